@@ -2,12 +2,13 @@ add_library(ferry_frontend OBJECT
   Annotator.cpp
   Attributes.cpp
   BodyTracker.cpp
+  BuildInputs.cpp
   CacheFolder.cpp
   Compilation.cpp
-  DeviceCommand.cpp
   DeviceManifests.cpp
   DeviceReach.cpp
   DiagnosticLog.cpp
+  DriverLine.cpp
   FileWitness.cpp
   HeaderCache.cpp
   HostVariables.cpp
@@ -34,7 +35,7 @@ target_link_libraries(ferry_clang PRIVATE ferry_frontend ferry_passes ferry_form
 set(core_hash ${CMAKE_CURRENT_BINARY_DIR}/core-hash.txt)
 add_custom_command(OUTPUT ${core_hash}
   COMMAND ${CMAKE_COMMAND} -E sha256sum $<TARGET_FILE_NAME:ferry_clang> > ${core_hash}
-  WORKING_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}
+  WORKING_DIRECTORY ${PROJECT_BINARY_DIR}/lib
   DEPENDS ferry_clang)
 
 add_library(FerryClang MODULE Loader.cpp)

@@ -8,8 +8,9 @@
 
 #include "clang-plugin/InMemory.h"
 
-#include "clang-plugin/DeviceCommand.h"
+#include "clang-plugin/BuildInputs.h"
 #include "clang-plugin/DiagnosticLog.h"
+#include "clang-plugin/DriverLine.h"
 #include "clang-plugin/PassHooks.h"
 #include "clang-plugin/SemaSupport.h"
 #include "llvm-passes/nvvm/Toolkit.h"
@@ -39,18 +40,6 @@ using namespace ferry;
 
 namespace {
 
-/// Notes each header, and whether it is the system's.
-struct HeaderList : DependencyCollector {
-  bool sawDependency(StringRef Name, bool, bool IsSystem, bool IsModuleFile,
-                     bool IsMissing) override {
-    if (!IsModuleFile && !IsMissing)
-      Headers.emplace_back(Name, IsSystem);
-    return false;
-  }
-  bool needSystemDependencies() override { return true; }
-  std::vector<std::pair<std::string, bool>> Headers;
-};
-
 struct DeviceSide {
   explicit DeviceSide(DeviceCommand Given)
       : Command(std::move(Given)), Said(Command.Frontend->getDiagnosticOpts()) {
@@ -74,7 +63,7 @@ public:
 private:
   void HandleTranslationUnit(ASTContext &) override;
   void wait();
-  void addDependencies(const HeaderList &Read);
+
   llvm::Error writeFatbin();
 
   CompilerInstance &Host;
@@ -195,18 +184,6 @@ void DeviceSides::wait() {
       Side.Worker.join();
 }
 
-/// The writer of -MD hears of an #include that is skipped, as of any other.
-void DeviceSides::addDependencies(const HeaderList &Read) {
-  Token Nothing;
-  Nothing.startToken();
-  for (const auto &[Name, IsSystem] : Read.Headers)
-    if (OptionalFileEntryRef File =
-            Host.getFileManager().getOptionalFileRef(Name);
-        File && llvm::sys::fs::exists(Name))
-      Host.getPreprocessor().getPPCallbacks()->FileSkipped(
-          *File, Nothing, IsSystem ? SrcMgr::C_System : SrcMgr::C_User);
-}
-
 llvm::Error DeviceSides::writeFatbin() {
   std::vector<format::NewImage> Images;
   for (const DeviceSide &Side : Sides) {
@@ -245,7 +222,8 @@ void DeviceSides::HandleTranslationUnit(ASTContext &) {
     if (Side.Said.getNumErrors())
       Failed.push_back(Side.Command.Architecture);
     if (Side.Read)
-      addDependencies(*Side.Read);
+      for (const auto &[Name, IsSystem] : Side.Read->Headers)
+        addDependency(Host, Name, IsSystem);
   }
   DiagnosticsEngine &Diagnostics = Host.getDiagnostics();
   if (Diagnostics.hasErrorOccurred())
@@ -278,9 +256,16 @@ std::unique_ptr<ASTConsumer> ferry::startDeviceSide(CompilerInstance &Host,
       !llvm::sys::fs::is_regular_file(Input.getFile()))
     return Refuse("in-memory reads the source once for each side, so it does "
                   "not work with a pipe, preprocessed input or -save-temps");
+  llvm::Expected<DriverLine> Line =
+      DriverLine::read(Input.getFile(), Host.getTargetOpts().Triple);
+  if (!Line)
+    return Refuse(toString(Line.takeError()));
   llvm::Expected<std::vector<DeviceCommand>> Commands =
-      findDeviceCommands(Host, Chosen.InMemory);
+      Line->deviceCommands(Chosen.Architectures);
   if (!Commands)
     return Refuse(toString(Commands.takeError()));
+  if (const std::string &Option = Commands->front().NeedsDriver;
+      !Option.empty())
+    return Refuse("in-memory does not work with " + Option);
   return std::make_unique<DeviceSides>(Host, std::move(*Commands));
 }

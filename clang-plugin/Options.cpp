@@ -18,14 +18,17 @@ struct Option {
 };
 
 bool setArchitectures(Options &O, StringRef List) {
-  O.InMemory.clear();
+  O.InMemory = true;
+  O.Architectures.clear();
+  if (List.empty())
+    return true;
   for (StringRef Each : split(List, ',')) {
     if (!Regex("^sm_[0-9]{2,3}[af]?$").match(Each))
       return false;
-    if (!is_contained(O.InMemory, Each))
-      O.InMemory.emplace_back(Each);
+    if (!is_contained(O.Architectures, Each))
+      O.Architectures.emplace_back(Each);
   }
-  return !O.InMemory.empty();
+  return true;
 }
 
 constexpr Option Table[] = {
@@ -44,7 +47,8 @@ constexpr Option Table[] = {
     {"libnvvm", "PATH", "another libnvvm.so than the toolkit's",
      [](Options &O, StringRef V) { return !(O.LibNVVM = V.str()).empty(); }},
     {"in-memory", "sm_XX[,sm_XX...]",
-     "with --cuda-host-only: compile the device side in this process",
+     "with --cuda-host-only: compile the device side in this process; alone, "
+     "for each --offload-arch",
      setArchitectures},
     {"cache", "DIR", "keep precompiled headers there",
      [](Options &O, StringRef V) { return !(O.Cache = V.str()).empty(); }},
@@ -70,7 +74,8 @@ Expected<Options> Options::parse(ArrayRef<std::string> Arguments) {
       return createStringError(
           "unknown option '" + Argument +
           "'; the options are: " + join(map_range(Table, usageOf), ", "));
-    if ((Known->Values.empty() && Name != Argument) ||
+    if ((Name != Argument &&
+         (Known->Values.empty() || Argument.ends_with("="))) ||
         !Known->Set(Parsed, Argument.split('=').second))
       return createStringError("the option '" + Argument + "' should be " +
                                usageOf(*Known));

@@ -15,7 +15,9 @@ struct Options {
   bool EmbedBitcode = false;
   bool UseLibNVVM = false;
   std::string LibNVVM;
-  std::vector<std::string> InMemory;
+  bool InMemory = false;
+  /// For InMemory. If empty, those of --offload-arch.
+  std::vector<std::string> Architectures;
   std::string Cache;
   uint64_t CacheMebibytes = 1024;
 

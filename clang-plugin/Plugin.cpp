@@ -2,6 +2,7 @@
 
 #include "clang-plugin/Compilation.h"
 
+#include "clang-plugin/BuildInputs.h"
 #include "clang-plugin/HeaderCache.h"
 #include "clang-plugin/InMemory.h"
 #include "clang-plugin/SemaSupport.h"
@@ -54,10 +55,11 @@ class BeforeCodeGen : public PluginASTAction {
     if (!CI.getLangOpts().CUDA || CI.getLangOpts().HIP)
       return std::make_unique<ASTConsumer>();
     std::vector<std::unique_ptr<ASTConsumer>> InOrder;
-    if (!Chosen.InMemory.empty())
+    if (Chosen.InMemory)
       InOrder.push_back(startDeviceSide(CI, Chosen));
     if (!Chosen.Cache.empty())
       InOrder.push_back(useHeaderCache(CI, Chosen));
+    InOrder.push_back(completeDependencies(CI));
     llvm::erase(InOrder, nullptr);
     if (InOrder.empty())
       return Compilation::create(CI, Chosen);
@@ -85,10 +87,15 @@ class AfterCodeGen : public PluginASTAction {
 struct PushMacroHandler : PragmaHandler {
   PushMacroHandler() : PragmaHandler("push_macro") {}
   void HandlePragma(Preprocessor &PP, PragmaIntroducer, Token &Name) override {
-    if (PP.getLangOpts().CUDA)
+    const LangOptions &Language = PP.getLangOpts();
+    if (Language.CUDA && !std::exchange(Started, true)) {
       defineFerryMacro(PP);
+      if (PP.isPreprocessedOutput() && !Language.CUDAIsDevice && !Language.HIP)
+        markPreprocessedOutput(PP, Name.getLocation());
+    }
     PP.HandlePragmaPushMacro(Name);
   }
+  bool Started = false;
 };
 
 FrontendPluginRegistry::Add<BeforeCodeGen>

@@ -27,11 +27,16 @@ llvm = params.get("llvm", "/usr/lib/llvm-22/bin")
 config.environment["LD_LIBRARY_PATH"] = os.pathsep.join(
     [str(prefix / "lib"), os.environ.get("LD_LIBRARY_PATH", "")]
 )
-config.available_features.update(filter(shutil.which, ["clang-14", "cuobjdump"]))
+config.available_features.update(
+    filter(shutil.which, ["clang-14", "cuobjdump", "ccache", "clangd-22", "dpkg-shlibdeps"])
+)
 
-if (prefix / "bin/ferry-kernel").exists():
-    config.available_features.add("jupyter")
-    config.environment["JUPYTER_PATH"] = str(prefix / "share/jupyter")
+for feature, path in [("build-tree", "CMakeCache.txt"), ("jupyter", "bin/ferry-kernel")]:
+    if (prefix / path).exists():
+        config.available_features.add(feature)
+
+
+config.environment["JUPYTER_PATH"] = str(prefix / "share/jupyter")
 
 cuda = next(
     line.split("=", 1)[1].strip('"')
@@ -41,6 +46,9 @@ cuda = next(
 config.environment["PATH"] = os.pathsep.join(
     [str(prefix / "bin"), llvm, os.environ["PATH"], f"{cuda}/bin"]
 )
+for feature, path in [("nvcc", "bin/nvcc"), ("cublas", "lib64/libcublas.so")]:
+    if Path(cuda, path).exists():
+        config.available_features.add(feature)
 for optional in ("llvm-7", "old-libnvvm"):
     config.substitutions.append((f"%{{{optional}}}", params.get(optional, "false")))
     if optional in params:
@@ -61,6 +69,9 @@ config.substitutions += [
     ("%{ferry}", f"{stock} -fplugin={prefix}/lib/FerryClang.so -I{prefix}/include"),
     ("%{opt}", f"opt -load-pass-plugin={prefix}/lib/FerryPasses.so"),
     ("%{prefix}", str(prefix)),
+    ("%{device}", device),
+    ("%{simulator}", "ON" if device == "sim" else "OFF"),
+    ("%{as-user}", "env -u LD_LIBRARY_PATH"),
     ("%{source}", str(source.parent)),
     ("%{cuda}", cuda),
     ("%{cudart}", f"-L{cuda}/lib64 -Wl,-rpath,{cuda}/lib64 -lcudart"),
