@@ -1,9 +1,12 @@
 cmake_minimum_required(VERSION 3.25)
-project(Ferry VERSION 0.1.0 LANGUAGES C CXX)
+project(Ferry VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Host variables and ordinary functions in CUDA kernels")
 
 option(FERRY_WERROR "Treat warnings as errors" OFF)
 
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  include(cmake/Subproject.cmake)
+elseif(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
 endif()
 set(CMAKE_CXX_STANDARD 17)
@@ -16,14 +19,17 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 include(cmake/Dependencies.cmake)
 
-# The build tree is laid out like an installation, so the tests can use either.
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# The build tree is laid out like an installation, so the tests can use either. The expression
+# keeps a generator with several configurations from adding a folder for each.
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib>)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib>)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/bin>)
 set(CMAKE_INSTALL_RPATH $ORIGIN/../lib)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 add_compile_options(-Wall -Wextra $<$<BOOL:${FERRY_WERROR}>:-Werror>)
+# GCC finds these in Clang's headers once it has inlined them.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull;-Wno-uninitialized>")
 add_compile_definitions(FERRY_VERSION="${PROJECT_VERSION}")
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 
@@ -34,4 +40,10 @@ add_subdirectory(tools/ferry-nvvm)
 add_subdirectory(tools/session)
 add_subdirectory(tools/ferry-repl)
 add_subdirectory(tools/ferry-kernel)
+add_subdirectory(tools/ferry-doctor)
 include(cmake/Package.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Archives.cmake)
+else()
+  include(${PROJECT_BINARY_DIR}/lib/cmake/Ferry/FerryConfig.cmake)
+endif()

@@ -46,4 +46,6 @@ target_compile_definitions(FerryClang PRIVATE
   FERRY_CORE_NAME="$<TARGET_FILE_NAME:ferry_clang>"
   FERRY_CORE_HASH_FILE="${core_hash}")
 target_link_libraries(FerryClang PRIVATE ${CMAKE_DL_LIBS})
+# Ninja compiles a target's sources without waiting for the libraries that it depends on.
+add_custom_target(ferry_plugin_built DEPENDS FerryClang)
 install(TARGETS FerryClang ferry_clang LIBRARY DESTINATION lib)

@@ -26,6 +26,13 @@ target_include_directories(ferry_llvm_headers SYSTEM INTERFACE
 
 find_package(CUDAToolkit 12.2 REQUIRED)
 get_filename_component(FERRY_CUDA_ROOT ${CUDAToolkit_BIN_DIR} DIRECTORY)
+get_filename_component(FERRY_CUDA_LIBRARY_DIR ${CUDA_cudart_LIBRARY} DIRECTORY)
+# The usual link outlives an upgrade, and is there on the machines that a package goes to.
+file(REAL_PATH /usr/local/cuda usual_cuda)
+if(FERRY_CUDA_ROOT STREQUAL usual_cuda AND EXISTS /usr/local/cuda/lib64/libcudart.so)
+  set(FERRY_CUDA_ROOT /usr/local/cuda)
+  set(FERRY_CUDA_LIBRARY_DIR /usr/local/cuda/lib64)
+endif()
 add_library(ferry_cuda_headers INTERFACE)
 target_include_directories(ferry_cuda_headers SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
 

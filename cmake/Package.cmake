@@ -1,18 +1,28 @@
-# The headers, the compiler configurations and the CMake package.
+# The headers, and the files through which compilers and build tools find Ferry.
 
-get_filename_component(FERRY_CUDA_LIBRARY_DIR ${CUDA_cudart_LIBRARY} DIRECTORY)
 foreach(file common.cfg gpu.cfg sim.cfg)
   configure_file(cmake/${file}.in share/ferry/${file} @ONLY)
 endforeach()
+configure_file(cmake/clangd.yaml share/ferry/clangd.yaml COPYONLY)
+configure_file(cmake/ferry.pc.in lib/pkgconfig/ferry.pc @ONLY)
 foreach(header cell.h fatbin.h ferry.h nvvm.h session.h sim.h)
   configure_file(include/ferry/${header} include/ferry/${header} COPYONLY)
 endforeach()
+# A folder with only Ferry's headers. With /usr/include in -isystem, libstdc++'s #include_next fails.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/ferry/include)
+file(CREATE_LINK ../../../include/ferry ${PROJECT_BINARY_DIR}/share/ferry/include/ferry SYMBOLIC)
 
+foreach(file FerryChecks.cmake FerryConfig.cmake FerryToolchain.cmake fatbinary.sh)
+  configure_file(cmake/${file} lib/cmake/Ferry/${file} COPYONLY)
+endforeach()
+configure_file(cmake/FerryFacts.cmake.in lib/cmake/Ferry/FerryFacts.cmake @ONLY)
 include(CMakePackageConfigHelpers)
-configure_file(cmake/FerryConfig.cmake.in lib/cmake/Ferry/FerryConfig.cmake @ONLY)
-write_basic_package_version_file(lib/cmake/Ferry/FerryConfigVersion.cmake
+write_basic_package_version_file(${PROJECT_BINARY_DIR}/lib/cmake/Ferry/FerryConfigVersion.cmake
                                  COMPATIBILITY AnyNewerVersion)
 
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ferry DESTINATION share)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/include/ferry DESTINATION include)
-install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/cmake DESTINATION lib)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/cmake ${PROJECT_BINARY_DIR}/lib/pkgconfig
+        DESTINATION lib USE_SOURCE_PERMISSIONS)
+install(DIRECTORY docs DESTINATION share/doc/ferry)
+install(FILES README.md DESTINATION share/doc/ferry)

@@ -29,7 +29,7 @@ if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
 endif()
 
 # -lferry_rt finds a linker script that names both parts, as -lc does.
-set(script ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libferry_rt.so)
+set(script ${PROJECT_BINARY_DIR}/lib/libferry_rt.so)
 file(GENERATE OUTPUT ${script} CONTENT "GROUP(libferry_rt_glue.a libferry_rt_core.so.1)\n")
 install(TARGETS ferry_rt_core ferry_rt_glue LIBRARY DESTINATION lib ARCHIVE DESTINATION lib)
 install(FILES ${script} DESTINATION lib)

@@ -1,11 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
-project(FerryExamples LANGUAGES CXX CUDA)
-option(SIMULATOR "Run on the CPU" OFF)
+project(Heat LANGUAGES CUDA)
 
 find_package(Ferry REQUIRED)
 add_executable(heat heat.cu)
-if(SIMULATOR)
-  ferry_enable(heat SIMULATOR)
-else()
-  ferry_enable(heat)
-endif()
+ferry_enable(heat)

@@ -25,13 +25,13 @@ set_target_properties(ferry_sim_core PROPERTIES SOVERSION 1)
 # A linker takes an object whether anything needs it or not.
 add_library(ferry_sim_check OBJECT RuntimeCheck.cpp)
 target_link_libraries(ferry_sim_check PRIVATE ferry_cuda_headers)
-set(check ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/ferry_sim_check.o)
+set(check ${PROJECT_BINARY_DIR}/lib/ferry_sim_check.o)
 add_custom_command(OUTPUT ${check}
   COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_OBJECTS:ferry_sim_check> ${check}
   DEPENDS ferry_sim_check $<TARGET_OBJECTS:ferry_sim_check>)
 add_custom_target(ferry_sim_check_object ALL DEPENDS ${check})
 
-set(script ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libferry_sim.so)
+set(script ${PROJECT_BINARY_DIR}/lib/libferry_sim.so)
 file(GENERATE OUTPUT ${script} CONTENT "INPUT(ferry_sim_check.o libferry_sim_core.so.1)\n")
 install(TARGETS ferry_sim_core LIBRARY DESTINATION lib)
 install(FILES ${script} ${check} DESTINATION lib)

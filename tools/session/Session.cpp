@@ -160,10 +160,11 @@ Error Session::start(const session_options &Options) {
                                     "-Wno-unused-comparison",
                                     "-Wno-unknown-cuda-version"};
   append_range(Flags, Given);
-  Flags.insert(Flags.end(),
-               {"-isystem",
-                (sys::path::parent_path(Libraries) + "/include").str(),
-                "-isystem", Tools.Root + "/include/cccl"});
+  Flags.insert(
+      Flags.end(),
+      {"-isystem",
+       (sys::path::parent_path(Libraries) + "/share/ferry/include").str(),
+       "-isystem", Tools.Root + "/include/cccl"});
   std::string DeviceProblem;
   llvm::thread
   Beside(std::optional<unsigned>(clang::DesiredStackSize), [&, Flags] {

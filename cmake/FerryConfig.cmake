@@ -1,0 +1,72 @@
+# find_package(Ferry) defines ferry_enable(), which docs/build-integration.md describes.
+
+include("${CMAKE_CURRENT_LIST_DIR}/FerryFacts.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/FerryChecks.cmake")
+
+# ferry_enable() may be called from any folder of the project.
+get_filename_component(FERRY_PREFIX "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
+set_property(GLOBAL PROPERTY FERRY_PREFIX "${FERRY_PREFIX}")
+
+option(FERRY_SIMULATOR "Run the kernels of each Ferry target on the CPU" OFF)
+option(FERRY_FAST "Compile each Ferry target in memory, with cached headers" OFF)
+set(FERRY_BACKEND nvptx CACHE STRING "The back end of each Ferry target: nvptx or nvvm")
+
+macro(_ferry_adapt_fatbinary prefix)
+  if(CMAKE_CUDA_COMPILER_TOOLKIT_VERSION VERSION_GREATER_EQUAL 13 AND EXISTS "${CMAKE_CUDA_FATBINARY}")
+    set(CMAKE_CUDA_FATBINARY "\"${prefix}/lib/cmake/Ferry/fatbinary.sh\" \"${CMAKE_CUDA_FATBINARY}\"" ${ARGN})
+  endif()
+endmacro()
+_ferry_adapt_fatbinary("${FERRY_PREFIX}")
+
+function(ferry_enable target)
+  cmake_parse_arguments(PARSE_ARGV 1 ferry "SIMULATOR;FAST" "BACKEND" "")
+  if(DEFINED ferry_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "ferry_enable: unknown argument '${ferry_UNPARSED_ARGUMENTS}'; "
+                        "it takes SIMULATOR, FAST and BACKEND nvptx|nvvm")
+  endif()
+  if(NOT DEFINED ferry_BACKEND AND NOT ferry_KEYWORDS_MISSING_VALUES)
+    set(ferry_BACKEND "${FERRY_BACKEND}")
+  endif()
+  if(NOT "${ferry_BACKEND}" MATCHES "^(nvptx|nvvm)$")
+    message(FATAL_ERROR "ferry_enable: the back end is nvptx or nvvm, not '${ferry_BACKEND}'")
+  endif()
+  get_property(prefix GLOBAL PROPERTY FERRY_PREFIX)
+  _ferry_check_cuda_language("${prefix}")
+  _ferry_adapt_fatbinary("${prefix}" PARENT_SCOPE)
+
+  set(separable "$<BOOL:$<TARGET_PROPERTY:CUDA_SEPARABLE_COMPILATION>>")
+  # CMake runs nvlink itself, on objects as Clang's older driver makes them.
+  set(flags "-fplugin=${prefix}/lib/FerryClang.so" -Wno-unknown-cuda-version
+            "$<${separable}:--no-offload-new-driver>")
+  # It gives these to nvlink too, which cannot read the linker scripts that stand for them.
+  set(libraries "${prefix}/lib/libferry_rt_glue.a" "${prefix}/lib/libferry_rt_core.so.1")
+  set(parts ferry_plugin_built ferry_rt_core ferry_rt_glue)
+  if(ferry_BACKEND STREQUAL "nvvm")
+    list(APPEND flags -fplugin-arg-ferry-backend=nvvm)
+  endif()
+  if(ferry_FAST OR FERRY_FAST)
+    set(whole "$<NOT:$<OR:${separable},$<BOOL:$<TARGET_PROPERTY:CUDA_PTX_COMPILATION>>>>")
+    list(APPEND flags "-fplugin-arg-ferry-cache=${CMAKE_BINARY_DIR}/ferry-cache"
+         "$<${whole}:--cuda-host-only>" "$<${whole}:-fplugin-arg-ferry-in-memory>")
+  endif()
+  if(ferry_SIMULATOR OR FERRY_SIMULATOR)
+    list(APPEND flags -fplugin-arg-ferry-embed-bitcode)
+    list(APPEND libraries "${prefix}/lib/ferry_sim_check.o" "${prefix}/lib/libferry_sim_core.so.1")
+    list(APPEND parts ferry_sim_core ferry_sim_check_object)
+    set_property(TARGET ${target} PROPERTY CUDA_RUNTIME_LIBRARY None)
+  endif()
+  # nvcc finds Thrust and CUB there by itself.
+  if(EXISTS "${CMAKE_CUDA_COMPILER_LIBRARY_ROOT}/include/cccl")
+    list(APPEND flags "-idirafter${CMAKE_CUDA_COMPILER_LIBRARY_ROOT}/include/cccl")
+  endif()
+
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${flags}>")
+  target_compile_definitions(${target} PRIVATE __FERRY__)
+  target_include_directories(${target} SYSTEM PUBLIC "${prefix}/include")
+  # target_link_libraries() would fix which of its two forms the project may use.
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${libraries})
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${libraries})
+  if(TARGET FerryClang)
+    add_dependencies(${target} ${parts})
+  endif()
+endfunction()

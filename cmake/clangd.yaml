@@ -1,0 +1,6 @@
+# clangd loads no plugin. Copy this to .clangd in your project, and it accepts what Ferry accepts.
+If:
+  PathMatch: .*\.cuh?
+CompileFlags:
+  # The first is Clang's own switch for letting device code name host functions and variables.
+  Add: [-Xclang, --hipstdpar, -Wno-unknown-attributes]

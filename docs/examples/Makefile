@@ -1,0 +1,9 @@
+CXX = clang++-22
+CXXFLAGS = --offload-arch=sm_90 -O2 -Wno-unknown-cuda-version --config=$(P)/share/ferry/gpu.cfg
+LDFLAGS = --config=$(P)/share/ferry/gpu.cfg
+
+heat: heat.o
+	$(CXX) $(LDFLAGS) $^ -o $@
+
+%.o: %.cu
+	$(CXX) $(CXXFLAGS) -c $< -o $@
