@@ -4,7 +4,9 @@
 
 #include "clang-plugin/Attributes.h"
 #include "clang-plugin/HostVariables.h"
-#include "clang-plugin/SemaSupport.h"
+#include "clang-plugin/Messages.h"
+#include "clang-plugin/Sides.h"
+#include "clang-plugin/Synthesis.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ASTLambda.h"
 #include "clang/AST/Attr.h"

@@ -9,7 +9,7 @@
 #include "clang-plugin/Attributes.h"
 
 #include "clang-plugin/Compilation.h"
-#include "clang-plugin/SemaSupport.h"
+#include "clang-plugin/Messages.h"
 #include "clang/AST/Attr.h"
 #include "clang/Sema/Lookup.h"
 #include "clang/Sema/ParsedAttr.h"

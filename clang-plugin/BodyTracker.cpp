@@ -2,7 +2,7 @@
 
 #include "clang-plugin/BodyTracker.h"
 
-#include "clang-plugin/SemaSupport.h"
+#include "clang-plugin/Sides.h"
 #include "clang/AST/ASTLambda.h"
 #include "clang/AST/DeclFriend.h"
 #include "clang/AST/ExprCXX.h"

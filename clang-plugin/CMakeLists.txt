@@ -15,6 +15,7 @@ add_library(ferry_frontend OBJECT
   InMemory.cpp
   Inference.cpp
   LenientBody.cpp
+  Messages.cpp
   NVVMBackEnd.cpp
   Options.cpp
   OverlayFolding.cpp
@@ -22,9 +23,10 @@ add_library(ferry_frontend OBJECT
   PassHooks.cpp
   Preparation.cpp
   RunTimeCode.cpp
-  SemaSupport.cpp
+  Sides.cpp
   StandIns.cpp
   StandardTypes.cpp
+  Synthesis.cpp
   TypeDescriber.cpp)
 target_link_libraries(ferry_frontend PUBLIC ferry_llvm_headers)
 target_precompile_headers(ferry_frontend PRIVATE <clang/Sema/Sema.h>)

@@ -4,9 +4,11 @@
 
 #include "clang-plugin/DeviceManifests.h"
 #include "clang-plugin/Inference.h"
+#include "clang-plugin/Messages.h"
 #include "clang-plugin/OverlayFolding.h"
 #include "clang-plugin/PassHooks.h"
-#include "clang-plugin/SemaSupport.h"
+#include "clang-plugin/Sides.h"
+#include "clang-plugin/Synthesis.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/MultiplexConsumer.h"
 #include "clang/Lex/Preprocessor.h"

@@ -2,6 +2,7 @@
 
 #include "clang-plugin/DeviceManifests.h"
 
+#include "llvm-passes/BackEnd.h"
 #include "llvm-passes/FatbinImages.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "llvm/Object/OffloadBinary.h"
@@ -22,8 +23,7 @@ readOffloadImages(MemoryBufferRef Wrapper) {
       return createStringError("device link-time optimization is not "
                                "supported; build without -foffload-lto");
     format::Image &Image = Images.emplace_back();
-    StringRef Architecture = Binary.getArch().drop_until(isDigit);
-    (void)Architecture.consumeInteger(10, Image.Architecture);
+    Image.Architecture = generationOf(Binary.getArch());
     Image.Bytes = Binary.getImage();
   }
   return Images;

@@ -10,7 +10,7 @@
 #include "clang-plugin/HostVariables.h"
 
 #include "clang-plugin/Attributes.h"
-#include "clang-plugin/SemaSupport.h"
+#include "clang-plugin/Messages.h"
 #include "clang/AST/DeclFriend.h"
 #include "clang/AST/Mangle.h"
 #include "clang/Sema/Sema.h"

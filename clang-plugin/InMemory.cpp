@@ -11,9 +11,10 @@
 #include "clang-plugin/BuildInputs.h"
 #include "clang-plugin/DiagnosticLog.h"
 #include "clang-plugin/DriverLine.h"
+#include "clang-plugin/Messages.h"
 #include "clang-plugin/PassHooks.h"
-#include "clang-plugin/SemaSupport.h"
-#include "llvm-passes/nvvm/Toolkit.h"
+#include "llvm-passes/BackEnd.h"
+#include "llvm-passes/nvvm/Assembler.h"
 #include "runtime/format/Fatbin.h"
 #include "clang/Basic/ParsedAttrInfo.h"
 #include "clang/Basic/Stack.h"
@@ -144,11 +145,12 @@ DeviceSides::DeviceSides(CompilerInstance &Host,
 
   Tools = nvvm::Toolkit::around(
       libdeviceOf(Commands.front().Frontend->getCodeGenOpts()));
-  std::set<int> Numbers;
+  std::set<unsigned> Numbers;
   for (const DeviceCommand &Each : Commands)
-    Numbers.insert(10 * std::stoi(Each.Architecture.substr(3)));
+    Numbers.insert(10 * generationOf(Each.Architecture));
   std::string List = llvm::join(
-      llvm::map_range(Numbers, [](int N) { return std::to_string(N); }), ",");
+      llvm::map_range(Numbers, [](unsigned N) { return std::to_string(N); }),
+      ",");
   defineArchitectures(Host.getPreprocessorOpts(), List);
   defineArchitectures(Host.getPreprocessor(), List);
 

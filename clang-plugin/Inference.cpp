@@ -12,8 +12,10 @@
 #include "clang-plugin/Inference.h"
 
 #include "clang-plugin/HostVariables.h"
+#include "clang-plugin/Messages.h"
 #include "clang-plugin/RunTimeCode.h"
-#include "clang-plugin/SemaSupport.h"
+#include "clang-plugin/Sides.h"
+#include "clang-plugin/Synthesis.h"
 #include "llvm-passes/Metadata.h"
 #include "clang/Basic/Builtins.h"
 #include "clang/Sema/Sema.h"

@@ -12,7 +12,7 @@
 
 #include "clang-plugin/LenientBody.h"
 
-#include "clang-plugin/SemaSupport.h"
+#include "clang-plugin/Sides.h"
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/Sema/Sema.h"
 

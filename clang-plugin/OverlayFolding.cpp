@@ -15,8 +15,9 @@
 
 #include "clang-plugin/OverlayFolding.h"
 
+#include "clang-plugin/Messages.h"
 #include "clang-plugin/RunTimeCode.h"
-#include "clang-plugin/SemaSupport.h"
+#include "clang-plugin/Synthesis.h"
 #include "clang/Sema/Sema.h"
 
 using namespace clang;

@@ -9,7 +9,8 @@
 
 #include "clang-plugin/OverlayTable.h"
 
-#include "clang-plugin/SemaSupport.h"
+#include "clang-plugin/Messages.h"
+#include "clang-plugin/Synthesis.h"
 #include "clang/Sema/Initialization.h"
 #include "clang/Sema/Sema.h"
 #include "clang/Sema/TemplateDeduction.h"

@@ -2,8 +2,8 @@
 
 #include "clang-plugin/PassHooks.h"
 
+#include "clang-plugin/Messages.h"
 #include "clang-plugin/NVVMBackEnd.h"
-#include "clang-plugin/SemaSupport.h"
 #include "llvm-passes/Passes.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "llvm/Passes/PassBuilder.h"

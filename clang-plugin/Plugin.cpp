@@ -5,7 +5,7 @@
 #include "clang-plugin/BuildInputs.h"
 #include "clang-plugin/HeaderCache.h"
 #include "clang-plugin/InMemory.h"
-#include "clang-plugin/SemaSupport.h"
+#include "clang-plugin/Messages.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
 #include "clang/Frontend/MultiplexConsumer.h"

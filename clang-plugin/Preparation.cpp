@@ -4,8 +4,9 @@
 
 #include "clang-plugin/HostVariables.h"
 #include "clang-plugin/Inference.h"
+#include "clang-plugin/Messages.h"
 #include "clang-plugin/OverlayFolding.h"
-#include "clang-plugin/SemaSupport.h"
+#include "clang-plugin/Sides.h"
 #include "clang/Basic/CodeGenOptions.h"
 #include "clang/Sema/Sema.h"
 

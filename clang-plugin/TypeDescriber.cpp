@@ -3,7 +3,7 @@
 #include "clang-plugin/TypeDescriber.h"
 
 #include "clang-plugin/Attributes.h"
-#include "clang-plugin/SemaSupport.h"
+#include "clang-plugin/Messages.h"
 #include "clang-plugin/StandardTypes.h"
 #include "clang/AST/RecordLayout.h"
 #include "clang/Basic/SourceManager.h"

@@ -3,8 +3,7 @@
 #ifndef FERRY_PASSES_ACCESSANALYSIS_H
 #define FERRY_PASSES_ACCESSANALYSIS_H
 
-#include "llvm-passes/AbstractMemory.h"
-#include "llvm-passes/Metadata.h"
+#include "llvm-passes/ConstantTargets.h"
 #include "llvm/ADT/DenseMap.h"
 
 namespace ferry {
@@ -15,7 +14,7 @@ struct KernelReach {
 
   AbstractMemory Memory;
   /// The globals whose address the kernel may take, on either side.
-  llvm::MapVector<const llvm::GlobalValue *, MemoryObject *> Globals;
+  GlobalObjects Globals;
   /// For each argument, its object if it can lead to host data.
   llvm::SmallVector<MemoryObject *> Arguments;
   llvm::SetVector<const llvm::Function *> Functions;
@@ -47,7 +46,7 @@ private:
   const Body &bodyOf(const llvm::Function &F);
 
   TypeSlots &Types;
-  llvm::DenseMap<const llvm::Value *, const GlobalNote *> HostVariables;
+  GlobalNotes HostVariables;
   llvm::DenseMap<const llvm::Function *, const ClosureNote *> Closures;
   llvm::SmallVector<const llvm::Function *> AddressTaken;
   std::map<const llvm::Function *, Body> Bodies;

@@ -8,8 +8,6 @@
 
 namespace ferry {
 
-using GlobalNotes = llvm::DenseMap<const llvm::Value *, const GlobalNote *>;
-
 /// Reports what is wrong with a kernel's use of host data, where that is
 /// certain before the launch.
 class AccessRules {

@@ -9,6 +9,20 @@
 
 using namespace llvm;
 
+static unsigned numberAfter(StringRef Start, StringRef Text) {
+  unsigned Number = 0;
+  (void)Text.split(Start).second.consumeInteger(10, Number);
+  return Number;
+}
+
+unsigned ferry::generationOf(StringRef Architecture) {
+  return numberAfter("sm_", Architecture);
+}
+
+unsigned ferry::ptxVersionIn(StringRef Features) {
+  return numberAfter("+ptx", Features);
+}
+
 std::string ferry::architectureOf(const Module &M) {
   for (const Function &F : M)
     if (StringRef Own = F.getFnAttribute("target-cpu").getValueAsString();

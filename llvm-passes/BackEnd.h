@@ -8,6 +8,11 @@
 
 namespace ferry {
 
+/// 90 for sm_90a.
+unsigned generationOf(llvm::StringRef Architecture);
+/// 82 for a list of features that has +ptx82, and 0 if it has no such thing.
+unsigned ptxVersionIn(llvm::StringRef Features);
+
 /// What the functions of \p M are compiled for, or else sm_75.
 std::string architectureOf(const llvm::Module &M);
 

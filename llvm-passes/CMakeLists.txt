@@ -4,8 +4,10 @@ add_library(ferry_passes OBJECT
   AccessRules.cpp
   AddressThreading.cpp
   BackEnd.cpp
+  CarriedVariables.cpp
   CarrierKernel.cpp
   ConstantPlacement.cpp
+  ConstantTargets.cpp
   DeviceIR.cpp
   DeviceLibrary.cpp
   Diagnostics.cpp
@@ -20,10 +22,13 @@ add_library(ferry_passes OBJECT
   Metadata.cpp
   Overlays.cpp
   Pipeline.cpp
+  PlanRemarks.cpp
+  Stops.cpp
   TableReads.cpp
   TypeSlots.cpp
   Validation.cpp
   nvvm/Annotations.cpp
+  nvvm/Assembler.cpp
   nvvm/Atomics.cpp
   nvvm/BorrowedInstructions.cpp
   nvvm/ByteVectors.cpp
@@ -36,6 +41,7 @@ add_library(ferry_passes OBJECT
   nvvm/Intrinsics.cpp
   nvvm/Isolation.cpp
   nvvm/Legalize.cpp
+  nvvm/LibNVVM.cpp
   nvvm/LinkTimeSignatures.cpp
   nvvm/Lowering.cpp
   nvvm/Operations.cpp

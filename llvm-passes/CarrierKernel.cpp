@@ -19,6 +19,7 @@
 #include "llvm-passes/DeviceIR.h"
 #include "llvm-passes/Exports.h"
 #include "llvm-passes/Passes.h"
+#include "llvm-passes/Stops.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 

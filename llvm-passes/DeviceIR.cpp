@@ -2,40 +2,12 @@
 
 #include "llvm-passes/DeviceIR.h"
 
-#include "llvm-passes/Diagnostics.h"
 #include "llvm-passes/Metadata.h"
-#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
-#include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
-
-void ferry::emitStop(IRBuilderBase &Builder, const Twine &Reason) {
-  Function &F = *Builder.GetInsertBlock()->getParent();
-  Type *Pointer = Builder.getPtrTy();
-  FunctionCallee AssertFail = F.getParent()->getOrInsertFunction(
-      "__assertfail", Builder.getVoidTy(), Pointer, Pointer,
-      Builder.getInt32Ty(), Pointer, Builder.getInt64Ty());
-  auto Text = [&](StringRef Words) {
-    return Builder.CreateGlobalString(Words, "ferry_text");
-  };
-  DebugLoc At = Builder.getCurrentDebugLocation();
-  Builder.CreateCall(
-      AssertFail,
-      {Text(Reason.str()),
-       Text(At ? At->getFilename() : F.getParent()->getSourceFileName()),
-       Builder.getInt32(At ? At.getLine() : 0), Text(sourceName(F.getName())),
-       Builder.getInt64(1)});
-  Builder.CreateIntrinsic(Intrinsic::trap, {});
-}
-
-void ferry::replaceByStop(Instruction &I, const Twine &Reason) {
-  IRBuilder<> Builder(&I);
-  emitStop(Builder, Reason);
-  changeToUnreachable(&I);
-}
 
 bool ferry::isMissingOnDevice(const Function &F) {
   StringRef Name = F.getName();
@@ -54,6 +26,15 @@ bool ferry::isCalledThroughPointer(const Function &F) {
   return F.hasAddressTaken(nullptr, /*IgnoreCallbackUses=*/false,
                            /*IgnoreAssumeLikeCalls=*/true,
                            /*IgnoreLLVMUsed=*/true);
+}
+
+void ferry::forEachMention(Value &Global, function_ref<void(Value &)> Visit) {
+  for (User *U : Global.users()) {
+    if (isa<Instruction, GlobalValue>(U))
+      Visit(*U);
+    else
+      forEachMention(*U, Visit);
+  }
 }
 
 void ferry::addParcel(Module &M, format::ParcelKind Kind, StringRef Contents) {

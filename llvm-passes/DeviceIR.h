@@ -8,19 +8,16 @@
 
 namespace ferry {
 
-/// Stops the kernel. The driver prints \p Reason, the builder's current source
-/// location and the thread. The caller ends the block.
-void emitStop(llvm::IRBuilderBase &Builder, const llvm::Twine &Reason);
-
-/// Replaces \p I, and all that only follows it, by a stop.
-void replaceByStop(llvm::Instruction &I, const llvm::Twine &Reason);
-
 /// Whether \p F is used, but neither defined nor supplied by the driver, whose
 /// functions have names that start with `cuda` or with two underscores.
 bool isMissingOnDevice(const llvm::Function &F);
 
 /// Whether code can get the address of \p F. Being in llvm.used does not count.
 bool isCalledThroughPointer(const llvm::Function &F);
+
+/// Calls \p Visit with each instruction and global that mentions \p Global.
+void forEachMention(llvm::Value &Global,
+                    llvm::function_ref<void(llvm::Value &)> Visit);
 
 /// Stores \p Contents in \p M where format::findParcels() will find them.
 void addParcel(llvm::Module &M, format::ParcelKind Kind,

@@ -10,12 +10,12 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "llvm-passes/Calls.h"
 #include "llvm-passes/DeviceIR.h"
-#include "llvm-passes/Diagnostics.h"
 #include "llvm-passes/Passes.h"
+#include "llvm-passes/Stops.h"
 
 #include "llvm/ADT/StringSet.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -76,13 +76,9 @@ std::string libraryFunctionFor(const Instruction &I) {
 void callLibrary(Instruction &I, StringRef Name) {
   auto *Call = dyn_cast<CallInst>(&I);
   SmallVector<Value *> Operands(Call ? Call->args() : I.operands());
-  SmallVector<Type *> Types(
-      map_range(Operands, [](Value *V) { return V->getType(); }));
+
   IRBuilder<> Builder(&I);
-  I.replaceAllUsesWith(Builder.CreateCall(
-      I.getModule()->getOrInsertFunction(
-          Name, FunctionType::get(I.getType(), Types, false)),
-      Operands));
+  I.replaceAllUsesWith(callNamed(Builder, Name, I.getType(), Operands));
   I.eraseFromParent();
 }
 
@@ -98,62 +94,13 @@ void callLibraryForPair(IntrinsicInst &Call) {
   std::string Name = Intrinsic::getBaseName(Call.getIntrinsicID())
                          .drop_front(sizeof "llvm")
                          .str();
-  Value *First = Builder.CreateCall(
-      Call.getModule()->getOrInsertFunction(
-          Name + (Operand->getType()->isFloatTy() ? "f" : ""),
-          Operand->getType(), Operand->getType(), Room->getType()),
-      {Operand, Room});
+  Value *First =
+      callNamed(Builder, Name + (Operand->getType()->isFloatTy() ? "f" : ""),
+                Operand->getType(), {Operand, Room});
   Call.replaceAllUsesWith(Builder.CreateInsertValue(
       Builder.CreateInsertValue(PoisonValue::get(Call.getType()), First, 0),
       Builder.CreateLoad(Second, Room), 1));
   Call.eraseFromParent();
-}
-
-std::string firstText(const CallBase &Call) {
-  for (const Value *Argument : Call.args())
-    if (StringRef Text; Argument->getType()->isPointerTy() &&
-                        getConstantStringInfo(Argument, Text) && !Text.empty())
-      return ": " + Text.str();
-  return "";
-}
-
-/// Names the exception that is built in \p Allocation, by its constructor.
-std::string describeThrow(const CallBase &Allocation) {
-  for (const User *U : Allocation.users()) {
-    const auto *Call = dyn_cast<CallBase>(U);
-    const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-    if (Callee && Callee->getName().starts_with("_ZN"))
-      return "threw " +
-             StringRef(sourceName(Callee->getName())).rsplit("::").first.str() +
-             firstText(*Call);
-  }
-  return "threw an exception";
-}
-
-/// Why the kernel stops at \p Call, if it does.
-std::string reasonToStop(const CallBase &Call) {
-  const Function *Callee = Call.getCalledFunction();
-  if (!Callee || !Callee->isDeclaration() || Callee->isIntrinsic())
-    return "";
-  if (Callee->getName() == "__cxa_allocate_exception")
-    return describeThrow(Call);
-  if (Callee->getName() == "__cxa_rethrow")
-    return "threw an exception";
-  std::string Whole = sourceName(Callee->getName());
-  StringRef Name = Whole;
-  if (Name.consume_front("std::__throw_")) {
-    Name.consume_back("_fmt");
-    return ("threw std::" + Name + firstText(Call)).str();
-  }
-  if (Name == "__assert_fail")
-    return "failed an assertion" + firstText(Call);
-  if (is_contained({"abort", "exit", "_exit", "_Exit", "quick_exit",
-                    "std::terminate", "__cxa_bad_cast",
-                    "__cxa_throw_bad_array_new_length",
-                    "std::__glibcxx_assert_fail"},
-                   Name))
-    return ("called " + Name + firstText(Call)).str();
-  return "";
 }
 
 /// Links what \p M needs of \p Library, as local definitions.

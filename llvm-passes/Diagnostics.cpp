@@ -57,7 +57,9 @@ void ferry::report(DiagnosticSeverity Severity, const Trail &Way,
       DiagnosticInfoUnsupported(*Blamed->In, Message, Blamed->At, Severity));
 }
 
-std::string ferry::formatDiagnostic(const DiagnosticInfo &Said) {
+bool ferry::DiagnosticWriter::handleDiagnostics(const DiagnosticInfo &Said) {
+  if (Said.getSeverity() > DS_Warning)
+    return true;
   std::string Place, Message;
   raw_string_ostream Out(Message);
   if (const auto *Placed = dyn_cast<DiagnosticInfoUnsupported>(&Said)) {
@@ -70,7 +72,8 @@ std::string ferry::formatDiagnostic(const DiagnosticInfo &Said) {
   }
   StringRef Text = Message;
   Text.consume_front("ferry: ");
-  return (Place + (Said.getSeverity() == DS_Error ? "error: " : "warning: ") +
+  Log += (Place + (Said.getSeverity() == DS_Error ? "error: " : "warning: ") +
           Text.rtrim() + "\n")
-      .str();
+             .str();
+  return true;
 }

@@ -7,6 +7,7 @@
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/Twine.h"
 #include "llvm/IR/DebugLoc.h"
+#include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/DiagnosticInfo.h"
 
 namespace ferry {
@@ -31,9 +32,16 @@ llvm::DebugLoc locate(llvm::LLVMContext &Context,
 void report(llvm::DiagnosticSeverity Severity, const Trail &Way,
             const llvm::Twine &Problem, const llvm::Twine &Mend);
 
-/// An error or a warning as a line of text, for where there is no Clang to
-/// print it.
-std::string formatDiagnostic(const llvm::DiagnosticInfo &Said);
+/// Appends errors and warnings to a text, for where there is no Clang to print
+/// them.
+class DiagnosticWriter : public llvm::DiagnosticHandler {
+public:
+  explicit DiagnosticWriter(std::string &Log) : Log(Log) {}
+  bool handleDiagnostics(const llvm::DiagnosticInfo &Said) override;
+
+private:
+  std::string &Log;
+};
 
 } // namespace ferry
 

@@ -14,6 +14,7 @@
 #include "llvm-passes/Exports.h"
 
 #include "llvm-passes/DeviceIR.h"
+#include "llvm-passes/Stops.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"

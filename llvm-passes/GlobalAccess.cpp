@@ -9,6 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "llvm-passes/CarriedVariables.h"
 #include "llvm-passes/CarrierKernel.h"
 #include "llvm-passes/DeviceIR.h"
 #include "llvm-passes/Exports.h"
@@ -19,27 +20,12 @@
 #include "llvm/Analysis/CallGraph.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
-#include "llvm/IR/ReplaceConstant.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
-#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace ferry;
 using namespace llvm;
 
 namespace {
-
-/// From a variable larger than this, plain reads of one field are split off.
-constexpr uint64_t LargeVariable = 512;
-
-/// Calls \p Visit with each instruction and global that mentions \p Global.
-void forEachMention(Value &Global, function_ref<void(Value &)> Visit) {
-  for (User *U : Global.users()) {
-    if (isa<Instruction, GlobalValue>(U))
-      Visit(*U);
-    else
-      forEachMention(*U, Visit);
-  }
-}
 
 class HostDataCarrier {
 public:
@@ -56,9 +42,6 @@ private:
     SmallVector<GlobalVariable *> Tables;
   };
 
-  void prepareVariables();
-  void splitOffFields(const GlobalNote &Whole, std::vector<GlobalNote> &Parts);
-  bool findAddressTables();
   SetVector<Function *> findUsers(ArrayRef<Value *> Seeds, bool &Indirect);
   std::vector<KernelNote> findCandidates();
   bool checkEntry(const PlannedKernel &Planned);
@@ -69,113 +52,12 @@ private:
   Module &M;
   Annotations &Notes;
   TypeSlots Types;
-  GlobalNotes HostVariables;
-  /// The host variables, then the constants that hold their addresses.
-  SetVector<GlobalVariable *> Threaded;
+  CarriedVariables Carried;
   DenseSet<const Function *> Recursive;
   std::vector<PlannedKernel> Kernels;
 };
 
 } // namespace
-
-/// Reading two numbers from a struct should not cost the table between them.
-/// Each such read gets a declaration of its own, and so a place in the frame.
-void HostDataCarrier::splitOffFields(const GlobalNote &Whole,
-                                     std::vector<GlobalNote> &Parts) {
-  SmallVector<LoadInst *> Reads;
-  forEachMention(*Whole.Global, [&](Value &Mention) {
-    auto *Read = dyn_cast<LoadInst>(&Mention);
-    if (Read && Read->isSimple() && !Read->getType()->isAggregateType())
-      Reads.push_back(Read);
-  });
-  DenseMap<int64_t, GlobalVariable *> PartAt;
-  for (LoadInst *Read : Reads) {
-    APInt Offset(64, 0);
-    if (Read->getPointerAddressSpace() ||
-        Read->getPointerOperand()->stripAndAccumulateConstantOffsets(
-            M.getDataLayout(), Offset, true) != Whole.Global)
-      continue;
-    // The pointers of one container must be translated together.
-    if (any_of(Types.shapeOf(Whole.Info.Type).Slots, [&](const Slot &S) {
-          return S.Pointers.size() > 1 && any_of(S.Pointers, [&](auto &At) {
-                   return At.mayOverlap(
-                       8, Offsets::exactly(Offset.getSExtValue()), 8);
-                 });
-        }))
-      continue;
-    GlobalVariable *&Part = PartAt[Offset.getSExtValue()];
-    if (!Part) {
-      Part = new GlobalVariable(M, Whole.Global->getValueType(), false,
-                                GlobalValue::ExternalLinkage, nullptr,
-                                Whole.Global->getName());
-      Part->setAlignment(Whole.Global->getAlign());
-      Parts.emplace_back(Whole).Global = Part;
-    }
-    Read->setOperand(0, ConstantExpr::getGetElementPtr(
-                            Type::getInt8Ty(M.getContext()), Part,
-                            ConstantInt::get(M.getContext(), Offset)));
-  }
-}
-
-void HostDataCarrier::prepareVariables() {
-  std::vector<GlobalNote> Parts;
-  for (GlobalNote &Note : Notes.Globals) {
-    if (Note.Lives == GlobalNote::Promoted)
-      continue;
-    Note.Global = moveToAddressSpace(*Note.Global, 0);
-    if (Note.Lives == GlobalNote::Host && !Note.Info.Manual &&
-        !Note.Info.WriteBack && Types[Note.Info.Type].Size > LargeVariable)
-      splitOffFields(Note, Parts);
-  }
-  append_range(Notes.Globals, Parts);
-  for (GlobalNote &Note : Notes.Globals) {
-    if (Note.Lives != GlobalNote::Promoted) {
-      HostVariables[Note.Global] = &Note;
-      Threaded.insert(Note.Global);
-    }
-  }
-}
-
-/// A constant that holds the address of a host variable has another value in
-/// each launch, so each kernel builds it anew.
-bool HostDataCarrier::findAddressTables() {
-  bool Fine = true;
-  for (size_t I = 0; I < Threaded.size(); ++I) {
-    GlobalVariable *Held = Threaded[I];
-    if (any_of(Held->users(), [](User *U) { return isa<Constant>(U); }))
-      removeFromUsedLists(
-          M, [&](Constant *C) { return C->stripPointerCasts() == Held; });
-    Held->removeDeadConstantUsers();
-    SetVector<GlobalVariable *> Holders;
-    forEachMention(*Held, [&](Value &Mention) {
-      if (auto *Holder = dyn_cast<GlobalVariable>(&Mention))
-        Holders.insert(Holder);
-    });
-    for (GlobalVariable *Holder : Holders) {
-      auto Promoted = find_if(Notes.Globals, [&](const GlobalNote &Note) {
-        return Note.Global == Holder;
-      });
-      if (Threaded.contains(Holder))
-        continue;
-      if (Promoted != Notes.Globals.end() ||
-          (Holder->isConstant() && !Holder->isExternallyInitialized())) {
-        Holder->setConstant(true);
-        Holder->setExternallyInitialized(false);
-        if (Promoted != Notes.Globals.end())
-          Promoted->Global = nullptr;
-        Threaded.insert(moveToAddressSpace(*Holder, 0));
-        continue;
-      }
-      Fine = false;
-      M.getContext().emitError(
-          "ferry: the device variable '" + sourceName(Holder->getName()) +
-          "' starts out with the address of '" + sourceName(Held->getName()) +
-          "', which is another in each launch\n  to mend this, name the host "
-          "variable in the kernel itself");
-    }
-  }
-  return Fine;
-}
 
 /// The functions that mention \p Seeds, and their callers. \p Indirect says
 /// whether any of them can be called through a pointer.
@@ -255,7 +137,7 @@ bool HostDataCarrier::checkEntry(const PlannedKernel &Planned) {
 
 /// The kernels and the exports that may need a plan.
 std::vector<KernelNote> HostDataCarrier::findCandidates() {
-  SmallVector<Value *> Seeds(Threaded.begin(), Threaded.end());
+  SmallVector<Value *> Seeds(Carried.Threaded.begin(), Carried.Threaded.end());
   for (Function &F : M)
     if (Recursive.contains(&F))
       Seeds.push_back(&F);
@@ -294,7 +176,7 @@ bool HostDataCarrier::plan() {
   Recursive = findRecursive(M);
   std::vector<KernelNote> Candidates = findCandidates();
   AccessAnalysis Analysis(M, Notes, Types);
-  AccessRules Rules(Types, HostVariables);
+  AccessRules Rules(Types, Carried.HostVariables);
   bool Fine = true;
   for (const KernelNote &Note : Candidates) {
     std::unique_ptr<KernelReach> Reach = Analysis.analyze(Note);
@@ -303,7 +185,8 @@ bool HostDataCarrier::plan() {
       Calls = findServedCalls(*Note.Kernel, *Reach);
     std::optional<LaunchPlan> Plan;
     if (Rules.check(Note, *Reach))
-      Plan = planLaunch(Note, *Reach, Types, HostVariables, std::move(Calls));
+      Plan = planLaunch(Note, *Reach, Types, Carried.HostVariables,
+                        std::move(Calls));
     Fine &= Plan.has_value();
     if (!Plan)
       continue;
@@ -318,7 +201,7 @@ bool HostDataCarrier::plan() {
     Planned.Kernel = Note.Kernel;
     Planned.Plan = std::move(*Plan);
     Planned.Entry.Reaches = std::move(Reach->Functions);
-    for (GlobalVariable *Table : Threaded)
+    for (GlobalVariable *Table : Carried.Threaded)
       if (Table->hasInitializer() && Reach->Globals.contains(Table))
         Planned.Tables.push_back(Table);
     Fine &= checkEntry(Planned);
@@ -362,8 +245,7 @@ format::Manifest HostDataCarrier::describeVariablesAndExports() {
 }
 
 bool HostDataCarrier::run() {
-  prepareVariables();
-  if (!findAddressTables() || !plan())
+  if (!Carried.gather(M, Notes, Types) || !plan())
     return false;
 
   format::Manifest Manifest = describeVariablesAndExports();
@@ -381,7 +263,7 @@ bool HostDataCarrier::run() {
   }
   if (!Manifest.Kernels.empty() || !Manifest.Exports.empty())
     addParcel(M, format::ParcelKind::Manifest, format::encode(Manifest));
-  threadAddresses(Threaded.getArrayRef(), Entries);
+  threadAddresses(Carried.Threaded.getArrayRef(), Entries);
 
   // These have done their work, and name much that is gone now.
   Notes.Globals.clear();

@@ -46,7 +46,6 @@ struct GlobalNote {
     Host,        ///< Lives on the host alone.
     Promoted,    ///< A constant, of which Clang made a device copy unasked.
     ThreadLocal, ///< One for each host thread.
-    Last = ThreadLocal
   };
   llvm::GlobalVariable *Global = nullptr;
   Residence Lives = Host;
@@ -89,7 +88,7 @@ struct OverlayNote {
 
 /// !ferry.inline
 struct InlineNote {
-  enum Policy : uint8_t { Unset, Never, Always, UpToLimit, Last = UpToLimit };
+  enum Policy : uint8_t { Unset, Never, Always, UpToLimit };
   llvm::Function *Function = nullptr;
   Policy Early = Unset;
   uint64_t Limit = 0; ///< In instructions.

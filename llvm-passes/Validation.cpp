@@ -14,6 +14,7 @@
 #include "llvm-passes/DeviceIR.h"
 #include "llvm-passes/Diagnostics.h"
 #include "llvm-passes/Passes.h"
+#include "llvm-passes/Stops.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSet.h"

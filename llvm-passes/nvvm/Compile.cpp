@@ -4,7 +4,9 @@
 
 #include "llvm-passes/BackEnd.h"
 #include "llvm-passes/Passes.h"
+#include "llvm-passes/nvvm/Assembler.h"
 #include "llvm-passes/nvvm/Isolation.h"
+#include "llvm-passes/nvvm/LibNVVM.h"
 #include "llvm-passes/nvvm/bitcode/Writer.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FileSystem.h"

@@ -11,14 +11,6 @@ using namespace ferry;
 using namespace ferry::nvvm;
 using namespace llvm;
 
-unsigned Lowering::generation() const {
-  unsigned Number = 0;
-  (void)StringRef(For.Architecture)
-      .drop_until(isDigit)
-      .consumeInteger(10, Number);
-  return Number;
-}
-
 void Lowering::refuse(const Instruction &I, const Twine &Why) {
   if (++Errors > MostErrors)
     return;
@@ -64,16 +56,6 @@ void Lowering::rewrite(Rewriter Lower) {
         if (Value *Next = Made.pop_back_val())
           Offer(*cast<Instruction>(Next));
   }
-}
-
-CallInst *nvvm::callNamed(IRBuilderBase &Builder, const Twine &Name,
-                          Type *Result, ArrayRef<Value *> Arguments) {
-  SmallVector<Type *> Types(
-      map_range(Arguments, [](Value *V) { return V->getType(); }));
-  return Builder.CreateCall(
-      Builder.GetInsertBlock()->getModule()->getOrInsertFunction(
-          Name.str(), FunctionType::get(Result, Types, false)),
-      Arguments);
 }
 
 CallInst *nvvm::callLegacy(IRBuilderBase &Builder, const Twine &Name,

@@ -3,6 +3,8 @@
 #ifndef FERRY_PASSES_NVVM_LOWERING_H
 #define FERRY_PASSES_NVVM_LOWERING_H
 
+#include "llvm-passes/BackEnd.h"
+#include "llvm-passes/Calls.h"
 #include "llvm-passes/nvvm/Legalize.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
@@ -17,8 +19,7 @@ struct Lowering {
   Settings &For;
   unsigned Errors = 0;
 
-  /// 90 for sm_90a.
-  unsigned generation() const;
+  unsigned generation() const { return generationOf(For.Architecture); }
   void refuse(const llvm::Instruction &I, const llvm::Twine &Why);
   void refuse(const llvm::GlobalValue &Global, const llvm::Twine &Why);
 
@@ -48,11 +49,7 @@ void adaptSignatures(llvm::Module &M);
 /// Whether libNVVM has this intrinsic as it is, with the same meaning.
 bool isNative(const llvm::Function &Intrinsic);
 
-/// Calls the function \p Name, which has the types of \p Arguments.
-llvm::CallInst *callNamed(llvm::IRBuilderBase &Builder, const llvm::Twine &Name,
-                          llvm::Type *Result,
-                          llvm::ArrayRef<llvm::Value *> Arguments);
-/// The same for an intrinsic under its name in LLVM 7.
+/// As callNamed(), for an intrinsic under its name in LLVM 7.
 llvm::CallInst *callLegacy(llvm::IRBuilderBase &Builder,
                            const llvm::Twine &Name, llvm::Type *Result,
                            llvm::ArrayRef<llvm::Value *> Arguments);

@@ -1,4 +1,4 @@
-//===- Toolkit.h - NVIDIA's compilers, loaded on demand ---------*- C++ -*-===//
+//===- Toolkit.h - Where the parts of a CUDA Toolkit are --------*- C++ -*-===//
 
 #ifndef FERRY_PASSES_NVVM_TOOLKIT_H
 #define FERRY_PASSES_NVVM_TOOLKIT_H
@@ -9,7 +9,6 @@
 
 namespace ferry::nvvm {
 
-/// Where the parts of a CUDA Toolkit are.
 struct Toolkit {
   /// If empty: $CUDA_PATH, or else the toolkit that Ferry was built with.
   std::string Root;
@@ -22,32 +21,6 @@ struct Toolkit {
   llvm::Expected<std::string>
   find(llvm::ArrayRef<llvm::StringRef> Places) const;
 };
-
-class LibNVVM {
-public:
-  /// A library stays loaded once it is.
-  static llvm::Expected<const LibNVVM &> load(const Toolkit &From);
-
-  /// \p Libdevice may be empty. Run this in a child process.
-  llvm::Expected<std::string>
-  compile(llvm::StringRef Bitcode, llvm::StringRef Libdevice,
-          llvm::ArrayRef<std::string> Options) const;
-  /// As in 82 for PTX 8.2.
-  unsigned ptxVersion() const;
-  const std::string &path() const { return Path; }
-
-private:
-  std::string Path;
-  void *Library = nullptr;
-};
-
-/// Loads nvJitLink, so that assemble() will be quicker.
-void warmUpAssembler(const Toolkit &With);
-/// Makes a cubin of \p PTX with nvJitLink, in this process. \p Log gets its
-/// warnings.
-llvm::Expected<std::string> assemble(const Toolkit &With, llvm::StringRef PTX,
-                                     llvm::ArrayRef<std::string> Options,
-                                     std::string &Log);
 
 } // namespace ferry::nvvm
 

@@ -13,6 +13,7 @@
 
 #include "runtime/sim/Retarget.h"
 
+#include "llvm-passes/Calls.h"
 #include "runtime/sim/Execution.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
@@ -28,12 +29,7 @@ using namespace llvm;
 
 Value *ferry::sim::callSimulator(IRBuilderBase &Builder, StringRef Name,
                                  Type *Result, ArrayRef<Value *> Arguments) {
-  SmallVector<Type *> Types(
-      map_range(Arguments, [](Value *V) { return V->getType(); }));
-  return Builder.CreateCall(
-      Builder.GetInsertBlock()->getModule()->getOrInsertFunction(
-          ("ferry_sim_" + Name).str(), FunctionType::get(Result, Types, false)),
-      Arguments);
+  return callNamed(Builder, "ferry_sim_" + Name, Result, Arguments);
 }
 
 static void refuse(IRBuilderBase &Builder, const Twine &What) {

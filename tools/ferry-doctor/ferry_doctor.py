@@ -100,7 +100,7 @@ def check_clang(given: str | None) -> str:
     major = BUILT_CLANG_VERSION.split(".")[0]
     mend = f"install Clang {major}, which on Debian is clang-{major}, or name it with --clang"
     names = [given] if given else [f"clang++-{major}", BUILT_CLANG, "clang++"]
-    clang = next(filter(None, map(shutil.which, names)), None)
+    clang = next((path for name in names if (path := shutil.which(name))), None)
     if not clang:
         raise Problem(f"there is no {names[0]}", mend)
     version = re.search(r"clang version ([\d.]+)", run([clang, "--version"])[1])

@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "ferry/nvvm.h"
+#include "llvm-passes/nvvm/LibNVVM.h"
 
 #include "llvm-passes/Diagnostics.h"
 #include "llvm-passes/nvvm/Isolation.h"
@@ -28,15 +29,6 @@ namespace {
 
 struct Result : FerryNvvmResult {
   std::string Bytes, Messages;
-};
-
-struct Logger : DiagnosticHandler {
-  bool handleDiagnostics(const DiagnosticInfo &Said) override {
-    if (Said.getSeverity() <= DS_Warning)
-      Log += ferry::formatDiagnostic(Said);
-    return true;
-  }
-  std::string Log;
 };
 
 Expected<std::unique_ptr<Module>> read(const FerryNvvmInput &Input,
@@ -76,9 +68,8 @@ Expected<std::unique_ptr<Module>> read(const FerryNvvmInput &Input,
 Expected<std::string> work(ArrayRef<FerryNvvmInput> Inputs, Request Wanted) {
   // Neither it nor the module is destroyed, since the process ends after this.
   LLVMContext &Context = *new LLVMContext;
-  auto Owned = std::make_unique<Logger>();
-  std::string &Log = Owned->Log;
-  Context.setDiagnosticHandler(std::move(Owned));
+  std::string Log;
+  Context.setDiagnosticHandler(std::make_unique<ferry::DiagnosticWriter>(Log));
   auto Failure = [&] {
     StringRef Text = StringRef(Log).rtrim();
     return createStringError("\n" + Text);

@@ -2,6 +2,7 @@ add_library(ferry_session SHARED
   Completion.cpp
   Device.cpp
   DeviceSide.cpp
+  DeviceVariables.cpp
   Executor.cpp
   Frontend.cpp
   Generator.cpp
@@ -9,6 +10,8 @@ add_library(ferry_session SHARED
   HostSide.cpp
   Image.cpp
   Input.cpp
+  OldUsers.cpp
+  Options.cpp
   Session.cpp
   Slots.cpp
   Statements.cpp

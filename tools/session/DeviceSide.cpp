@@ -7,25 +7,20 @@
 
 #include "tools/session/DeviceSide.h"
 
-#include "clang-plugin/DeviceReach.h"
 #include "clang-plugin/PassHooks.h"
-#include "clang-plugin/SemaSupport.h"
+#include "clang-plugin/Sides.h"
 #include "llvm-passes/BackEnd.h"
 #include "llvm-passes/Diagnostics.h"
 #include "llvm-passes/Passes.h"
+#include "llvm-passes/nvvm/Assembler.h"
 #include "runtime/format/Fatbin.h"
-#include "tools/session/Slots.h"
+#include "tools/session/DeviceVariables.h"
 #include "clang/AST/Mangle.h"
 #include "clang/Sema/Sema.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Bitcode/BitcodeReader.h"
-#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/NVPTXAddrSpace.h"
-
-#include <set>
 
 using namespace clang;
 using namespace ferry;
@@ -40,10 +35,7 @@ DeviceSide::create(ArrayRef<std::string> Flags, StringRef Cache,
   if (llvm::Error Failure = Frontend::create(Own, Cache).moveInto(Made->Side))
     return Failure;
   const TargetOptions &Chosen = Made->Side->instance().getTargetOpts();
-  unsigned PTXVersion = 0;
-  for (StringRef Feature : Chosen.FeaturesAsWritten)
-    if (Feature.consume_front("+ptx"))
-      (void)Feature.getAsInteger(10, PTXVersion);
+  unsigned PTXVersion = ptxVersionIn(llvm::join(Chosen.FeaturesAsWritten, ","));
   if (llvm::Error Failure =
           createBackEnd(Chosen.CPU, PTXVersion).moveInto(Made->BackEnd))
     return Failure;
@@ -115,79 +107,6 @@ GeneratedCode DeviceSide::generateAnnotated(ArrayRef<Decl *> Roots,
   return Code;
 }
 
-static bool isManaged(const Decl *D) {
-  return D && llvm::any_of(D->specific_attrs<AnnotateAttr>(),
-                           [](const AnnotateAttr *A) {
-                             return A->getAnnotation() == "ferry::managed";
-                           });
-}
-
-/// Clang gives the device each constexpr variable. Those hold no state.
-static bool isMereConstant(const Decl *D) {
-  const auto *Constant = D ? D->getAttr<CUDAConstantAttr>() : nullptr;
-  const auto *Device = D ? D->getAttr<CUDADeviceAttr>() : nullptr;
-  return Constant && Constant->isImplicit() &&
-         (!Device || Device->isImplicit());
-}
-
-bool DeviceSide::shareVariables(GeneratedCode &Code, DeviceImage &Image) {
-  using namespace llvm;
-  using llvm::Module;
-  Module &M = *Code.IR;
-  if (GlobalVariable *Annotations = M.getNamedGlobal("llvm.global.annotations"))
-    Annotations->eraseFromParent();
-  auto *Pointer = llvm::PointerType::getUnqual(M.getContext());
-  SmallVector<GlobalVariable *> Stateful;
-  for (GlobalVariable &Each : M.globals())
-    if (Each.isConstant() &&
-        isMereConstant(Code.Defined.lookup(Each.getName())))
-      Each.setLinkage(GlobalValue::InternalLinkage);
-    else if (!Each.isDeclaration() &&
-             (!Each.isConstant() || Each.isExternallyInitialized()) &&
-             !Each.getName().starts_with("llvm.") &&
-             Each.getAddressSpace() != NVPTXAS::ADDRESS_SPACE_SHARED)
-      Stateful.push_back(&Each);
-  for (GlobalVariable *Variable : Stateful) {
-    std::string Symbol = Variable->getName().str();
-    if (StringRef(Symbol).contains("$_")) {
-      M.getContext().emitError(
-          "ferry: other cells could not find the device variable '" +
-          sourceName(Symbol) + "'; give each type in it a name");
-      return false;
-    }
-    bool Managed = isManaged(Code.Defined.lookup(Symbol)),
-         Earlier = Target.hasVariable(Symbol);
-    auto Define = [&](llvm::Type *T, Constant *Value, const Twine &Name) {
-      return new GlobalVariable(
-          M, T, false, GlobalValue::ExternalLinkage, Value, Name, nullptr,
-          GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_GLOBAL,
-          /*isExternallyInitialized=*/true);
-    };
-    Variable->setLinkage(GlobalValue::ExternalLinkage);
-    Variable->setExternallyInitialized(true);
-    if (!Earlier)
-      Image.Owned.push_back(
-          {Symbol, M.getDataLayout().getTypeAllocSize(Variable->getValueType()),
-           Managed});
-    if (!Earlier && !Managed)
-      continue;
-    if (!Earlier)
-      Define(Variable->getValueType(), Variable->getInitializer(), "")
-          ->takeName(Variable);
-    Image.Imported.push_back(Symbol);
-    if (!reachThroughSlot(*Variable,
-                          *Define(Pointer, Constant::getNullValue(Pointer),
-                                  DeviceImage::slotOf(Symbol)))) {
-      M.getContext().emitError(
-          "ferry: a device variable cannot start out with the address of '" +
-          sourceName(Symbol) +
-          "', which is managed or from another cell; set it in a kernel");
-      return false;
-    }
-  }
-  return true;
-}
-
 llvm::Expected<std::string> DeviceSide::assemble(StringRef PTX) {
   const std::string &Architecture = Side->instance().getTargetOpts().CPU;
   std::string Log, Code = PTX.str(), Fatbin;
@@ -227,16 +146,11 @@ std::optional<DeviceImage> DeviceSide::compile(ArrayRef<std::string> Symbols,
   for (llvm::GlobalObject &Global : M.global_objects())
     if (llvm::is_contained(Symbols, Global.getName()))
       Global.setLinkage(llvm::GlobalValue::ExternalLinkage);
-  // Clang takes a static one for fixed unless it has seen the host name it, but
-  // a later cell may.
-  for (llvm::GlobalVariable &Global : M.globals())
-    if (const auto *D =
-            dyn_cast_or_null<VarDecl>(Code.Defined.lookup(Global.getName()));
-        D && D->hasAttr<CUDAConstantAttr>() && !isMereConstant(D))
-      Global.setExternallyInitialized(true);
+  keepConstantsOpen(Code);
   runPipeline(M, "ferry-early");
   DeviceImage Image;
-  if (Context.getDiagHandlerPtr()->HasErrors || !shareVariables(Code, Image) ||
+  if (Context.getDiagHandlerPtr()->HasErrors ||
+      !shareVariables(Code, Target, Image) ||
       !linkLibdevice(M, libdeviceOf(Side->instance().getCodeGenOpts())))
     return std::nullopt;
   Listing Shown;
@@ -247,8 +161,7 @@ std::optional<DeviceImage> DeviceSide::compile(ArrayRef<std::string> Symbols,
       F.setLinkage(llvm::GlobalValue::InternalLinkage);
   }
   runPipeline(M, "globaldce,default<O2>,ferry-table-reads", BackEnd.get());
-  llvm::raw_string_ostream Bitcode(Shown.IR);
-  llvm::WriteBitcodeToFile(M, Bitcode);
+  Shown.IR = StoredIR(M);
   embedBitcode(M);
 
   SmallString<0> PTX;
@@ -289,50 +202,7 @@ std::optional<std::string> DeviceSide::listing(StringRef Kernel,
                  Name.split('<').first == Kernel;
         }))
       continue;
-    if (AsPTX)
-      return Each.PTX;
-    llvm::LLVMContext Context;
-    std::string Text;
-    llvm::raw_string_ostream(Text)
-        << *cantFail(llvm::parseBitcodeFile({Each.IR, "cell"}, Context));
-    return Text;
+    return AsPTX ? Each.PTX : Each.IR.text();
   }
   return std::nullopt;
-}
-
-std::string DeviceSide::noteOldUsers() {
-  std::string Notes;
-  ArrayRef<NamedDecl *> Replaced = Side->history().replaced();
-  if (Replaced.empty())
-    return Notes;
-  llvm::MapVector<const NamedDecl *,
-                  llvm::SetVector<std::string, std::vector<std::string>,
-                                  std::set<std::string>>>
-      Users;
-  for (FunctionDecl *Kernel : Side->history().kernels()) {
-    auto Uses = [&](const Decl *D) {
-      for (; D; D = dyn_cast_or_null<TagDecl>(D->getDeclContext()))
-        for (const NamedDecl *Old : Replaced)
-          if (D->getLocation() == Old->getLocation())
-            Users[Old].insert(quoted(*Kernel));
-    };
-    DeviceReach Reach;
-    Reach.add(*Kernel);
-    Reach.run();
-    llvm::for_each(Reach.Variables, Uses);
-    for (FunctionDecl *F : llvm::make_first_range(Reach.Functions)) {
-      Uses(F);
-      for (const Decl *Local : F->decls())
-        if (const auto *Variable = dyn_cast<VarDecl>(Local))
-          Uses(Variable->getType()
-                   .getNonReferenceType()
-                   ->getPointeeOrArrayElementType()
-                   ->getAsTagDecl());
-    }
-  }
-  for (const auto &[Old, Kernels] : Users)
-    Notes += "note: the old " + quoted(*Old) + " is still used by " +
-             (Kernels.size() > 1 ? "the kernels " : "the kernel ") +
-             llvm::join(Kernels, ", ") + "\n";
-  return Notes;
 }

@@ -5,6 +5,7 @@
 
 #include "tools/session/Device.h"
 #include "tools/session/Generator.h"
+#include "tools/session/StoredIR.h"
 #include "llvm/Target/TargetMachine.h"
 
 #include <future>
@@ -31,15 +32,14 @@ public:
   /// compiled.
   llvm::Error awaitFatbin(DeviceImage &Image);
 
-  /// Says which kernels keep what the cell has replaced.
-  std::string noteOldUsers();
   /// Of the latest kernel of this name, or the latest of all.
   std::optional<std::string> listing(llvm::StringRef Kernel, bool AsPTX) const;
 
 private:
   struct Listing {
     std::vector<std::string> Kernels;
-    std::string IR, PTX;
+    StoredIR IR;
+    std::string PTX;
   };
   struct Assembled {
     std::string Fatbin, Problem;
@@ -47,7 +47,7 @@ private:
   explicit DeviceSide(const Device &Target) : Target(Target) {}
   GeneratedCode generateAnnotated(llvm::ArrayRef<clang::Decl *> Roots,
                                   llvm::LLVMContext &Context);
-  bool shareVariables(GeneratedCode &Code, DeviceImage &Image);
+
   llvm::Expected<std::string> assemble(llvm::StringRef PTX);
 
   const Device &Target;

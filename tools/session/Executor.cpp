@@ -7,6 +7,7 @@
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/CompileUtils.h"
 #include "llvm/ExecutionEngine/Orc/EHFrameRegistrationPlugin.h"
+#include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
 #include "llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Support/TargetSelect.h"
@@ -43,14 +44,9 @@ void runDestructors() {
 void callConstructors(Module &M, const Twine &Name,
                       function_ref<bool(StringRef)> Wanted) {
   std::multimap<uint64_t, Function *> ByPriority;
-  if (const GlobalVariable *List = M.getNamedGlobal("llvm.global_ctors"))
-    for (const Value *Entry : List->getInitializer()->operands())
-      if (auto *F = dyn_cast<Function>(cast<Constant>(Entry)->getOperand(1));
-          F && Wanted(F->getName()))
-        ByPriority.emplace(
-            cast<ConstantInt>(cast<Constant>(Entry)->getOperand(0))
-                ->getZExtValue(),
-            F);
+  for (const orc::CtorDtorIterator::Element &Each : orc::getConstructors(M))
+    if (Each.Func && Wanted(Each.Func->getName()))
+      ByPriority.emplace(Each.Priority, Each.Func);
   Function *Caller = Function::Create(
       FunctionType::get(Type::getVoidTy(M.getContext()), false),
       GlobalValue::ExternalLinkage, Name, M);

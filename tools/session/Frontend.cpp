@@ -8,7 +8,6 @@
 #include "tools/session/Frontend.h"
 
 #include "clang-plugin/HeaderCache.h"
-#include "tools/session/Statements.h"
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/Driver/CreateInvocationFromArgs.h"
 #include "clang/Frontend/FrontendAction.h"
@@ -186,9 +185,9 @@ void Frontend::parseToEnd(FileID Cell, StringRef Name) {
         isAtStatement(*P)) {
       WrappedStatement Made =
           wrapStatement(*P, (Name + "_" + Twine(Wrapped.size() + 1)).str());
-      Wrapped.push_back(Made.Function);
+      Wrapped.push_back(Made);
       S.Consumer.HandleTopLevelDecl(DeclGroupRef(Made.Function));
-      Runners.push_back(Made.Runner);
+
       Fresh.push_back(Made.Runner);
       continue;
     }
@@ -214,7 +213,6 @@ void Frontend::dropCellsOwn() {
                                   !(F && F->isTemplateInstantiation()));
   });
   Wrapped.clear();
-  Runners.clear();
   plugin().generating([&](OverlayTable &Overlays) {
     Overlays.forget([&](const Decl *D) { return Names->isGone(D); });
   });
@@ -251,17 +249,20 @@ bool Frontend::parse(StringRef Code, unsigned CellNumber) {
   }
 }
 
-void Frontend::skipStatements() {
-  llvm::erase_if(Fresh, [&](Decl *D) {
-    return llvm::is_contained(Wrapped, D) || llvm::is_contained(Runners, D);
+bool Frontend::isWrapper(const Decl *D) const {
+  return llvm::any_of(Wrapped, [&](const WrappedStatement &Each) {
+    return Each.Function == D || Each.Runner == D;
   });
+}
+
+void Frontend::skipStatements() {
+  llvm::erase_if(Fresh, [&](Decl *D) { return isWrapper(D); });
 }
 
 void Frontend::keep() {
   Names->keep();
   Fresh.clear();
   Wrapped.clear();
-  Runners.clear();
 }
 
 void Frontend::takeBack() {

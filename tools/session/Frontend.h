@@ -6,6 +6,7 @@
 #include "clang-plugin/Compilation.h"
 #include "clang-plugin/DiagnosticLog.h"
 #include "tools/session/History.h"
+#include "tools/session/Statements.h"
 #include "clang/Frontend/CompilerInstance.h"
 
 namespace clang {
@@ -38,8 +39,8 @@ public:
   const History &history() const { return *Names; }
   /// The functions and variables that were defined since the last kept cell.
   llvm::ArrayRef<clang::Decl *> fresh() const { return Fresh; }
-  /// The functions that the cell's statements were wrapped in.
-  llvm::ArrayRef<clang::FunctionDecl *> wrapped() const { return Wrapped; }
+  /// Whether one of the cell's statements was wrapped in \p D, or is run by it.
+  bool isWrapper(const clang::Decl *D) const;
 
 private:
   class Action;
@@ -55,9 +56,7 @@ private:
   std::unique_ptr<clang::Parser> P;
   std::optional<History> Names;
   std::vector<clang::Decl *> Fresh;
-  std::vector<clang::FunctionDecl *> Wrapped;
-  /// The variables whose initializers call them.
-  std::vector<clang::Decl *> Runners;
+  std::vector<WrappedStatement> Wrapped;
 };
 
 } // namespace ferry::repl

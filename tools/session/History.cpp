@@ -12,7 +12,7 @@
 
 #include "tools/session/History.h"
 
-#include "clang-plugin/SemaSupport.h"
+#include "clang-plugin/Messages.h"
 #include "clang/AST/DeclContextInternals.h"
 #include "clang/Lex/Preprocessor.h"
 #include "clang/Sema/Sema.h"

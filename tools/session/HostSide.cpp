@@ -3,15 +3,14 @@
 #include "tools/session/HostSide.h"
 
 #include "clang-plugin/DeviceReach.h"
-#include "clang-plugin/SemaSupport.h"
+#include "clang-plugin/Messages.h"
+#include "clang-plugin/Sides.h"
 #include "llvm-passes/Diagnostics.h"
 #include "llvm-passes/Passes.h"
 #include "tools/session/Slots.h"
 #include "clang/Sema/Sema.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/Bitcode/BitcodeReader.h"
-#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/IRBuilder.h"
 
 using namespace clang;
@@ -85,7 +84,7 @@ void HostSide::noteWrapPoints() {
   llvm::Module &M = *Code.IR;
   llvm::IRBuilder<> Builder(M.getContext());
   for (const auto &[Symbol, D] : Code.Defined) {
-    if (!llvm::is_contained(Side->wrapped(), D))
+    if (!isa<FunctionDecl>(D) || !Side->isWrapper(D))
       continue;
     format::SourcePlace Place = placeOf(*D);
     M.getOrInsertNamedMetadata(WrapPoints)
@@ -171,9 +170,7 @@ HostSide::finish(const DeviceImage *Image,
   if (Context.getDiagHandlerPtr()->HasErrors || !reachManaged())
     return std::nullopt;
   giveLastingSymbols(Code);
-  LastBitcode.clear();
-  llvm::raw_string_ostream Out(LastBitcode);
-  llvm::WriteBitcodeToFile(*Code.IR, Out);
+  Last = StoredIR(*Code.IR);
 
   llvm::Expected<Executor::Entries> Entries = Runner.add(*Code.IR, LastCheck);
   if (!Entries) {
@@ -185,13 +182,4 @@ HostSide::finish(const DeviceImage *Image,
         llvm::is_contained(Managed, Symbol))
       Emitted.insert(D->getCanonicalDecl());
   return *Entries;
-}
-
-std::string HostSide::listing() const {
-  llvm::LLVMContext Context;
-  std::string Text;
-  if (!LastBitcode.empty())
-    llvm::raw_string_ostream(Text)
-        << *cantFail(llvm::parseBitcodeFile({LastBitcode, "cell"}, Context));
-  return Text;
 }

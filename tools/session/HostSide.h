@@ -5,6 +5,7 @@
 
 #include "tools/session/Executor.h"
 #include "tools/session/Generator.h"
+#include "tools/session/StoredIR.h"
 
 namespace ferry::repl {
 
@@ -26,7 +27,7 @@ public:
   void drop() { Code = {}; }
 
   /// The last cell's IR, before it was optimized.
-  std::string listing() const;
+  std::string listing() const { return Last.text(); }
 
 private:
   void supply(llvm::ArrayRef<clang::Decl *> Roots);
@@ -45,7 +46,7 @@ private:
   DeclSet Shown;
   llvm::SmallVector<clang::ValueDecl *> Kept;
   GeneratedCode Code;
-  std::string LastBitcode;
+  StoredIR Last;
 };
 
 } // namespace ferry::repl

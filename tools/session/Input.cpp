@@ -1,59 +1,13 @@
-//===- Input.cpp - Options, and where a cell ends -------------------------===//
+//===- Input.cpp - Where a cell ends --------------------------------------===//
 
 #include "tools/session/Input.h"
 
 #include "ferry/session.h"
 
 #include "clang/Lex/Lexer.h"
-#include "llvm/ADT/StringSwitch.h"
-#include "llvm/Support/Path.h"
 
 using namespace clang;
 using namespace ferry;
-
-const char *session_options::help() {
-  return "  --device=auto|gpu|sim  where kernels run; by default a GPU if "
-         "there is one\n"
-         "  -I DIR, -D NAME[=TEXT], -U NAME, -std=c++NN, --cuda-path=DIR   as "
-         "for Clang\n"
-         "  -L DIR, -l NAME        load a shared library\n"
-         "  --cache=DIR            keep precompiled headers there; by default "
-         "~/.cache/ferry\n"
-         "  --no-cache             write nothing to disk\n";
-}
-
-std::string session_options::parse(std::vector<std::string> &Words) {
-  if (SmallString<0> Folder; llvm::sys::path::cache_directory(Folder))
-    cache = (Folder + "/ferry").str();
-  isolated = true;
-  std::vector<std::string> Others;
-  for (size_t I = 0; I < Words.size(); ++I) {
-    StringRef Word = Words[I];
-    if (Word.consume_front("--device=")) {
-      auto Kind = llvm::StringSwitch<std::optional<device_kind>>(Word)
-                      .Case("auto", automatic)
-                      .Case("gpu", gpu)
-                      .Case("sim", simulator)
-                      .Default(std::nullopt);
-      if (!Kind)
-        return "--device is auto, gpu or sim";
-      device = *Kind;
-    } else if (Word.consume_front("--cache=") || Word == "--no-cache") {
-      cache = Words[I] == "--no-cache" ? "" : Word;
-    } else if (Word.starts_with("-std=") || Word.starts_with("--cuda-path=")) {
-      flags.emplace_back(Word);
-    } else if (Word.size() > 1 && Word[0] == '-' &&
-               StringRef("IDULl").contains(Word[1])) {
-      if (Word.size() == 2 && I + 1 == Words.size())
-        return (Word + " needs a value").str();
-      flags.push_back(Word.size() == 2 ? Word.str() + Words[++I] : Word.str());
-    } else {
-      Others.emplace_back(Word);
-    }
-  }
-  Words = std::move(Others);
-  return "";
-}
 
 static const LangOptions &language() {
   static const LangOptions Made = [] {

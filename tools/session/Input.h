@@ -1,4 +1,4 @@
-//===- Input.h - Options, and where a cell ends -----------------*- C++ -*-===//
+//===- Input.h - Where a cell ends ------------------------------*- C++ -*-===//
 
 #ifndef FERRY_TOOLS_SESSION_INPUT_H
 #define FERRY_TOOLS_SESSION_INPUT_H

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "ferry/session.h"
+#include "tools/session/OldUsers.h"
 
 #include "llvm-passes/Diagnostics.h"
 #include "tools/session/Completion.h"
@@ -91,16 +92,6 @@ const Session::Command Session::Commands[] = {
      &Session::reset},
     {"load", "LIBRARY", "load a shared library, by its path or as for -l",
      &Session::load},
-};
-
-struct Logger : DiagnosticHandler {
-  explicit Logger(std::string &Said) : Said(Said) {}
-  bool handleDiagnostics(const DiagnosticInfo &Given) override {
-    if (Given.getSeverity() <= DS_Warning)
-      Said += formatDiagnostic(Given);
-    return true;
-  }
-  std::string &Said;
 };
 
 std::function<void(std::string_view)> OnImage;
@@ -209,7 +200,7 @@ Session::compile(StringRef Cell, bool Statements,
 
   LLVMContext Context;
   Context.setDiscardValueNames(true);
-  Context.setDiagnosticHandler(std::make_unique<Logger>(Said));
+  Context.setDiagnosticHandler(std::make_unique<DiagnosticWriter>(Said));
   scope_exit Drop([&] { Host->drop(); });
   std::optional<std::vector<std::string>> Symbols = Host->start(Context);
   if (!Symbols ||
@@ -269,7 +260,7 @@ session::outcome Session::run(std::string_view Given, bool Statements) {
   std::optional<Executor::Entries> Code =
       compile(Cell, Statements, Image, FromPasses);
   if (Code)
-    FromPasses += Kernels->noteOldUsers();
+    FromPasses += noteOldUsers(Kernels->frontend().history());
   raw_string_ostream Out(Result.diagnostics);
   StringSet<> Shown;
   for (Frontend *Side : {&Host->frontend(), &Kernels->frontend()}) {

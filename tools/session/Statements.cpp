@@ -9,7 +9,8 @@
 
 #include "tools/session/Statements.h"
 
-#include "clang-plugin/SemaSupport.h"
+#include "clang-plugin/Messages.h"
+#include "clang-plugin/Synthesis.h"
 #include "clang/Parse/RAIIObjectsForParser.h"
 #include "clang/Sema/Lookup.h"
 

@@ -1,0 +1,22 @@
+//===- DeviceVariables.h - One copy of each, for all cells ------*- C++ -*-===//
+
+#ifndef FERRY_TOOLS_SESSION_DEVICEVARIABLES_H
+#define FERRY_TOOLS_SESSION_DEVICEVARIABLES_H
+
+#include "tools/session/Device.h"
+#include "tools/session/Generator.h"
+
+namespace ferry::repl {
+
+/// Clang takes a static __constant__ variable for fixed unless it has seen the
+/// host name it, but a later cell may.
+void keepConstantsOpen(GeneratedCode &Code);
+
+/// Makes \p Code reach the variables of earlier cells through slots, and lists
+/// those and its own in \p Image. \returns false after an error.
+bool shareVariables(GeneratedCode &Code, const Device &Target,
+                    DeviceImage &Image);
+
+} // namespace ferry::repl
+
+#endif // FERRY_TOOLS_SESSION_DEVICEVARIABLES_H
