@@ -7,12 +7,10 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-PREFIX = Path(sys.argv[1]).resolve()
-ARCHITECTURE = sys.argv[2] if len(sys.argv) > 2 else "sm_90"
-CUDA = re.findall('--cuda-path="(.*)"', (PREFIX / "share/ferry/common.cfg").read_text())[0]
+from harness import CUDA, HERE, PREFIX, argument, heading, row
+
+ARCHITECTURE = argument(2, "sm_90")
 COMMON = ["-O3", "-w", "-std=c++17", f"-I{HERE}/../Inputs", f"-I{CUDA}/include/cccl"]
 CLANG = [
     "clang++-22",
@@ -39,16 +37,14 @@ def time_kernels(folder: str) -> None:
     if sum(build.wait() != 0 for build in builds):
         sys.exit(1)
     rounds = [[figures([program]) for program in programs] for _ in range(2)]
-    print(
-        "| kernel | nvcc, us | Ferry with libNVVM | Clang's back end | the same in memory |\n|---|---|---|---|---|"
-    )
+    heading("kernel", "nvcc, µs", "Ferry with libNVVM", "Clang's back end", "the same in memory")
     ratios = []
     for name in rounds[0][0]:
         nvcc, *others = (min(run[name] for run in runs) for runs in zip(*rounds))
         ratios.append([other / nvcc for other in others])
-        print(f"| {name} | {nvcc:.1f} | {' | '.join(f'{r:.3f}' for r in ratios[-1])} |")
-    means = [f"{statistics.geometric_mean(column):.3f}" for column in zip(*ratios)]
-    print(f"| geometric mean | | {' | '.join(means)} |")
+        row(name, f"{nvcc:.1f}", *(f"{ratio:.2f}" for ratio in ratios[-1]))
+    means = [f"{statistics.geometric_mean(column):.2f}" for column in zip(*ratios)]
+    row("geometric mean", "", *means)
 
 
 def time_lowering(folder: str) -> None:
@@ -86,7 +82,7 @@ def time_lowering(folder: str) -> None:
                 stdout=file,
                 check=True,
             )
-    print("\n| module | lowering and writing, ms | libNVVM, ms | ratio |\n|---|---|---|---|")
+    heading("module", "lowering and writing, ms", "libNVVM, ms", "ratio")
     for name, path in modules.items():
         command = [
             f"{PREFIX}/bin/ferry-nvvm",
@@ -101,7 +97,7 @@ def time_lowering(folder: str) -> None:
             min(r["lowering"] + r["writing"] for r in runs),
             min(r["libNVVM"] for r in runs),
         )
-        print(f"| {name} | {ours:.1f} | {theirs:.1f} | {ours / theirs:.3f} |")
+        row(name, f"{ours:.0f}", f"{theirs:.0f}", f"{ours / theirs:.2f}")
 
 
 if __name__ == "__main__":

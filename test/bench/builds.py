@@ -3,7 +3,6 @@
 and cold. Usage: builds.py PREFIX [ROUNDS]"""
 
 import os
-import re
 import shutil
 import statistics
 import subprocess
@@ -12,9 +11,9 @@ import tempfile
 import time
 from pathlib import Path
 
-PREFIX = Path(sys.argv[1]).resolve()
-ROUNDS = int(sys.argv[2]) if len(sys.argv) > 2 else 5
-CUDA = re.findall('--cuda-path="(.*)"', (PREFIX / "share/ferry/common.cfg").read_text())[0]
+from harness import CUDA, PREFIX, argument, heading, row
+
+ROUNDS = int(argument(2, "5"))
 COMMON = ["-O2", "-w", "-std=c++17", f"-I{CUDA}/include/cccl", "-c", "input.cu"]
 CLANG = ["clang++-22", f"--cuda-path={CUDA}", "--offload-arch=sm_90", *COMMON]
 FAST = ["--cuda-host-only", "-fplugin-arg-ferry-in-memory=sm_90", "-fplugin-arg-ferry-cache=cache"]
@@ -100,16 +99,20 @@ def compare(name: str, source: str) -> None:
     nvcc, clang, cold, warm = (statistics.median(s for s, _ in column) for column in zip(*runs))
     peaks = [f"{max(peak for _, peak in column):.0f}" for column in zip(*runs)][1:]
     best = min(nvcc, clang)
-    print(
-        f"| {name} | {nvcc:.2f} | {clang:.2f} | {warm:.3f} | {best / warm:.1f} | {cold / best:.2f} | {', '.join(peaks)} |"
-    )
+    times = f"{nvcc:.2f}", f"{clang:.2f}", f"{warm:.3f}"
+    row(name, *times, f"{best / warm:.1f}", f"{cold / best:.2f}", ", ".join(peaks))
 
 
 if __name__ == "__main__":
-    print(
-        "| file | nvcc, s | Clang, s | Ferry, s | times faster | cold, ratio | MiB: Clang, cold, warm |"
+    heading(
+        "file",
+        "nvcc, s",
+        "Clang, s",
+        "Ferry, s",
+        "times faster",
+        "cold, ratio",
+        "MiB: Clang, cold, warm",
     )
-    print("|---" * 7 + "|")
     compare("one small kernel", SMALL)
-    compare(f"{PROGRAM.count(chr(10))} lines with <vector> and <iostream>", PROGRAM)
+    compare(f"{PROGRAM.count(chr(10))} lines with `<vector>` and `<iostream>`", PROGRAM)
     compare("Thrust's transform and reduce", THRUST)

@@ -4,9 +4,10 @@
 import resource
 import statistics
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
+
+from harness import CUDA, PREFIX, argument, heading, row
 
 PLAIN = "__global__ void k(float *p) { p[threadIdx.x] *= 2; }\nvoid f(float *p) { k<<<1, 1>>>(p); }"
 NOISE = """#include <cmath>
@@ -25,22 +26,31 @@ def seconds(source: str, flags: list[str]) -> float:
 
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "input.cu").write_text(source)
-        command = ["clang++-22", "--offload-arch=sm_90", "-O2", "-w", "-c", "input.cu", *flags]
+        command = [
+            "clang++-22",
+            f"--cuda-path={CUDA}",
+            "--offload-arch=sm_90",
+            "-O2",
+            "-w",
+            "-c",
+            "input.cu",
+            *flags,
+        ]
         before = spent()
         subprocess.run(command, cwd=folder, check=True)
     return spent() - before
 
 
 def compare(name: str, ours: tuple[str, list[str]], theirs: tuple[str, list[str]]) -> None:
-    rounds = int(sys.argv[2]) if len(sys.argv) > 2 else 11
+    rounds = int(argument(2, "11"))
     pairs = [(seconds(*ours), seconds(*theirs)) for _ in range(rounds)]
     first, second = (statistics.median(side) for side in zip(*pairs))
-    print(f"| {name} | {first:.3f} | {second:.3f} | {first / second:.3f} |")
+    row(name, f"{first:.2f}", f"{second:.2f}", f"{first / second:.2f}")
 
 
 if __name__ == "__main__":
-    plugin = [f"-fplugin={Path(sys.argv[1]).resolve()}/lib/FerryClang.so"]
-    print("| work | Ferry, s | baseline, s | ratio |\n|---|---|---|---|")
+    plugin = [f"-fplugin={PREFIX}/lib/FerryClang.so"]
+    heading("work; baseline", "Ferry, s", "baseline, s", "ratio")
     compare("a file that needs nothing; stock Clang", (PLAIN, plugin), (PLAIN, []))
     compare(
         "stb_perlin as it is; annotated by hand",

@@ -34,7 +34,7 @@ void compare(const char *Name, int Repeats, A Ferry, B Baseline,
   std::sort(Ours.begin(), Ours.end());
   std::sort(Theirs.begin(), Theirs.end());
   double X = Ours[Rounds / 2], Y = Theirs[Rounds / 2];
-  std::printf("| %s | %.2f | %.2f | %.3f |\n", Name, X, Y, X / Y);
+  std::printf("| %s | %.1f | %.1f | %.3f |\n", Name, X, Y, X / Y);
 }
 
 // It captures nothing, and its stub calls CUDA as it would without Ferry.
@@ -139,7 +139,8 @@ int main() {
   Out = onDevice<float>(Items);
   float *Buffer = onDevice<float>(1 << 20);
   auto Plain = [](int I) { plain<<<1, 1>>>(Out, I & 7); };
-  std::puts("| work | Ferry, us | baseline, us | ratio |\n|---|---|---|---|");
+  std::puts("| work; baseline | Ferry, µs | baseline, µs | ratio "
+            "|\n|---|---|---|---|");
   compare(
       "launch, 64 bytes changed; plain launch", 4000,
       [](int I) { Live<16>[0] = I, readLive<16><<<1, 1>>>(Out, I & 7); },

@@ -10,15 +10,15 @@ import json
 import os
 import re
 import subprocess
-import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from harness import CUDA, PREFIX, argument
+
 Record = dict[str, Any]
-PREFIX = sys.argv[1]
-ARCHITECTURE = sys.argv[2] if len(sys.argv) > 2 else "sm_90a"
-WANTED = sys.argv[3] if len(sys.argv) > 3 else ""
+ARCHITECTURE = argument(2, "sm_90a")
+WANTED = argument(3, "")
 FERRY = [f"{PREFIX}/bin/ferry-nvvm", f"--arch={ARCHITECTURE}"]
 LLC = ["llc-22", f"-mcpu={ARCHITECTURE}", "-mattr=+ptx88"]
 REALS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double"}
@@ -81,7 +81,7 @@ def kernels(name: str, intrinsic: Record, records: dict[str, Record]) -> Iterato
 
 
 def assembles(compiler: list[str], modules: list[str]) -> bool:
-    ptxas = ["ptxas", f"-arch={ARCHITECTURE}", "-O0", "-", "-o", os.devnull]
+    ptxas = [f"{CUDA}/bin/ptxas", f"-arch={ARCHITECTURE}", "-O0", "-", "-o", os.devnull]
     return any(
         (ptx := output(compiler, module))
         and ".extern .func" not in ptx
@@ -115,7 +115,7 @@ def main() -> None:
             for c in (FERRY, LLC)
         )
     print(
-        f"Of {len(modules)} intrinsics, on {ARCHITECTURE}, {len(ours)} get through Ferry and {len(theirs)} through LLVM."
+        f"\nOf {len(modules)} intrinsics, on {ARCHITECTURE}, {len(ours)} get through Ferry and {len(theirs)} through LLVM."
     )
     print("Through LLVM alone:", *sorted(theirs - ours) or ["none"])
 

@@ -7,14 +7,13 @@ import re
 import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
-PREFIX = Path(sys.argv[1]).resolve()
-ARCHITECTURE = sys.argv[2] if len(sys.argv) > 2 else "sm_90"
-CUDA = re.findall('--cuda-path="(.*)"', (PREFIX / "share/ferry/common.cfg").read_text())[0]
+from harness import CUDA, PREFIX, argument, heading, row
+
+ARCHITECTURE = argument(2, "sm_90")
 NVRTC = ctypes.CDLL(f"{CUDA}/lib64/libnvrtc.so")
 FOLDER = tempfile.TemporaryDirectory()
 REPL = [f"{PREFIX}/bin/ferry-repl", f"--cache={FOLDER.name}"]
@@ -68,7 +67,7 @@ def nvrtc(code: str, *more: str) -> float:
 
 def report(name: str, pairs: list[tuple[float, float]]) -> None:
     ours, theirs = (statistics.median(column) for column in zip(*pairs))
-    print(f"| {name} | {ours:.1f} | {theirs:.1f} | {ours / theirs:.2f} |", flush=True)
+    row(name, f"{ours:.1f}", f"{theirs:.1f}", f"{ours / theirs:.2f}")
 
 
 def numbered(kernel: str, count: int) -> list[str]:
@@ -82,7 +81,7 @@ def start_up(command: list[str]) -> float:
 
 
 def main() -> None:
-    print("| work; baseline | Ferry, ms | baseline, ms | ratio |\n|---|---|---|---|")
+    heading("work; baseline", "Ferry, ms", "baseline, ms", "ratio")
     session = Session()
     cells = numbered(SAXPY, ROUNDS + 1)
     report("a saxpy cell; NVRTC", [(session.cell(c), nvrtc(c, "--no-cache")) for c in cells][1:])
@@ -107,7 +106,7 @@ def main() -> None:
         report(
             "start-up; `clang-repl --cuda`", [(start_up(REPL), start_up(theirs)) for _ in range(5)]
         )
-    print(f"\nMiB after 10, 500 and 1,000 cells: {', '.join(sizes)}")
+    print(f"\nAfter 10, 500 and 1,000 cells the session holds {', '.join(sizes)} MiB.")
 
 
 main()

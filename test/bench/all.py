@@ -1,0 +1,51 @@
+#!/usr/bin/env python3
+"""Prints every figure of docs/performance.md, under its heading there. Usage: all.py PREFIX
+
+Without a GPU it leaves out those that need one, and says so."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from harness import CUDA, HERE, PREFIX
+
+# Each script, with whether it needs a GPU. If so, it takes that GPU's architecture.
+SECTIONS = {
+    "Launches and kernels": [("launches.py", True)],
+    "libNVVM": [("back_ends.py", True), ("intrinsics.py", False)],
+    "Compiling": [("builds.py", False), ("compile_time.py", False)],
+    "Sessions": [("session.py", True)],
+}
+
+
+def main() -> int:
+    doctor = [f"{PREFIX}/bin/ferry-doctor"]
+    found = subprocess.run(doctor, stdout=subprocess.PIPE, text=True, check=False)
+    if found.returncode:
+        sys.exit(found.stdout)
+    gpu = re.search(r"^GPU +ok +(.*\((sm_\d+)\))", found.stdout, re.MULTILINE)
+    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
+    cores = len(os.sched_getaffinity(0))
+    print(
+        f"{gpu[1] if gpu else 'No GPU'}; {cores} cores of {processor}; {Path(CUDA).resolve().name}"
+    )
+
+    failed = []
+    for title, scripts in SECTIONS.items():
+        print(f"\n## {title}", flush=True)
+        for script, needs_gpu in scripts:
+            if needs_gpu and not gpu:
+                print(f"\n{script} needs a GPU.", flush=True)
+                continue
+            more = [gpu[2]] if gpu and needs_gpu else []
+            if subprocess.call([sys.executable, HERE / script, PREFIX, *more]):
+                failed.append(script)
+    if failed:
+        print(f"\nThese failed: {', '.join(failed)}", file=sys.stderr)
+    return bool(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

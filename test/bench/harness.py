@@ -1,0 +1,25 @@
+"""What the benchmarks share. The first argument of each is a build folder or an installation."""
+
+import re
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+if len(sys.argv) < 2 or not Path(sys.argv[1], "share/ferry/common.cfg").exists():
+    sys.exit(f"usage: {sys.argv[0]} PREFIX ..., where PREFIX is Ferry's build or installation")
+PREFIX = Path(sys.argv[1]).resolve()
+CUDA: str = re.findall('--cuda-path="(.*)"', (PREFIX / "share/ferry/common.cfg").read_text())[0]
+
+
+def argument(position: int, default: str) -> str:
+    return sys.argv[position] if len(sys.argv) > position else default
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def heading(*cells: str) -> None:
+    print()
+    row(*cells)
+    print("|---" * len(cells) + "|")
