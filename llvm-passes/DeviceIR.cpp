@@ -2,7 +2,6 @@
 
 #include "llvm-passes/DeviceIR.h"
 
-#include "llvm-passes/Metadata.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
@@ -20,6 +19,13 @@ bool ferry::isMissingOnDevice(const Function &F) {
          (F.hasMetadata(InferredFunctionTag) || !Name.starts_with("__") ||
           Name.starts_with("__cxa_") || Name == "__dynamic_cast") &&
          !Name.starts_with("cuda");
+}
+
+bool ferry::isStockCode(const Module &M, const Annotations &Notes) {
+  return !Notes.Module.InSession && none_of(M, [](const Function &F) {
+    return F.hasMetadata(InferredFunctionTag) ||
+           F.getName().starts_with(UnsupportedPrefix);
+  });
 }
 
 bool ferry::isCalledThroughPointer(const Function &F) {

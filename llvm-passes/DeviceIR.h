@@ -3,6 +3,7 @@
 #ifndef FERRY_PASSES_DEVICEIR_H
 #define FERRY_PASSES_DEVICEIR_H
 
+#include "llvm-passes/Metadata.h"
 #include "runtime/format/Fatbin.h"
 #include "llvm/IR/IRBuilder.h"
 
@@ -11,6 +12,10 @@ namespace ferry {
 /// Whether \p F is used, but neither defined nor supplied by the driver, whose
 /// functions have names that start with `cuda` or with two underscores.
 bool isMissingOnDevice(const llvm::Function &F);
+
+/// Whether \p M is nothing but code that stock Clang compiles too. What such
+/// code lacks may be folded away, or linked in later.
+bool isStockCode(const llvm::Module &M, const Annotations &Notes);
 
 /// Whether code can get the address of \p F. Being in llvm.used does not count.
 bool isCalledThroughPointer(const llvm::Function &F);

@@ -8,6 +8,9 @@
 //   call void @_ZSt19__throw_logic_errorPKc(ptr @text)
 //   call void @__assertfail(ptr @"threw std::logic_error: ...", ...)
 //
+// Code that stock Clang accepts may count on the optimizer to fold a call,
+// as in pow(x, 2). There the library waits, and supplies only what is left.
+//
 //===----------------------------------------------------------------------===//
 
 #include "llvm-passes/Calls.h"
@@ -49,6 +52,11 @@ constexpr Intrinsic::ID LibraryIntrinsics[] = {
 constexpr Intrinsic::ID ApproximateIntrinsics[] = {
     Intrinsic::exp2, Intrinsic::log2, Intrinsic::tanh};
 
+/// Named metadata with libdevice's path, which asks for supplyLibraryLate().
+constexpr StringLiteral LateRequest = "ferry.library";
+
+bool isLibdevice(const Function &F) { return F.getName().starts_with("__nv_"); }
+
 /// The C function that does what \p I does, if the back end cannot.
 std::string libraryFunctionFor(const Instruction &I) {
   const auto *Call = dyn_cast<IntrinsicInst>(&I);
@@ -82,8 +90,13 @@ void callLibrary(Instruction &I, StringRef Name) {
   I.eraseFromParent();
 }
 
-/// frexp, modf and sincos return two values as intrinsics, and one as
-/// functions.
+/// frexp and modf return two values as intrinsics, and one as functions.
+bool returnsPair(const Instruction &I) {
+  const auto *Call = dyn_cast<IntrinsicInst>(&I);
+  return Call && is_contained({Intrinsic::frexp, Intrinsic::modf},
+                              Call->getIntrinsicID());
+}
+
 void callLibraryForPair(IntrinsicInst &Call) {
   Value *Operand = Call.getArgOperand(0);
   Type *Second = Call.getType()->getStructElementType(1);
@@ -125,26 +138,41 @@ bool linkNeeded(Module &M, std::unique_ptr<Module> Library) {
                               });
 }
 
-bool linkLibraries(Module &M, Annotations &Notes) {
+bool needsLibrary(const Module &M) {
+  return any_of(M, [](const Function &F) {
+    return isMissingOnDevice(F) ||
+           (!isLibdevice(F) &&
+            any_of(instructions(F), [](const Instruction &I) {
+              return returnsPair(I) || !libraryFunctionFor(I).empty();
+            }));
+  });
+}
+
+bool useLibrary(Module &M, StringRef Libdevice) {
+  for (Function &F : M) {
+    if (isLibdevice(F))
+      continue;
+    for (Instruction &I : make_early_inc_range(instructions(F))) {
+      if (returnsPair(I))
+        callLibraryForPair(cast<IntrinsicInst>(I));
+      else if (std::string Name = libraryFunctionFor(I); !Name.empty())
+        callLibrary(I, Name);
+    }
+  }
+  if (none_of(M, isMissingOnDevice))
+    return true;
   SMDiagnostic Ignored;
-  // Linking replaces declarations, and the notes may name one.
-  Notes.write(M);
-  bool Linked =
-      linkNeeded(M, parseIR({StringRef(FerryLibraryBegin,
-                                       FerryLibraryEnd - FerryLibraryBegin),
-                             "ferry device library"},
-                            Ignored, M.getContext()));
-  Linked &= linkLibdevice(M, Notes.Module.Libdevice);
-  Notes = cantFail(Annotations::read(M));
-  Annotations::erase(M);
-  return Linked;
+  StringRef Bitcode(FerryLibraryBegin, FerryLibraryEnd - FerryLibraryBegin);
+  return linkNeeded(M, parseIR({Bitcode, "ferry device library"}, Ignored,
+                               M.getContext())) &&
+         linkLibdevice(M, Libdevice);
 }
 
 } // namespace
 
 bool ferry::linkLibdevice(Module &M, StringRef Path) {
   if (none_of(M, [](const Function &F) {
-        return F.isDeclaration() && F.getName().starts_with("__nv_");
+        return F.isDeclaration() && isLibdevice(F);
       }))
     return true;
   SMDiagnostic Ignored;
@@ -155,24 +183,35 @@ bool ferry::linkLibdevice(Module &M, StringRef Path) {
 }
 
 bool ferry::supplyLibrary(Module &M, Annotations &Notes) {
-  for (Function &F : M) {
-    if (F.getName().starts_with("__nv_"))
-      continue;
-    for (BasicBlock &Block : F) {
-      for (Instruction &I : make_early_inc_range(Block)) {
-        auto *Call = dyn_cast<CallInst>(&I);
-        if (std::string Reason = Call ? reasonToStop(*Call) : "";
-            !Reason.empty()) {
-          replaceByStop(I, "ferry: the kernel " + Reason);
-          break;
-        }
-        if (Call && is_contained({Intrinsic::frexp, Intrinsic::modf},
-                                 Call->getIntrinsicID()))
-          callLibraryForPair(*cast<IntrinsicInst>(Call));
-        else if (std::string Name = libraryFunctionFor(I); !Name.empty())
-          callLibrary(I, Name);
-      }
-    }
+  insertStops(M);
+  if (!needsLibrary(M))
+    return true;
+  if (isStockCode(M, Notes) &&
+      none_of(M, [](const Function &F) { return F.hasOptNone(); })) {
+    LLVMContext &Context = M.getContext();
+    M.getOrInsertNamedMetadata(LateRequest)
+        ->addOperand(MDTuple::get(
+            Context, MDString::get(Context, Notes.Module.Libdevice)));
+    return true;
   }
-  return none_of(M, isMissingOnDevice) || linkLibraries(M, Notes);
+  // Linking replaces declarations, and the notes may name one.
+  Notes.write(M);
+  bool Linked = useLibrary(M, Notes.Module.Libdevice);
+  Notes = cantFail(Annotations::read(M));
+  Annotations::erase(M);
+  return Linked;
+}
+
+bool ferry::supplyLibraryLate(Module &M) {
+  NamedMDNode *Request = M.getNamedMetadata(LateRequest);
+  if (!Request)
+    return false;
+  StringRef Libdevice =
+      cast<MDString>(Request->getOperand(0)->getOperand(0))->getString();
+  M.eraseNamedMetadata(Request);
+  auto Definitions = [&] {
+    return count_if(M, [](const Function &F) { return !F.isDeclaration(); });
+  };
+  auto Before = Definitions();
+  return useLibrary(M, Libdevice) && Definitions() != Before;
 }

@@ -38,6 +38,7 @@ struct ModuleNote {
   bool Relocatable = false; ///< -fgpu-rdc
   bool EmbedBitcode = false;
   std::string Libdevice; ///< Where to find it, should more of it be needed.
+  bool InSession = false;
 };
 
 /// !ferry.globals

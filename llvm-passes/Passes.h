@@ -35,6 +35,10 @@ AnnotatedStep routeLaunches;
 /// The part of supplyLibrary() that links what \p M needs of libdevice.
 bool linkLibdevice(llvm::Module &M, llvm::StringRef Path);
 
+/// ferry-library-late: what supplyLibrary() has left to the optimizer, and that
+/// has left too. \returns whether it has added anything.
+bool supplyLibraryLate(llvm::Module &M);
+
 /// ferry-table-reads: keeps divergent reads of the frame off `ld.param`.
 bool protectTableReads(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 /// The same for code that is not optimized: it hides each table in the frame.

@@ -73,6 +73,17 @@ struct EarlyPass : PassInfoMixin<EarlyPass> {
   ArrayRef<NamedStep> Steps;
 };
 
+struct LateLibraryPass : PassInfoMixin<LateLibraryPass> {
+  static bool isRequired() { return true; }
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    if (!supplyLibraryLate(M))
+      return PreservedAnalyses::all();
+    runPipeline(M,
+                "cgscc(inline,function(sroa,early-cse,simplifycfg)),globaldce");
+    return PreservedAnalyses::none();
+  }
+};
+
 struct TableReadsPass : PassInfoMixin<TableReadsPass> {
   static bool isRequired() { return true; }
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &FAM) {
@@ -96,6 +107,7 @@ void ferry::addEarlyPasses(ModulePassManager &Passes) {
 }
 
 void ferry::addLatePasses(ModulePassManager &Passes) {
+  Passes.addPass(LateLibraryPass());
   Passes.addPass(createModuleToFunctionPassAdaptor(TableReadsPass()));
   Passes.addPass(EmbedBitcodePass());
 }
@@ -112,6 +124,8 @@ void ferry::registerPassNames(PassBuilder &Builder) {
       addLatePasses(Passes);
     } else if (Name == "ferry-early") {
       addEarlyPasses(Passes);
+    } else if (Name == "ferry-library-late") {
+      Passes.addPass(LateLibraryPass());
     } else if (Name == "ferry-table-reads") {
       Passes.addPass(createModuleToFunctionPassAdaptor(TableReadsPass()));
     } else if (Name == "ferry-embed-bitcode") {

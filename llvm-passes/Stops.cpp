@@ -53,7 +53,8 @@ static std::string describeThrow(const CallBase &Allocation) {
   return "threw an exception";
 }
 
-std::string ferry::reasonToStop(const CallBase &Call) {
+/// Why the kernel stops at \p Call, if it does.
+static std::string reasonToStop(const CallBase &Call) {
   const Function *Callee = Call.getCalledFunction();
   if (!Callee || !Callee->isDeclaration() || Callee->isIntrinsic())
     return "";
@@ -76,4 +77,19 @@ std::string ferry::reasonToStop(const CallBase &Call) {
                    Name))
     return ("called " + Name + firstText(Call)).str();
   return "";
+}
+
+void ferry::insertStops(Module &M) {
+  for (Function &F : M) {
+    for (BasicBlock &Block : F) {
+      for (Instruction &I : Block) {
+        auto *Call = dyn_cast<CallInst>(&I);
+        if (std::string Reason = Call ? reasonToStop(*Call) : "";
+            !Reason.empty()) {
+          replaceByStop(I, "ferry: the kernel " + Reason);
+          break;
+        }
+      }
+    }
+  }
 }

@@ -14,9 +14,9 @@ void emitStop(llvm::IRBuilderBase &Builder, const llvm::Twine &Reason);
 /// Replaces \p I, and all that only follows it, by a stop.
 void replaceByStop(llvm::Instruction &I, const llvm::Twine &Reason);
 
-/// What \p Call does that would end a program on the host, as in "called
-/// abort". Otherwise empty.
-std::string reasonToStop(const llvm::CallBase &Call);
+/// Replaces each call that would end a program on the host, as of abort(), by a
+/// stop.
+void insertStops(llvm::Module &M);
 
 } // namespace ferry
 

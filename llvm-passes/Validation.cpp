@@ -277,5 +277,5 @@ bool Validator::run() {
 }
 
 bool ferry::validateDeviceCode(Module &M, Annotations &Notes) {
-  return Validator(M, Notes).run();
+  return isStockCode(M, Notes) || Validator(M, Notes).run();
 }

@@ -95,6 +95,12 @@ int isspace(int C) { return C == ' ' || (C >= '\t' && C <= '\r'); }
 int tolower(int C) { return isupper(C) ? C - 'A' + 'a' : C; }
 int toupper(int C) { return islower(C) ? C - 'a' + 'A' : C; }
 
+// Clang declares these two for the device, and never defines them.
+double nan(const char *) __asm__("_ZL3nanPKc");
+float nanf(const char *) __asm__("_ZL4nanfPKc");
+double nan(const char *Payload) { return (void)Payload, __builtin_nan(""); }
+float nanf(const char *Payload) { return (float)nan(Payload); }
+
 // The name with `l` is for long double, which is a double here. The plugin lets
 // such a call through only where that is known to be enough.
 #define FORWARD(Result, Name, To, Parameters, Arguments)                       \

@@ -76,9 +76,9 @@ GeneratedCode DeviceSide::generateAnnotated(ArrayRef<Decl *> Roots,
   Side->plugin().generating([&](OverlayTable &Overlays) {
     TypeDescriber Types(S);
     Findings Found;
-    Found.Notes.Module = {MetadataVersion, /*LocationsOnly=*/true,
+    Found.Notes.Module = {MetadataVersion,       /*LocationsOnly=*/true,
                           /*Relocatable=*/false, Target.isSimulator(),
-                          libdeviceOf(Options)};
+                          libdeviceOf(Options),  /*InSession=*/true};
     SmallVector<ValueDecl *> Kept;
     for (Decl *Root : Roots) {
       Kept.push_back(cast<ValueDecl>(Root));
