@@ -1,4 +1,4 @@
-"""Ferry's lit suite. docs/development.md explains the parameters."""
+"""Ferry's lit suite. docs/architecture.md explains the parameters."""
 
 import os
 import shutil
