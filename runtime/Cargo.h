@@ -146,7 +146,7 @@ private:
   void addShared(Piece &Added);
   size_t countElements(uint32_t Type, const char *Container,
                        const char *&First) const;
-  bool isOnDevice(const char *Pointer) const;
+
   /// The whole objects of its node's type that the kernel may reach in \p P.
   std::pair<const char *, const char *> elementsOf(const Piece &P) const;
   cudaError_t followNewPieces();

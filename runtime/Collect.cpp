@@ -79,25 +79,6 @@ void Cargo::addArgument(const format::Argument &Argument, const char *Original,
   TheFrame = Frame;
 }
 
-/// Whether the device can use \p Pointer as it is. Asking costs a tenth of a
-/// launch, so the answer is kept for device and managed memory, whose addresses
-/// the host never comes to use.
-bool Cargo::isOnDevice(const char *Pointer) const {
-  static std::atomic<const char *> Known[1024];
-  auto Bits = reinterpret_cast<uintptr_t>(Pointer);
-  std::atomic<const char *> &Slot = Known[(Bits * 0x9e3779b97f4a7c15) >> 54];
-  if (Slot.load(std::memory_order_relaxed) == Pointer)
-    return true;
-  cudaPointerAttributes Found;
-  if (ThePlan->Api.PointerGetAttributes(&Found, Pointer) ||
-      Found.type == cudaMemoryTypeUnregistered)
-    return false;
-  if (Found.type == cudaMemoryTypeHost)
-    return Found.devicePointer == Pointer;
-  Slot.store(Pointer, std::memory_order_relaxed);
-  return true;
-}
-
 size_t Cargo::countElements(uint32_t Type, const char *Container,
                             const char *&First) const {
   const format::Extent &Rule = Types[Type].Contents;
@@ -143,7 +124,7 @@ cudaError_t Cargo::followContainer(const Loose &From,
   size_t Count = countElements(From.Via->Type, From.Holder, First);
   bool MayBeOnDevice = !Rule.OnHost || !Target.Written.empty();
   if (!First || (!Count && !Target.Compared) ||
-      (MayBeOnDevice && isOnDevice(First))) {
+      (MayBeOnDevice && isOnDevice(ThePlan->Api, First))) {
     if (!Pieces[From.Parent].Node->Written.empty())
       Passed.push_back(From);
     return cudaSuccess;
@@ -199,7 +180,7 @@ cudaError_t Cargo::follow(const Loose &From) {
                         "it final, or construct the object in device code");
   }
 
-  if (!Pointer || (!Via.HostLocal && isOnDevice(Pointer))) {
+  if (!Pointer || (!Via.HostLocal && isOnDevice(ThePlan->Api, Pointer))) {
     if (!Pieces[From.Parent].Node->Written.empty())
       Passed.push_back(From);
   } else if (Type.Kind == TypeKind::Pointer || Target.Strays) {

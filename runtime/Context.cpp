@@ -254,3 +254,21 @@ cudaError_t Context::upload(const Cuda &Api, char *To, const char *From,
   }
   return cudaSuccess;
 }
+
+/// Asking costs a tenth of a launch, so the answer is kept for device and
+/// managed memory, whose addresses the host never comes to use.
+bool ferry::rt::isOnDevice(const Cuda &Api, const char *Pointer) {
+  static std::atomic<const char *> Known[1024];
+  auto Bits = reinterpret_cast<uintptr_t>(Pointer);
+  std::atomic<const char *> &Slot = Known[(Bits * 0x9e3779b97f4a7c15) >> 54];
+  if (Slot.load(std::memory_order_relaxed) == Pointer)
+    return true;
+  cudaPointerAttributes Found;
+  if (Api.PointerGetAttributes(&Found, Pointer) ||
+      Found.type == cudaMemoryTypeUnregistered)
+    return false;
+  if (Found.type == cudaMemoryTypeHost)
+    return Found.devicePointer == Pointer;
+  Slot.store(Pointer, std::memory_order_relaxed);
+  return true;
+}

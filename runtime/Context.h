@@ -16,6 +16,9 @@ namespace ferry::rt {
 
 class Context;
 
+/// Whether the device can use \p Pointer as it is.
+bool isOnDevice(const Cuda &Api, const char *Pointer);
+
 /// Device memory that outlives a launch. When the last reference goes, it waits
 /// in its context for the launches that were noted to end.
 class LastingBuffer {

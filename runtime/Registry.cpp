@@ -86,6 +86,22 @@ const Plan *withCallees(Registry &R, Module &In, const Plan &P) {
 
 } // namespace
 
+bool rt::ridesWhole(const format::Kernel &Kernel,
+                    const format::Manifest &Manifest) {
+  for (const format::Argument &Each : Kernel.Arguments)
+    if (Each.Node != format::None)
+      return false;
+  for (const format::Root &Root : Kernel.Roots) {
+    if (Root.Way != format::Route::Frame)
+      return false;
+    for (const format::Link &Link : Kernel.Nodes[Root.Node].Links)
+      if (Manifest.Types[Link.Type].Kind != format::TypeKind::Pointer ||
+          !Link.Dimensions.empty() || !Link.Guards.empty())
+        return false;
+  }
+  return !Kernel.Roots.empty() && !Kernel.Spilled && Kernel.Calls.empty();
+}
+
 void ferry_add_module(const format::ModuleRecord *Record, const Cuda *Api) {
   if (Record->Version != format::RegistrationVersion)
     refuseModule("its records have format version " +

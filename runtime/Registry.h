@@ -8,6 +8,10 @@
 
 namespace ferry::rt {
 
+/// Whether all that \p Kernel reads rides in a parameter, and has only single
+/// raw pointers in it.
+bool ridesWhole(const format::Kernel &Kernel, const format::Manifest &Manifest);
+
 /// How to launch one kernel on one architecture. It lives as long as the file
 /// that the kernel is in stays loaded.
 struct Plan {
@@ -22,6 +26,7 @@ struct Plan {
   uint32_t DirectoryOffset = 0;
   /// The name of a callee whose key another has too.
   const std::string *Ambiguous = nullptr;
+  bool RidesWhole = ridesWhole(Kernel, Manifest);
 };
 
 /// Sets \p Found to the plan on the current device for \p Handle, which is a

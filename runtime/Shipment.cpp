@@ -123,6 +123,28 @@ void Shipment::addArguments(void **Arguments) {
     AllArguments.push_back(Frame.data() + K.DataOffset);
 }
 
+/// The common launch, with numbers and device pointers, needs no cargo.
+/// \returns false if this one does after all.
+bool Shipment::fillFrameAlone(void **Arguments) {
+  const Plan &P = *ThePlan;
+  for (const format::Root &Root : P.Kernel.Roots) {
+    const format::VariableRecord &Variable = P.Image.Variables[Root.Variable];
+    const format::Node &Node = P.Kernel.Nodes[Root.Node];
+    if (Variable.Guard)
+      return false;
+    for (const format::Link &Link : Node.Links)
+      if (const auto *Pointer =
+              readAs<const char *>(Variable.Address + Link.Offset);
+          Pointer && !isOnDevice(P.Api, Pointer))
+        return false;
+    std::memcpy(Frame.data() + Root.FrameOffset,
+                Variable.Address + Node.Accessed.Begin, Node.Accessed.size());
+  }
+  AllArguments.assign(Arguments, Arguments + P.Kernel.Arguments.size());
+  AllArguments.push_back(&Frame[P.Kernel.DataOffset]);
+  return true;
+}
+
 cudaError_t Shipment::allocate(size_t Size, char *&Buffer) {
   if (!ForGraph) {
     FERRY_TRY(TheContext->allocate(ThePlan->Api, Size, TheStream, Transient));
@@ -154,8 +176,7 @@ cudaError_t Shipment::prepare(const Plan &P, void **Arguments) {
   ThePlan = &P;
   TheContext = nullptr;
   Transient = nullptr;
-  Pointers.clear();
-  Load.reset(P);
+
   if (!Arguments && !P.Kernel.Arguments.empty())
     return refuse(P, "it has no list of arguments",
                   "pass them as an array of pointers");
@@ -168,6 +189,11 @@ cudaError_t Shipment::prepare(const Plan &P, void **Arguments) {
                   "give one of the files or functions another name");
   if (P.Kernel.Recurses)
     FERRY_TRY(makeRoomToRecurse());
+  if (P.RidesWhole && !isTracing() && fillFrameAlone(Arguments))
+    return cudaSuccess;
+
+  Pointers.clear();
+  Load.reset(P);
   FERRY_TRY(addRoots());
   addArguments(Arguments);
   FERRY_TRY(Load.collect(/*ForMappings=*/false));

@@ -36,6 +36,7 @@ public:
 
 private:
   cudaError_t prepare(const Plan &P, void **Arguments);
+  bool fillFrameAlone(void **Arguments);
   cudaError_t addRoots();
   void addArguments(void **Arguments);
   cudaError_t enterContext();
