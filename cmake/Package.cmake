@@ -26,3 +26,7 @@ install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/cmake ${PROJECT_BINARY_DIR}/lib/pkgc
         DESTINATION lib USE_SOURCE_PERMISSIONS)
 install(DIRECTORY docs DESTINATION share/doc/ferry)
 install(FILES README.md DESTINATION share/doc/ferry)
+# For the manual's links to the headers.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/doc/ferry)
+file(CREATE_LINK ../../ferry/include ${PROJECT_BINARY_DIR}/share/doc/ferry/include SYMBOLIC)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/share/doc DESTINATION share)
