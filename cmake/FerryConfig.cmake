@@ -18,6 +18,18 @@ macro(_ferry_adapt_fatbinary prefix)
 endmacro()
 _ferry_adapt_fatbinary("${FERRY_PREFIX}")
 
+# CMake expects Clang to add PTX unless it is told not to, and Clang no longer does. A program would
+# run on no later GPU.
+function(_ferry_include_ptx target)
+  get_property(architectures TARGET ${target} PROPERTY CUDA_ARCHITECTURES)
+  foreach(architecture IN LISTS architectures)
+    if(architecture MATCHES "^([0-9]+[af]?)(-virtual)?$")
+      set(flag --cuda-include-ptx=sm_${CMAKE_MATCH_1})
+      target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${flag}>")
+    endif()
+  endforeach()
+endfunction()
+
 function(ferry_enable target)
   cmake_parse_arguments(PARSE_ARGV 1 ferry "SIMULATOR;FAST" "BACKEND" "")
   if(DEFINED ferry_UNPARSED_ARGUMENTS)
@@ -45,9 +57,11 @@ function(ferry_enable target)
     list(APPEND flags -fplugin-arg-ferry-backend=nvvm)
   endif()
   if(ferry_FAST OR FERRY_FAST)
+    # The driver takes the device's options for unused, though the plugin reads them.
     set(whole "$<NOT:$<OR:${separable},$<BOOL:$<TARGET_PROPERTY:CUDA_PTX_COMPILATION>>>>")
     list(APPEND flags "-fplugin-arg-ferry-cache=${CMAKE_BINARY_DIR}/ferry-cache"
-         "$<${whole}:--cuda-host-only>" "$<${whole}:-fplugin-arg-ferry-in-memory>")
+         "$<${whole}:--cuda-host-only>" "$<${whole}:-fplugin-arg-ferry-in-memory>"
+         "$<${whole}:-Wno-unused-command-line-argument>")
   endif()
   if(ferry_SIMULATOR OR FERRY_SIMULATOR)
     list(APPEND flags -fplugin-arg-ferry-embed-bitcode)
@@ -61,6 +75,9 @@ function(ferry_enable target)
   endif()
 
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${flags}>")
+  # Only then are the target's architectures final.
+  cmake_language(EVAL CODE
+                 "cmake_language(DEFER DIRECTORY \"\${CMAKE_SOURCE_DIR}\" CALL _ferry_include_ptx [[${target}]])")
   target_compile_definitions(${target} PRIVATE __FERRY__)
   target_include_directories(${target} SYSTEM PUBLIC "${prefix}/include")
   # target_link_libraries() would fix which of its two forms the project may use.

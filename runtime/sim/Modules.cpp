@@ -96,7 +96,8 @@ readIR(const void *Fatbin, LLVMContext &Context, unsigned &CompiledFor) {
   if (Parcels.empty())
     return createStringError(
         "it has no IR to run; compile it with "
-        "--config=sim.cfg, or -fplugin-arg-ferry-embed-bitcode");
+        "--config=sim.cfg, or -fplugin-arg-ferry-embed-bitcode; in CMake, give "
+        "each target SIMULATOR");
   CompiledFor = Best->Architecture;
 
   // With -fgpu-rdc there is a parcel from each file.

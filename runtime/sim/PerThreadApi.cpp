@@ -1,4 +1,5 @@
-//===- PerThreadApi.cpp - The API under -fgpu-default-stream=per-thread ---===//
+//===- PerThreadApi.cpp - The API with a per-thread default stream -----
+//---===//
 
 #include "runtime/sim/Streams.h"
 

@@ -11,6 +11,7 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -144,6 +145,8 @@ def suits(root: Path) -> bool:
 
 
 def mend_for_toolkit() -> str:
+    if suits(configured_cuda()):
+        return f"use the one at {configured_cuda()}, as Ferry does by default"
     others = [Path(os.environ.get("CUDA_PATH", "/usr/local/cuda"))]
     if nvcc := shutil.which("nvcc"):
         others.append(Path(nvcc).resolve().parent.parent)
@@ -301,4 +304,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     sys.exit(main())

@@ -3,7 +3,7 @@
 // RUN: %{run} %t.both
 // RUN: %{build} -save-temps=obj %s -o %t.temps
 // RUN: %{run} %t.temps
-// RUN: %{build} -Xcuda-fatbinary --compress-all -Xcuda-fatbinary --compress-mode=speed -fgpu-default-stream=per-thread %s -o %t.packed
+// RUN: %{build} -Xcuda-fatbinary --compress-all -Xcuda-fatbinary --compress-mode=speed %s -o %t.packed
 // RUN: %{run} %t.packed
 #include "expect.h"
 #ifndef __FERRY__
