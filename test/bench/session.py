@@ -80,6 +80,15 @@ def start_up(command: list[str]) -> float:
     return 1000 * (time.perf_counter() - start)
 
 
+def toolkit_with_lib() -> Path:
+    """clang-repl looks for libcudart in lib/, where a toolkit has lib64/."""
+    root = Path(FOLDER.name, "cuda")
+    root.mkdir()
+    for name in ("bin", "include", "nvvm", "lib64", "lib"):
+        (root / name).symlink_to(Path(CUDA, "lib64" if name == "lib" else name))
+    return root
+
+
 def main() -> None:
     heading("work; baseline", "Ferry, ms", "baseline, ms", "ratio")
     session = Session()
@@ -102,7 +111,12 @@ def main() -> None:
     report("cell 1,000; cell 10", [(old.cell(c), young.cell(c)) for c in cells[1000:]])
 
     if peer := shutil.which("clang-repl-22"):
-        theirs = [peer, "--cuda", f"--cuda-path={CUDA}", f"--offload-arch={ARCHITECTURE}"]
+        theirs = [
+            peer,
+            "--cuda",
+            f"--cuda-path={toolkit_with_lib()}",
+            f"--offload-arch={ARCHITECTURE}",
+        ]
         report(
             "start-up; `clang-repl --cuda`", [(start_up(REPL), start_up(theirs)) for _ in range(5)]
         )
