@@ -1,5 +1,4 @@
 //===- PerThreadApi.cpp - The API with a per-thread default stream --------===//
-//---===//
 
 #include "runtime/sim/Streams.h"
 
