@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Prints every figure of docs/performance.md, under its heading there. Usage: all.py PREFIX
 
-Without a GPU it leaves out those that need one, and says so."""
+Without a GPU it leaves out those that need one, and says so. A session's cells then go only
+as far as PTX."""
 
 import os
 import re
@@ -11,13 +12,14 @@ from pathlib import Path
 
 from harness import CUDA, HERE, PREFIX
 
-# Each script, with whether it needs a GPU. If so, it takes that GPU's architecture.
 SECTIONS = {
-    "Launches and kernels": [("launches.py", True)],
-    "libNVVM": [("back_ends.py", True), ("intrinsics.py", False)],
-    "Compiling": [("builds.py", False), ("compile_time.py", False)],
-    "Sessions": [("session.py", True)],
+    "Launches and kernels": ["launches.py"],
+    "libNVVM": ["back_ends.py", "intrinsics.py"],
+    "Compiling": ["builds.py", "compile_time.py"],
+    "Sessions": ["session.py"],
 }
+NEED_A_GPU = ["launches.py", "back_ends.py"]
+TAKE_ITS_ARCHITECTURE = [*NEED_A_GPU, "session.py"]
 
 
 def main() -> int:
@@ -35,11 +37,11 @@ def main() -> int:
     failed = []
     for title, scripts in SECTIONS.items():
         print(f"\n## {title}", flush=True)
-        for script, needs_gpu in scripts:
-            if needs_gpu and not gpu:
+        for script in scripts:
+            if script in NEED_A_GPU and not gpu:
                 print(f"\n{script} needs a GPU.", flush=True)
                 continue
-            more = [gpu[2]] if gpu and needs_gpu else []
+            more = [gpu[2]] if gpu and script in TAKE_ITS_ARCHITECTURE else []
             if subprocess.call([sys.executable, HERE / script, PREFIX, *more]):
                 failed.append(script)
     if failed:

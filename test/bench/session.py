@@ -76,7 +76,7 @@ def numbered(kernel: str, count: int) -> list[str]:
 
 def start_up(command: list[str]) -> float:
     start = time.perf_counter()
-    subprocess.run(command, input=b"int one = 1;\n", check=True, capture_output=True)
+    subprocess.run(command, input=b"int one = 1;\n", check=True, capture_output=True, timeout=60)
     return 1000 * (time.perf_counter() - start)
 
 
