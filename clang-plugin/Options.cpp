@@ -2,7 +2,7 @@
 
 #include "clang-plugin/Options.h"
 
-#include "llvm/ADT/StringExtras.h"
+#include "llvm-passes/OptionTable.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/Regex.h"
 
@@ -10,13 +10,6 @@ using namespace ferry;
 using namespace llvm;
 
 namespace {
-struct Option {
-  /// Values is empty for an option that takes none.
-  StringLiteral Name, Values, Help;
-  /// \returns whether the value is one of Values.
-  bool (*Set)(Options &, StringRef Value);
-};
-
 bool setArchitectures(Options &O, StringRef List) {
   O.InMemory = true;
   O.Architectures.clear();
@@ -31,7 +24,7 @@ bool setArchitectures(Options &O, StringRef List) {
   return true;
 }
 
-constexpr Option Table[] = {
+constexpr TableOption<Options> Table[] = {
     {"help", "", "list these options",
      [](Options &O, StringRef) { return O.Help = true; }},
     {"annotate-only", "", "emit annotated IR, for opt -passes=ferry to finish",
@@ -58,33 +51,18 @@ constexpr Option Table[] = {
        return !V.getAsInteger(10, Size) && (O.CacheMebibytes = Size);
      }},
 };
-
-std::string usageOf(const Option &Each) {
-  return (Each.Name + (Each.Values.empty() ? "" : "=") + Each.Values).str();
-}
 } // namespace
 
 Expected<Options> Options::parse(ArrayRef<std::string> Arguments) {
   Options Parsed;
-  for (StringRef Argument : Arguments) {
-    StringRef Name = Argument.split('=').first;
-    const Option *Known =
-        find_if(Table, [&](const Option &O) { return O.Name == Name; });
-    if (Known == std::end(Table))
-      return createStringError(
-          "unknown option '" + Argument +
-          "'; the options are: " + join(map_range(Table, usageOf), ", "));
-    if ((Name != Argument &&
-         (Known->Values.empty() || Argument.ends_with("="))) ||
-        !Known->Set(Parsed, Argument.split('=').second))
-      return createStringError("the option '" + Argument + "' should be " +
-                               usageOf(*Known));
-  }
+  for (StringRef Argument : Arguments)
+    if (Error Failure = applyOption(Table, Argument, Parsed))
+      return Failure;
   return Parsed;
 }
 
 void Options::printHelp(raw_ostream &Out) {
   Out << "Ferry " FERRY_VERSION ". Each option is -fplugin-arg-ferry-NAME:\n";
-  for (const Option &Each : Table)
-    Out << "  " << left_justify(usageOf(Each), 28) << Each.Help << '\n';
+  for (const auto &Each : Table)
+    Out << "  " << left_justify(Each.usage(), 28) << Each.Help << '\n';
 }

@@ -9,6 +9,9 @@
 // MACRO: int Loaded = 1;
 // RUN: not %{ferry} -fplugin-arg-ferry-fast -fsyntax-only %s 2>&1 | FileCheck %s --check-prefix=OPTION
 // OPTION: unknown option 'fast'; the options are: help, annotate-only, embed-bitcode
+// RUN: not %{ferry} -fplugin-arg-ferry-in-memory= -fsyntax-only %s 2>&1 | FileCheck %s --check-prefix=EMPTY
+// EMPTY: the option 'in-memory=' should be in-memory=sm_XX
+// RUN: %{ferry} -fplugin-arg-ferry-libnvvm=%t/a= -fsyntax-only %s
 
 // opt finishes annotated IR to the same PTX.
 // RUN: %{ferry} --cuda-device-only -S -emit-llvm -fplugin-arg-ferry-annotate-only %s -o %t.ll

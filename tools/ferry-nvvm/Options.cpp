@@ -2,7 +2,7 @@
 
 #include "tools/ferry-nvvm/Options.h"
 
-#include "llvm/ADT/StringExtras.h"
+#include "llvm-passes/OptionTable.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Regex.h"
 
@@ -10,13 +10,6 @@ using namespace ferry::nvvm;
 using namespace llvm;
 
 namespace {
-
-struct Option {
-  /// Values is empty for an option that takes none.
-  StringLiteral Name, Values, Help;
-  /// \returns whether the value is one of Values.
-  bool (*Set)(Request &, StringRef Value);
-};
 
 template <class Flag> bool setSwitch(Flag &To, StringRef Value) {
   To = Value == "1";
@@ -37,7 +30,7 @@ bool setOutput(Request &R, StringRef Value) {
   return Known != std::end(Names);
 }
 
-constexpr Option Options[] = {
+constexpr ferry::TableOption<Request> Options[] = {
     {"--arch", "sm_XX",
      "from sm_75 on; by default that of the module, or sm_75",
      [](Request &R, StringRef V) {
@@ -87,27 +80,15 @@ constexpr Option Options[] = {
 Expected<Request> ferry::nvvm::parseOptions(ArrayRef<const char *> Words) {
   Request Parsed;
   Parsed.For.Debug = DebugLevel::Lines;
-  for (StringRef Word : Words) {
-    StringRef Name = Word.split('=').first, Value = Word.split('=').second;
-    const Option *Known =
-        find_if(Options, [&](const Option &O) { return O.Name == Name; });
-    if (Known == std::end(Options))
-      return createStringError(
-          "unknown option '" + Word + "'; the options are: " +
-          join(map_range(Options, [](auto &O) -> StringRef { return O.Name; }),
-               ", "));
-    if ((Known->Values.empty() && Name != Word) || !Known->Set(Parsed, Value))
-      return createStringError("'" + Word + "' should be " + Name +
-                               (Known->Values.empty() ? "" : "=") +
-                               Known->Values + ": " + Known->Help);
-  }
+  for (StringRef Word : Words)
+    if (Error Failure = applyOption(Options, Word, Parsed))
+      return Failure;
   return Parsed;
 }
 
 std::string ferry::nvvm::describeOptions() {
   std::string Text;
-  for (const Option &Each : Options)
-    Text += formatv("  {}{}{}\n      {}\n", Each.Name,
-                    Each.Values.empty() ? "" : "=", Each.Values, Each.Help);
+  for (const auto &Each : Options)
+    Text += formatv("  {}\n      {}\n", Each.usage(), Each.Help);
   return Text;
 }

@@ -11,7 +11,6 @@ struct Request : Job {
   bool Time = false;
 };
 
-/// cl::opt is global, and a library's callers each have their own options.
 llvm::Expected<Request> parseOptions(llvm::ArrayRef<const char *> Words);
 std::string describeOptions();
 
