@@ -8,6 +8,7 @@ add_library(ferry_sim_core SHARED
   Machine.cpp
   Memory.cpp
   MemoryApi.cpp
+  ModuleApi.cpp
   Modules.cpp
   PerThreadApi.cpp
   Retarget.cpp

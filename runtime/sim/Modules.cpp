@@ -27,12 +27,16 @@ struct Instance {
   StringMap<Region> Variables;
 };
 
-struct Registered {
+} // namespace
+
+struct sim::Registered {
   const void *Fatbin = nullptr;
   std::map<int, Instance> OnDevices;
   /// For a library: each name that was asked for, whose address is its handle.
   StringSet<> Asked;
 };
+
+namespace {
 
 struct Named {
   Registered *In;
@@ -224,23 +228,17 @@ cudaError_t find(const void *Handle, StringMap<Item> Instance::*Among,
   return cudaSuccess;
 }
 
-void addHandle(void **Module, const void *Handle, const char *Symbol) {
-  std::lock_guard Guard(machine().Lock);
-  program().Handles.insert(
-      {Handle, {reinterpret_cast<Registered *>(Module), Symbol}});
-}
-
 } // namespace
 
-cudaError_t sim::findKernel(const void *Handle, LoadedKernel *&Found) {
-  return find(Handle, &Instance::Kernels, cudaErrorInvalidDeviceFunction,
-              Found);
+cudaError_t sim::findKernel(const void *Handle, LoadedKernel *&Found,
+                            cudaError_t Missing) {
+  return find(Handle, &Instance::Kernels, Missing, Found);
 }
 
-cudaError_t sim::findSymbol(const void *Handle, Region &Found) {
+cudaError_t sim::findSymbol(const void *Handle, Region &Found,
+                            cudaError_t Missing) {
   Region *Variable = nullptr;
-  cudaError_t Error =
-      find(Handle, &Instance::Variables, cudaErrorInvalidSymbol, Variable);
+  cudaError_t Error = find(Handle, &Instance::Variables, Missing, Variable);
   if (!Error)
     Found = *Variable;
   return Error;
@@ -251,22 +249,13 @@ void sim::unloadModules(int Device) {
     unload(Each, Device);
 }
 
-FERRY_SIM_API void **__cudaRegisterFatBinary(void *Wrapper) {
-  struct FatbinWrapper {
-    int Magic, Version;
-    const void *Fatbin;
-  };
-  std::lock_guard Guard(machine().Lock);
+Registered *sim::addModule(const void *Fatbin) {
   Registered &Added = program().Modules.emplace_back();
-  Added.Fatbin = static_cast<FatbinWrapper *>(Wrapper)->Fatbin;
-  return reinterpret_cast<void **>(&Added);
+  Added.Fatbin = Fatbin;
+  return &Added;
 }
 
-FERRY_SIM_API void __cudaRegisterFatBinaryEnd(void **) {}
-
-FERRY_SIM_API void __cudaUnregisterFatBinary(void **Handle) {
-  std::lock_guard Guard(machine().Lock);
-  auto *Module = reinterpret_cast<Registered *>(Handle);
+void sim::removeModule(Registered *Module) {
   while (!Module->OnDevices.empty()) {
     finishDevice(Module->OnDevices.begin()->first);
     unload(*Module, Module->OnDevices.begin()->first);
@@ -277,79 +266,14 @@ FERRY_SIM_API void __cudaUnregisterFatBinary(void **Handle) {
   program().Modules.remove_if([&](Registered &R) { return &R == Module; });
 }
 
-FERRY_SIM_API int __cudaRegisterFunction(void **Module, const char *Handle,
-                                         char *, const char *Symbol, int,
-                                         void *, void *, void *, void *,
-                                         int *) {
-  addHandle(Module, Handle, Symbol);
-  return 0;
+void sim::addHandle(Registered *Module, const void *Handle,
+                    const char *Symbol) {
+  program().Handles.insert({Handle, {Module, Symbol}});
 }
 
-FERRY_SIM_API void __cudaRegisterVar(void **Module, char *Handle, char *,
-                                     const char *Symbol, int, size_t, int,
-                                     int) {
-  addHandle(Module, Handle, Symbol);
-}
-
-// With -fgpu-rdc the linker's code names these, whether there are any or not.
-FERRY_SIM_API void __cudaRegisterManagedVar() {
-  unsupported("__managed__ variables");
-}
-FERRY_SIM_API void __cudaRegisterSurface() { unsupported("surfaces"); }
-FERRY_SIM_API void __cudaRegisterTexture() { unsupported("textures"); }
-
-#if CUDART_VERSION >= 12080
-FERRY_SIM_API cudaError_t cudaLibraryLoadData(cudaLibrary_t *Out,
-                                              const void *Code, cudaJitOption *,
-                                              void **, unsigned,
-                                              cudaLibraryOption *, void **,
-                                              unsigned) {
-  return api([&] {
-    if (!format::fatbinSize(Code))
-      return unsupported("libraries that are not fatbins");
-    Registered &Added = program().Modules.emplace_back();
-    Added.Fatbin = Code;
-    *Out = reinterpret_cast<cudaLibrary_t>(&Added);
-    return cudaSuccess;
-  });
-}
-
-FERRY_SIM_API cudaError_t cudaLibraryUnload(cudaLibrary_t Library) {
-  __cudaUnregisterFatBinary(reinterpret_cast<void **>(Library));
-  return cudaSuccess;
-}
-
-static const void *handleIn(cudaLibrary_t Library, const char *Name) {
-  auto [Entry, IsNew] =
-      reinterpret_cast<Registered *>(Library)->Asked.insert(Name);
+const void *sim::handleIn(Registered *Module, const char *Symbol) {
+  auto [Entry, IsNew] = Module->Asked.insert(Symbol);
   if (IsNew)
-    addHandle(reinterpret_cast<void **>(Library), &*Entry, Name);
+    addHandle(Module, &*Entry, Symbol);
   return &*Entry;
 }
-
-FERRY_SIM_API cudaError_t cudaLibraryGetKernel(cudaKernel_t *Out,
-                                               cudaLibrary_t Library,
-                                               const char *Name) {
-  return api([&] {
-    const void *Handle = handleIn(Library, Name);
-    *Out = static_cast<cudaKernel_t>(const_cast<void *>(Handle));
-    LoadedKernel *Found = nullptr;
-    return find(Handle, &Instance::Kernels, cudaErrorSymbolNotFound, Found);
-  });
-}
-
-FERRY_SIM_API cudaError_t cudaLibraryGetGlobal(void **Address, size_t *Size,
-                                               cudaLibrary_t Library,
-                                               const char *Name) {
-  return api([&] {
-    Region *Found = nullptr;
-    cudaError_t Error = find(handleIn(Library, Name), &Instance::Variables,
-                             cudaErrorSymbolNotFound, Found);
-    if (!Error && Address)
-      *Address = Found->Address;
-    if (!Error && Size)
-      *Size = Found->Size;
-    return Error;
-  });
-}
-#endif

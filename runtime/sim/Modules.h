@@ -23,9 +23,22 @@ struct LoadedKernel {
   bool HasDynamicShared = false;
 };
 
+/// A fatbin of the program, or a library that it loaded. All functions here
+/// need the machine's lock.
+struct Registered;
+
+Registered *addModule(const void *Fatbin);
+/// Waits for the devices that have loaded \p Module.
+void removeModule(Registered *Module);
+void addHandle(Registered *Module, const void *Handle, const char *Symbol);
+/// Makes up a handle for \p Symbol, the same one each time.
+const void *handleIn(Registered *Module, const char *Symbol);
+
 /// Both compile the module for the current device, if that is still to do.
-cudaError_t findKernel(const void *Handle, LoadedKernel *&Found);
-cudaError_t findSymbol(const void *Handle, Region &Found);
+cudaError_t findKernel(const void *Handle, LoadedKernel *&Found,
+                       cudaError_t Missing = cudaErrorInvalidDeviceFunction);
+cudaError_t findSymbol(const void *Handle, Region &Found,
+                       cudaError_t Missing = cudaErrorInvalidSymbol);
 
 void unloadModules(int Device);
 
