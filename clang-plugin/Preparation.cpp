@@ -43,7 +43,6 @@ Prepared ferry::prepareDevice(Sema &S, const CodeGenOptions &CodeGen,
   Reach.run();
 
   if (!Overlays.empty()) {
-
     Infer.Resend.insert_range(applyOverlays(
         S, Overlays, Reach, Done.Functions,
         CodeGen.OptimizationRemark.patternMatches("ferry-overlays") ||

@@ -9,6 +9,7 @@
 
 #include "tools/session/Device.h"
 
+#include "llvm-passes/nvvm/SharedLibrary.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/Twine.h"
 
@@ -35,9 +36,7 @@ void __cudaRegisterVar(void **, const void *, const char *, const char *, int,
 static bool findGPU(std::string &Name, unsigned &Architecture) {
   void *Driver = dlopen("libcuda.so.1", RTLD_LAZY);
   auto Call = [&](const char *Function, auto... Arguments) {
-    auto *Found = reinterpret_cast<int (*)(decltype(Arguments)...)>(
-        dlsym(Driver, Function));
-    return Found && !Found(Arguments...);
+    return !ferry::nvvm::call(Driver, Function, Arguments...);
   };
   int First = 0, Major = 0, Minor = 0;
   char Text[256] = "";
@@ -194,7 +193,8 @@ struct Device::StandIns {
                  : FERRY_CUDA(cudaGetSymbolAddress)(Out, Symbol);
   }
   static const void *handleOf(const void *Symbol) {
-    return find(Symbol) ? find(Symbol) : Symbol;
+    const void *Known = find(Symbol);
+    return Known ? Known : Symbol;
   }
   static cudaError_t getSize(size_t *Out, const void *Symbol) {
     return FERRY_CUDA(cudaGetSymbolSize)(Out, handleOf(Symbol));

@@ -15,6 +15,7 @@
 #include "llvm-passes/nvvm/Assembler.h"
 #include "runtime/format/Fatbin.h"
 #include "tools/session/DeviceVariables.h"
+#include "tools/session/Symbols.h"
 #include "clang/AST/Mangle.h"
 #include "clang/Sema/Sema.h"
 #include "llvm/ADT/StringExtras.h"
@@ -126,9 +127,7 @@ std::optional<DeviceImage> DeviceSide::compile(ArrayRef<std::string> Symbols,
                                                llvm::LLVMContext &Context) {
   SmallVector<Decl *> Roots;
   for (const std::string &Symbol : Symbols) {
-    // Each side numbers the unnamed types for itself.
-    Decl *Known =
-        StringRef(Symbol).contains("$_") ? nullptr : BySymbol.lookup(Symbol);
+    Decl *Known = hasUnnamedType(Symbol) ? nullptr : BySymbol.lookup(Symbol);
     if (Decl *Definition = Known ? definitionOf(*Known) : nullptr) {
       Roots.push_back(Definition);
       continue;

@@ -4,6 +4,7 @@
 
 #include "llvm-passes/Diagnostics.h"
 #include "tools/session/Slots.h"
+#include "tools/session/Symbols.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 
@@ -54,7 +55,7 @@ bool repl::shareVariables(GeneratedCode &Code, const Device &Target,
       Stateful.push_back(&Each);
   for (GlobalVariable *Variable : Stateful) {
     std::string Symbol = Variable->getName().str();
-    if (StringRef(Symbol).contains("$_")) {
+    if (hasUnnamedType(Symbol)) {
       M.getContext().emitError(
           "ferry: other cells could not find the device variable '" +
           sourceName(Symbol) + "'; give each type in it a name");

@@ -4,6 +4,7 @@
 
 #include "llvm-passes/Diagnostics.h"
 #include "llvm-passes/Passes.h"
+#include "tools/session/Symbols.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/CompileUtils.h"
 #include "llvm/ExecutionEngine/Orc/EHFrameRegistrationPlugin.h"
@@ -118,10 +119,9 @@ std::vector<std::string> Executor::share(Module &M) {
   for (GlobalObject &Global : M.global_objects()) {
     std::string Name = Global.getName().str();
     Global.setComdat(nullptr);
-    // A name with an unnamed type in it means something else in each module.
     if (StringRef(Name).starts_with("llvm.") ||
-        (Global.hasLocalLinkage() && (!StringRef(Name).starts_with("_Z") ||
-                                      StringRef(Name).contains("$_"))))
+        (Global.hasLocalLinkage() &&
+         (!StringRef(Name).starts_with("_Z") || hasUnnamedType(Name))))
       continue;
     auto *Variable = dyn_cast<GlobalVariable>(&Global);
     if (Name == "__dso_handle" && Variable) {

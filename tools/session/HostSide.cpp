@@ -8,6 +8,7 @@
 #include "llvm-passes/Diagnostics.h"
 #include "llvm-passes/Passes.h"
 #include "tools/session/Slots.h"
+#include "tools/session/Symbols.h"
 #include "clang/Sema/Sema.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -132,7 +133,7 @@ static std::string lastingSymbol(const Decl &Variable) {
 static void giveLastingSymbols(GeneratedCode &Code) {
   for (const auto &[Symbol, D] : Code.Variables) {
     llvm::GlobalVariable *Variable = Code.IR->getNamedGlobal(Symbol);
-    if (!Variable || !(Symbol.starts_with("_Z") ? Symbol.contains("$_")
+    if (!Variable || !(Symbol.starts_with("_Z") ? hasUnnamedType(Symbol)
                                                 : !D->isExternallyVisible()))
       continue;
     Variable->setName(lastingSymbol(*D));
