@@ -99,7 +99,24 @@ def integer_edges(t):
     case("unaligned", t, t, "%q = getelementptr i8, ptr %in, i64 3", f"load {t}, ptr %q, align 1")
 
 
-def float_edges(t):
+def class_edges(t, on_host):
+    kind, value, start = t, "%a", []
+    if on_host and t == "bfloat":
+        # x86 passes a bfloat through __truncsfbf2, and libgcc's quiets a signalling NaN.
+        # The float with the same leading bits is of the same class.
+        kind, value = "float", "%wide"
+        start = [
+            "%bits = load i16, ptr %pa",
+            "%low = zext i16 %bits to i32",
+            "%high = shl i32 %low, 16",
+            "%wide = bitcast i32 %high to float",
+        ]
+    for mask in [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 3, 96, 264, 504, 516, 926]:
+        test = call("is.fpclass", "i1", f"{kind} {value}", f"i32 {mask}", types=[kind])
+        case(f"class{mask}", t, "i8", *start, f"%t = {test}", "zext i1 %t to i8", plain=True)
+
+
+def float_edges(t, on_host):
     a, b, c = f"{t} %a", f"{t} %b", f"{t} %c"
     wide = t in ("float", "double")
     for name in ["fadd", "fsub", "fmul", "fdiv"]:
@@ -127,9 +144,7 @@ def float_edges(t):
     for name in ["minnum", "maxnum"]:
         quiet = [*tidy("%a", t, "%x"), *tidy("%b", t, "%y")]
         case(name, t, t, *quiet, f"%m = {call(name, t, f'{t} %x', f'{t} %y')}", f"fadd {t} %m, 0.0")
-    for mask in [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 3, 96, 264, 504, 516, 926]:
-        test = call("is.fpclass", "i1", a, f"i32 {mask}", types=[t])
-        case(f"class{mask}", t, "i8", f"%t = {test}", "zext i1 %t to i8", plain=True)
+    class_edges(t, on_host)
     for integer in ["i8", "i32", "i64", "i128"]:
         for name in ["fptosi", "fptoui"]:
             case(
@@ -386,7 +401,7 @@ def main(what, target, seed="1", count="60"):
         for t in [*INTEGERS, "<4 x i8>", "<2 x i16>", "<4 x i32>"]:
             integer_edges(t)
         for t in BITS:
-            float_edges(t)
+            float_edges(t, target == "host")
         for t in [*INTEGERS, *BITS]:
             atomic_edges(t)
     else:
