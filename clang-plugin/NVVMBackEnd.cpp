@@ -44,7 +44,7 @@ llvmGetPassPluginInfo() {
 /// Clang has linked libdevice, in today's IR. libNVVM does better with its own.
 static void unlinkLibdevice(Module &M, StringRef Path) {
   auto MayBeLinked = [](const Function &F) {
-    return F.hasLocalLinkage() && F.getName().starts_with("__nv_");
+    return F.hasLocalLinkage() && isLibdevice(F);
   };
   if (none_of(M, MayBeLinked))
     return;

@@ -21,6 +21,15 @@ bool ferry::isMissingOnDevice(const Function &F) {
          !Name.starts_with("cuda");
 }
 
+bool ferry::isLibdevice(const Function &F) {
+  return F.getName().starts_with("__nv_");
+}
+
+bool ferry::needsLibdevice(const Module &M) {
+  return any_of(
+      M, [](const Function &F) { return F.isDeclaration() && isLibdevice(F); });
+}
+
 bool ferry::isStockCode(const Module &M, const Annotations &Notes) {
   return !Notes.Module.InSession && none_of(M, [](const Function &F) {
     return F.hasMetadata(InferredFunctionTag) ||

@@ -13,6 +13,10 @@ namespace ferry {
 /// functions have names that start with `cuda` or with two underscores.
 bool isMissingOnDevice(const llvm::Function &F);
 
+bool isLibdevice(const llvm::Function &F);
+/// Whether \p M declares a function of libdevice, and lacks its body.
+bool needsLibdevice(const llvm::Module &M);
+
 /// Whether \p M is nothing but code that stock Clang compiles too. What such
 /// code lacks may be folded away, or linked in later.
 bool isStockCode(const llvm::Module &M, const Annotations &Notes);

@@ -55,8 +55,6 @@ constexpr Intrinsic::ID ApproximateIntrinsics[] = {
 /// Named metadata with libdevice's path, which asks for supplyLibraryLate().
 constexpr StringLiteral LateRequest = "ferry.library";
 
-bool isLibdevice(const Function &F) { return F.getName().starts_with("__nv_"); }
-
 /// The C function that does what \p I does, if the back end cannot.
 std::string libraryFunctionFor(const Instruction &I) {
   const auto *Call = dyn_cast<IntrinsicInst>(&I);
@@ -84,7 +82,6 @@ std::string libraryFunctionFor(const Instruction &I) {
 void callLibrary(Instruction &I, StringRef Name) {
   auto *Call = dyn_cast<CallInst>(&I);
   SmallVector<Value *> Operands(Call ? Call->args() : I.operands());
-
   IRBuilder<> Builder(&I);
   I.replaceAllUsesWith(callNamed(Builder, Name, I.getType(), Operands));
   I.eraseFromParent();
@@ -171,9 +168,7 @@ bool useLibrary(Module &M, StringRef Libdevice) {
 } // namespace
 
 bool ferry::linkLibdevice(Module &M, StringRef Path) {
-  if (none_of(M, [](const Function &F) {
-        return F.isDeclaration() && isLibdevice(F);
-      }))
+  if (!needsLibdevice(M))
     return true;
   SMDiagnostic Ignored;
   std::unique_ptr<Module> Libdevice =

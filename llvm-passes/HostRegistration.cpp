@@ -8,6 +8,7 @@
 
 #include "llvm-passes/HostRegistration.h"
 
+#include "llvm-passes/Calls.h"
 #include "llvm-passes/Diagnostics.h"
 #include "llvm-passes/LayoutCheck.h"
 #include "runtime/format/Registration.h"
@@ -295,11 +296,8 @@ void Registrar::callRuntime(Constant *Record) {
         Builder.CreateIsNotNull(Declare(format::RegisterSymbol).getCallee()),
         Builder.GetInsertPoint(), /*Unreachable=*/false));
   Builder.CreateCall(Declare(format::RegisterSymbol), {Record});
-  Builder.CreateCall(
-      M.getOrInsertFunction("__cxa_atexit", Builder.getInt32Ty(),
-                            Builder.getPtrTy(), Builder.getPtrTy(),
-                            Builder.getPtrTy()),
-      {Declare(format::UnregisterSymbol).getCallee(), Record, Library});
+  callNamed(Builder, "__cxa_atexit", Builder.getInt32Ty(),
+            {Declare(format::UnregisterSymbol).getCallee(), Record, Library});
 
   // Clang registers the kernels only after the file's static constructors.
   transformGlobalCtors(M, [&](Constant *Entry) {

@@ -11,6 +11,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "llvm-passes/Calls.h"
 #include "llvm-passes/DeviceIR.h"
 #include "llvm-passes/Diagnostics.h"
 #include "llvm-passes/Passes.h"
@@ -193,8 +194,7 @@ SmallVector<bool> Validator::findLive(ArrayRef<CallInst *> Sites) {
   for (auto [Number, Site] : enumerate(Sites)) {
     IRBuilder<> Builder(cast<Instruction>(Map[Site]));
     // One for each site, so that none is merged with another.
-    Builder.CreateCall(Copy->getOrInsertFunction((Marker + Twine(Number)).str(),
-                                                 Builder.getVoidTy()));
+    callNamed(Builder, Marker + Twine(Number), Builder.getVoidTy(), {});
   }
   SmallVector<Function *> Entries =
       findEntries(*Copy, Notes.Module.Relocatable);

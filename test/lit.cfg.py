@@ -30,12 +30,6 @@ config.environment["LD_LIBRARY_PATH"] = os.pathsep.join(
 config.available_features.update(
     filter(shutil.which, ["clang-14", "cuobjdump", "ccache", "clangd-22", "dpkg-shlibdeps"])
 )
-
-for feature, path in [("build-tree", "CMakeCache.txt"), ("jupyter", "bin/ferry-kernel")]:
-    if (prefix / path).exists():
-        config.available_features.add(feature)
-
-
 config.environment["JUPYTER_PATH"] = str(prefix / "share/jupyter")
 
 cuda = next(
@@ -46,8 +40,13 @@ cuda = next(
 config.environment["PATH"] = os.pathsep.join(
     [str(prefix / "bin"), llvm, os.environ["PATH"], f"{cuda}/bin"]
 )
-for feature, path in [("nvcc", "bin/nvcc"), ("cublas", "lib64/libcublas.so")]:
-    if Path(cuda, path).exists():
+for feature, path in [
+    ("build-tree", prefix / "CMakeCache.txt"),
+    ("jupyter", prefix / "bin/ferry-kernel"),
+    ("nvcc", Path(cuda, "bin/nvcc")),
+    ("cublas", Path(cuda, "lib64/libcublas.so")),
+]:
+    if path.exists():
         config.available_features.add(feature)
 for optional in ("llvm-7", "old-libnvvm"):
     config.substitutions.append((f"%{{{optional}}}", params.get(optional, "false")))

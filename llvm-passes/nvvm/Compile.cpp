@@ -3,6 +3,7 @@
 #include "llvm-passes/nvvm/Compile.h"
 
 #include "llvm-passes/BackEnd.h"
+#include "llvm-passes/DeviceIR.h"
 #include "llvm-passes/Passes.h"
 #include "llvm-passes/nvvm/Assembler.h"
 #include "llvm-passes/nvvm/Isolation.h"
@@ -73,9 +74,7 @@ static Expected<std::string> runLibNVVM(const Module &M, StringRef Bitcode,
                                         const Job &Wanted) {
 
   std::unique_ptr<MemoryBuffer> Libdevice;
-  if (any_of(M, [](const Function &F) {
-        return F.isDeclaration() && F.getName().starts_with("__nv_");
-      })) {
+  if (needsLibdevice(M)) {
     Expected<std::string> Path = findLibdevice(Wanted.With);
     if (!Path)
       return Path.takeError();
