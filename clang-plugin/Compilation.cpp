@@ -15,6 +15,7 @@
 #include "clang/Lex/PreprocessorOptions.h"
 #include "clang/Sema/Sema.h"
 #include "clang/Sema/TemplateInstCallback.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace clang;
 using namespace ferry;
@@ -293,15 +294,27 @@ void Compilation::HandleVTable(CXXRecordDecl *Class) {
     Inference::allowOnDevice(*Overrider);
 }
 
+/// The value of CUDART_VERSION, or 0.
+static int64_t cudartVersion(Preprocessor &PP) {
+  const MacroInfo *Macro =
+      PP.getMacroInfo(PP.getIdentifierInfo("CUDART_VERSION"));
+  int64_t Version = 0;
+  if (Macro && Macro->getNumTokens() == 1)
+    llvm::to_integer(PP.getSpelling(Macro->getReplacementToken(0)), Version);
+  return Version;
+}
+
 void Compilation::HandleTranslationUnit(ASTContext &) {
   Finishing = true;
   Constants->suspend();
   settleOverlays();
   Types.emplace(*S);
-  if (!OnDevice)
+  if (!OnDevice) {
     if (llvm::Error Failure =
             readDeviceManifests(CI).moveInto(Found.Notes.Manifests))
       error(S->Diags, {}, toString(std::move(Failure)));
+    Found.Notes.Module.CudaVersion = cudartVersion(S->getPreprocessor());
+  }
   CI.getCodeGenOpts().EmitDeclMetadata =
       OnDevice || llvm::any_of(Found.Notes.Manifests, [](const auto &Each) {
         return !Each.Bytes.empty();

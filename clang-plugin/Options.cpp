@@ -39,6 +39,9 @@ constexpr TableOption<Options> Table[] = {
      }},
     {"libnvvm", "PATH", "another libnvvm.so than the toolkit's",
      [](Options &O, StringRef V) { return !(O.LibNVVM = V.str()).empty(); }},
+    {"check-toolkit", "",
+     "refuse a CUDA Toolkit of another major version than the runtime's",
+     [](Options &O, StringRef) { return O.CheckToolkit = true; }},
     {"in-memory", "sm_XX[,sm_XX...]",
      "with --cuda-host-only: compile the device side in this process; alone, "
      "for each --offload-arch",

@@ -15,6 +15,7 @@ struct Options {
   bool EmbedBitcode = false;
   bool UseLibNVVM = false;
   std::string LibNVVM;
+  bool CheckToolkit = false;
   bool InMemory = false;
   /// For InMemory. If empty, those of --offload-arch.
   std::vector<std::string> Architectures;

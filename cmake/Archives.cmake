@@ -9,8 +9,8 @@ set(CPACK_STRIP_FILES ON)
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "A plugin for Clang 22, with its runtime, a simulator and an interactive session.
-It needs version ${CUDAToolkit_VERSION_MAJOR} of NVIDIA's CUDA Toolkit. ferry-doctor checks an installation.")
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-22, python3")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-tools-22")
+It needs version ${FERRY_CUDA_MAJOR} of NVIDIA's CUDA Toolkit. ferry-doctor checks an installation.")
+# Clang links a CUDA program with clang-linker-wrapper, which is in clang-tools-22.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-22, clang-tools-22, python3")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 include(CPack)

@@ -35,9 +35,11 @@ function(_ferry_check_cuda_language prefix)
 
   include("${prefix}/lib/cmake/Ferry/FerryFacts.cmake")
   if(NOT CMAKE_CUDA_COMPILER_TOOLKIT_VERSION MATCHES "^(${FERRY_BUILT_WITH_CUDA_MAJOR}\\.|$)")
-    message(WARNING "Ferry was built for CUDA ${FERRY_BUILT_WITH_CUDA_MAJOR}, but the project "
-            "uses CUDA ${CMAKE_CUDA_COMPILER_TOOLKIT_VERSION}.\nTo mend this, configure a new build "
-            "folder with another CUDAToolkit_ROOT, or build Ferry with that toolkit.")
+    message(FATAL_ERROR "The project uses CUDA ${CMAKE_CUDA_COMPILER_TOOLKIT_VERSION} at "
+            "${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT}, but Ferry was built with CUDA "
+            "${FERRY_BUILT_WITH_CUDA_VERSION} at ${FERRY_BUILT_WITH_CUDA}.\nTo mend this, configure a "
+            "new build folder with CUDAToolkit_ROOT set to a toolkit of version "
+            "${FERRY_BUILT_WITH_CUDA_MAJOR}, or build Ferry with yours.")
   endif()
 
   # As a part of this project, the plugin is still to be built.

@@ -2,19 +2,27 @@
 # the language CUDA is enabled. It leaves the other languages alone.
 
 include("${CMAKE_CURRENT_LIST_DIR}/FerryChecks.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/FerryToolkit.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/FerryFacts.cmake" OPTIONAL RESULT_VARIABLE ferry_installed)
 if(ferry_installed)
   set(Ferry_DIR "${CMAKE_CURRENT_LIST_DIR}" CACHE PATH "The folder with FerryConfig.cmake")
-  if(NOT DEFINED CUDAToolkit_ROOT AND NOT DEFINED ENV{CUDAToolkit_ROOT}
-     AND NOT DEFINED ENV{CUDA_PATH} AND EXISTS "${FERRY_BUILT_WITH_CUDA}/bin/nvcc")
-    set(CUDAToolkit_ROOT "${FERRY_BUILT_WITH_CUDA}" CACHE PATH "The CUDA Toolkit")
-  endif()
+else()
+  # Ferry is a part of this project, and has left these in the cache.
+  set(FERRY_BUILT_WITH_CLANG "${FERRY_CLANG}")
+  set(FERRY_BUILT_WITH_CUDA "${FERRY_CUDA_ROOT}")
 endif()
 
 get_property(ferry_in_trial GLOBAL PROPERTY IN_TRY_COMPILE)
 if(ferry_in_trial)
   return()
 endif()
+
+_ferry_find_toolkit(ferry_cuda ${FERRY_BUILT_WITH_CUDA})
+if(NOT ferry_cuda)
+  message(FATAL_ERROR "Ferry finds no CUDA Toolkit.\nTo mend this, set CUDA_PATH to one.")
+endif()
+set(CUDAToolkit_ROOT "${ferry_cuda}" CACHE PATH "The CUDA Toolkit")
+_ferry_toolkit_in_standard_layout("${ferry_cuda}" "${CMAKE_BINARY_DIR}/ferry-cuda" CUDAToolkit_ROOT)
 
 if(NOT CMAKE_CUDA_COMPILER AND EXISTS "${FERRY_BUILT_WITH_CLANG}")
   set(CMAKE_CUDA_COMPILER "${FERRY_BUILT_WITH_CLANG}" CACHE FILEPATH "The CUDA compiler")
@@ -37,13 +45,8 @@ if(NOT CMAKE_CUDA_COMPILER_ID_TEST_FLAGS_FIRST)
   if(ferry_gpus MATCHES "^([0-9]+)\\.([0-9])\n")
     list(PREPEND ferry_architectures ${CMAKE_MATCH_1}${CMAKE_MATCH_2})
   endif()
-  find_program(FERRY_NVCC nvcc HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_PATH
-               PATHS /usr/local/cuda PATH_SUFFIXES bin)
-  mark_as_advanced(FERRY_NVCC)
-  get_filename_component(ferry_cuda "${FERRY_NVCC}/../.." ABSOLUTE)
   foreach(ferry_architecture IN LISTS ferry_architectures)
-    set(ferry_flag --cuda-gpu-arch=sm_${ferry_architecture})
-    list(APPEND CMAKE_CUDA_COMPILER_ID_TEST_FLAGS_FIRST "--cuda-path=\"${ferry_cuda}\" ${ferry_flag}"
-         ${ferry_flag})
+    list(APPEND CMAKE_CUDA_COMPILER_ID_TEST_FLAGS_FIRST
+         "--cuda-path=\"${CUDAToolkit_ROOT}\" --cuda-gpu-arch=sm_${ferry_architecture}")
   endforeach()
 endif()

@@ -1,5 +1,13 @@
 # The headers, and the files through which compilers and build tools find Ferry.
 
+set(cuda_links ${PROJECT_BINARY_DIR}/share/ferry/cuda)
+file(REMOVE_RECURSE ${cuda_links})
+_ferry_toolkit_in_standard_layout(${FERRY_CUDA_ROOT} ${cuda_links} FERRY_CUDA_PATH_FOR_CLANG)
+if(FERRY_CUDA_PATH_FOR_CLANG STREQUAL cuda_links)
+  set(FERRY_CUDA_PATH_FOR_CLANG <CFGDIR>/cuda)
+  # Clang would not find the headers if the command line named the environment as --cuda-path.
+  set(FERRY_CONDA_HEADERS "-idirafter <CFGDIR>/cuda/include")
+endif()
 foreach(file common.cfg gpu.cfg sim.cfg)
   configure_file(cmake/${file}.in share/ferry/${file} @ONLY)
 endforeach()
@@ -12,7 +20,8 @@ endforeach()
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/ferry/include)
 file(CREATE_LINK ../../../include/ferry ${PROJECT_BINARY_DIR}/share/ferry/include/ferry SYMBOLIC)
 
-foreach(file FerryChecks.cmake FerryConfig.cmake FerryToolchain.cmake fatbinary.sh)
+foreach(file FerryChecks.cmake FerryConfig.cmake FerryToolchain.cmake FerryToolkit.cmake
+             fatbinary.sh)
   configure_file(cmake/${file} lib/cmake/Ferry/${file} COPYONLY)
 endforeach()
 configure_file(cmake/FerryFacts.cmake.in lib/cmake/Ferry/FerryFacts.cmake @ONLY)

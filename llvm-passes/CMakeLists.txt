@@ -56,14 +56,18 @@ add_library(ferry_passes OBJECT
 
 set(library_source ${PROJECT_SOURCE_DIR}/runtime/device/Library.c)
 set(library ${CMAKE_CURRENT_BINARY_DIR}/Library.bc)
+# Without a PTX version, Clang would take that of any toolkit that it finds, or one too old for sm_75.
 add_custom_command(OUTPUT ${library} DEPENDS ${library_source}
-  COMMAND ${FERRY_CLANG} -x c --target=nvptx64-nvidia-cuda -march=sm_75 -nogpulib -ffreestanding
-          -fno-builtin -O1 -Xclang -disable-llvm-passes -Wall -Wextra -Werror
-          -Wno-unknown-cuda-version -emit-llvm -c ${library_source} -o ${library})
+  COMMAND ${FERRY_CLANG} -x c --target=nvptx64-nvidia-cuda -march=sm_75 --cuda-feature=+ptx63
+          -nogpulib -ffreestanding -fno-builtin -O1 -Xclang -disable-llvm-passes
+          -Wall -Wextra -Werror -Wno-unknown-cuda-version -emit-llvm -c ${library_source}
+          -o ${library})
 set_source_files_properties(DeviceLibrary.cpp PROPERTIES OBJECT_DEPENDS ${library}
   COMPILE_DEFINITIONS FERRY_DEVICE_LIBRARY="${library}")
-set_source_files_properties(nvvm/Toolkit.cpp PROPERTIES
-  COMPILE_DEFINITIONS FERRY_CUDA_ROOT="${FERRY_CUDA_ROOT}")
+string(REPLACE "." " * 1000 + 10 * " cuda_number ${FERRY_CUDA_VERSION})
+math(EXPR cuda_number ${cuda_number})
+set_property(SOURCE nvvm/Toolkit.cpp PROPERTY COMPILE_DEFINITIONS
+  FERRY_CUDA_ROOT="${FERRY_CUDA_ROOT}" FERRY_CUDA_VERSION=${cuda_number})
 target_link_libraries(ferry_passes PUBLIC ferry_llvm_headers ${CMAKE_DL_LIBS})
 target_precompile_headers(ferry_passes PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/IntrinsicInst.h>
                           <llvm/IR/Module.h> <llvm/IR/PassManager.h>)

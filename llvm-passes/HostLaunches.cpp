@@ -28,20 +28,28 @@ namespace {
 /// takes the same arguments, then the function, then whether the default stream
 /// is the per-thread one.
 struct Interception {
-  StringLiteral Function, Hook;
+  StringLiteral Function;
+  /// In IR, where a dim3 is two. A name can have another signature in each
+  /// version of CUDA. One that is not listed is left alone, and a kernel that
+  /// is launched through it and lacks its data traps with a message.
+  unsigned ParameterCount;
+  StringLiteral Hook;
 };
 
 constexpr Interception Interceptions[] = {
-    {"cudaLaunchKernel", "ferry_launch"},
-    {"cudaLaunchCooperativeKernel", "ferry_launch"},
-    {"cudaLaunchKernelExC", "ferry_launch_ex"},
-    {"cudaGraphAddKernelNode", "ferry_add_kernel_node"},
-    {"cudaGraphKernelNodeSetParams", "ferry_set_kernel_node"},
-    {"cudaGraphExecKernelNodeSetParams", "ferry_set_exec_kernel_node"},
-    {"cudaGraphAddNode", "ferry_add_node"},
-    {"cudaGraphNodeSetParams", "ferry_set_node"},
-    {"cudaGraphExecNodeSetParams", "ferry_set_exec_node"},
-    {"cudaGraphExecDestroy", "ferry_destroy_exec"},
+    {"cudaLaunchKernel", 8, "ferry_launch"},
+    {"cudaLaunchCooperativeKernel", 8, "ferry_launch"},
+    {"cudaLaunchCooperativeKernelMultiDevice", 3, "ferry_launch_multi_device"},
+    {"cudaLaunchKernelExC", 3, "ferry_launch_ex"},
+    {"cudaGraphAddKernelNode", 5, "ferry_add_kernel_node"},
+    {"cudaGraphKernelNodeSetParams", 2, "ferry_set_kernel_node"},
+    {"cudaGraphExecKernelNodeSetParams", 3, "ferry_set_exec_kernel_node"},
+    {"cudaGraphAddNode", 5, "ferry_add_node_v1"},
+    {"cudaGraphAddNode_v2", 6, "ferry_add_node_v2"},
+    {"cudaGraphAddNode", 6, "ferry_add_node"},
+    {"cudaGraphNodeSetParams", 2, "ferry_set_node"},
+    {"cudaGraphExecNodeSetParams", 3, "ferry_set_exec_node"},
+    {"cudaGraphExecDestroy", 1, "ferry_destroy_exec"},
 };
 
 /// A function that asks about a kernel or configures it, and so must be given
@@ -138,7 +146,8 @@ bool ferry::routeLaunches(Module &M, Annotations &Notes) {
   for (const Interception &Row : Interceptions)
     for (bool PerThread : {false, true})
       if (Function *F =
-              M.getFunction((Row.Function + (PerThread ? "_ptsz" : "")).str()))
+              M.getFunction((Row.Function + (PerThread ? "_ptsz" : "")).str());
+          F && F->arg_size() == Row.ParameterCount)
         intercept(*F, Row.Hook, PerThread, MayCapture);
   for (const Query &Row : Queries)
     if (Function *F = M.getFunction(Row.Function))

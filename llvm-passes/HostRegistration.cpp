@@ -335,7 +335,8 @@ bool Registrar::run() {
   callRuntime(store(
       ConstantStruct::getAnon({Builder.getInt64(format::RegistrationVersion),
                                Builder.getInt64(Records.size()),
-                               storeArray(Records, "ferry.images")}),
+                               storeArray(Records, "ferry.images"),
+                               Builder.getInt64(Notes.Module.CudaVersion)}),
       "ferry.module"));
   return true;
 }

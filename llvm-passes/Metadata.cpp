@@ -21,6 +21,7 @@ template <class Qualified, class Visitor> void keys(Qualified &X, Visitor Key) {
     Key("embed-bitcode", X.EmbedBitcode);
     Key("libdevice", X.Libdevice);
     Key("in-session", X.InSession);
+    Key("cuda-version", X.CudaVersion);
   } else if constexpr (std::is_same_v<T, format::SourcePlace>) {
     Key("file", X.File);
     Key("line", X.Line);

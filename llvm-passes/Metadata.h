@@ -39,6 +39,8 @@ struct ModuleNote {
   bool EmbedBitcode = false;
   std::string Libdevice; ///< Where to find it, should more of it be needed.
   bool InSession = false;
+  /// On the host side, CUDART_VERSION. It is 0 if it is not known.
+  int64_t CudaVersion = 0;
 };
 
 /// !ferry.globals

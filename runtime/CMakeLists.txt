@@ -7,6 +7,7 @@ add_library(ferry_rt_core SHARED
   GraphNodes.cpp
   Launch.cpp
   Linking.cpp
+  MultiDeviceLaunch.cpp
   Names.cpp
   Pack.cpp
   ParallelCopy.cpp
@@ -24,7 +25,7 @@ set_target_properties(ferry_rt_core PROPERTIES SOVERSION 1)
 
 add_library(ferry_rt_glue STATIC Glue.cpp)
 target_link_libraries(ferry_rt_glue PRIVATE ferry_cuda_headers)
-if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+if(FERRY_CUDA_VERSION VERSION_GREATER_EQUAL 12.8)
   target_sources(ferry_rt_glue PRIVATE DeviceModule.cpp $<TARGET_OBJECTS:ferry_format>)
 endif()
 

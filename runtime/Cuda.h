@@ -23,7 +23,6 @@
       return Failure;                                                          \
   } while (false)
 
-// Programs hold this table, so it may only grow, at its end.
 #define FERRY_CUDA_FUNCTIONS(X)                                                \
   X(DeviceGetAttribute)                                                        \
   X(DeviceGetLimit)                                                            \
@@ -56,6 +55,7 @@
 
 namespace ferry::rt {
 
+/// Programs hold this table, so it may only grow, at its end.
 struct Cuda {
   size_t TableSize;
   /// A number for the current context, which a device reset changes.
@@ -68,6 +68,19 @@ struct Cuda {
 #define FERRY_MEMBER(Name) decltype(&cuda##Name) Name;
   FERRY_CUDA_FUNCTIONS(FERRY_MEMBER)
 #undef FERRY_MEMBER
+
+  // The table of a program that was linked earlier may lack these.
+  decltype(&cudaRuntimeGetVersion) RuntimeGetVersion;
+  decltype(&cudaSetDevice) SetDevice;
+  /// Null before CUDA 12.8.
+  cudaError_t (*StreamGetDevice)(cudaStream_t, int *);
+
+  /// Whether \p Member of this table is there, and is not null.
+  template <class Function> bool has(const Function &Member) const {
+    return reinterpret_cast<const char *>(&Member) <
+               reinterpret_cast<const char *>(this) + TableSize &&
+           Member;
+  }
 };
 
 /// Lets this thread allocate and wait while a stream is being captured.

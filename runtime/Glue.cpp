@@ -33,10 +33,21 @@ static cudaError_t capturedGraph(cudaStream_t Stream, cudaGraph_t *Graph) {
   return cudaStreamGetCaptureInfo(Stream, &Status, nullptr, Graph);
 }
 
+#if CUDART_VERSION >= 12080
+static constexpr auto StreamGetDevice = cudaStreamGetDevice;
+#else
+static constexpr std::nullptr_t StreamGetDevice = nullptr;
+#endif
+
 #define FERRY_ADDRESS(Name) cuda##Name,
-static constexpr ferry::rt::Cuda Api = {sizeof Api, contextId, capturedGraph,
+static constexpr ferry::rt::Cuda Api = {sizeof Api,
+                                        contextId,
+                                        capturedGraph,
                                         ferry_sim_mark_read_only,
-                                        FERRY_CUDA_FUNCTIONS(FERRY_ADDRESS)};
+                                        FERRY_CUDA_FUNCTIONS(FERRY_ADDRESS)
+                                            cudaRuntimeGetVersion,
+                                        cudaSetDevice,
+                                        StreamGetDevice};
 
 extern "C" void ferry_register__link_with_libferry_rt(
     const ferry::format::ModuleRecord *Module) {

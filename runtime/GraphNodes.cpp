@@ -106,17 +106,39 @@ FERRY_EXPORT cudaError_t ferry_add_kernel_node(
       keepIn(Graph));
 }
 
-#if CUDART_VERSION >= 13000
-FERRY_EXPORT cudaError_t ferry_add_node(
+/// cudaGraphAddNode of CUDA 12.
+FERRY_EXPORT cudaError_t ferry_add_node_v1(
     cudaGraphNode_t *Node, cudaGraph_t Graph, const cudaGraphNode_t *Before,
-    const cudaGraphEdgeData *Edges, size_t Count, cudaGraphNodeParams *Given,
-    decltype(&cudaGraphAddNode) Original, int) {
+    size_t Count, cudaGraphNodeParams *Given,
+    cudaError_t (*Original)(cudaGraphNode_t *, cudaGraph_t,
+                            const cudaGraphNode_t *, size_t,
+                            cudaGraphNodeParams *),
+    int) {
+  return withCarrier(
+      Given, [&](auto *P) { return Original(Node, Graph, Before, Count, P); },
+      keepIn(Graph));
+}
+
+/// cudaGraphAddNode of CUDA 13, which CUDA 12 calls cudaGraphAddNode_v2.
+/// Objects with registration records of version 1 call ferry_add_node with
+/// either signature, so a runtime for CUDA 12 must not define it.
+#if CUDART_VERSION >= 13000
+#define FERRY_ADD_NODE ferry_add_node
+#else
+#define FERRY_ADD_NODE ferry_add_node_v2
+#endif
+FERRY_EXPORT cudaError_t FERRY_ADD_NODE(
+    cudaGraphNode_t *Node, cudaGraph_t Graph, const cudaGraphNode_t *Before,
+    const void *Edges, size_t Count, cudaGraphNodeParams *Given,
+    cudaError_t (*Original)(cudaGraphNode_t *, cudaGraph_t,
+                            const cudaGraphNode_t *, const void *, size_t,
+                            cudaGraphNodeParams *),
+    int) {
   return withCarrier(
       Given,
       [&](auto *P) { return Original(Node, Graph, Before, Edges, Count, P); },
       keepIn(Graph));
 }
-#endif
 
 FERRY_EXPORT cudaError_t
 ferry_set_kernel_node(cudaGraphNode_t Node, const cudaKernelNodeParams *Given,

@@ -5,6 +5,7 @@
 #include "runtime/Linking.h"
 #include "runtime/Report.h"
 #include "runtime/Snapshots.h"
+#include "runtime/format/CudaVersion.h"
 
 #include <algorithm>
 #include <atomic>
@@ -84,6 +85,25 @@ const Plan *withCallees(Registry &R, Module &In, const Plan &P) {
   std::abort();
 }
 
+/// Ends a program whose parts disagree on the major version of CUDA.
+void checkToolkits(const format::ModuleRecord &Record, const Cuda &Api) {
+  auto Check = [](const char *Part, uint64_t Number) {
+    format::CudaVersion Theirs = {Number}, Own = {CUDART_VERSION};
+    if (Theirs.mixesWith(Own))
+      return;
+    say(std::string("cannot mix two CUDA Toolkits: ") + Part + " CUDA " +
+        Theirs.str() + ", but libferry_rt was built with CUDA " + Own.str() +
+        "\n  to mend this, compile, link and build Ferry with one major "
+        "version");
+    std::abort();
+  };
+  if (Record.Version >= 2)
+    Check("a file was compiled with", Record.CompiledWithCuda);
+  if (int Linked = 0;
+      Api.has(Api.RuntimeGetVersion) && !Api.RuntimeGetVersion(&Linked))
+    Check("the program is linked with the runtime of", Linked);
+}
+
 } // namespace
 
 bool rt::ridesWhole(const format::Kernel &Kernel,
@@ -103,9 +123,10 @@ bool rt::ridesWhole(const format::Kernel &Kernel,
 }
 
 void ferry_add_module(const format::ModuleRecord *Record, const Cuda *Api) {
-  if (Record->Version != format::RegistrationVersion)
+  if (!Record->Version || Record->Version > format::RegistrationVersion)
     refuseModule("its records have format version " +
                  std::to_string(Record->Version));
+  checkToolkits(*Record, *Api);
   Registry &R = registry();
   std::lock_guard Guard(R.Lock);
   Module &Added = R.Modules.emplace_back();

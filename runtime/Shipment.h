@@ -28,7 +28,10 @@ public:
   /// failed.
   cudaError_t finishLaunch(cudaError_t Result);
 
-  /// The same for a node of a graph.
+  /// After prepareLaunch(): whether finishLaunch() will write to the host.
+  bool writesBack() const { return Transient && Load.writesBack(); }
+
+  /// As prepareLaunch(), for a node of a graph.
   cudaError_t prepareNode(const Plan &P, void **Arguments, Keepsakes &Kept);
 
   /// The kernel's own arguments, then the hidden ones.

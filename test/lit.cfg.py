@@ -1,6 +1,8 @@
 """Ferry's lit suite. docs/architecture.md explains the parameters."""
 
 import os
+import platform
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -33,17 +35,24 @@ config.available_features.update(
 config.environment["JUPYTER_PATH"] = str(prefix / "share/jupyter")
 
 cuda = next(
-    line.split("=", 1)[1].strip('"')
+    line.split("=", 1)[1].strip('"').replace("<CFGDIR>", f"{prefix}/share/ferry")
     for line in (prefix / "share/ferry/common.cfg").read_text().splitlines()
     if line.startswith("--cuda-path=")
 )
+# conda keeps FileCheck and its kin in libexec.
 config.environment["PATH"] = os.pathsep.join(
-    [str(prefix / "bin"), llvm, os.environ["PATH"], f"{cuda}/bin"]
+    [str(prefix / "bin"), llvm, f"{llvm}/../libexec/llvm", f"{cuda}/bin", os.environ["PATH"]]
 )
+version = re.search(r"#define CUDA_VERSION (\d+)", Path(cuda, "include/cuda.h").read_text())
+cuda_major = int(version[1]) // 1000
+config.available_features.add(f"cuda-{cuda_major}")
+if tuple(map(int, platform.libc_ver()[1].split("."))) >= (2, 34):
+    config.available_features.add("glibc-2.34")
 for feature, path in [
     ("build-tree", prefix / "CMakeCache.txt"),
     ("jupyter", prefix / "bin/ferry-kernel"),
     ("nvcc", Path(cuda, "bin/nvcc")),
+    ("stb", Path("/usr/include/stb")),
     ("cublas", Path(cuda, "lib64/libcublas.so")),
 ]:
     if path.exists():
@@ -73,6 +82,7 @@ config.substitutions += [
     ("%{as-user}", "env -u LD_LIBRARY_PATH"),
     ("%{source}", str(source.parent)),
     ("%{cuda}", cuda),
+    ("%{other-major}", "12" if cuda_major == 13 else "13"),
     ("%{cudart}", f"-L{cuda}/lib64 -Wl,-rpath,{cuda}/lib64 -lcudart"),
     (
         "%{fuzzer}",

@@ -34,10 +34,7 @@ static std::string alignSharedArrays(StringRef PTX) {
 }
 
 static Expected<void *> openAssembler(const Toolkit &With) {
-  Expected<std::string> Path =
-      With.find({"lib64/libnvJitLink.so", "lib/libnvJitLink.so",
-                 "lib64/libnvJitLink.so.13", "lib/libnvJitLink.so.13",
-                 "lib64/libnvJitLink.so.12"});
+  Expected<std::string> Path = With.findLibrary("nvJitLink");
   return Path ? open(*Path) : Path.takeError();
 }
 

@@ -45,9 +45,8 @@ static Expected<std::string> findLibdevice(const Toolkit &With) {
                                  .str();
         sys::fs::exists(Beside))
       return Beside;
-  return !With.Libdevice.empty()
-             ? With.Libdevice
-             : With.find({"nvvm/libdevice/libdevice.10.bc"});
+  return !With.Libdevice.empty() ? With.Libdevice
+                                 : With.find("nvvm/libdevice/libdevice.10.bc");
 }
 
 static std::vector<std::string> libNVVMOptions(const Job &Wanted) {

@@ -14,10 +14,7 @@ using namespace llvm;
 
 Expected<const LibNVVM &> LibNVVM::load(const Toolkit &From) {
   Expected<std::string> Path =
-      !From.LibNVVM.empty()
-          ? From.LibNVVM
-          : From.find({"nvvm/lib64/libnvvm.so", "lib64/libnvvm.so",
-                       "nvvm/lib64/libnvvm.so.4", "lib/libnvvm.so"});
+      !From.LibNVVM.empty() ? From.LibNVVM : From.findLibrary("nvvm");
   if (!Path)
     return Path.takeError();
   static std::mutex Lock;

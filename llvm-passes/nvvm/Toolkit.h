@@ -3,7 +3,6 @@
 #ifndef FERRY_PASSES_NVVM_TOOLKIT_H
 #define FERRY_PASSES_NVVM_TOOLKIT_H
 
-#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
@@ -17,9 +16,15 @@ struct Toolkit {
 
   /// The toolkit that the libdevice at \p Path is part of.
   static Toolkit around(llvm::StringRef Path);
-  /// The first of \p Places under Root that exists.
-  llvm::Expected<std::string>
-  find(llvm::ArrayRef<llvm::StringRef> Places) const;
+  /// Root, or its default.
+  std::string root() const;
+  /// The file at \p Place in NVIDIA's layout, or where conda has it instead.
+  llvm::Expected<std::string> find(llvm::StringRef Place) const;
+  /// The shared library that `-l` would call \p Name.
+  llvm::Expected<std::string> findLibrary(llvm::StringRef Name) const;
+  /// Fails, and names both toolkits, if code that is compiled with this one
+  /// cannot be linked with Ferry's runtime.
+  llvm::Error checkMatchesRuntime() const;
 };
 
 } // namespace ferry::nvvm

@@ -14,7 +14,7 @@
 
 namespace ferry::format {
 
-constexpr uint64_t RegistrationVersion = 1;
+constexpr uint64_t RegistrationVersion = 2;
 
 struct VariableRecord {
   char *Address;
@@ -48,6 +48,8 @@ struct ModuleRecord {
   uint64_t Version;
   uint64_t ImageCount;
   const ImageRecord *Images;
+  /// CUDART_VERSION when the file was compiled, or 0. Version 1 ends before it.
+  uint64_t CompiledWithCuda;
 };
 
 /// Both take a `const ModuleRecord *`. A user who forgets the library sees

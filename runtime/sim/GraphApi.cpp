@@ -109,13 +109,35 @@ FERRY_SIM_API cudaError_t cudaGraphExecKernelNodeSetParams(
   });
 }
 
+static cudaError_t addNode(cudaGraphNode_t *Out, cudaGraph_t Graph,
+                           const cudaGraphNode_t *Before, size_t Count,
+                           cudaGraphNodeParams *Given) {
+  return withKernel(Given, [&](const cudaKernelNodeParams *Kernel) {
+    return cudaGraphAddKernelNode(Out, Graph, Before, Count, Kernel);
+  });
+}
+
 #if CUDART_VERSION >= 13000
 FERRY_SIM_API cudaError_t cudaGraphAddNode(
     cudaGraphNode_t *Out, cudaGraph_t Graph, const cudaGraphNode_t *Before,
     const cudaGraphEdgeData *, size_t Count, cudaGraphNodeParams *Given) {
-  return withKernel(Given, [&](const cudaKernelNodeParams *Kernel) {
-    return cudaGraphAddKernelNode(Out, Graph, Before, Count, Kernel);
-  });
+  return addNode(Out, Graph, Before, Count, Given);
+}
+#else
+FERRY_SIM_API cudaError_t cudaGraphAddNode(cudaGraphNode_t *Out,
+                                           cudaGraph_t Graph,
+                                           const cudaGraphNode_t *Before,
+                                           size_t Count,
+                                           cudaGraphNodeParams *Given) {
+  return addNode(Out, Graph, Before, Count, Given);
+}
+#endif
+
+#if CUDART_VERSION >= 12030 && CUDART_VERSION < 13000
+FERRY_SIM_API cudaError_t cudaGraphAddNode_v2(
+    cudaGraphNode_t *Out, cudaGraph_t Graph, const cudaGraphNode_t *Before,
+    const cudaGraphEdgeData *, size_t Count, cudaGraphNodeParams *Given) {
+  return addNode(Out, Graph, Before, Count, Given);
 }
 #endif
 

@@ -2,6 +2,7 @@
 
 #include "runtime/sim/KernelCall.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <cstring>
@@ -140,6 +141,33 @@ FERRY_SIM_API cudaError_t cudaLaunchCooperativeKernel(const void *Kernel,
                                                       cudaStream_t Stream) {
   return cudaLaunchKernel(Kernel, Grid, Block, Arguments, Shared, Stream);
 }
+
+#if CUDART_VERSION < 13000
+FERRY_SIM_API cudaError_t cudaLaunchCooperativeKernelMultiDevice(
+    cudaLaunchParams *Launches, unsigned Count, unsigned) {
+  return api([&] {
+    // Each launch needs the same kernel, and a stream on a device of its own.
+    llvm::SmallSetVector<int, 8> Devices;
+    for (const cudaLaunchParams &Each : llvm::ArrayRef(Launches, Count)) {
+      CUstream_st *Stream = findStream(Each.stream);
+      if (!Stream || Stream != Each.stream)
+        return cudaErrorInvalidResourceHandle;
+      if (Each.func != Launches->func || !Devices.insert(Stream->Device))
+        return cudaErrorInvalidValue;
+    }
+    int Caller = currentDevice();
+    cudaError_t Error = Count ? cudaSuccess : cudaErrorInvalidValue;
+    for (unsigned I = 0; I < Count && !Error; ++I) {
+      const cudaLaunchParams &Each = Launches[I];
+      currentDevice() = Devices[I];
+      Error = cudaLaunchKernel(Each.func, Each.gridDim, Each.blockDim,
+                               Each.args, Each.sharedMem, Each.stream);
+    }
+    currentDevice() = Caller;
+    return Error;
+  });
+}
+#endif
 
 FERRY_SIM_API cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *How,
                                               const void *Kernel,

@@ -57,6 +57,15 @@ FERRY_SIM_API cudaError_t cudaStreamQuery(cudaStream_t Handle) {
                     [](CUstream_st &Stream) { return query(Stream.Last); });
 }
 
+#if CUDART_VERSION >= 12080
+FERRY_SIM_API cudaError_t cudaStreamGetDevice(cudaStream_t Handle, int *Out) {
+  return withStream(Handle, [&](CUstream_st &Stream) {
+    *Out = Stream.Device;
+    return cudaSuccess;
+  });
+}
+#endif
+
 FERRY_SIM_API cudaError_t cudaStreamGetId(cudaStream_t Handle,
                                           unsigned long long *Out) {
   return withStream(Handle, [&](CUstream_st &Stream) {

@@ -9,6 +9,7 @@ if len(sys.argv) < 2 or not Path(sys.argv[1], "share/ferry/common.cfg").exists()
     sys.exit(f"usage: {sys.argv[0]} PREFIX ..., where PREFIX is Ferry's build or installation")
 PREFIX = Path(sys.argv[1]).resolve()
 CUDA: str = re.findall('--cuda-path="(.*)"', (PREFIX / "share/ferry/common.cfg").read_text())[0]
+CUDA = CUDA.replace("<CFGDIR>", f"{PREFIX}/share/ferry")
 
 
 def argument(position: int, default: str) -> str:

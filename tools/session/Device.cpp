@@ -64,7 +64,7 @@ Device::open(session_options::device_kind Wanted, const nvvm::Toolkit &Tools,
     return createStringError(
         "no GPU was found; --device=sim runs kernels on the CPU");
   Expected<std::string> Path =
-      OnGPU ? Tools.find({"lib64/libcudart.so", "lib/libcudart.so"})
+      OnGPU ? Tools.findLibrary("cudart")
             : (Libraries + "/libferry_sim_core.so.1").str();
   if (!Path)
     return Path.takeError();

@@ -101,7 +101,8 @@ GeneratedCode DeviceSide::generateAnnotated(ArrayRef<Decl *> Roots,
     if (!S.Diags.hasErrorOccurred())
       Code = generate(
           *Side, Context, Shown, Kept,
-          [](StringRef, const Decl &) { return false; }, Supply);
+          [](StringRef, const Decl &) { return false; },
+          [&](ArrayRef<Decl *> More) { Supply(More); });
     if (Code.IR)
       annotate(*Code.IR, Found, Types);
   });

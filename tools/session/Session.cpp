@@ -129,9 +129,11 @@ Error Session::start(const session_options &Options) {
                                   : Given)
           .emplace_back(Flag);
   }
-  Expected<std::string> Root = Tools.find({"include/cuda_runtime.h"});
+  Expected<std::string> Root = Tools.find("include/cuda_runtime.h");
   if (!Root)
     return Root.takeError();
+  if (Error Failure = Tools.checkMatchesRuntime())
+    return Failure;
   Tools.Root = sys::path::parent_path(sys::path::parent_path(*Root));
   LibraryFolders.insert(LibraryFolders.end(),
                         {Tools.Root + "/lib64", Tools.Root + "/lib"});
