@@ -198,6 +198,10 @@ void Annotator::annotateHost() {
 }
 
 void Annotator::run() {
+  // Bitcode numbers the kinds in the order of their first use, which would
+  // otherwise depend on whether the headers were precompiled.
+  for (const char *Tag : {SystemFunctionTag, InferredFunctionTag})
+    M.getContext().getMDKindID(Tag);
   takeDeclarations();
   if (!M.getTargetTriple().isNVPTX()) {
     annotateHost();

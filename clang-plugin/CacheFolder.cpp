@@ -31,19 +31,19 @@ struct Trailer {
 constexpr uint64_t EntryVersion = 1;
 } // namespace
 
-std::optional<CacheFolder> CacheFolder::open(StringRef Root,
-                                             uint64_t MostBytes) {
+Expected<CacheFolder> CacheFolder::open(StringRef Root, uint64_t MostBytes) {
   std::string Own = (Root + "/user-" + Twine(geteuid())).str();
   struct stat Status;
   if (lstat(Own.c_str(), &Status)) {
     (void)sys::fs::create_directories(Root, true, sys::fs::all_all);
     mkdir(Own.c_str(), S_IRWXU);
     if (lstat(Own.c_str(), &Status))
-      return std::nullopt;
+      return createStringError("the folder '" + Own + "' cannot be made");
   }
   if (!S_ISDIR(Status.st_mode) || Status.st_uid != geteuid() ||
       Status.st_mode & (S_IRWXG | S_IRWXO))
-    return std::nullopt;
+    return createStringError("the folder '" + Own +
+                             "' is not this user's alone");
   return CacheFolder(Own, MostBytes);
 }
 
@@ -80,7 +80,7 @@ bool CacheFolder::hasRoom() const {
   return sys::fs::can_write(Path) && Space && Space->available > LargeEntry;
 }
 
-void CacheFolder::write(StringRef Key, StringRef Data, StringRef Notes) const {
+bool CacheFolder::write(StringRef Key, StringRef Data, StringRef Notes) const {
   std::string Name = pathOf(Key);
   int File = -1;
   SmallString<0> Draft;
@@ -91,14 +91,15 @@ void CacheFolder::write(StringRef Key, StringRef Data, StringRef Notes) const {
                   S_IRUSR | S_IWUSR);
   }
   if (File < 0)
-    return;
+    return false;
   Trailer End = {EntryVersion, Data.size(), xxh3_64bits(Data),
                  xxh3_64bits(Notes)};
   raw_fd_ostream Out(File, /*shouldClose=*/true);
   Out << Data << Notes
       << StringRef(reinterpret_cast<const char *>(&End), sizeof End);
   Out.close();
-  if (Out.has_error() || sys::fs::rename(Draft, Name))
+  bool Stored = !Out.has_error() && !sys::fs::rename(Draft, Name);
+  if (!Stored)
     (void)sys::fs::remove(Draft);
   Out.clear_error();
 
@@ -108,4 +109,5 @@ void CacheFolder::write(StringRef Key, StringRef Data, StringRef Notes) const {
   Policy.MaxSizePercentageOfAvailableSpace = 0;
   Policy.MaxSizeBytes = MostBytes;
   pruneCache(Path, Policy);
+  return Stored && sys::fs::exists(Name);
 }

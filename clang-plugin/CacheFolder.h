@@ -3,25 +3,27 @@
 #ifndef FERRY_PLUGIN_CACHEFOLDER_H
 #define FERRY_PLUGIN_CACHEFOLDER_H
 
+#include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <optional>
 
 namespace ferry {
 
-/// No failure here is an error: the entry is just not there.
+/// A failure to read or write is no error: the entry is just not there.
 class CacheFolder {
 public:
   /// This user's part of \p Root, if nobody else can write there.
-  static std::optional<CacheFolder> open(llvm::StringRef Root,
-                                         uint64_t MostBytes);
+  static llvm::Expected<CacheFolder> open(llvm::StringRef Root,
+                                          uint64_t MostBytes);
 
   struct Entry {
     std::unique_ptr<llvm::MemoryBuffer> File;
     llvm::StringRef Data, Notes;
   };
   std::optional<Entry> read(llvm::StringRef Key) const;
-  void write(llvm::StringRef Key, llvm::StringRef Data,
+  /// \returns whether the entry is there afterwards.
+  bool write(llvm::StringRef Key, llvm::StringRef Data,
              llvm::StringRef Notes) const;
   /// Whether an entry is worth making.
   bool hasRoom() const;

@@ -5,8 +5,8 @@
 //
 // A precompiled header does not keep everything: not warnings, not Ferry's
 // overlays, and not which device variables the host uses. A
-// preamble that has any of these gets an empty entry, and the prelude alone is
-// used instead.
+// preamble that has any of these gets an entry with only the reason, and the
+// prelude alone is used instead.
 //
 // Clang's own check of a precompiled header lets macros differ and knows
 // nothing of hidden headers, so it is switched off. The key and a FileWitness
@@ -44,6 +44,8 @@ namespace {
 constexpr llvm::StringLiteral Prelude = "__clang_cuda_runtime_wrapper.h";
 constexpr llvm::StringLiteral SourceName = "/<preamble>",
                               CompiledName = "/<precompiled preamble>";
+/// Starts an entry that holds a reason in the place of a precompiled header.
+constexpr llvm::StringLiteral ObstacleMark = "no PCH: ";
 
 struct Preamble {
   /// The number of -include files, and the lines from the source.
@@ -51,6 +53,8 @@ struct Preamble {
   std::string Lines;
   /// How much of the source they stand for.
   unsigned Bytes = 0;
+
+  bool isPreludeAlone() const { return Forced == 1 && !Bytes; }
 };
 
 /// Only lines that end with their `>` or a comment, and that follow nothing
@@ -193,7 +197,8 @@ public:
   explicit Precompile(bool InSession) : InSession(InSession) {}
 
   std::shared_ptr<PCHBuffer> Result = std::make_shared<PCHBuffer>();
-  bool KeepsAll = false;
+  /// Why the result must not be used, if there is a reason.
+  StringRef Obstacle = "the headers do not compile";
 
 private:
   TranslationUnitKind getTranslationUnitKind() override { return TU_Prefix; }
@@ -211,8 +216,12 @@ private:
     CompilerInstance &CI = getCompilerInstance();
     const Compilation *Ferry =
         CI.hasSema() ? Compilation::of(CI.getSema()) : nullptr;
-    KeepsAll = Ferry && !Ferry->mayHaveOverlays() &&
-               CI.getASTContext().CUDADeviceVarODRUsedByHost.empty();
+    if (!Ferry)
+      return;
+    Obstacle = Ferry->mayHaveOverlays() ? "a header may define an overlay"
+               : !CI.getASTContext().CUDADeviceVarODRUsedByHost.empty()
+                   ? "host code in a header uses a device variable"
+                   : "";
   }
 
   bool InSession;
@@ -226,31 +235,39 @@ struct Silence : DiagnosticConsumer {
   bool Broken = false;
 };
 
-/// The precompiled preamble, which is empty if it cannot be used. Null if there
-/// is none, and no room to keep one.
+void remark(CompilerInstance &CI, const Twine &Text, bool Missed) {
+  const CodeGenOptions &Asked = CI.getCodeGenOpts();
+  if (Asked.OptimizationRemark.patternMatches("ferry-cache") ||
+      (Missed && Asked.OptimizationRemarkMissed.patternMatches("ferry-cache")))
+    diagnose(
+        CI.getDiagnostics(), DiagnosticsEngine::Remark, {},
+        Twine(CI.getLangOpts().CUDAIsDevice ? CI.getTargetOpts().CPU : "host") +
+            ": " + Text);
+}
+
+/// The precompiled preamble, or else nothing after a remark that says why.
 std::optional<CacheFolder::Entry> obtain(CompilerInstance &CI,
                                          const CacheFolder &Folder,
                                          const Preamble &Wanted,
                                          bool InSession) {
   std::shared_ptr<CompilerInvocation> Compiles = invocationFor(CI, Wanted);
   std::string Key = keyOf(CI, *Compiles, Wanted);
-  auto Tell = [&](StringRef What) {
-    if (CI.getCodeGenOpts().OptimizationRemark.patternMatches("ferry-cache"))
-      diagnose(CI.getDiagnostics(), DiagnosticsEngine::Remark, {},
-               Twine(CI.getLangOpts().CUDAIsDevice ? CI.getTargetOpts().CPU
-                                                   : "host") +
-                   ": " + What +
-                   (Wanted.Forced > 1 || Wanted.Bytes
-                        ? " the prelude and the first includes"
-                        : " the prelude"));
+  StringRef What = Wanted.isPreludeAlone()
+                       ? "the prelude"
+                       : "the prelude and the first includes";
+  auto GiveUp = [&](StringRef Why) {
+    remark(CI, "cannot precompile " + What + ": " + Why, /*Missed=*/true);
+    return std::nullopt;
   };
   if (std::optional<CacheFolder::Entry> Known = Folder.read(Key);
       Known && FileWitness::stillHolds(Known->Notes)) {
-    Tell(Known->Data.empty() ? "cannot precompile" : "reused");
+    if (Known->Data.consume_front(ObstacleMark))
+      return GiveUp(Known->Data);
+    remark(CI, "reused " + What, /*Missed=*/false);
     return Known;
   }
   if (!Folder.hasRoom())
-    return std::nullopt;
+    return GiveUp("the cache folder is full or read-only");
 
   Compiles->getPreprocessorOpts().addRemappedFile(
       SourceName,
@@ -268,14 +285,24 @@ std::optional<CacheFolder::Entry> obtain(CompilerInstance &CI,
     Builder.setVerboseOutputStream(std::make_unique<llvm::raw_null_ostream>());
     Builder.ExecuteAction(Action);
   }
-  if (Said.Broken || Witness->hasReadDotted() || !Action.KeepsAll ||
-      !Action.Result->IsComplete)
-    Action.Result->Data.clear();
+  StringRef Obstacle = Said.Broken ? "a header gives a diagnostic"
+                       : Witness->hasReadDotted()
+                           ? "a header is found through '.'"
+                       : Action.Obstacle.empty() && !Action.Result->IsComplete
+                           ? "Clang wrote no precompiled header"
+                           : Action.Obstacle;
+  if (!Obstacle.empty()) {
+    Folder.write(Key, (ObstacleMark + Obstacle).str(), Witness->testimony());
+    return GiveUp(Obstacle);
+  }
   auto Bytes = std::make_unique<llvm::SmallVectorMemoryBuffer>(
       std::move(Action.Result->Data), /*RequiresNullTerminator=*/false);
   StringRef Data = Bytes->getBuffer();
-  Folder.write(Key, Data, Witness->testimony());
-  Tell(Data.empty() ? "cannot precompile" : "precompiled");
+  if (Folder.write(Key, Data, Witness->testimony()))
+    remark(CI, "precompiled " + What, /*Missed=*/false);
+  else
+    remark(CI, "nothing is cached: there is no room for " + What,
+           /*Missed=*/true);
   return CacheFolder::Entry{std::move(Bytes), Data, ""};
 }
 
@@ -299,41 +326,80 @@ private:
   std::string Predefines;
 };
 
+/// Why nothing can be cached for \p CI, if there is a reason.
+StringRef findObstacle(CompilerInstance &CI) {
+  const PreprocessorOptions &Given = CI.getPreprocessorOpts();
+  const HeaderSearchOptions &Search = CI.getHeaderSearchOpts();
+  const FrontendOptions &Frontend = CI.getFrontendOpts();
+  const LangOptions &Language = CI.getLangOpts();
+  // From C++20 on LangOptions::Modules is always set, and says nothing about
+  // whether the file uses any.
+  bool UsesModules =
+      (Language.Modules && !Language.CPlusPlusModules) ||
+      Language.isCompilingModule() || Search.ImplicitModuleMaps ||
+      !Search.ModuleCachePath.empty() || !Search.PrebuiltModuleFiles.empty() ||
+      !Search.PrebuiltModulePaths.empty() || !Frontend.ModuleFiles.empty() ||
+      !Frontend.ModuleMapFiles.empty() || !Frontend.ModuleOutputPath.empty();
+  const struct {
+    unsigned Holds;
+    StringRef Reason;
+  } Obstacles[] = {
+      {Frontend.Inputs.front().isPreprocessed(), "the input is preprocessed"},
+      {!Given.ImplicitPCHInclude.empty(), "-include-pch is given"},
+      {Given.Includes.empty() || Given.Includes.front() != Prelude,
+       "Clang's CUDA prelude is not included first"},
+      {UsesModules, "modules are in use"},
+      {Language.CompilingPCH, "the output is a precompiled header"},
+      {!Given.MacroIncludes.empty(), "-imacros is given"},
+      {!Given.RemappedFiles.empty(), "-remap-file is given"},
+      {!Search.VFSOverlayFiles.empty(), "-ivfsoverlay is given"},
+      {CI.getCodeGenOpts().MacroDebugInfo, "-fdebug-macro is given"},
+      {CI.getDependencyOutputOpts().ShowHeaderIncludes, "-H is given"},
+      {CI.getDiagnosticOpts().VerifyDiagnostics, "-verify is given"}};
+  for (auto [Holds, Reason] : Obstacles)
+    if (Holds)
+      return Reason;
+  return "";
+}
+
 } // namespace
 
 std::unique_ptr<ASTConsumer> ferry::useHeaderCache(CompilerInstance &CI,
                                                    const Options &Chosen,
                                                    bool InSession) {
-  PreprocessorOptions &Given = CI.getPreprocessorOpts();
-  const FrontendInputFile &Input = CI.getFrontendOpts().Inputs.front();
-  bool Plain =
-      !Given.Includes.empty() && Given.Includes.front() == Prelude &&
-      Given.ImplicitPCHInclude.empty() && Given.MacroIncludes.empty() &&
-      Given.RemappedFiles.empty() && !CI.getLangOpts().Modules &&
-      !CI.getLangOpts().CompilingPCH && !CI.getCodeGenOpts().MacroDebugInfo &&
-      CI.getHeaderSearchOpts().VFSOverlayFiles.empty() &&
-      !CI.getDependencyOutputOpts().ShowHeaderIncludes &&
-      !CI.getDiagnosticOpts().VerifyDiagnostics && !Input.isPreprocessed();
-  std::optional<CacheFolder> Folder =
-      Plain ? CacheFolder::open(Chosen.Cache, Chosen.CacheMebibytes << 20)
-            : std::nullopt;
+  auto GiveUp = [&](const Twine &Why) {
+    remark(CI, "nothing is cached: " + Why, /*Missed=*/true);
+    return nullptr;
+  };
+  if (StringRef Obstacle = findObstacle(CI); !Obstacle.empty())
+    return GiveUp(Obstacle);
+  llvm::Expected<CacheFolder> Folder =
+      CacheFolder::open(Chosen.Cache, Chosen.CacheMebibytes << 20);
+  if (!Folder)
+    return GiveUp(toString(Folder.takeError()));
   SourceManager &Sources = CI.getSourceManager();
   std::optional<StringRef> Source =
       Sources.getBufferDataOrNone(Sources.getMainFileID());
-  if (!Folder || !Source)
-    return nullptr;
+  if (!Source)
+    return GiveUp("the source cannot be read");
 
+  Preamble Used = findPreamble(CI, *Source);
   // An overlay must be known before any device function is generated.
-  Preamble Used = Compilation::mayHaveOverlays(*Source)
-                      ? Preamble()
-                      : findPreamble(CI, *Source);
+  if (!Used.isPreludeAlone() && Compilation::mayHaveOverlays(*Source)) {
+    remark(CI,
+           "cannot precompile the prelude and the first includes: the source "
+           "may define an overlay",
+           /*Missed=*/true);
+    Used = {};
+  }
   std::optional<CacheFolder::Entry> Found =
       obtain(CI, *Folder, Used, InSession);
-  if ((!Found || Found->Data.empty()) && (Used.Forced > 1 || Used.Bytes))
+  if (!Found && !Used.isPreludeAlone())
     Found = obtain(CI, *Folder, Used = {}, InSession);
-  if (!Found || Found->Data.empty())
+  if (!Found)
     return nullptr;
 
+  PreprocessorOptions &Given = CI.getPreprocessorOpts();
   CI.getFileManager().getVirtualFileRef(
       CompiledName, static_cast<off_t>(Found->Data.size()), 0);
   CI.getModuleCache().getInMemoryModuleCache().addBuiltPCM(
