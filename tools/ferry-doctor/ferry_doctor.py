@@ -21,7 +21,9 @@ from pathlib import Path
 VERSION = "@PROJECT_VERSION@"
 BUILT_CLANG = "@FERRY_CLANG@"
 BUILT_CLANG_VERSION = "@FERRY_LLVM_VERSION@"
-BUILT_CUDA_MAJOR = "@CUDAToolkit_VERSION_MAJOR@"
+BUILT_CUDA = "@FERRY_CUDA_ROOT@"
+BUILT_CUDA_VERSION = "@FERRY_CUDA_VERSION@"
+BUILT_CUDA_MAJOR = "@FERRY_CUDA_MAJOR@"
 
 PREFIX = Path(__file__).resolve().parent.parent
 SHARE = PREFIX / "share/ferry"
@@ -100,10 +102,14 @@ def check_ferry() -> None:
 def check_clang(given: str | None) -> str:
     major = BUILT_CLANG_VERSION.split(".")[0]
     mend = f"install Clang {major}, which on Debian is clang-{major}, or name it with --clang"
-    names = [given] if given else [f"clang++-{major}", BUILT_CLANG, "clang++"]
-    clang = next((path for name in names if (path := shutil.which(name))), None)
-    if not clang:
+    names = [given] if given else [f"clang++-{major}", "clang++"]
+    paths = [path for name in names if (path := shutil.which(name))]
+    # Another build of the same Clang may come first on PATH.
+    if not given and shutil.which(BUILT_CLANG):
+        paths = [path for path in paths if os.path.samefile(path, BUILT_CLANG)] + [BUILT_CLANG]
+    if not paths:
         raise Problem(f"there is no {names[0]}", mend)
+    clang = paths[0]
     version = re.search(r"clang version ([\d.]+)", run([clang, "--version"])[1])
     if not version:
         raise Problem(f"{clang} is not Clang, and Ferry works with no other compiler", mend)
@@ -117,18 +123,32 @@ def check_clang(given: str | None) -> str:
             f"{clang} cannot load the plugin, which is for Clang {BUILT_CLANG_VERSION}:\n{said}",
             "build Ferry with FERRY_LLVM_CONFIG set to this Clang's llvm-config",
         )
+    if not shutil.which(run([clang, "-print-prog-name=clang-linker-wrapper"])[1]):
+        raise Problem(
+            f"{clang} lacks clang-linker-wrapper, with which it links CUDA programs",
+            f"install Clang's tools, which are clang-tools-{major} on Debian and clang-tools on "
+            "conda-forge",
+        )
     report("Clang", "ok", f"{version[1]} at {clang}")
     return clang
 
 
 def configured_cuda() -> Path:
+    """The toolkit of gpu.cfg and sim.cfg. For one from conda, they name a folder of links to it."""
     found = re.search('--cuda-path="(.*)"', (SHARE / "common.cfg").read_text())
-    return Path(found[1] if found else "/usr/local/cuda")
+    root = found[1] if found else "/usr/local/cuda"
+    return Path(BUILT_CUDA if root.startswith("<CFGDIR>") else root)
+
+
+def toolkit_file(root: Path, name: str) -> Path:
+    """A conda environment has the headers and the libraries under targets/."""
+    in_conda = root / "targets/x86_64-linux" / name
+    return root / name if (root / name).exists() or not in_conda.exists() else in_conda
 
 
 def cuda_version(root: Path) -> tuple[int, int] | None:
     try:
-        text = (root / "include/cuda.h").read_text(errors="replace")
+        text = toolkit_file(root, "include/cuda.h").read_text(errors="replace")
     except OSError:
         return None
     found = re.search(r"#define\s+CUDA_VERSION\s+(\d+)", text)
@@ -146,12 +166,12 @@ def suits(root: Path) -> bool:
 
 def mend_for_toolkit() -> str:
     if suits(configured_cuda()):
-        return f"use the one at {configured_cuda()}, as Ferry does by default"
-    others = [Path(os.environ.get("CUDA_PATH", "/usr/local/cuda"))]
+        return f"use the one at {configured_cuda()}, or build Ferry with yours"
+    others = []
     if nvcc := shutil.which("nvcc"):
         others.append(Path(nvcc).resolve().parent.parent)
     for root in filter(suits, [*others, *Path("/usr/local").glob("cuda*")]):
-        return f"put {root} in CUDA_PATH, and in common.cfg and gpu.cfg in {SHARE}"
+        return f"set CUDA_PATH to {root}"
     return f"install version {BUILT_CUDA_MAJOR} of the CUDA Toolkit, or build Ferry with yours"
 
 
@@ -161,8 +181,12 @@ def check_cuda(root: Path) -> None:
         raise Problem(f"there is no CUDA Toolkit at {root}", mend_for_toolkit())
     found = f"{version[0]}.{version[1]} at {root}"
     if not suits(root):
-        raise Problem(f"{found}, but Ferry was built for {BUILT_CUDA_MAJOR}", mend_for_toolkit())
-    if missing := {name: part for name, part in CUDA_FILES.items() if not (root / name).exists()}:
+        raise Problem(
+            f"{found}, but Ferry was built for {BUILT_CUDA_VERSION} at {BUILT_CUDA}",
+            mend_for_toolkit(),
+        )
+    missing = {n: part for n, part in CUDA_FILES.items() if not toolkit_file(root, n).exists()}
+    if missing:
         raise Problem(
             f"{found} lacks {', '.join(missing)}",
             f"install the toolkit's {' and '.join(dict.fromkeys(missing.values()))}",
@@ -242,12 +266,24 @@ def choose_device(wanted: str) -> int | None:
     return None if wanted == "sim" else architecture
 
 
+def flags_for_toolkit(root: Path) -> list[str]:
+    """What makes Clang use another toolkit than that of the configuration files."""
+    if root.resolve() == configured_cuda().resolve():
+        return []
+    headers = toolkit_file(root, "include/cuda.h").parent
+    libraries = headers.parent / ("lib64" if (headers.parent / "lib64").exists() else "lib")
+    flags = [f"--cuda-path={root}", f"-L{libraries}", f"-Wl,-rpath,{libraries}"]
+    if headers != root / "include":
+        flags += ["-isystem", str(headers)]
+    if (headers / "cccl").exists():
+        flags += ["-isystem", f"{headers}/cccl"]
+    return flags
+
+
 def check_kernels(clang: str, root: Path, gpu: int | None, has_libnvvm: bool) -> None:
     config = SHARE / ("gpu.cfg" if gpu else "sim.cfg")
     command = [clang, f"--config={config}", f"--offload-arch=sm_{gpu or 90}", "-O2"]
-    command.append("-Wno-unknown-cuda-version")
-    if root != configured_cuda():
-        command += [f"--cuda-path={root}", f"-L{root}/lib64", f"-Wl,-rpath,{root}/lib64"]
+    command += ["-Wno-unknown-cuda-version", *flags_for_toolkit(root)]
     try_kernel(command)
     report("kernel", "ok", f"built, and ran on the {'GPU' if gpu else 'simulator'}")
     extras = {"in memory": ["--cuda-host-only", "-fplugin-arg-ferry-in-memory"]}
@@ -264,8 +300,13 @@ def check_kernels(clang: str, root: Path, gpu: int | None, has_libnvvm: bool) ->
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="ferry-doctor", description=__doc__)
-    parser.add_argument("--clang", help="the compiler; by default clang++-22")
-    parser.add_argument("--cuda-path", type=Path, help="the toolkit; by default that of gpu.cfg")
+    parser.add_argument("--clang", help="the compiler; by default the one Ferry was built for")
+    parser.add_argument(
+        "--cuda-path",
+        type=Path,
+        default=os.environ.get("CUDA_PATH") or None,
+        help="the toolkit; by default $CUDA_PATH, or that of gpu.cfg",
+    )
     parser.add_argument(
         "--device",
         choices=["auto", "gpu", "sim"],
@@ -282,6 +323,8 @@ def main() -> int:
 
     # Each of these is checked even if another fails.
     clang, root = None, (options.cuda_path or configured_cuda()).absolute()
+    if root.match("targets/x86_64-linux"):
+        root = root.parent.parent
     has_cuda = has_libnvvm = False
     try:
         clang = check_clang(options.clang)
