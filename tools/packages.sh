@@ -1,21 +1,53 @@
 # shellcheck shell=bash
-# Sourced by the scripts that install things.
+# Installs packages from Debian or from conda-forge. Sourced by the scripts that need some.
 
-# Installs those of the named Debian packages that are missing.
-need_packages() {
-  local package missing=() sudo=()
-  if ! command -v dpkg-query >/dev/null; then
-    echo "This is not Debian, so see to it yourself that these are installed: $*" >&2
-    return
-  fi
+# Prints those of the named Debian packages that are not installed.
+missing_debian_packages() {
+  local package
   for package in "$@"; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
-      missing+=("$package")
+      echo "$package"
   done
+}
+
+# sudo reports a user who may not run it, so it is asked for a password only in the groups that may.
+can_become_root() {
+  ((EUID == 0)) && return
+  command -v sudo >/dev/null || return
+  sudo -n true 2>/dev/null || { [[ -t 0 && " $(id -nG) " =~ \ (sudo|admin)\  ]] && sudo -v; }
+}
+
+# Installs those of the named Debian packages that are missing. Fails if this is not Debian, if the
+# user cannot become root, or if apt does not offer them all.
+install_debian_packages() {
+  local missing apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  command -v apt-get >/dev/null || return
+  mapfile -t missing < <(missing_debian_packages "$@")
   ((${#missing[@]})) || return 0
-  ((EUID == 0)) || sudo=(sudo)
-  echo "Installing ${missing[*]}"
-  "${sudo[@]}" apt-get update -qq
-  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-    "${missing[@]}" >/dev/null
+  can_become_root || return
+  ((EUID == 0)) || apt=(sudo "${apt[@]}")
+  echo "Installing from Debian: ${missing[*]}"
+  # One source that cannot be reached does not keep the others from serving.
+  "${apt[@]}" update || true
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Prints the path of micromamba, mamba or conda. An interactive shell may have only a function of
+# that name, and then one of the two variables names the program.
+conda_tool() {
+  type -P micromamba || type -P mamba || type -P conda || type -P "${MAMBA_EXE:-${CONDA_EXE:-}}"
+}
+
+# install_conda_packages ENVIRONMENT SPECIFICATION...
+# The downloads are kept beside the environment, since a home folder on a cluster is often small.
+install_conda_packages() {
+  local environment=$1 record=$1/ferry-packages missing action=install
+  shift
+  missing=$(printf '%s\n' "$@" | grep -vxFf <(cat "$record" 2>/dev/null)) || return 0
+  echo "Installing from conda-forge into $environment: ${missing//$'\n'/ }"
+  # Without the record, an earlier attempt was interrupted.
+  [[ -f $record ]] || { rm -rf "$environment" && action=create; }
+  CONDA_PKGS_DIRS=${CONDA_PKGS_DIRS:-$(dirname "$environment")/conda-downloads} \
+    "$(conda_tool)" "$action" -y -q -p "$environment" --override-channels -c conda-forge "$@" &&
+    echo "$missing" >>"$record"
 }

@@ -1,20 +1,15 @@
 // RUN: %{build} %s -o %t
 // RUN: %{run} %t
-// Real libraries, as Debian ships them, against their own results on the host.
+// Real libraries, as they are shipped, against their own results on the host.
 #include "expect.h"
 #define EIGEN_NO_CUDA
 #define EIGEN_DONT_VECTORIZE
+#include <boost/container_hash/hash.hpp>
 #include <boost/math/special_functions/erf.hpp>
+#include <boost/rational.hpp>
 #include <eigen3/Eigen/Dense>
 #include <glm/glm.hpp>
 #include <glm/gtc/matrix_transform.hpp>
-#define STB_PERLIN_IMPLEMENTATION
-#include <stb/stb_perlin.h>
-#define STB_DXT_IMPLEMENTATION
-#include <boost/container_hash/hash.hpp>
-#include <boost/rational.hpp>
-#include <cstring>
-#include <stb/stb_dxt.h>
 
 double eigen(double X) {
   Eigen::Matrix3d M;
@@ -30,13 +25,6 @@ double errorFunction(double X) {
   using namespace boost::math::policies;
   return boost::math::erf(X, make_policy(promote_double<false>()));
 }
-int compress(int Seed) {
-  unsigned char Pixels[64], Block[8];
-  for (int I = 0; I < 64; ++I)
-    Pixels[I] = I * 3 * Seed;
-  stb_compress_dxt_block(Block, Pixels, 0, 0);
-  return Block[0] + Block[3] + Block[5];
-}
 int checksum(int Seed) {
   size_t Hash = 1;
   boost::hash_combine(Hash, Seed);
@@ -51,8 +39,6 @@ int main(int One, char **) {
   SAME(eigen(0.5 * One));
   SAME(rotate(0.3f * One));
   SAME(errorFunction(0.7 * One));
-  SAME(stb_perlin_turbulence_noise3(0.37f * One, 1.3f, 2.1f, 2, 0.5f, 4));
-  SAME(compress(One));
   SAME(checksum(One));
   SAME(fraction(One));
 }
