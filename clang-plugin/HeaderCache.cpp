@@ -21,6 +21,7 @@
 #include "clang-plugin/FileWitness.h"
 #include "clang-plugin/Messages.h"
 #include "clang-plugin/Sides.h"
+#include "clang/Basic/Builtins.h"
 #include "clang/Basic/Version.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendAction.h"
@@ -408,9 +409,15 @@ std::unique_ptr<ASTConsumer> ferry::useHeaderCache(CompilerInstance &CI,
                                        /*RequiresNullTerminator=*/false));
   Given.ImplicitPCHInclude = CompiledName;
   Given.DisablePCHOrModuleValidation = DisableValidationForModuleKind::PCH;
+  Preprocessor &PP = CI.getPreprocessor();
+  // From C++20 on, Clang enters the name of each builtin after it has opened
+  // the precompiled header, which loads all that is declared with a name that
+  // is new. A name that is entered before is looked up only when it is used.
+  if (CI.getLangOpts().Modules)
+    PP.getBuiltinInfo().initializeBuiltins(PP.getIdentifierTable(),
+                                           CI.getLangOpts());
   if (Used.Bytes)
-    CI.getPreprocessor().setSkipMainFilePreamble(Used.Bytes,
-                                                 /*StartOfLine=*/true);
+    PP.setSkipMainFilePreamble(Used.Bytes, /*StartOfLine=*/true);
   std::string Rest = "# 1 \"<built-in>\" 1\n";
   for (const std::string &Name : llvm::drop_begin(Given.Includes, Used.Forced))
     Rest += "#include \"" + Name + "\"\n";

@@ -14,7 +14,7 @@ from pathlib import Path
 from harness import CUDA, PREFIX, argument, heading, row
 
 ROUNDS = int(argument(2, "5"))
-COMMON = ["-O2", "-w", "-std=c++17", f"-I{CUDA}/include/cccl", "-c", "input.cu"]
+COMMON = ["-O2", "-w", f"-I{CUDA}/include/cccl", "-c", "input.cu"]
 CLANG = ["clang++-22", f"--cuda-path={CUDA}", "--offload-arch=sm_90", *COMMON]
 FAST = ["--cuda-host-only", "-fplugin-arg-ferry-in-memory=sm_90", "-fplugin-arg-ferry-cache=cache"]
 FERRY = [*CLANG, f"-fplugin={PREFIX}/lib/FerryClang.so", *FAST]
@@ -89,13 +89,16 @@ def measure(command: list[str], folder: str) -> tuple[float, float]:
     return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
-def compare(name: str, source: str) -> None:
+def compare(name: str, source: str, standard: int = 17) -> None:
+    # nvcc has no C++23.
+    nvcc_command = [*NVCC, f"-std=c++{min(standard, 20)}"]
+    commands = [nvcc_command, *([*each, f"-std=c++{standard}"] for each in (CLANG, FERRY, FERRY))]
     runs = []
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "input.cu").write_text(source)
         for _ in range(ROUNDS):
             shutil.rmtree(f"{folder}/cache", ignore_errors=True)
-            runs.append([measure(command, folder) for command in (NVCC, CLANG, FERRY, FERRY)])
+            runs.append([measure(command, folder) for command in commands])
     nvcc, clang, cold, warm = (statistics.median(s for s, _ in column) for column in zip(*runs))
     peaks = [f"{max(peak for _, peak in column):.0f}" for column in zip(*runs)][1:]
     best = min(nvcc, clang)
@@ -114,5 +117,8 @@ if __name__ == "__main__":
         "MiB: Clang, cold, warm",
     )
     compare("one small kernel", SMALL)
+    compare("the same in C++20", SMALL, 20)
+    compare("the same in C++23", SMALL, 23)
     compare(f"{PROGRAM.count(chr(10))} lines with `<vector>` and `<iostream>`", PROGRAM)
+    compare("the same in C++20", PROGRAM, 20)
     compare("Thrust's transform and reduce", THRUST)
