@@ -107,7 +107,7 @@ const char *addEntry(const NewImage &Given, std::string &To) {
     if (!readCubin(Given.Bytes, Actual, Compatibility))
       return "is a truncated cubin, or another kind of ELF file";
     Entry.Kind = CubinEntry;
-    Entry.ToolVersion = 0x10008;
+    Entry.ToolVersion = 1 << 16 | uint8_t(Given.Bytes[EI_ABIVERSION]);
     if (Actual >= 100 && !Compatibility.empty()) {
       Entry.Flags |= HasCompatibility;
       AddOptions(Compatibility);

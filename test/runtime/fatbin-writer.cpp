@@ -1,6 +1,7 @@
-// The writer makes the very bytes that NVIDIA's fatbinary does.
+// The writer makes the very bytes that NVIDIA's fatbinary does. That of CUDA 12
+// drops the first line of PTX, so it is empty here.
 // RUN: clang++ -I%{source} %s %{source}/runtime/format/FatbinWriter.cpp -o %t
-// RUN: printf '.version 8.8\n.target sm_90\n.address_size 64\n.visible .entry k()\n{\nret;\n}\n\n' > %t.ptx
+// RUN: printf '\n.version 8.8\n.target sm_90\n.address_size 64\n.visible .entry k()\n{\nret;\n}\n\n' > %t.ptx
 // DEFINE: %{sm} = 90
 // DEFINE: %{same} = ptxas -arch=sm_%{sm} %t.ptx -o %t.cubin && %t sm_90 %t.ptx sm_%{sm} %t.cubin > %t.ours \
 // DEFINE:   && fatbinary -64 --compress=false --create %t.theirs --image3=kind=elf,sm=%{sm},file=%t.cubin \
