@@ -27,7 +27,9 @@ add_library(ferry_frontend OBJECT
   StandIns.cpp
   StandardTypes.cpp
   Synthesis.cpp
-  TypeDescriber.cpp)
+  ToolkitCheck.cpp
+  TypeDescriber.cpp
+  UnsavedState.cpp)
 target_link_libraries(ferry_frontend PUBLIC ferry_llvm_headers)
 target_precompile_headers(ferry_frontend PRIVATE <clang/Sema/Sema.h>)
 

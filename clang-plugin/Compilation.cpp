@@ -9,13 +9,13 @@
 #include "clang-plugin/PassHooks.h"
 #include "clang-plugin/Sides.h"
 #include "clang-plugin/Synthesis.h"
+#include "clang-plugin/ToolkitCheck.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/MultiplexConsumer.h"
 #include "clang/Lex/Preprocessor.h"
 #include "clang/Lex/PreprocessorOptions.h"
 #include "clang/Sema/Sema.h"
 #include "clang/Sema/TemplateInstCallback.h"
-#include "llvm/ADT/StringExtras.h"
 
 using namespace clang;
 using namespace ferry;
@@ -292,16 +292,6 @@ void Compilation::HandleVTable(CXXRecordDecl *Class) {
   Reach.run();
   for (CXXMethodDecl *Overrider : Reach.Overriders)
     Inference::allowOnDevice(*Overrider);
-}
-
-/// The value of CUDART_VERSION, or 0.
-static int64_t cudartVersion(Preprocessor &PP) {
-  const MacroInfo *Macro =
-      PP.getMacroInfo(PP.getIdentifierInfo("CUDART_VERSION"));
-  int64_t Version = 0;
-  if (Macro && Macro->getNumTokens() == 1)
-    llvm::to_integer(PP.getSpelling(Macro->getReplacementToken(0)), Version);
-  return Version;
 }
 
 void Compilation::HandleTranslationUnit(ASTContext &) {

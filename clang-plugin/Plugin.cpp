@@ -6,8 +6,7 @@
 #include "clang-plugin/HeaderCache.h"
 #include "clang-plugin/InMemory.h"
 #include "clang-plugin/Messages.h"
-#include "clang-plugin/PassHooks.h"
-#include "llvm-passes/nvvm/Toolkit.h"
+#include "clang-plugin/ToolkitCheck.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
 #include "clang/Frontend/MultiplexConsumer.h"
@@ -29,15 +28,6 @@ static void defineFerryMacro(Preprocessor &PP) {
   Macro->setDefinitionEndLoc(One.getLocation());
   Macro->setTokens(One, PP.getPreprocessorAllocator());
   PP.appendDefMacroDirective(Name, Macro);
-}
-
-/// Only the device side is told which toolkit the driver has chosen.
-static void checkToolkit(CompilerInstance &CI) {
-  if (std::string Libdevice = libdeviceOf(CI.getCodeGenOpts());
-      !Libdevice.empty())
-    if (llvm::Error Failure =
-            nvvm::Toolkit::around(Libdevice).checkMatchesRuntime())
-      error(CI.getDiagnostics(), {}, toString(std::move(Failure)));
 }
 
 namespace {
@@ -65,9 +55,9 @@ class BeforeCodeGen : public PluginASTAction {
                      PP.getPredefines());
     if (!CI.getLangOpts().CUDA || CI.getLangOpts().HIP)
       return std::make_unique<ASTConsumer>();
-    if (Chosen.CheckToolkit)
-      checkToolkit(CI);
     std::vector<std::unique_ptr<ASTConsumer>> InOrder;
+    if (Chosen.CheckToolkit)
+      InOrder.push_back(checkToolkit(CI));
     if (Chosen.InMemory)
       InOrder.push_back(startDeviceSide(CI, Chosen));
     if (!Chosen.Cache.empty())

@@ -42,11 +42,8 @@ add_library(ferry_llvm_headers INTERFACE)
 target_include_directories(ferry_llvm_headers SYSTEM INTERFACE ${llvm_headers})
 
 include(${CMAKE_CURRENT_LIST_DIR}/FerryToolkit.cmake)
-# A build folder keeps its toolkit when CMake runs again in another environment.
-if(FERRY_CUDA_ROOT AND NOT CUDAToolkit_ROOT)
-  set(CUDAToolkit_ROOT ${FERRY_CUDA_ROOT})
-endif()
-_ferry_find_toolkit(cuda_root)
+# A build folder keeps its toolkit until another is named.
+_ferry_find_toolkit(cuda_root ${FERRY_CUDA_ROOT})
 if(NOT cuda_root)
   message(FATAL_ERROR "Ferry needs the CUDA Toolkit, ${FERRY_OLDEST_CUDA} or later, with the headers "
                       "of cuRAND. Set CUDA_PATH to one, or let tools/bootstrap install one.")
@@ -71,7 +68,8 @@ target_include_directories(ferry_cuda_headers SYSTEM INTERFACE ${FERRY_CUDA_TARG
 
 find_package(Threads REQUIRED)
 # A conda environment has Boost beside LLVM.
-find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context HINTS ${FERRY_LLVM_PREFIX})
+find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context
+             HINTS ${BOOST_ROOT} $ENV{BOOST_ROOT} ${BOOSTROOT} $ENV{BOOSTROOT} ${FERRY_LLVM_PREFIX})
 
 # An installation must find LLVM and Boost as well. CMake leaves a folder out of its RPATH if that
 # is inside the source or build tree, where tools/bootstrap puts conda's packages, or if the

@@ -35,8 +35,14 @@ function(_ferry_check_cuda_language prefix)
 
   include("${prefix}/lib/cmake/Ferry/FerryFacts.cmake")
   if(NOT CMAKE_CUDA_COMPILER_TOOLKIT_VERSION MATCHES "^(${FERRY_BUILT_WITH_CUDA_MAJOR}\\.|$)")
+    set(root "${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT}")
+    # The toolchain file has made this folder of links to the user's toolkit.
+    if(root STREQUAL "${CMAKE_BINARY_DIR}/ferry-cuda")
+      file(READ_SYMLINK "${root}/nvvm" root)
+      get_filename_component(root "${root}" DIRECTORY)
+    endif()
     message(FATAL_ERROR "The project uses CUDA ${CMAKE_CUDA_COMPILER_TOOLKIT_VERSION} at "
-            "${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT}, but Ferry was built with CUDA "
+            "${root}, but Ferry was built with CUDA "
             "${FERRY_BUILT_WITH_CUDA_VERSION} at ${FERRY_BUILT_WITH_CUDA}.\nTo mend this, configure a "
             "new build folder with CUDAToolkit_ROOT set to a toolkit of version "
             "${FERRY_BUILT_WITH_CUDA_MAJOR}, or build Ferry with yours.")

@@ -23,6 +23,9 @@ if(NOT ferry_cuda)
 endif()
 set(CUDAToolkit_ROOT "${ferry_cuda}" CACHE PATH "The CUDA Toolkit")
 _ferry_toolkit_in_standard_layout("${ferry_cuda}" "${CMAKE_BINARY_DIR}/ferry-cuda" CUDAToolkit_ROOT)
+# CMake assumes that the loader knows the toolkit's folder, which is not so with conda.
+get_filename_component(ferry_cuda_libraries "${CUDAToolkit_ROOT}/lib64" REALPATH)
+list(APPEND CMAKE_BUILD_RPATH "${ferry_cuda_libraries}")
 
 if(NOT CMAKE_CUDA_COMPILER AND EXISTS "${FERRY_BUILT_WITH_CLANG}")
   set(CMAKE_CUDA_COMPILER "${FERRY_BUILT_WITH_CLANG}" CACHE FILEPATH "The CUDA compiler")

@@ -1,5 +1,5 @@
 # Finds the CUDA Toolkit, for Ferry's own build and for the toolchain file. `cmake -P` on this file
-# prints the toolkit that a build would take.
+# prints the toolkit that a build would take, if it had last taken FERRY_CUDA_ROOT.
 #
 # FindCUDAToolkit does not serve. It prefers the nvcc on PATH to CUDA_PATH, it can take libcudart
 # from another toolkit than the headers, and in CMake 3.25 it fails with CUDA 12.9 and later.
@@ -119,6 +119,6 @@ function(_ferry_toolkit_in_standard_layout root links out)
 endfunction()
 
 if(CMAKE_SCRIPT_MODE_FILE STREQUAL CMAKE_CURRENT_LIST_FILE)
-  _ferry_find_toolkit(root)
+  _ferry_find_toolkit(root ${FERRY_CUDA_ROOT})
   execute_process(COMMAND "${CMAKE_COMMAND}" -E echo "${root}")
 endif()

@@ -5,18 +5,33 @@
 extern "C" __attribute__((weak, visibility("default"))) void
 ferry_sim_mark_read_only(const void *);
 
+// The program may be linked with an earlier minor version of CUDA than Ferry
+// was built with. These came with 12.5 and 12.8.
+// NOLINTBEGIN(readability-redundant-declaration)
+extern "C" __attribute__((weak, visibility("default"))) cudaError_t
+cudaGetDriverEntryPointByVersion(const char *, void **, unsigned,
+                                 unsigned long long,
+                                 cudaDriverEntryPointQueryResult *);
+extern "C" __attribute__((weak, visibility("default"))) cudaError_t
+cudaStreamGetDevice(cudaStream_t, int *);
+// NOLINTEND(readability-redundant-declaration)
+
+static void *findInDriver(const char *Name) {
+  void *Found = nullptr;
+  if (cudaGetDriverEntryPointByVersion)
+    cudaGetDriverEntryPointByVersion(Name, &Found, 12000, cudaEnableDefault,
+                                     nullptr);
+#if CUDART_VERSION < 13000
+  else
+    cudaGetDriverEntryPoint(Name, &Found, cudaEnableDefault, nullptr);
+#endif
+  return Found;
+}
+
 static cudaError_t contextId(unsigned long long *Id) {
   using GetId = int (*)(void *Context, unsigned long long *);
-  static const auto FromDriver = [] {
-    void *Found = nullptr;
-#if CUDART_VERSION >= 12050
-    cudaGetDriverEntryPointByVersion("cuCtxGetId", &Found, 12000,
-                                     cudaEnableDefault, nullptr);
-#else
-    cudaGetDriverEntryPoint("cuCtxGetId", &Found, cudaEnableDefault, nullptr);
-#endif
-    return reinterpret_cast<GetId>(Found);
-  }();
+  static const auto FromDriver =
+      reinterpret_cast<GetId>(findInDriver("cuCtxGetId"));
   if (!FromDriver)
     return cudaErrorInsufficientDriver;
   if (!FromDriver(nullptr, Id))
@@ -33,12 +48,6 @@ static cudaError_t capturedGraph(cudaStream_t Stream, cudaGraph_t *Graph) {
   return cudaStreamGetCaptureInfo(Stream, &Status, nullptr, Graph);
 }
 
-#if CUDART_VERSION >= 12080
-static constexpr auto StreamGetDevice = cudaStreamGetDevice;
-#else
-static constexpr std::nullptr_t StreamGetDevice = nullptr;
-#endif
-
 #define FERRY_ADDRESS(Name) cuda##Name,
 static constexpr ferry::rt::Cuda Api = {sizeof Api,
                                         contextId,
@@ -47,7 +56,7 @@ static constexpr ferry::rt::Cuda Api = {sizeof Api,
                                         FERRY_CUDA_FUNCTIONS(FERRY_ADDRESS)
                                             cudaRuntimeGetVersion,
                                         cudaSetDevice,
-                                        StreamGetDevice};
+                                        cudaStreamGetDevice};
 
 extern "C" void ferry_register__link_with_libferry_rt(
     const ferry::format::ModuleRecord *Module) {

@@ -56,14 +56,19 @@ Error Toolkit::checkMatchesRuntime() const {
     return createFileError(*Path, Header.getError());
   StringRef Text =
       (*Header)->getBuffer().split("#define CUDA_VERSION").second.ltrim();
-  format::CudaVersion Own, Runtime = {FERRY_CUDA_VERSION};
-  if (Text.consumeInteger(10, Own.Number))
+  uint64_t Version = 0;
+  if (Text.consumeInteger(10, Version))
     return createStringError("'" + *Path + "' does not define CUDA_VERSION");
+  return ferry::nvvm::checkMatchesRuntime(Version, root());
+}
+
+Error ferry::nvvm::checkMatchesRuntime(uint64_t Version, StringRef Place) {
+  format::CudaVersion Own = {Version}, Runtime = {FERRY_CUDA_VERSION};
   if (Own.mixesWith(Runtime))
     return Error::success();
   return createStringError(
       "cannot mix two CUDA Toolkits: this compiles with CUDA " + Own.str() +
-      " at '" + root() + "', but Ferry's runtime was built with CUDA " +
+      " at '" + Place + "', but Ferry's runtime was built with CUDA " +
       Runtime.str() + " at '" FERRY_CUDA_ROOT "'\n  to mend this, compile " +
       "with that one, or build Ferry with this one");
 }

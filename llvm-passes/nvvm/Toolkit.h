@@ -27,6 +27,9 @@ struct Toolkit {
   llvm::Error checkMatchesRuntime() const;
 };
 
+/// The same for the toolkit at \p Place, whose CUDA_VERSION is \p Version.
+llvm::Error checkMatchesRuntime(uint64_t Version, llvm::StringRef Place);
+
 } // namespace ferry::nvvm
 
 #endif // FERRY_PASSES_NVVM_TOOLKIT_H

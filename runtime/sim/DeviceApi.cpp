@@ -219,16 +219,9 @@ FERRY_SIM_API cudaError_t cudaDriverGetVersion(int *Out) {
   return cudaRuntimeGetVersion(Out);
 }
 
-#if CUDART_VERSION >= 12050
 FERRY_SIM_API cudaError_t cudaGetDriverEntryPointByVersion(
     const char *Name, void **Out, unsigned, unsigned long long,
     cudaDriverEntryPointQueryResult *) {
-#else
-FERRY_SIM_API
-cudaError_t cudaGetDriverEntryPoint(const char *Name, void **Out,
-                                    unsigned long long,
-                                    cudaDriverEntryPointQueryResult *) {
-#endif
   return apiDespiteFault([&] {
     *Out = nullptr;
     if (llvm::StringRef(Name) != "cuCtxGetId")
@@ -237,3 +230,12 @@ cudaError_t cudaGetDriverEntryPoint(const char *Name, void **Out,
     return cudaSuccess;
   });
 }
+
+#if CUDART_VERSION < 13000
+FERRY_SIM_API cudaError_t
+cudaGetDriverEntryPoint(const char *Name, void **Out, unsigned long long Flags,
+                        cudaDriverEntryPointQueryResult *Status) {
+  return cudaGetDriverEntryPointByVersion(Name, Out, CUDART_VERSION, Flags,
+                                          Status);
+}
+#endif

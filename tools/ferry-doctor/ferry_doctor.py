@@ -266,15 +266,18 @@ def choose_device(wanted: str) -> int | None:
     return None if wanted == "sim" else architecture
 
 
-def flags_for_toolkit(root: Path) -> list[str]:
+def flags_for_toolkit(root: Path, on_gpu: bool) -> list[str]:
     """What makes Clang use another toolkit than that of the configuration files."""
     if root.resolve() == configured_cuda().resolve():
         return []
     headers = toolkit_file(root, "include/cuda.h").parent
-    libraries = headers.parent / ("lib64" if (headers.parent / "lib64").exists() else "lib")
-    flags = [f"--cuda-path={root}", f"-L{libraries}", f"-Wl,-rpath,{libraries}"]
-    if headers != root / "include":
-        flags += ["-isystem", str(headers)]
+    flags = [f"--cuda-path={headers.parent}"]
+    if headers.parent != root:
+        flags.append(f"-B{root}/bin")
+    if on_gpu:
+        # The -L of gpu.cfg would come before one that is given here.
+        libraries = headers.parent / ("lib64" if (headers.parent / "lib64").exists() else "lib")
+        flags += [f"-Wl,{libraries}/libcudart.so", f"-L{libraries}", f"-Wl,-rpath,{libraries}"]
     if (headers / "cccl").exists():
         flags += ["-isystem", f"{headers}/cccl"]
     return flags
@@ -283,7 +286,7 @@ def flags_for_toolkit(root: Path) -> list[str]:
 def check_kernels(clang: str, root: Path, gpu: int | None, has_libnvvm: bool) -> None:
     config = SHARE / ("gpu.cfg" if gpu else "sim.cfg")
     command = [clang, f"--config={config}", f"--offload-arch=sm_{gpu or 90}", "-O2"]
-    command += ["-Wno-unknown-cuda-version", *flags_for_toolkit(root)]
+    command += ["-Wno-unknown-cuda-version", *flags_for_toolkit(root, bool(gpu))]
     try_kernel(command)
     report("kernel", "ok", f"built, and ran on the {'GPU' if gpu else 'simulator'}")
     extras = {"in memory": ["--cuda-host-only", "-fplugin-arg-ferry-in-memory"]}
