@@ -3,10 +3,9 @@
 // The preamble is Clang's CUDA prelude, the -include files, and the lines
 // `#include <...>` at the top of the source, which are then skipped there.
 //
-// A precompiled header does not keep everything: not warnings, not Ferry's
-// overlays, and not which device variables the host uses. A
-// preamble that has any of these gets an entry with only the reason, and the
-// prelude alone is used instead.
+// A precompiled header keeps neither warnings nor what UnsavedState.cpp looks
+// for. A preamble that has any of these gets an entry with only the reason, and
+// the prelude alone is used instead.
 //
 // Clang's own check of a precompiled header lets macros differ and knows
 // nothing of hidden headers, so it is switched off. The key and a FileWitness
@@ -21,6 +20,7 @@
 #include "clang-plugin/FileWitness.h"
 #include "clang-plugin/Messages.h"
 #include "clang-plugin/Sides.h"
+#include "clang-plugin/UnsavedState.h"
 #include "clang/Basic/Builtins.h"
 #include "clang/Basic/Version.h"
 #include "clang/Frontend/CompilerInstance.h"
@@ -78,6 +78,15 @@ Preamble findPreamble(const CompilerInstance &CI, StringRef Source) {
     Words.seek(Found.Bytes = End + 1, /*IsAtStartOfLine=*/true);
   }
   return Found;
+}
+
+bool isModuleUnit(const LangOptions &Language, StringRef Source) {
+  Lexer Words(SourceLocation(), Language, Source.begin(), Source.begin(),
+              Source.end());
+  Token First;
+  Words.LexFromRawLexer(First);
+  return Language.CPlusPlusModules && First.is(tok::raw_identifier) &&
+         llvm::is_contained({"module", "export"}, First.getRawIdentifier());
 }
 
 /// What compiles \p Wanted, with nothing in it that is one source file's own.
@@ -205,6 +214,9 @@ private:
   TranslationUnitKind getTranslationUnitKind() override { return TU_Prefix; }
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &CI,
                                                  StringRef) override {
+    auto Follower = std::make_unique<UnsavedState>(CI.getPreprocessor());
+    Unsaved = Follower.get();
+    CI.getPreprocessor().addPPCallbacks(std::move(Follower));
     auto Generator = std::make_unique<LeanGenerator>(
         CI.getPreprocessor(), CI.getModuleCache(), CompiledName, "", Result,
         CI.getCodeGenOpts(), ArrayRef<std::shared_ptr<ModuleFileExtension>>(),
@@ -215,17 +227,12 @@ private:
   }
   void EndSourceFileAction() override {
     CompilerInstance &CI = getCompilerInstance();
-    const Compilation *Ferry =
-        CI.hasSema() ? Compilation::of(CI.getSema()) : nullptr;
-    if (!Ferry)
-      return;
-    Obstacle = Ferry->mayHaveOverlays() ? "a header may define an overlay"
-               : !CI.getASTContext().CUDADeviceVarODRUsedByHost.empty()
-                   ? "host code in a header uses a device variable"
-                   : "";
+    if (CI.hasSema() && Compilation::of(CI.getSema()))
+      Obstacle = Unsaved->describe(CI.getSema());
   }
 
   bool InSession;
+  const UnsavedState *Unsaved = nullptr;
 };
 
 /// Counts remarks too.
@@ -383,6 +390,8 @@ std::unique_ptr<ASTConsumer> ferry::useHeaderCache(CompilerInstance &CI,
       Sources.getBufferDataOrNone(Sources.getMainFileID());
   if (!Source)
     return GiveUp("the source cannot be read");
+  if (isModuleUnit(CI.getLangOpts(), *Source))
+    return GiveUp("modules are in use");
 
   Preamble Used = findPreamble(CI, *Source);
   // An overlay must be known before any device function is generated.
