@@ -41,13 +41,24 @@ conda_tool() {
 # install_conda_packages ENVIRONMENT SPECIFICATION...
 # The downloads are kept beside the environment, since a home folder on a cluster is often small.
 install_conda_packages() {
-  local environment=$1 record=$1/ferry-packages missing action=install
+  local environment=$1 record=$1/ferry-packages unfinished=$1.unfinished missing tool action=install
   shift
   missing=$(printf '%s\n' "$@" | grep -vxFf <(cat "$record" 2>/dev/null)) || return 0
+  if ! tool=$(conda_tool); then
+    echo "Installing from conda-forge takes micromamba, mamba or conda on PATH." >&2
+    return 1
+  fi
+  if [[ ! -f $record ]]; then
+    # Only what an interrupted attempt has left is removed.
+    if [[ -e $environment && ! -f $unfinished ]]; then
+      echo "$environment is in the way. Move it, or set FERRY_BUILD to another folder." >&2
+      return 1
+    fi
+    mkdir -p "$(dirname "$environment")" && touch "$unfinished" && rm -rf "$environment" || return
+    action=create
+  fi
   echo "Installing from conda-forge into $environment: ${missing//$'\n'/ }"
-  # Without the record, an earlier attempt was interrupted.
-  [[ -f $record ]] || { rm -rf "$environment" && action=create; }
   CONDA_PKGS_DIRS=${CONDA_PKGS_DIRS:-$(dirname "$environment")/conda-downloads} \
-    "$(conda_tool)" "$action" -y -q -p "$environment" --override-channels -c conda-forge "$@" &&
-    echo "$missing" >>"$record"
+    "$tool" "$action" -y -q -p "$environment" --override-channels -c conda-forge "$@" &&
+    echo "$missing" >>"$record" && rm -f "$unfinished"
 }
