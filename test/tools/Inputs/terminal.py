@@ -5,6 +5,8 @@ import pty
 import select
 import sys
 import tempfile
+import termios
+import time
 
 home = tempfile.TemporaryDirectory()
 child, terminal = pty.fork()
@@ -19,8 +21,11 @@ def expect(*wanted):
             assert select.select([terminal], [], [], 120)[0], f"no {text!r} in {seen!r}"
             seen += os.read(terminal, 4096).decode(errors="replace")
         seen = seen.split(text, 1)[1]
-    # The editor discards what is typed before it has set the terminal's mode.
-    select.select([], [], [], 0.2)
+    # The editor shows its prompt before it sets the terminal's mode, and until then misses keys.
+    deadline = time.monotonic() + 120
+    while wanted and wanted[-1].endswith("> ") and termios.tcgetattr(terminal)[3] & termios.ICANON:
+        assert time.monotonic() < deadline, "the editor has not taken the terminal"
+        time.sleep(0.01)
 
 
 def press(keys, *wanted):
