@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -57,6 +58,8 @@ for feature, path in [
 ]:
     if path.exists():
         config.available_features.add(feature)
+if "libedit" in subprocess.getoutput(shlex.join(["ldd", f"{prefix}/bin/ferry-repl"])):
+    config.available_features.add("libedit")
 for optional in ("llvm-7", "old-libnvvm"):
     config.substitutions.append((f"%{{{optional}}}", params.get(optional, "false")))
     if optional in params:

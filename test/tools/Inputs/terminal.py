@@ -1,4 +1,6 @@
-"""Types at ferry-repl through a terminal. Usage: terminal.py COMMAND..."""
+"""Types at ferry-repl through a terminal. Usage: terminal.py editor|plain COMMAND...
+
+The prompt is plain, with no completion or history, if LLVM was built without libedit."""
 
 import os
 import pty
@@ -8,10 +10,11 @@ import tempfile
 import termios
 import time
 
+editor = sys.argv[1] == "editor"
 home = tempfile.TemporaryDirectory()
 child, terminal = pty.fork()
 if not child:
-    os.execvpe(sys.argv[1], sys.argv[1:], {**os.environ, "HOME": home.name, "TERM": "vt100"})
+    os.execvpe(sys.argv[2], sys.argv[2:], {**os.environ, "HOME": home.name, "TERM": "vt100"})
 
 
 def expect(*wanted):
@@ -23,7 +26,8 @@ def expect(*wanted):
         seen = seen.split(text, 1)[1]
     # The editor shows its prompt before it sets the terminal's mode, and until then misses keys.
     deadline = time.monotonic() + 120
-    while wanted and wanted[-1].endswith("> ") and termios.tcgetattr(terminal)[3] & termios.ICANON:
+    prompt = editor and wanted and wanted[-1].endswith("> ")
+    while prompt and termios.tcgetattr(terminal)[3] & termios.ICANON:
         assert time.monotonic() < deadline, "the editor has not taken the terminal"
         time.sleep(0.01)
 
@@ -36,8 +40,8 @@ def press(keys, *wanted):
 expect("ferry> ")
 press("int countOfThings = 40 +\r", "...> ")
 press("1;\r", "ferry> ")
-press("++countOfTh\t\r", "42", "ferry> ")
-press("\x1b[A\r", "43", "ferry> ")
+press("++countOfTh\t\r" if editor else "++countOfThings\r", "42", "ferry> ")
+press("\x1b[A\r" if editor else "++countOfThings\r", "43", "ferry> ")
 press("{ countOfThings = 0;\r", "...> ")
 press("\x03", "ferry> ")
 press("countOfThings * 2\r", "86", "ferry> ")
