@@ -21,6 +21,8 @@ constexpr ErrorRow Errors[] = {
     FERRY_ERROR(cudaSuccess, "no error"),
     FERRY_ERROR(cudaErrorInvalidValue, "invalid argument"),
     FERRY_ERROR(cudaErrorMemoryAllocation, "out of memory"),
+    FERRY_ERROR(cudaErrorInvalidConfiguration,
+                "invalid configuration argument"),
     FERRY_ERROR(cudaErrorInvalidSymbol, "invalid device symbol"),
     FERRY_ERROR(cudaErrorSymbolNotFound, "named symbol not found"),
     FERRY_ERROR(cudaErrorInvalidDeviceFunction, "invalid device function"),

@@ -15,10 +15,9 @@ namespace {
 /// Keeps parameters apart, and aligns them for any type.
 constexpr size_t ParameterSpacing = 512;
 
-bool isValidShape(const cudaKernelNodeParams &P, const LoadedKernel &Kernel) {
-  const dim3 &Block = P.blockDim, &Grid = P.gridDim;
+bool isValidShape(dim3 Grid, dim3 Block, int MostThreads) {
   uint64_t Threads = uint64_t(Block.x) * Block.y * Block.z;
-  return Threads && Threads <= uint64_t(Kernel.MostThreads) &&
+  return Threads && Threads <= uint64_t(MostThreads) &&
          Block.x <= MostThreadsPerBlock && Block.y <= MostThreadsPerBlock &&
          Block.z <= 64 && Grid.x && Grid.y && Grid.z && Grid.x < 1U << 31 &&
          Grid.y < 1U << 16 && Grid.z < 1U << 16;
@@ -67,7 +66,7 @@ cudaError_t sim::makeKernelNode(const cudaKernelNodeParams &Given,
   LoadedKernel *Kernel = nullptr;
   if (cudaError_t Error = findKernel(Given.func, Kernel))
     return Error;
-  if (!isValidShape(Given, *Kernel) ||
+  if (!isValidShape(Given.gridDim, Given.blockDim, Kernel->MostThreads) ||
       Given.sharedMemBytes > Kernel->MostDynamicShared ||
       Kernel->ParameterBytes > MostParameterBytes ||
       (!Given.kernelParams && !Kernel->ParameterSizes.empty()))
@@ -124,6 +123,10 @@ FERRY_SIM_API cudaError_t cudaLaunchKernel(const void *Kernel, dim3 Grid,
     CUstream_st *Queue = findStream(Stream);
     if (!Queue || Queue->Device != currentDevice())
       return cudaErrorInvalidResourceHandle;
+    // CUDA 12 has a code of its own for a launch that no kernel could make.
+    if (CUDART_VERSION < 13000 &&
+        !isValidShape(Grid, Block, MostThreadsPerBlock))
+      return cudaErrorInvalidConfiguration;
     CUgraphNode_st Node;
     cudaError_t Error =
         makeKernelNode({const_cast<void *>(Kernel), Grid, Block,

@@ -23,6 +23,7 @@ __global__ void grid(int *Out) {
 __global__ void print(double X) {
   printf("%s %5.2f %lld %c%%\n", "text", X, 1LL << 40, 'z');
 }
+__global__ __launch_bounds__(64) void bounded() {}
 
 int main(int One, char **) {
   int *Out = onDevice<int>(64), Two[] = {0, 2}, Total = 0;
@@ -39,6 +40,12 @@ int main(int One, char **) {
   // CHECK: text  0.75 1099511627776 z%
   print<<<1, 1>>>(X);
   OK(cudaDeviceSynchronize());
+  cudaError_t BadShape = CUDART_VERSION < 13000 ? cudaErrorInvalidConfiguration
+                                                : cudaErrorInvalidValue;
   print<<<1, 1025>>>(X);
+  EXPECT(cudaGetLastError() == BadShape);
+  print<<<0, 1>>>(X);
+  EXPECT(cudaGetLastError() == BadShape);
+  bounded<<<1, 128>>>();
   EXPECT(cudaGetLastError() == cudaErrorInvalidValue);
 }
