@@ -9,12 +9,19 @@ import sys
 import tempfile
 import termios
 import time
+from pathlib import Path
 
 editor = sys.argv[1] == "editor"
 home = tempfile.TemporaryDirectory()
 child, terminal = pty.fork()
 if not child:
     os.execvpe(sys.argv[2], sys.argv[2:], {**os.environ, "HOME": home.name, "TERM": "vt100"})
+
+
+def is_reading():
+    if editor and termios.tcgetattr(terminal)[3] & termios.ICANON:
+        return False
+    return "State:\tS" in Path(f"/proc/{child}/status").read_text()
 
 
 def expect(*wanted):
@@ -24,11 +31,10 @@ def expect(*wanted):
             assert select.select([terminal], [], [], 120)[0], f"no {text!r} in {seen!r}"
             seen += os.read(terminal, 4096).decode(errors="replace")
         seen = seen.split(text, 1)[1]
-    # The editor shows its prompt before it sets the terminal's mode, and until then misses keys.
+    # The prompt shows before the program reads, and until then a key such as Ctrl-C is missed.
     deadline = time.monotonic() + 120
-    prompt = editor and wanted and wanted[-1].endswith("> ")
-    while prompt and termios.tcgetattr(terminal)[3] & termios.ICANON:
-        assert time.monotonic() < deadline, "the editor has not taken the terminal"
+    while wanted and wanted[-1].endswith("> ") and not is_reading():
+        assert time.monotonic() < deadline, "the prompt does not read the terminal"
         time.sleep(0.01)
 
 
