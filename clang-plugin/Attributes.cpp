@@ -8,8 +8,8 @@
 
 #include "clang-plugin/Attributes.h"
 
-#include "clang-plugin/Compilation.h"
-#include "clang-plugin/Messages.h"
+#include "clang-plugin/FerryConsumer.h"
+#include "clang-plugin/support/Diagnostics.h"
 #include "clang/AST/Attr.h"
 #include "clang/Sema/Lookup.h"
 #include "clang/Sema/ParsedAttr.h"

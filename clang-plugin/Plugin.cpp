@@ -1,12 +1,12 @@
 //===- Plugin.cpp - Where Clang meets Ferry -------------------------------===//
 
-#include "clang-plugin/Compilation.h"
+#include "clang-plugin/FerryConsumer.h"
 
-#include "clang-plugin/BuildInputs.h"
-#include "clang-plugin/HeaderCache.h"
-#include "clang-plugin/InMemory.h"
-#include "clang-plugin/Messages.h"
-#include "clang-plugin/ToolkitCheck.h"
+#include "clang-plugin/driver/DependencyOutput.h"
+#include "clang-plugin/driver/InProcessDeviceCompile.h"
+#include "clang-plugin/driver/ToolkitCheck.h"
+#include "clang-plugin/preamble/PreambleCache.h"
+#include "clang-plugin/support/Diagnostics.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
 #include "clang/Frontend/MultiplexConsumer.h"

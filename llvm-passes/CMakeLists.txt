@@ -1,58 +1,58 @@
 add_library(ferry_passes OBJECT
-  AbstractMemory.cpp
-  AccessAnalysis.cpp
-  AccessRules.cpp
-  AddressThreading.cpp
-  BackEnd.cpp
-  CarriedVariables.cpp
-  CarrierKernel.cpp
-  ConstantPlacement.cpp
-  ConstantTargets.cpp
-  DeviceIR.cpp
-  DeviceLibrary.cpp
-  Diagnostics.cpp
-  EmbedBitcode.cpp
-  Exports.cpp
-  GlobalAccess.cpp
-  HostLaunches.cpp
-  HostRegistration.cpp
-  Inlining.cpp
-  LaunchPlan.cpp
-  LayoutCheck.cpp
   Metadata.cpp
-  Overlays.cpp
   Pipeline.cpp
-  PlanRemarks.cpp
-  Stops.cpp
-  TableReads.cpp
-  TypeSlots.cpp
-  Validation.cpp
-  nvvm/Annotations.cpp
-  nvvm/Assembler.cpp
-  nvvm/Atomics.cpp
-  nvvm/BorrowedInstructions.cpp
-  nvvm/ByteVectors.cpp
+  analysis/AbstractMemory.cpp
+  analysis/AccessAnalysis.cpp
+  analysis/ConstantPointsTo.cpp
+  analysis/PointerFields.cpp
+  capture/AccessChecker.cpp
+  capture/AddressThreading.cpp
+  capture/CaptureHostData.cpp
+  capture/CapturePlanner.cpp
+  capture/CapturedGlobals.cpp
+  capture/CarrierKernel.cpp
+  capture/PlanRemarks.cpp
+  capture/RelocatableCalls.cpp
+  host/HostRegistration.cpp
+  host/InterceptLaunches.cpp
+  host/LayoutCheck.cpp
+  late/DivergentParamLoads.cpp
+  late/EmbedBitcode.cpp
   nvvm/Compile.cpp
-  nvvm/DebugInfo.cpp
-  nvvm/DialectCheck.cpp
-  nvvm/FloatingPoint.cpp
-  nvvm/ForcedInlining.cpp
-  nvvm/InlinePTX.cpp
-  nvvm/Intrinsics.cpp
-  nvvm/Isolation.cpp
   nvvm/Legalize.cpp
-  nvvm/LibNVVM.cpp
-  nvvm/LinkTimeSignatures.cpp
-  nvvm/Lowering.cpp
-  nvvm/Operations.cpp
-  nvvm/Symbols.cpp
-  nvvm/Toolkit.cpp
   nvvm/bitcode/Attributes.cpp
   nvvm/bitcode/Constants.cpp
   nvvm/bitcode/FunctionWriter.cpp
   nvvm/bitcode/Metadata.cpp
   nvvm/bitcode/Types.cpp
-  nvvm/bitcode/Writer.cpp)
+  nvvm/bitcode/Writer.cpp
+  nvvm/lower/Atomics.cpp
+  nvvm/lower/ByteVectors.cpp
+  nvvm/lower/DebugInfo.cpp
+  nvvm/lower/DialectCheck.cpp
+  nvvm/lower/FloatingPoint.cpp
+  nvvm/lower/ForcedInlining.cpp
+  nvvm/lower/InlinePTX.cpp
+  nvvm/lower/Intrinsics.cpp
+  nvvm/lower/KernelAnnotations.cpp
+  nvvm/lower/LinkTimeSignatures.cpp
+  nvvm/lower/Lowering.cpp
+  nvvm/lower/NVPTXFallback.cpp
+  nvvm/lower/Operations.cpp
+  nvvm/lower/Symbols.cpp
+  nvvm/toolkit/Assembler.cpp
+  nvvm/toolkit/LibNVVM.cpp
+  nvvm/toolkit/Subprocess.cpp
+  nvvm/toolkit/Toolkit.cpp
+  prepare/ConstantPlacement.cpp
+  prepare/EarlyInliner.cpp
+  prepare/LinkDeviceLibrary.cpp
+  prepare/SubstituteOverlays.cpp
+  prepare/ValidateDeviceCode.cpp
+  support/DeviceTraps.cpp
+  support/Diagnostics.cpp
+  support/IRUtils.cpp
+  support/NVPTXTarget.cpp)
 
 set(library_source ${PROJECT_SOURCE_DIR}/runtime/device/Library.c)
 set(library ${CMAKE_CURRENT_BINARY_DIR}/Library.bc)
@@ -62,11 +62,11 @@ add_custom_command(OUTPUT ${library} DEPENDS ${library_source}
           -nogpulib -ffreestanding -fno-builtin -O1 -Xclang -disable-llvm-passes
           -Wall -Wextra -Werror -Wno-unknown-cuda-version -emit-llvm -c ${library_source}
           -o ${library})
-set_source_files_properties(DeviceLibrary.cpp PROPERTIES OBJECT_DEPENDS ${library}
+set_source_files_properties(prepare/LinkDeviceLibrary.cpp PROPERTIES OBJECT_DEPENDS ${library}
   COMPILE_DEFINITIONS FERRY_DEVICE_LIBRARY="${library}")
 string(REPLACE "." " * 1000 + 10 * " cuda_number ${FERRY_CUDA_VERSION})
 math(EXPR cuda_number ${cuda_number})
-set_property(SOURCE nvvm/Toolkit.cpp PROPERTY COMPILE_DEFINITIONS
+set_property(SOURCE nvvm/toolkit/Toolkit.cpp PROPERTY COMPILE_DEFINITIONS
   FERRY_CUDA_ROOT="${FERRY_CUDA_ROOT}" FERRY_CUDA_VERSION=${cuda_number})
 target_link_libraries(ferry_passes PUBLIC ferry_llvm_headers ${CMAKE_DL_LIBS})
 target_precompile_headers(ferry_passes PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/IntrinsicInst.h>

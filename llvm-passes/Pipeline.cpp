@@ -2,8 +2,8 @@
 
 #include "llvm-passes/Passes.h"
 
-#include "llvm-passes/DeviceIR.h"
 #include "llvm-passes/nvvm/Legalize.h"
+#include "llvm-passes/support/IRUtils.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"

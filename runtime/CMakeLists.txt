@@ -1,32 +1,32 @@
 add_library(ferry_format OBJECT format/Fatbin.cpp format/FatbinWriter.cpp format/Manifest.cpp)
 
 add_library(ferry_rt_core SHARED
-  Batches.cpp
-  Collect.cpp
-  Context.cpp
-  GraphNodes.cpp
-  Launch.cpp
-  Linking.cpp
-  MultiDeviceLaunch.cpp
-  Names.cpp
-  Pack.cpp
-  ParallelCopy.cpp
-  RawPointers.cpp
-  Registry.cpp
-  Report.cpp
-  Shipment.cpp
-  Snapshots.cpp
-  WriteBack.cpp)
+  api/GraphHooks.cpp
+  api/LaunchHooks.cpp
+  api/MultiDeviceLaunch.cpp
+  capture/AccessPaths.cpp
+  capture/BufferPacker.cpp
+  capture/ContainerBatches.cpp
+  capture/GraphWalker.cpp
+  capture/LaunchBuilder.cpp
+  capture/PointerResolver.cpp
+  capture/Snapshots.cpp
+  capture/WriteBack.cpp
+  memory/DeviceContext.cpp
+  memory/ParallelCopy.cpp
+  registry/PlanLinker.cpp
+  registry/Registry.cpp
+  support/Report.cpp)
 target_link_libraries(ferry_rt_core PRIVATE ferry_format ferry_cuda_headers
                       Threads::Threads ${CMAKE_DL_LIBS})
 # Its threads and CUDA's callbacks may run after the last user is unloaded.
 target_link_options(ferry_rt_core PRIVATE LINKER:-z,nodelete)
 set_target_properties(ferry_rt_core PROPERTIES SOVERSION 1)
 
-add_library(ferry_rt_glue STATIC Glue.cpp)
+add_library(ferry_rt_glue STATIC api/StaticGlue.cpp)
 target_link_libraries(ferry_rt_glue PRIVATE ferry_cuda_headers)
 if(FERRY_CUDA_VERSION VERSION_GREATER_EQUAL 12.8)
-  target_sources(ferry_rt_glue PRIVATE DeviceModule.cpp $<TARGET_OBJECTS:ferry_format>)
+  target_sources(ferry_rt_glue PRIVATE api/DeviceModule.cpp $<TARGET_OBJECTS:ferry_format>)
 endif()
 
 # -lferry_rt finds a linker script that names both parts, as -lc does.

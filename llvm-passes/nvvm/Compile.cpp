@@ -2,13 +2,13 @@
 
 #include "llvm-passes/nvvm/Compile.h"
 
-#include "llvm-passes/BackEnd.h"
-#include "llvm-passes/DeviceIR.h"
 #include "llvm-passes/Passes.h"
-#include "llvm-passes/nvvm/Assembler.h"
-#include "llvm-passes/nvvm/Isolation.h"
-#include "llvm-passes/nvvm/LibNVVM.h"
 #include "llvm-passes/nvvm/bitcode/Writer.h"
+#include "llvm-passes/nvvm/toolkit/Assembler.h"
+#include "llvm-passes/nvvm/toolkit/LibNVVM.h"
+#include "llvm-passes/nvvm/toolkit/Subprocess.h"
+#include "llvm-passes/support/IRUtils.h"
+#include "llvm-passes/support/NVPTXTarget.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"

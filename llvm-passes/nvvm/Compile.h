@@ -4,7 +4,7 @@
 #define FERRY_PASSES_NVVM_COMPILE_H
 
 #include "llvm-passes/nvvm/Legalize.h"
-#include "llvm-passes/nvvm/Toolkit.h"
+#include "llvm-passes/nvvm/toolkit/Toolkit.h"
 
 namespace ferry::nvvm {
 

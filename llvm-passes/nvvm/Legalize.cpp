@@ -1,8 +1,8 @@
 //===- Legalize.cpp - The order of the lowering passes --------------------===//
 
-#include "llvm-passes/nvvm/Lowering.h"
+#include "llvm-passes/nvvm/lower/Lowering.h"
 
-#include "llvm-passes/BackEnd.h"
+#include "llvm-passes/support/NVPTXTarget.h"
 
 using namespace ferry;
 using namespace ferry::nvvm;

@@ -15,7 +15,7 @@ add_library(ferry_sim_core SHARED
   StreamApi.cpp
   Streams.cpp
   ThreadIntrinsics.cpp
-  ${PROJECT_SOURCE_DIR}/llvm-passes/Diagnostics.cpp)
+  ${PROJECT_SOURCE_DIR}/llvm-passes/support/Diagnostics.cpp)
 target_link_libraries(ferry_sim_core PRIVATE ferry_format ferry_cuda_headers ferry_llvm_headers
                       ${FERRY_LLVM_LIBRARY} Boost::context Threads::Threads ${CMAKE_DL_LIBS})
 # The simulator's calls of its own API must not go to a real runtime.

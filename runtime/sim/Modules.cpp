@@ -2,8 +2,8 @@
 
 #include "runtime/sim/Modules.h"
 
-#include "llvm-passes/Diagnostics.h"
-#include "llvm-passes/FatbinImages.h"
+#include "llvm-passes/support/Diagnostics.h"
+#include "llvm-passes/support/FatbinImages.h"
 #include "runtime/sim/Retarget.h"
 #include "runtime/sim/Streams.h"
 #include "llvm/ADT/StringSet.h"

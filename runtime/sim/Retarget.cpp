@@ -13,7 +13,7 @@
 
 #include "runtime/sim/Retarget.h"
 
-#include "llvm-passes/Calls.h"
+#include "llvm-passes/support/Calls.h"
 #include "runtime/sim/Execution.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"

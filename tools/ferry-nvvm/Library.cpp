@@ -6,10 +6,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "ferry/nvvm.h"
-#include "llvm-passes/nvvm/LibNVVM.h"
+#include "llvm-passes/nvvm/toolkit/LibNVVM.h"
 
-#include "llvm-passes/Diagnostics.h"
-#include "llvm-passes/nvvm/Isolation.h"
+#include "llvm-passes/nvvm/toolkit/Subprocess.h"
+#include "llvm-passes/support/Diagnostics.h"
 #include "tools/ferry-nvvm/Options.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/DiagnosticInfo.h"

@@ -2,7 +2,7 @@
 
 #include "tools/ferry-nvvm/Options.h"
 
-#include "llvm-passes/OptionTable.h"
+#include "llvm-passes/support/OptionTable.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Regex.h"
 

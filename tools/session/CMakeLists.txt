@@ -1,19 +1,19 @@
 add_library(ferry_session SHARED
   Completion.cpp
+  DeclHistory.cpp
   Device.cpp
   DeviceSide.cpp
   DeviceVariables.cpp
   Executor.cpp
   Frontend.cpp
   Generator.cpp
-  History.cpp
   HostSide.cpp
   Image.cpp
+  IndirectGlobals.cpp
   Input.cpp
-  OldUsers.cpp
   Options.cpp
   Session.cpp
-  Slots.cpp
+  StaleKernels.cpp
   Statements.cpp
   Supervisor.cpp)
 target_compile_definitions(ferry_session PRIVATE FERRY_CLANG="${FERRY_CLANG}")

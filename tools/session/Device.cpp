@@ -9,7 +9,7 @@
 
 #include "tools/session/Device.h"
 
-#include "llvm-passes/nvvm/SharedLibrary.h"
+#include "llvm-passes/nvvm/toolkit/SharedLibrary.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/Twine.h"
 

@@ -4,7 +4,7 @@
 #define FERRY_TOOLS_SESSION_DEVICE_H
 
 #include "ferry/session.h"
-#include "llvm-passes/nvvm/Toolkit.h"
+#include "llvm-passes/nvvm/toolkit/Toolkit.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/StringMap.h"
 

@@ -7,12 +7,12 @@
 
 #include "tools/session/DeviceSide.h"
 
-#include "clang-plugin/PassHooks.h"
-#include "clang-plugin/Sides.h"
-#include "llvm-passes/BackEnd.h"
-#include "llvm-passes/Diagnostics.h"
+#include "clang-plugin/codegen/PassHooks.h"
+#include "clang-plugin/support/CUDATargets.h"
 #include "llvm-passes/Passes.h"
-#include "llvm-passes/nvvm/Assembler.h"
+#include "llvm-passes/nvvm/toolkit/Assembler.h"
+#include "llvm-passes/support/Diagnostics.h"
+#include "llvm-passes/support/NVPTXTarget.h"
 #include "runtime/format/Fatbin.h"
 #include "tools/session/DeviceVariables.h"
 #include "tools/session/Symbols.h"

@@ -2,8 +2,8 @@
 
 #include "tools/session/DeviceVariables.h"
 
-#include "llvm-passes/Diagnostics.h"
-#include "tools/session/Slots.h"
+#include "llvm-passes/support/Diagnostics.h"
+#include "tools/session/IndirectGlobals.h"
 #include "tools/session/Symbols.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"

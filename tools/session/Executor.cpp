@@ -2,8 +2,8 @@
 
 #include "tools/session/Executor.h"
 
-#include "llvm-passes/Diagnostics.h"
 #include "llvm-passes/Passes.h"
+#include "llvm-passes/support/Diagnostics.h"
 #include "tools/session/Symbols.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/CompileUtils.h"

@@ -7,7 +7,7 @@
 
 #include "tools/session/Frontend.h"
 
-#include "clang-plugin/HeaderCache.h"
+#include "clang-plugin/preamble/PreambleCache.h"
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/Driver/CreateInvocationFromArgs.h"
 #include "clang/Frontend/FrontendAction.h"

@@ -3,9 +3,9 @@
 #ifndef FERRY_TOOLS_SESSION_FRONTEND_H
 #define FERRY_TOOLS_SESSION_FRONTEND_H
 
-#include "clang-plugin/Compilation.h"
-#include "clang-plugin/DiagnosticLog.h"
-#include "tools/session/History.h"
+#include "clang-plugin/FerryConsumer.h"
+#include "clang-plugin/support/DiagnosticBuffer.h"
+#include "tools/session/DeclHistory.h"
 #include "tools/session/Statements.h"
 #include "clang/Frontend/CompilerInstance.h"
 

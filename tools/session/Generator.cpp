@@ -8,7 +8,7 @@
 
 #include "tools/session/Generator.h"
 
-#include "clang-plugin/Synthesis.h"
+#include "clang-plugin/support/ASTBuilder.h"
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Sema/Sema.h"
 #include "llvm/IR/Module.h"

@@ -2,12 +2,12 @@
 
 #include "tools/session/HostSide.h"
 
-#include "clang-plugin/DeviceReach.h"
-#include "clang-plugin/Messages.h"
-#include "clang-plugin/Sides.h"
-#include "llvm-passes/Diagnostics.h"
+#include "clang-plugin/inference/DeviceCallGraph.h"
+#include "clang-plugin/support/CUDATargets.h"
+#include "clang-plugin/support/Diagnostics.h"
 #include "llvm-passes/Passes.h"
-#include "tools/session/Slots.h"
+#include "llvm-passes/support/Diagnostics.h"
+#include "tools/session/IndirectGlobals.h"
 #include "tools/session/Symbols.h"
 #include "clang/Sema/Sema.h"
 #include "llvm/ADT/StringExtras.h"

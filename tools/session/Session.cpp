@@ -7,9 +7,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "ferry/session.h"
-#include "tools/session/OldUsers.h"
+#include "tools/session/StaleKernels.h"
 
-#include "llvm-passes/Diagnostics.h"
+#include "llvm-passes/support/Diagnostics.h"
 #include "tools/session/Completion.h"
 #include "tools/session/DeviceSide.h"
 #include "tools/session/HostSide.h"

@@ -9,8 +9,8 @@
 
 #include "tools/session/Statements.h"
 
-#include "clang-plugin/Messages.h"
-#include "clang-plugin/Synthesis.h"
+#include "clang-plugin/support/ASTBuilder.h"
+#include "clang-plugin/support/Diagnostics.h"
 #include "clang/Parse/RAIIObjectsForParser.h"
 #include "clang/Sema/Lookup.h"
 

@@ -1,0 +1,336 @@
+//===- FerryConsumer.cpp - Ferry's part in compiling one side -------------===//
+
+#include "clang-plugin/FerryConsumer.h"
+
+#include "clang-plugin/annotate/ManifestReader.h"
+#include "clang-plugin/codegen/PassHooks.h"
+#include "clang-plugin/driver/ToolkitCheck.h"
+#include "clang-plugin/inference/HostDeviceInference.h"
+#include "clang-plugin/overlays/OverlayFolding.h"
+#include "clang-plugin/support/ASTBuilder.h"
+#include "clang-plugin/support/CUDATargets.h"
+#include "clang-plugin/support/Diagnostics.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/MultiplexConsumer.h"
+#include "clang/Lex/Preprocessor.h"
+#include "clang/Lex/PreprocessorOptions.h"
+#include "clang/Sema/Sema.h"
+#include "clang/Sema/TemplateInstCallback.h"
+
+using namespace clang;
+using namespace ferry;
+
+namespace {
+/// An attribute's handler is given only the Sema. This is a place in there that
+/// can hold a pointer of ours.
+struct Signpost : TemplateInstantiationCallback {
+  explicit Signpost(Compilation &To) : To(To) {}
+  void initialize(const Sema &) override {}
+  void finalize(const Sema &) override {}
+  void atTemplateBegin(const Sema &,
+                       const Sema::CodeSynthesisContext &) override {}
+  void atTemplateEnd(const Sema &,
+                     const Sema::CodeSynthesisContext &) override {}
+  Compilation &To;
+};
+} // namespace
+
+class Compilation::Follower : public SemaConsumer {
+  void InitializeSema(Sema &S) override { Leader = Compilation::of(S); }
+  void follow() {
+    if (Leader)
+      Leader->afterCodeGen();
+  }
+  bool HandleTopLevelDecl(DeclGroupRef) override {
+    follow();
+    return true;
+  }
+  void HandleInlineFunctionDefinition(FunctionDecl *) override { follow(); }
+  void HandleTagDeclDefinition(TagDecl *) override { follow(); }
+  void HandleCXXStaticMemberVarInstantiation(VarDecl *) override { follow(); }
+  void HandleVTable(CXXRecordDecl *) override { follow(); }
+
+  Compilation *Leader = nullptr;
+};
+
+/// Looks through each of the user's files as it is entered.
+class Compilation::OverlayScout : public PPCallbacks {
+public:
+  explicit OverlayScout(Compilation &Owner) : Owner(Owner) {}
+
+  void LexedFileChanged(FileID File, LexedFileChangeReason Reason,
+                        SrcMgr::CharacteristicKind Kind, FileID,
+                        SourceLocation) override {
+    if (Reason != LexedFileChangeReason::EnterFile || Kind != SrcMgr::C_User)
+      return;
+    StringRef Text = Owner.CI.getSourceManager().getBufferData(File);
+    Owner.Delaying |= mayHaveOverlays(Text);
+  }
+
+private:
+  Compilation &Owner;
+};
+
+/// Clang's CUDA prelude is most of a small file, and needs nothing from Ferry.
+class Compilation::PreludeEnd : public PPCallbacks {
+public:
+  explicit PreludeEnd(Compilation &Owner) : Owner(Owner) {}
+
+  void LexedFileChanged(FileID File, LexedFileChangeReason Reason,
+                        SrcMgr::CharacteristicKind, FileID,
+                        SourceLocation) override {
+    if (Reason == LexedFileChangeReason::ExitFile &&
+        (File == Owner.CI.getPreprocessor().getPredefinesFileID() ||
+         File == Owner.CI.getSourceManager().getMainFileID()) &&
+        !std::exchange(Passed, true))
+      Owner.startWatching();
+  }
+
+private:
+  Compilation &Owner;
+  bool Passed = false;
+};
+
+std::unique_ptr<ASTConsumer> Compilation::create(CompilerInstance &CI,
+                                                 const Options &Chosen) {
+  auto *Made = new Compilation(CI, Chosen);
+  installPassHooks(CI, Chosen, [Made](llvm::Module &M) {
+    annotate(M, Made->Found, *Made->Types);
+  });
+  return std::unique_ptr<ASTConsumer>(Made);
+}
+
+std::unique_ptr<ASTConsumer>
+Compilation::surroundForSession(CompilerInstance &CI,
+                                std::unique_ptr<ASTConsumer> Main) {
+  std::vector<std::unique_ptr<ASTConsumer>> InOrder;
+  InOrder.emplace_back(new Compilation(CI, {}));
+  InOrder.push_back(std::move(Main));
+  InOrder.push_back(createFollower());
+  return std::make_unique<MultiplexConsumer>(std::move(InOrder));
+}
+
+std::unique_ptr<ASTConsumer> Compilation::createFollower() {
+  return std::make_unique<Follower>();
+}
+
+Compilation *Compilation::of(Sema &S) {
+  for (const auto &Callback : S.TemplateInstCallbacks)
+    if (auto *Post = dynamic_cast<Signpost *>(Callback.get()))
+      return &Post->To;
+  return nullptr;
+}
+
+Compilation::Compilation(CompilerInstance &CI, const Options &Chosen)
+    : CI(CI), OnDevice(CI.getLangOpts().CUDAIsDevice) {
+  CodeGenOptions &CodeGen = CI.getCodeGenOpts();
+  ModuleNote &Module = Found.Notes.Module;
+  Module.Relocatable = CI.getLangOpts().GPURelocatableDeviceCode;
+  Module.EmbedBitcode = Chosen.EmbedBitcode;
+  if (OnDevice) {
+    if (CodeGen.getDebugInfo() == llvm::codegenoptions::NoDebugInfo) {
+      // The lowering for libNVVM needs the lines too, and drops them itself.
+      Module.LocationsOnly = !Chosen.UseLibNVVM;
+      CodeGen.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
+      CodeGen.DebugColumnInfo = true;
+    }
+    Module.Libdevice = libdeviceOf(CodeGen);
+    CI.getPreprocessor().addPPCallbacks(std::make_unique<OverlayScout>(*this));
+  }
+}
+
+void Compilation::InitializeSema(Sema &TheSema) {
+  S = &TheSema;
+  Overlays.emplace(*S);
+  Constants.emplace(*S);
+  S->TemplateInstCallbacks.push_back(std::make_unique<Signpost>(*this));
+  const PreprocessorOptions &Given = CI.getPreprocessorOpts();
+  if (Given.Includes.empty() ||
+      Given.Includes.front() != "__clang_cuda_runtime_wrapper.h" ||
+      !Given.ImplicitPCHInclude.empty())
+    return startWatching();
+  S->getPreprocessor().addPPCallbacks(std::make_unique<PreludeEnd>(*this));
+}
+
+void Compilation::startWatching() {
+  Bodies.start(*S);
+  S->getPreprocessor().setTokenWatcher([this](const Token &Next) {
+    Bodies.sawToken(Next);
+    if (Overlays->empty())
+      return;
+    // By the time that another token is lexed outside all functions, the last
+    // overlay's declaration is complete.
+    if (S->CurContext->isFileContext())
+      settleOverlays();
+    Constants->watch(Next);
+  });
+}
+
+void Compilation::addOverlay(FunctionDecl &Overlay, Expr &Original,
+                             OverlayNote::Claim Mode) {
+  Overlays->add(Overlay, Original, Mode);
+  Delaying = true;
+}
+
+void Compilation::settleOverlays() {
+  for (const OverlayUse &Use : Overlays->settle())
+    Constants->add(Use);
+}
+
+void Compilation::beforeCodeGen() {
+  ++CodeGenDepth;
+  Bodies.suspend();
+  Constants->suspend();
+}
+
+void Compilation::afterCodeGen() {
+  for (auto [D, A] : std::exchange(Hidden, {}))
+    D->addAttr(A);
+  if (!--CodeGenDepth && !Finishing)
+    Constants->resume();
+  Bodies.resume();
+}
+
+void Compilation::generating(
+    llvm::function_ref<void(OverlayTable &)> Generate) {
+  settleOverlays();
+  beforeCodeGen();
+  Generate(*Overlays);
+  afterCodeGen();
+  Roots.clear();
+}
+
+void Compilation::inspect(Decl &D) {
+  if (isa<NamespaceDecl, LinkageSpecDecl, ExportDecl>(D)) {
+    for (Decl *Inner : cast<DeclContext>(D).noload_decls())
+      inspect(*Inner);
+    return;
+  }
+  auto *F = dyn_cast<FunctionDecl>(&D);
+  if (F ? !F->doesThisDeclarationHaveABody() : !isa<VarDecl>(D))
+    return;
+  if (!OnDevice && Constants && !Constants->empty())
+    undoFolds(D);
+  if (D.isInvalidDecl() || D.isTemplated() || !D.hasAttrs())
+    return;
+
+  if (!F) {
+    if (OnDevice &&
+        (D.hasAttr<CUDADeviceAttr>() || D.hasAttr<CUDAConstantAttr>()) &&
+        !cast<VarDecl>(D).isConstexpr() && cast<VarDecl>(D).hasInit())
+      Roots.insert(&D);
+    return;
+  }
+  if (!F->hasAttr<CUDAGlobalAttr>() &&
+      !(OnDevice && isDeviceCode(*F) && isAlwaysEmitted(*F)))
+    return;
+  Roots.insert(F);
+  if (!OnDevice || !Delaying) {
+    Generated.Functions.insert(F);
+    return;
+  }
+  Delayed.insert(F);
+  for (Attr *A : F->attrs())
+    if (isa<CUDADeviceAttr, CUDAGlobalAttr>(A))
+      Hidden.emplace_back(F, A);
+  F->dropAttrs<CUDADeviceAttr, CUDAGlobalAttr>();
+}
+
+bool Compilation::HandleTopLevelDecl(DeclGroupRef Group) {
+  for (Decl *D : Group) {
+    if (const auto *Linkage = dyn_cast<LinkageSpecDecl>(D);
+        Linkage && !Linkage->hasBraces() && !Linkage->decls_empty())
+      D = *Linkage->decls_begin();
+    if (auto *F = dyn_cast<FunctionDecl>(D))
+      Bodies.finishedFunction(*F);
+  }
+  beforeCodeGen();
+  if (!Finishing)
+    for (Decl *D : Group)
+      inspect(*D);
+  return true;
+}
+
+/// A precompiled header hands over its definitions before there is a Sema.
+void Compilation::HandleInterestingDecl(DeclGroupRef Group) {
+  if (S)
+    beforeCodeGen();
+  if (!Finishing)
+    for (Decl *D : Group)
+      inspect(*D);
+}
+
+void Compilation::HandleInlineFunctionDefinition(FunctionDecl *F) {
+  Bodies.finishedFunction(*F);
+  beforeCodeGen();
+  if (!OnDevice || F->hasAttr<CUDAGlobalAttr>())
+    inspect(*F);
+}
+
+void Compilation::HandleTagDeclDefinition(TagDecl *Class) {
+  Bodies.finishedClass(*Class);
+  beforeCodeGen();
+}
+
+void Compilation::HandleCXXStaticMemberVarInstantiation(VarDecl *) {
+  beforeCodeGen();
+}
+
+/// Clang may emit a virtual table before the end of the file, and leaves out of
+/// it whatever is not device code by then.
+void Compilation::HandleVTable(CXXRecordDecl *Class) {
+  beforeCodeGen();
+  if (!OnDevice || Finishing || S->Diags.hasErrorOccurred() ||
+      S->TUKind == TU_Incremental)
+    return;
+  Generated.VTables.insert(Class->getCanonicalDecl());
+  if (std::exchange(RootsForVTables, Roots.size()) == Roots.size())
+    return;
+  DeviceReach Reach;
+  for (Decl *Root : Roots)
+    Reach.add(*Root);
+  Reach.run();
+  for (CXXMethodDecl *Overrider : Reach.Overriders)
+    Inference::allowOnDevice(*Overrider);
+}
+
+void Compilation::HandleTranslationUnit(ASTContext &) {
+  Finishing = true;
+  Constants->suspend();
+  settleOverlays();
+  Types.emplace(*S);
+  if (!OnDevice) {
+    if (llvm::Error Failure =
+            readDeviceManifests(CI).moveInto(Found.Notes.Manifests))
+      error(S->Diags, {}, toString(std::move(Failure)));
+    Found.Notes.Module.CudaVersion = cudartVersion(S->getPreprocessor());
+  }
+  CI.getCodeGenOpts().EmitDeclMetadata =
+      OnDevice || llvm::any_of(Found.Notes.Manifests, [](const auto &Each) {
+        return !Each.Bytes.empty();
+      });
+  // A precompiled header keeps this list of Sema's, and so the kernels.
+  auto IsKernel = [](const Decl *D) { return D->hasAttr<CUDAGlobalAttr>(); };
+  if (S->TUKind == TU_Prefix)
+    S->DeclsToCheckForDeferredDiags.insert_range(
+        llvm::make_filter_range(Roots, IsKernel));
+  else if (S->getExternalSource())
+    for (Decl *D : S->DeclsToCheckForDeferredDiags)
+      if (D->isFromASTFile() && IsKernel(D) && !D->isTemplated())
+        Roots.insert(D);
+  if (S->Diags.hasErrorOccurred() || !CI.getCodeGenOpts().EmitDeclMetadata ||
+      S->TUKind != TU_Complete)
+    return;
+  for (Decl *Root : Roots)
+    if (Root->hasAttr<CUDAGlobalAttr>())
+      describeArguments(*cast<FunctionDecl>(Root), *Types);
+  Prepared Rest =
+      OnDevice ? prepareDevice(*S, CI.getCodeGenOpts(), Roots.getArrayRef(),
+                               *Overlays, Generated, *Types, Found)
+               : prepareHost(*S, *Types, Found);
+  if (!Rest.Needed.empty())
+    Delayed.insert(keepAlive(S->Context, Rest.Needed));
+  for (FunctionDecl *F :
+       llvm::concat<FunctionDecl *const>(Rest.Resend, Delayed))
+    S->Consumer.HandleTopLevelDecl(DeclGroupRef(F));
+}

@@ -1,0 +1,93 @@
+//===- FerryConsumer.h - Ferry's part in compiling one side -----*- C++ -*-===//
+
+#ifndef FERRY_PLUGIN_FERRYCONSUMER_H
+#define FERRY_PLUGIN_FERRYCONSUMER_H
+
+#include "clang-plugin/FinalizeTranslationUnit.h"
+#include "clang-plugin/overlays/ConstexprOverlays.h"
+#include "clang-plugin/sema/FunctionBodyTracker.h"
+#include "clang-plugin/support/Options.h"
+#include "clang/Sema/SemaConsumer.h"
+
+namespace clang {
+class CompilerInstance;
+} // namespace clang
+
+namespace ferry {
+
+/// Sees each declaration just before code generation does. Its follower sees it
+/// just after.
+class Compilation : public clang::SemaConsumer {
+public:
+  static std::unique_ptr<clang::ASTConsumer> create(clang::CompilerInstance &CI,
+                                                    const Options &Chosen);
+  /// A session generates code and runs the passes by itself, for each cell.
+  static std::unique_ptr<clang::ASTConsumer>
+  surroundForSession(clang::CompilerInstance &CI,
+                     std::unique_ptr<clang::ASTConsumer> Main);
+  static std::unique_ptr<clang::ASTConsumer> createFollower();
+  /// Null if \p S is not compiling CUDA.
+  static Compilation *of(clang::Sema &S);
+
+  void addOverlay(clang::FunctionDecl &Overlay, clang::Expr &Original,
+                  OverlayNote::Claim Mode);
+  /// For a session: runs \p Generate, while Clang sees the functions as they
+  /// are.
+  void generating(llvm::function_ref<void(OverlayTable &)> Generate);
+  bool mayHaveOverlays() const { return Delaying; }
+  static bool mayHaveOverlays(llvm::StringRef Source) {
+    return Source.contains("overlay") && Source.contains("ferry");
+  }
+
+private:
+  class Follower;
+  class OverlayScout;
+  class PreludeEnd;
+
+  Compilation(clang::CompilerInstance &CI, const Options &Chosen);
+
+  void InitializeSema(clang::Sema &TheSema) override;
+  clang::ASTMutationListener *GetASTMutationListener() override {
+    return &Bodies;
+  }
+  bool HandleTopLevelDecl(clang::DeclGroupRef Group) override;
+  void HandleInterestingDecl(clang::DeclGroupRef Group) override;
+  void HandleInlineFunctionDefinition(clang::FunctionDecl *F) override;
+  void HandleTagDeclDefinition(clang::TagDecl *Class) override;
+  void HandleCXXStaticMemberVarInstantiation(clang::VarDecl *V) override;
+  void HandleVTable(clang::CXXRecordDecl *Class) override;
+  void HandleTranslationUnit(clang::ASTContext &) override;
+
+  void startWatching();
+  void beforeCodeGen();
+  void afterCodeGen();
+  void inspect(clang::Decl &D);
+  void settleOverlays();
+
+  clang::CompilerInstance &CI;
+  const bool OnDevice;
+  clang::Sema *S = nullptr;
+  BodyTracker Bodies;
+  std::optional<OverlayTable> Overlays;
+  std::optional<StandIns> Constants;
+  std::optional<TypeDescriber> Types;
+  Findings Found;
+
+  /// The kernels, and on the device side all else that is emitted unasked.
+  llvm::SetVector<clang::Decl *> Roots;
+  /// An overlay can change code that came before it, so once one is in sight,
+  /// code generation is kept waiting until the end of the file.
+  bool Delaying = false;
+  llvm::SetVector<clang::FunctionDecl *> Delayed;
+  AlreadyGenerated Generated;
+  llvm::SmallVector<std::pair<clang::Decl *, clang::Attr *>> Hidden;
+  /// How many roots there were when the virtual calls were last looked at.
+  size_t RootsForVTables = 0;
+
+  unsigned CodeGenDepth = 0;
+  bool Finishing = false;
+};
+
+} // namespace ferry
+
+#endif // FERRY_PLUGIN_FERRYCONSUMER_H

@@ -1,0 +1,92 @@
+//===- FinalizeTranslationUnit.cpp - What is done once all is parsed ------===//
+
+#include "clang-plugin/FinalizeTranslationUnit.h"
+
+#include "clang-plugin/annotate/HostVariables.h"
+#include "clang-plugin/inference/HostDeviceInference.h"
+#include "clang-plugin/overlays/OverlayFolding.h"
+#include "clang-plugin/support/CUDATargets.h"
+#include "clang-plugin/support/Diagnostics.h"
+#include "clang/Basic/CodeGenOptions.h"
+#include "clang/Sema/Sema.h"
+
+using namespace clang;
+using namespace ferry;
+
+Prepared ferry::prepareDevice(Sema &S, const CodeGenOptions &CodeGen,
+                              ArrayRef<Decl *> Roots, OverlayTable &Overlays,
+                              const AlreadyGenerated &Done,
+                              TypeDescriber &Types, Findings &Found) {
+  Inference Infer(S);
+  DeviceReach Reach([&](Mention &M) {
+    const auto *Method = dyn_cast<CXXMethodDecl>(M.Function);
+    if (Method && Method->isVirtual() && !Method->isPureVirtual() &&
+        !isDeviceCode(*Method) && !M.Reference &&
+        !isa<CXXDestructorDecl>(Method) &&
+        Done.VTables.contains(Method->getParent()->getCanonicalDecl()))
+      error(S.Diags, Method->getLocation(),
+            "a kernel template may call " + quoted(*Method) +
+                ", but its class's virtual table was complete before that was "
+                "known; declare the function __host__ __device__");
+    // The twin of a function with an overlay has the overlay too.
+    std::optional<OverlayUse> Use = Overlays.find(*M.Function);
+    bool Follow = Infer.prepare(M);
+    if (Use || (Use = Overlays.find(*M.Function)))
+      for (; Use; Use = Overlays.find(*Use->Overlay))
+        Reach.add(*Use->Overlay);
+    return Follow;
+  });
+  for (Decl *Root : Roots)
+    Reach.add(*Root);
+  for (const OverlayUse &Use : Overlays.uses())
+    Reach.add(*Use.Overlay);
+  Reach.run();
+
+  if (!Overlays.empty()) {
+    Infer.Resend.insert_range(applyOverlays(
+        S, Overlays, Reach, Done.Functions,
+        CodeGen.OptimizationRemark.patternMatches("ferry-overlays") ||
+            CodeGen.OptimizationRemarkMissed.patternMatches("ferry-overlays")));
+  }
+  for (auto &[F, Mentions] : Reach.Functions)
+    if (!Done.Functions.contains(F))
+      Infer.markUnsupported(*F);
+
+  // Looking for a container's traits instantiates them, which is best not left
+  // until code generation is over.
+  for (VarDecl *Variable : Reach.Variables)
+    if (!Variable->isConstexpr() && !Variable->hasAttr<CUDADeviceAttr>())
+      Types.describe(Variable->getType());
+
+  Found.Inferred = std::move(Infer.Inferred);
+  Found.Overlays = Overlays.uses();
+  Prepared Result = {std::move(Infer.Resend), {}, {}};
+  llvm::append_range(Result.Reached, llvm::make_first_range(Reach.Functions));
+  llvm::append_range(Result.Reached, Reach.Variables);
+  for (const OverlayUse &Use : Found.Overlays)
+    Result.Needed.push_back(Use.Overlay);
+  return Result;
+}
+
+Prepared ferry::prepareHost(Sema &S, TypeDescriber &Types, Findings &Found) {
+  std::vector<format::Variable> Wanted;
+  for (const ManifestNote &Note : Found.Notes.Manifests) {
+    format::Manifest Manifest;
+    // The pass reports a manifest that cannot be read.
+    if (std::string Error; format::decode(Note.Bytes, Manifest, Error))
+      llvm::append_range(Wanted, Manifest.Variables);
+  }
+  Found.Variables = findVariables(S, Wanted);
+  SmallVector<ValueDecl *> Needed;
+  for (VarDecl *Variable : Found.Variables) {
+    Types.describe(Variable->getType());
+    Needed.push_back(Variable);
+  }
+  for (auto [Type, Class] : Types.customContainers()) {
+    if (FunctionDecl *Contents = Types.contentsFunction(Class)) {
+      Found.ContentsFunctions[Type] = Contents;
+      Needed.push_back(Contents);
+    }
+  }
+  return {{}, {}, std::move(Needed)};
+}

@@ -1,0 +1,227 @@
+//===- Annotator.cpp - Write what the AST knows into the IR ---------------===//
+
+#include "clang-plugin/annotate/Annotator.h"
+
+#include "clang-plugin/Attributes.h"
+#include "clang-plugin/annotate/HostVariables.h"
+#include "clang-plugin/support/ASTBuilder.h"
+#include "clang-plugin/support/CUDATargets.h"
+#include "clang-plugin/support/Diagnostics.h"
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/ASTLambda.h"
+#include "clang/AST/Attr.h"
+#include "clang/Basic/SourceManager.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+using namespace clang;
+using namespace ferry;
+
+namespace {
+
+class Annotator {
+public:
+  Annotator(llvm::Module &M, Findings &Found, TypeDescriber &Types)
+      : M(M), Found(Found), Notes(Found.Notes), Types(Types) {}
+
+  void run();
+
+private:
+  void takeDeclarations();
+  void annotateOnDevice(llvm::GlobalVariable &Global, const VarDecl &Variable);
+  void annotateOnDevice(llvm::Function &Code, const FunctionDecl &F);
+  void annotateClosure(llvm::Function &Code, const CXXMethodDecl &Body);
+  void annotateHost();
+
+  template <class T> T *emitted(const Decl *D) const {
+    return dyn_cast_or_null<T>(Emitted.lookup(D->getCanonicalDecl()));
+  }
+
+  llvm::Module &M;
+  Findings &Found;
+  Annotations &Notes;
+  TypeDescriber &Types;
+  llvm::MapVector<llvm::GlobalValue *, const Decl *> Declarations;
+  llvm::DenseMap<const Decl *, llvm::GlobalValue *> Emitted;
+};
+
+} // namespace
+
+std::vector<format::Argument>
+ferry::describeArguments(const FunctionDecl &Kernel, TypeDescriber &Types) {
+  std::vector<format::Argument> Arguments;
+  for (const ParmVarDecl *Parameter : Kernel.parameters()) {
+    format::Argument &Added = Arguments.emplace_back();
+    Added.Name = Parameter->getName();
+    if (Added.Name.empty())
+      Added.Name = "argument " + std::to_string(Arguments.size());
+    if (Types.mattersAsArgument(Parameter->getType()))
+      Added.Type = Types.describeParameter(*Parameter);
+  }
+  return Arguments;
+}
+
+/// Reads Clang's map from globals to declarations, and removes all trace of it.
+void Annotator::takeDeclarations() {
+  if (llvm::Function *Keeper = M.getFunction(KeeperSymbol))
+    Keeper->eraseFromParent();
+  llvm::NamedMDNode *Map = M.getNamedMetadata("clang.global.decl.ptrs");
+  if (!Map)
+    return;
+  for (const llvm::MDNode *Entry : Map->operands()) {
+    auto *Global = llvm::mdconst::dyn_extract_or_null<llvm::GlobalValue>(
+        Entry->getOperand(0));
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how Clang stores it.
+    const auto *D = reinterpret_cast<const Decl *>(
+        llvm::mdconst::extract<llvm::ConstantInt>(Entry->getOperand(1))
+            ->getZExtValue());
+    if (!Global)
+      continue;
+    // A host function and its __device__ twin have one symbol.
+    const Decl *&Known = Declarations[Global];
+    if (!Known || D->hasAttr<CUDADeviceAttr>())
+      Known = D;
+    Emitted[D->getCanonicalDecl()] = Global;
+  }
+  M.eraseNamedMetadata(Map);
+
+  unsigned LocalKind = M.getContext().getMDKindID("clang.decl.ptr");
+  for (llvm::Function &F : M)
+    if (!F.isDeclaration())
+      for (llvm::Instruction &I : F.getEntryBlock())
+        if (isa<llvm::AllocaInst>(I))
+          I.setMetadata(LocalKind, nullptr);
+}
+
+/// Whether the user has put \p Variable on the device.
+static bool isDeviceVariable(const VarDecl &Variable) {
+  return llvm::any_of(Variable.redecls(), [](const VarDecl *Each) {
+    return llvm::any_of(Each->attrs(), [](const Attr *A) {
+      return isa<CUDASharedAttr>(A) ||
+             (isa<CUDADeviceAttr, CUDAConstantAttr>(A) && !A->isImplicit());
+    });
+  });
+}
+
+void Annotator::annotateOnDevice(llvm::GlobalVariable &Global,
+                                 const VarDecl &Variable) {
+  if (isDeviceVariable(Variable))
+    return;
+  GlobalNote Note;
+  Note.Global = &Global;
+  bool Copied = Global.hasInitializer() && isImmutable(Variable);
+  if (Variable.isStaticLocal()) {
+    const auto *Owner = dyn_cast<FunctionDecl>(Variable.getDeclContext());
+    if (Owner && Found.Inferred.contains(Owner)) {
+      Copied &= Variable.hasInit();
+    } else if (!Copied) {
+      if (Owner && !isDeviceOnly(*Owner))
+        diagnose(Variable.getASTContext().getDiagnostics(),
+                 DiagnosticsEngine::Warning, Variable.getLocation(),
+                 "the static local " + quoted(Variable) +
+                     " has a separate copy on the device, because its function "
+                     "is device code too; to share the host's, declare it at "
+                     "namespace scope");
+      return;
+    }
+  }
+
+  if (Copied) {
+    Note.Lives = GlobalNote::Promoted;
+    if (Global.getAddressSpace() != llvm::NVPTXAS::ADDRESS_SPACE_CONST)
+      return;
+  } else if (Global.use_empty()) {
+    return;
+  } else {
+    Note.Info = describeVariable(Variable, Types);
+    if (Variable.getTLSKind() != VarDecl::TLS_None)
+      Note.Lives = GlobalNote::ThreadLocal;
+  }
+  Notes.Globals.push_back(std::move(Note));
+}
+
+void Annotator::annotateClosure(llvm::Function &Code,
+                                const CXXMethodDecl &Body) {
+  const auto *Maker =
+      dyn_cast<FunctionDecl>(Body.getParent()->getDeclContext());
+  if (!Maker || isDeviceCode(*Maker))
+    return;
+  ClosureNote Note;
+  for (const LambdaCapture &Capture : Body.getParent()->captures()) {
+    if (Capture.getCaptureKind() == LCK_ByRef)
+      Note = {&Code, Capture.getCapturedVar()->getNameAsString(), true};
+    else if (Capture.getCaptureKind() == LCK_This && !Note.Body)
+      Note = {&Code, "this", false};
+  }
+  if (Note.Body)
+    Notes.Closures.push_back(std::move(Note));
+}
+
+void Annotator::annotateOnDevice(llvm::Function &Code, const FunctionDecl &F) {
+  const FunctionDecl &Defined = F.getDefinition() ? *F.getDefinition() : F;
+  llvm::MDNode *Tag = llvm::MDNode::get(M.getContext(), {});
+  if (!isDeviceCode(F) || Found.Inferred.contains(&Defined))
+    Code.setMetadata(InferredFunctionTag, Tag);
+  if (Code.isDeclaration())
+    return;
+  if (F.getASTContext().getSourceManager().isInSystemHeader(
+          Defined.getLocation()))
+    Code.setMetadata(SystemFunctionTag, Tag);
+  if (Code.hasKernelCallingConv())
+    Notes.Kernels.push_back(
+        {&Code, placeOf(Defined), describeArguments(Defined, Types)});
+  if (isLambdaCallOperator(&F))
+    annotateClosure(Code, cast<CXXMethodDecl>(F));
+  if (std::optional<InlineNote> Inlining = inliningOf(F)) {
+    Inlining->Function = &Code;
+    Notes.Inlines.push_back(*Inlining);
+  }
+}
+
+void Annotator::annotateHost() {
+  for (const VarDecl *Variable : Found.Variables) {
+    GlobalNote Note;
+    Note.Global = emitted<llvm::GlobalVariable>(Variable);
+    Note.Info = describeVariable(*Variable, Types);
+    Notes.Globals.push_back(std::move(Note));
+  }
+  for (auto [Global, D] : Declarations) {
+    const auto *Kernel = dyn_cast<FunctionDecl>(D);
+    if (Kernel && Kernel->hasAttr<CUDAGlobalAttr>() && !Global->isDeclaration())
+      Notes.Kernels.push_back({cast<llvm::Function>(Global), placeOf(*Kernel),
+                               describeArguments(*Kernel, Types)});
+  }
+  for (auto [Type, Contents] : Found.ContentsFunctions)
+    Notes.Containers.push_back({Type, emitted<llvm::Function>(Contents)});
+}
+
+void Annotator::run() {
+  // Bitcode numbers the kinds in the order of their first use, which would
+  // otherwise depend on whether the headers were precompiled.
+  for (const char *Tag : {SystemFunctionTag, InferredFunctionTag})
+    M.getContext().getMDKindID(Tag);
+  takeDeclarations();
+  if (!M.getTargetTriple().isNVPTX()) {
+    annotateHost();
+  } else {
+    for (auto [Global, D] : Declarations) {
+      if (isa<llvm::GlobalVariable>(Global) && isa<VarDecl>(D))
+        annotateOnDevice(*cast<llvm::GlobalVariable>(Global),
+                         *cast<VarDecl>(D));
+      else if (isa<llvm::Function>(Global) && isa<FunctionDecl>(D))
+        annotateOnDevice(*cast<llvm::Function>(Global), *cast<FunctionDecl>(D));
+    }
+    for (const OverlayUse &Use : Found.Overlays)
+      if (auto *Original = emitted<llvm::Function>(Use.Original))
+        Notes.Overlays.push_back(
+            {Original, emitted<llvm::Function>(Use.Overlay), Use.Mode});
+  }
+  Notes.Types = Types.types();
+  Notes.write(M);
+}
+
+void ferry::annotate(llvm::Module &M, Findings &Found, TypeDescriber &Types) {
+  Annotator(M, Found, Types).run();
+}

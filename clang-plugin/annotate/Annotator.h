@@ -1,0 +1,41 @@
+//===- Annotator.h - Write what the AST knows into the IR -------*- C++ -*-===//
+
+#ifndef FERRY_PLUGIN_ANNOTATE_ANNOTATOR_H
+#define FERRY_PLUGIN_ANNOTATE_ANNOTATOR_H
+
+#include "clang-plugin/annotate/TypeDescriber.h"
+#include "llvm-passes/Metadata.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace ferry {
+
+/// An overlay, and a function that it stands for.
+struct OverlayUse {
+  clang::FunctionDecl *Original = nullptr;
+  clang::FunctionDecl *Overlay = nullptr;
+  OverlayNote::Claim Mode = OverlayNote::Taint;
+};
+
+/// What the plugin has found out by the end of the file.
+struct Findings {
+  /// Module and Manifests are final. The annotator fills in the rest.
+  Annotations Notes;
+  /// On the device side: the host functions that are compiled for it.
+  llvm::SetVector<const clang::FunctionDecl *> Inferred;
+  std::vector<OverlayUse> Overlays;
+  /// On the host side: the variables that kernels read.
+  llvm::SmallVector<clang::VarDecl *> Variables;
+  /// On the host side: by the number of a user-defined container.
+  llvm::MapVector<uint32_t, clang::FunctionDecl *> ContentsFunctions;
+};
+
+/// Annotates \p M, which Clang has generated with EmitDeclMetadata.
+void annotate(llvm::Module &M, Findings &Found, TypeDescriber &Types);
+
+/// The arguments of \p Kernel, with a type for each that matters.
+std::vector<format::Argument>
+describeArguments(const clang::FunctionDecl &Kernel, TypeDescriber &Types);
+
+} // namespace ferry
+
+#endif // FERRY_PLUGIN_ANNOTATE_ANNOTATOR_H

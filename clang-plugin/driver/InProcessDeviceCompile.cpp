@@ -1,0 +1,273 @@
+//===- InProcessDeviceCompile.cpp - The in-memory option ------------------===//
+//
+// Clang's code generator has taken its file system by the time that a plugin
+// can act, so no overlay would reach it. The fatbin is therefore an anonymous
+// file in memory, which that file system knows as /proc/self/fd/N.
+//
+//===----------------------------------------------------------------------===//
+
+#include "clang-plugin/driver/InProcessDeviceCompile.h"
+
+#include "clang-plugin/codegen/PassHooks.h"
+#include "clang-plugin/driver/DependencyOutput.h"
+#include "clang-plugin/driver/DriverCommandLine.h"
+#include "clang-plugin/support/DiagnosticBuffer.h"
+#include "clang-plugin/support/Diagnostics.h"
+#include "llvm-passes/nvvm/toolkit/Assembler.h"
+#include "llvm-passes/support/NVPTXTarget.h"
+#include "runtime/format/Fatbin.h"
+#include "clang/Basic/ParsedAttrInfo.h"
+#include "clang/Basic/Stack.h"
+#include "clang/CodeGen/CodeGenAction.h"
+#include "clang/Frontend/ChainedDiagnosticConsumer.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendActions.h"
+#include "clang/Frontend/Utils.h"
+#include "clang/Lex/Preprocessor.h"
+#include "clang/Lex/PreprocessorOptions.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/BuryPointer.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/thread.h"
+
+#include <list>
+#include <malloc.h>
+#include <set>
+#include <sys/mman.h>
+
+using namespace clang;
+using namespace ferry;
+
+namespace {
+
+struct DeviceSide {
+  explicit DeviceSide(DeviceCommand Given)
+      : Command(std::move(Given)), Said(Command.Frontend->getDiagnosticOpts()) {
+  }
+  void run(const nvvm::Toolkit &Tools);
+
+  DeviceCommand Command;
+  bool WantsCode = true;
+  DiagnosticLog Said;
+  std::shared_ptr<HeaderList> Read;
+  SmallString<0> PTX;
+  std::string Cubin, AssemblerLog;
+  llvm::thread Worker;
+};
+
+class DeviceSides : public ASTConsumer {
+public:
+  DeviceSides(CompilerInstance &Host, std::vector<DeviceCommand> Commands);
+  ~DeviceSides() override { wait(); }
+
+private:
+  void HandleTranslationUnit(ASTContext &) override;
+  void wait();
+
+  llvm::Error writeFatbin();
+
+  CompilerInstance &Host;
+  DiagnosticLog *HostSaid;
+  std::list<DeviceSide> Sides;
+  nvvm::Toolkit Tools;
+};
+
+} // namespace
+
+void DeviceSide::run(const nvvm::Toolkit &Tools) {
+  noteBottomOfStack();
+  auto Device = std::make_unique<CompilerInstance>(Command.Frontend);
+  Device->createVirtualFileSystem(llvm::vfs::getRealFileSystem(), &Said);
+  Device->createDiagnostics(&Said, /*ShouldOwnClient=*/false);
+  Device->setVerboseOutputStream(std::make_unique<llvm::raw_null_ostream>());
+  Device->setOutputStream(std::make_unique<llvm::raw_svector_ostream>(PTX));
+  if (Read)
+    Device->addDependencyCollector(Read);
+  if (!Device->getCodeGenOpts().PassPlugins.empty())
+    Device->LoadRequestedPlugins();
+  std::unique_ptr<FrontendAction> Action;
+  if (WantsCode)
+    Action = std::make_unique<EmitAssemblyAction>();
+  else
+    Action = std::make_unique<SyntaxOnlyAction>();
+  if (Device->ExecuteAction(*Action) && WantsCode)
+    if (llvm::Error Failure =
+            nvvm::assemble(Tools, PTX, Command.AssemblerOptions, AssemblerLog)
+                .moveInto(Cubin))
+      error(Device->getDiagnostics(), {}, toString(std::move(Failure)));
+  llvm::BuryPointer(std::move(Action));
+  llvm::BuryPointer(std::move(Device));
+}
+
+/// The driver has defined this for its own choice of architectures. CUB puts it
+/// in the names of its kernels.
+static void defineArchitectures(PreprocessorOptions &Given, StringRef List) {
+  for (auto &[Macro, Undefines] : Given.Macros)
+    if (StringRef(Macro).starts_with("__CUDA_ARCH_LIST__="))
+      Macro = ("__CUDA_ARCH_LIST__=" + List).str();
+}
+
+static void defineArchitectures(Preprocessor &PP, StringRef List) {
+  constexpr llvm::StringLiteral Start = "#define __CUDA_ARCH_LIST__ ";
+  auto [Before, After] = StringRef(PP.getPredefines()).split(Start);
+  if (!After.empty())
+    PP.setPredefines(
+        (Before + Start + List + After.substr(After.find('\n'))).str());
+}
+
+/// LLVM's options are the whole process's. Those that the driver adds for the
+/// device mean nothing to the host's back end.
+static void applyBackEndOptions(const FrontendOptions &Device,
+                                const FrontendOptions &Host) {
+  for (StringRef Word : Device.LLVMArgs) {
+    auto [Name, Value] = Word.ltrim('-').split('=');
+    llvm::cl::Option *Known = llvm::cl::getRegisteredOptions().lookup(Name);
+    if (Known && !llvm::is_contained(Host.LLVMArgs, Word) &&
+        !Known->getNumOccurrences())
+      Known->addOccurrence(0, Name, Value);
+  }
+}
+
+DeviceSides::DeviceSides(CompilerInstance &Host,
+                         std::vector<DeviceCommand> Commands)
+    : Host(Host) {
+  DiagnosticsEngine &Diagnostics = Host.getDiagnostics();
+  auto Recorder = std::make_unique<DiagnosticLog>(Host.getDiagnosticOpts());
+  HostSaid = Recorder.get();
+  Recorder->BeginSourceFile(Host.getLangOpts(), &Host.getPreprocessor());
+  DiagnosticConsumer *Printer = Diagnostics.getClient();
+  Diagnostics.setClient(
+      Diagnostics.ownsClient()
+          ? new ChainedDiagnosticConsumer(Diagnostics.takeClient(),
+                                          std::move(Recorder))
+          : new ChainedDiagnosticConsumer(Printer, std::move(Recorder)));
+
+  Tools = nvvm::Toolkit::around(
+      libdeviceOf(Commands.front().Frontend->getCodeGenOpts()));
+  std::set<unsigned> Numbers;
+  for (const DeviceCommand &Each : Commands)
+    Numbers.insert(10 * generationOf(Each.Architecture));
+  std::string List = llvm::join(
+      llvm::map_range(Numbers, [](unsigned N) { return std::to_string(N); }),
+      ",");
+  defineArchitectures(Host.getPreprocessorOpts(), List);
+  defineArchitectures(Host.getPreprocessor(), List);
+
+  bool WantsCode =
+      Host.getFrontendOpts().ProgramAction != frontend::ParseSyntaxOnly;
+  for (DeviceCommand &Each : Commands) {
+    CompilerInvocation &Device = *Each.Frontend;
+    defineArchitectures(Device.getPreprocessorOpts(), List);
+    applyBackEndOptions(Device.getFrontendOpts(), Host.getFrontendOpts());
+    llvm::erase_if(
+        Device.getFrontendOpts().PluginArgs["ferry"],
+        [](StringRef Word) { return Word.starts_with("in-memory"); });
+    Device.getLangOpts().CUID = Host.getLangOpts().CUID;
+    Device.getDiagnosticOpts().ShowColors = Host.getDiagnosticOpts().ShowColors;
+    Device.getDependencyOutputOpts() = {};
+    DeviceSide &Side = Sides.emplace_back(std::move(Each));
+    Side.WantsCode = WantsCode;
+    if (!Host.getDependencyOutputOpts().OutputFile.empty())
+      Side.Read = std::make_shared<HeaderList>();
+  }
+  // A thread's heap would otherwise grow by a system call for each page.
+  mallopt(M_TOP_PAD, 16 << 20);
+  // Its first call is not safe on two threads.
+  getAttributePluginInstances();
+  for (DeviceSide &Side : Sides)
+    Side.Worker = llvm::thread(std::optional<unsigned>(DesiredStackSize),
+                               [this, &Side] { Side.run(Tools); });
+}
+
+void DeviceSides::wait() {
+  for (DeviceSide &Side : Sides)
+    if (Side.Worker.joinable())
+      Side.Worker.join();
+}
+
+llvm::Error DeviceSides::writeFatbin() {
+  std::vector<format::NewImage> Images;
+  for (const DeviceSide &Side : Sides) {
+    Images.push_back({Side.Command.Architecture, Side.Cubin});
+    if (Side.Command.KeepPTX)
+      Images.push_back({Side.Command.Architecture, Side.PTX.str()});
+  }
+  std::string Bytes, Problem;
+  if (!format::writeFatbin(Images, Bytes, Problem))
+    return llvm::createStringError(Problem);
+  // It stays open until the process ends.
+  int File = memfd_create("fatbin", MFD_CLOEXEC);
+  if (File < 0)
+    return llvm::errorCodeToError(llvm::errnoAsErrorCode());
+  llvm::raw_fd_ostream Out(File, /*shouldClose=*/false, /*unbuffered=*/true);
+  Out << Bytes;
+  std::error_code Failure = Out.error();
+  Out.clear_error();
+  if (!Failure)
+    Host.getCodeGenOpts().CudaGpuBinaryFileName =
+        "/proc/self/fd/" + std::to_string(File);
+  return llvm::errorCodeToError(Failure);
+}
+
+void DeviceSides::HandleTranslationUnit(ASTContext &) {
+  // The host side is done first, and can use the time.
+  if (Sides.front().WantsCode)
+    nvvm::warmUpAssembler(Tools);
+  wait();
+  llvm::StringSet<> Shown;
+  HostSaid->printNew(llvm::nulls(), Shown);
+  SmallVector<StringRef> Failed;
+  for (const DeviceSide &Side : Sides) {
+    Side.Said.printNew(llvm::errs(), Shown);
+    llvm::errs() << Side.AssemblerLog;
+    if (Side.Said.getNumErrors())
+      Failed.push_back(Side.Command.Architecture);
+    if (Side.Read)
+      for (const auto &[Name, IsSystem] : Side.Read->Headers)
+        addDependency(Host, Name, IsSystem);
+  }
+  DiagnosticsEngine &Diagnostics = Host.getDiagnostics();
+  if (Diagnostics.hasErrorOccurred())
+    return;
+  if (!Failed.empty())
+    error(Diagnostics, {},
+          "the device side did not compile for " + llvm::join(Failed, ", "));
+  else if (llvm::Error Failure =
+               Sides.front().WantsCode ? writeFatbin() : llvm::Error::success())
+    error(Diagnostics, {},
+          "cannot make the fatbin: " + toString(std::move(Failure)));
+}
+
+std::unique_ptr<ASTConsumer> ferry::startDeviceSide(CompilerInstance &Host,
+                                                    const Options &Chosen) {
+  auto Refuse = [&](const Twine &Why) {
+    error(Host.getDiagnostics(), {}, Why);
+    return nullptr;
+  };
+  const FrontendInputFile &Input = Host.getFrontendOpts().Inputs.front();
+  if (Host.getLangOpts().CUDAIsDevice ||
+      !Host.getCodeGenOpts().CudaGpuBinaryFileName.empty())
+    return Refuse("in-memory compiles the device side itself, so it needs "
+                  "--cuda-host-only");
+  if (Host.getLangOpts().GPURelocatableDeviceCode)
+    return Refuse("in-memory does not work with -fgpu-rdc");
+  if (Chosen.AnnotateOnly)
+    return Refuse("in-memory does not work with annotate-only");
+  if (Input.isPreprocessed() || !Input.isFile() ||
+      !llvm::sys::fs::is_regular_file(Input.getFile()))
+    return Refuse("in-memory reads the source once for each side, so it does "
+                  "not work with a pipe, preprocessed input or -save-temps");
+  llvm::Expected<DriverLine> Line =
+      DriverLine::read(Input.getFile(), Host.getTargetOpts().Triple);
+  if (!Line)
+    return Refuse(toString(Line.takeError()));
+  llvm::Expected<std::vector<DeviceCommand>> Commands =
+      Line->deviceCommands(Chosen.Architectures);
+  if (!Commands)
+    return Refuse(toString(Commands.takeError()));
+  if (const std::string &Option = Commands->front().NeedsDriver;
+      !Option.empty())
+    return Refuse("in-memory does not work with " + Option);
+  return std::make_unique<DeviceSides>(Host, std::move(*Commands));
+}

@@ -1,0 +1,145 @@
+//===- DeviceCallGraph.cpp - The functions that device code may call ------===//
+
+#include "clang-plugin/inference/DeviceCallGraph.h"
+
+#include "clang-plugin/support/EvaluatedStmts.h"
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/Attr.h"
+#include "clang/AST/CXXInheritance.h"
+#include "clang/AST/DeclTemplate.h"
+#include "clang/AST/ExprCXX.h"
+
+using namespace clang;
+using namespace ferry;
+
+void Mention::redirect(FunctionDecl &Other) {
+  if (auto *Name = dyn_cast_or_null<DeclRefExpr>(Reference))
+    Name->setDecl(&Other);
+  else if (auto *Member = dyn_cast_or_null<MemberExpr>(Reference))
+    Member->setMemberDecl(&Other);
+  Function = &Other;
+}
+
+void DeviceReach::add(Decl &Root) {
+  if (auto *Variable = dyn_cast<VarDecl>(&Root))
+    Variables.insert(Variable->getCanonicalDecl());
+  else if (FunctionDecl *Definition = cast<FunctionDecl>(Root).getDefinition())
+    Functions.try_emplace(Definition);
+}
+
+void DeviceReach::mention(FunctionDecl *F, Expr *Reference) {
+  if (!F || F->isInvalidDecl() || F->isDependentContext())
+    return;
+  if (auto *Method = dyn_cast<CXXMethodDecl>(F); Method && Method->isVirtual())
+    CalledVirtually.insert(F->getCanonicalDecl());
+  Mention Found = {F, Reference};
+  if (!Prepare || Prepare(Found))
+    add(*Found.Function);
+  Current.push_back(Found);
+}
+
+void DeviceReach::mentionDestructor(QualType T) {
+  const CXXRecordDecl *Class =
+      T.isNull() ? nullptr
+                 : T->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  if (Class && Class->hasDefinition() && !Class->hasTrivialDestructor())
+    mention(Class->getDestructor());
+}
+
+void DeviceReach::scan(Stmt &S) {
+  ValueDecl *Named = nullptr;
+  if (auto *Name = dyn_cast<DeclRefExpr>(&S)) {
+    Named = Name->getDecl();
+  } else if (auto *Member = dyn_cast<MemberExpr>(&S)) {
+    Named = Member->getMemberDecl();
+  } else if (auto *Construction = dyn_cast<CXXConstructExpr>(&S)) {
+    mention(Construction->getConstructor());
+  } else if (auto *Inherited = dyn_cast<CXXInheritedCtorInitExpr>(&S)) {
+    mention(Inherited->getConstructor());
+  } else if (auto *Temporary = dyn_cast<CXXBindTemporaryExpr>(&S)) {
+    mentionDestructor(Temporary->getType());
+  } else if (auto *New = dyn_cast<CXXNewExpr>(&S)) {
+    mention(New->getOperatorNew());
+  } else if (auto *Delete = dyn_cast<CXXDeleteExpr>(&S)) {
+    mention(Delete->getOperatorDelete());
+    mentionDestructor(Delete->getDestroyedType());
+  } else if (auto *Declarations = dyn_cast<DeclStmt>(&S)) {
+    for (Decl *D : Declarations->decls()) {
+      if (auto *Local = dyn_cast<VarDecl>(D); Local && Local->hasLocalStorage())
+        mentionDestructor(Local->getType());
+      if (auto *Cleanup = D->getAttr<CleanupAttr>())
+        mention(Cleanup->getFunctionDecl());
+    }
+  }
+  if (auto *F = dyn_cast_or_null<FunctionDecl>(Named))
+    mention(F, cast<Expr>(&S));
+  else if (auto *V = dyn_cast_or_null<VarDecl>(Named);
+           V && V->hasGlobalStorage())
+    add(*V);
+}
+
+void DeviceReach::scan(FunctionDecl &F) {
+  forEachRunTimeStmt(F, [&](Stmt *&S) {
+    scan(*S);
+    return true;
+  });
+  auto *Method = dyn_cast<CXXMethodDecl>(&F);
+  if (!Method)
+    return;
+  CXXRecordDecl *Class = Method->getParent();
+  if (isa<CXXConstructorDecl>(F) && Class->isPolymorphic())
+    Constructed.insert(Class);
+  if (auto *Destructor = dyn_cast<CXXDestructorDecl>(&F)) {
+    for (const FieldDecl *Member : Class->fields())
+      mentionDestructor(Member->getType());
+    for (const CXXBaseSpecifier &Base : Class->bases())
+      mentionDestructor(Base.getType());
+    mention(const_cast<FunctionDecl *>(Destructor->getOperatorDelete()));
+  }
+  if (Method->isLambdaStaticInvoker()) {
+    FunctionDecl *Body = Class->getLambdaCallOperator();
+    void *Position = nullptr;
+    if (const auto *Arguments = F.getTemplateSpecializationArgs())
+      Body = Body->getDescribedFunctionTemplate()->findSpecialization(
+          Arguments->asArray(), Position);
+    mention(Body);
+  }
+}
+
+void DeviceReach::followVirtualCalls() {
+  for (const CXXRecordDecl *Class : Constructed) {
+    CXXFinalOverriderMap Finals;
+    Class->getFinalOverriders(Finals);
+    for (auto &[Declared, BySubobject] : Finals) {
+      if (!CalledVirtually.contains(Declared->getCanonicalDecl()))
+        continue;
+      for (auto &[Subobject, Methods] : BySubobject)
+        for (const UniqueVirtualMethod &Final : Methods)
+          if (!Final.Method->isPureVirtual() && Overriders.insert(Final.Method))
+            mention(Final.Method);
+    }
+  }
+}
+
+void DeviceReach::run() {
+  while (NextFunction < Functions.size() || NextVariable < Variables.size()) {
+    for (; NextFunction < Functions.size(); ++NextFunction) {
+      FunctionDecl *F = (Functions.begin() + NextFunction)->first;
+      Current.clear();
+      scan(*F);
+      Functions[F] = Current;
+    }
+    // Only a constant's initializer, or a device variable's, is in device code.
+    for (; NextVariable < Variables.size(); ++NextVariable) {
+      VarDecl *Variable = Variables[NextVariable]->getInitializingDeclaration();
+      if (Variable && Variable->hasInit() &&
+          (Variable->hasAttr<CUDADeviceAttr>() ||
+           Variable->hasAttr<CUDAConstantAttr>() || Variable->isConstexpr()))
+        forEachRunTimeStmt(Variable->getInit(), [&](Stmt *&S) {
+          scan(*S);
+          return true;
+        });
+    }
+    followVirtualCalls();
+  }
+}

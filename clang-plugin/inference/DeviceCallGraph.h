@@ -1,0 +1,62 @@
+//===- DeviceCallGraph.h - What device code may call ------------*- C++ -*-===//
+
+#ifndef FERRY_PLUGIN_INFERENCE_DEVICECALLGRAPH_H
+#define FERRY_PLUGIN_INFERENCE_DEVICECALLGRAPH_H
+
+#include "clang/AST/DeclCXX.h"
+#include "llvm/ADT/FunctionExtras.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace ferry {
+
+/// A place where code names or implies a function.
+struct Mention {
+  clang::FunctionDecl *Function = nullptr;
+  /// A DeclRefExpr or a MemberExpr. Null if the mention is implied.
+  clang::Expr *Reference = nullptr;
+
+  /// Makes the reference, if there is one, name \p Other.
+  void redirect(clang::FunctionDecl &Other);
+};
+
+/// Follows mentions from some roots to everything that code generation could
+/// come to need. Finding too much costs nothing, as only what is called is
+/// generated.
+class DeviceReach {
+public:
+  /// Hears of each mention before it is followed. It may redirect the mention,
+  /// or give the function a body. It returns whether to follow it.
+  using Hook = llvm::unique_function<bool(Mention &)>;
+
+  explicit DeviceReach(Hook Prepare = nullptr) : Prepare(std::move(Prepare)) {}
+
+  /// \p Root is a function or a variable. The hook may call this too.
+  void add(clang::Decl &Root);
+  void run();
+
+  /// By definition, in the order of discovery.
+  llvm::MapVector<clang::FunctionDecl *, llvm::SmallVector<Mention, 0>>
+      Functions;
+  /// Those with static storage.
+  llvm::SetVector<clang::VarDecl *> Variables;
+  /// The overriders that a virtual call may reach.
+  llvm::SetVector<clang::CXXMethodDecl *> Overriders;
+
+private:
+  void scan(clang::FunctionDecl &Definition);
+  void scan(clang::Stmt &S);
+  void mention(clang::FunctionDecl *F, clang::Expr *Reference = nullptr);
+  void mentionDestructor(clang::QualType T);
+  void followVirtualCalls();
+
+  Hook Prepare;
+  llvm::SmallVector<Mention, 0> Current;
+  size_t NextFunction = 0, NextVariable = 0;
+  llvm::SetVector<const clang::CXXRecordDecl *> Constructed;
+  llvm::DenseSet<const clang::Decl *> CalledVirtually;
+};
+
+} // namespace ferry
+
+#endif // FERRY_PLUGIN_INFERENCE_DEVICECALLGRAPH_H

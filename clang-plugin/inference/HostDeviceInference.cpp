@@ -1,0 +1,212 @@
+//===- HostDeviceInference.cpp - Implicit __host__ __device__ -------------===//
+//
+// The device side parses host functions too, but generates no code for them. At
+// the end of the file, each that device code may call is marked as an inline
+// __host__ __device__ function and shown to code generation again, which then
+// emits it if it is needed.
+//
+// Nothing is refused here, because it may yet turn out to be dead code.
+//
+//===----------------------------------------------------------------------===//
+
+#include "clang-plugin/inference/HostDeviceInference.h"
+
+#include "clang-plugin/annotate/HostVariables.h"
+#include "clang-plugin/support/ASTBuilder.h"
+#include "clang-plugin/support/CUDATargets.h"
+#include "clang-plugin/support/Diagnostics.h"
+#include "clang-plugin/support/EvaluatedStmts.h"
+#include "llvm-passes/Metadata.h"
+#include "clang/Basic/Builtins.h"
+#include "clang/Sema/Sema.h"
+
+using namespace clang;
+using namespace ferry;
+
+static bool isStream(QualType T) {
+  const auto *Class = T.getNonReferenceType()->getAsCXXRecordDecl();
+  return Class && Class->isInStdNamespace() &&
+         (Class->getName().ends_with("stream") ||
+          llvm::is_contained({"basic_ios", "ios_base", "locale"},
+                             Class->getName()));
+}
+
+/// The library's own stream functions lead into all of its locales and files.
+/// Better to stop at their door, which is also where the user has a choice.
+static bool isStreamFunction(const FunctionDecl &F) {
+  if (const auto *Method = dyn_cast<CXXMethodDecl>(&F))
+    return isStream(F.getASTContext().getCanonicalTagType(Method->getParent()));
+  return F.isInStdNamespace() && F.getNumParams() &&
+         isStream(F.getParamDecl(0)->getType());
+}
+
+static bool isHostIntrinsic(const FunctionDecl &F) {
+  ASTContext &Context = F.getASTContext();
+  if (unsigned ID = F.getBuiltinID())
+    return Context.BuiltinInfo.isAuxBuiltinID(ID) ||
+           llvm::is_contained(
+               {Builtin::BI__builtin_cpu_supports, Builtin::BI__builtin_cpu_is,
+                Builtin::BI__builtin_cpu_init, Builtin::BI__builtin_setjmp,
+                Builtin::BI__builtin_longjmp},
+               ID);
+  return F.getIdentifier() && F.getName().starts_with("_") &&
+         F.hasAttr<AlwaysInlineAttr>() && !isDeviceOnly(F) &&
+         StringRef(placeOf(F).File).ends_with("intrin.h");
+}
+
+/// The __device__ overload with the same signature, which a host function's
+/// call of \p F could not choose.
+FunctionDecl *Inference::deviceTwinOf(FunctionDecl &F) {
+  auto [Entry, IsNew] = Twins.try_emplace(F.getCanonicalDecl());
+  if (!IsNew || F.getPrimaryTemplate())
+    return Entry->second;
+  for (NamedDecl *Namesake :
+       F.getDeclContext()->getRedeclContext()->lookup(F.getDeclName()))
+    if (auto *Other = dyn_cast<FunctionDecl>(Namesake->getUnderlyingDecl());
+        Other && Other->hasAttr<CUDADeviceAttr>() && isDeviceOnly(*Other) &&
+        S.Context.hasSameFunctionTypeIgnoringExceptionSpec(F.getType(),
+                                                           Other->getType()))
+      return Entry->second = Other;
+  return nullptr;
+}
+
+void Inference::allowOnDevice(FunctionDecl &F) {
+  for (FunctionDecl *Each : F.redecls()) {
+    if (isDeviceCode(*Each))
+      continue;
+    Each->addAttr(CUDAHostAttr::CreateImplicit(F.getASTContext()));
+    Each->addAttr(CUDADeviceAttr::CreateImplicit(F.getASTContext()));
+    Each->addAttr(
+        SwiftAttrAttr::CreateImplicit(F.getASTContext(), "ferry::host"));
+  }
+}
+
+/// Whether \p F was a host function, before any allowOnDevice().
+static bool wasHostFunction(const FunctionDecl &F) {
+  return !isDeviceCode(F) ||
+         llvm::any_of(F.specific_attrs<SwiftAttrAttr>(), [](const auto *Mark) {
+           return Mark->getAttribute() == "ferry::host";
+         });
+}
+
+void Inference::adopt(FunctionDecl &Definition) {
+  allowOnDevice(Definition);
+  for (FunctionDecl *Each : Definition.redecls()) {
+    Each->setImplicitlyInline();
+    Each->dropAttrs<UsedAttr, RetainAttr, ConstructorAttr, DestructorAttr,
+                    WeakAttr, SectionAttr, TargetAttr, TargetClonesAttr>();
+  }
+  // The static locals are the host's, and the host initializes them.
+  for (Decl *D : Definition.decls()) {
+    auto *Local = dyn_cast<VarDecl>(D);
+    if (!Local || !Local->isStaticLocal())
+      continue;
+    Local->addAttr(NoDestroyAttr::CreateImplicit(S.Context));
+    if (!isImmutable(*Local) || !Local->hasConstantInitialization())
+      Local->setInit(nullptr);
+  }
+  Resend.insert(&Definition);
+}
+
+bool Inference::prepare(Mention &Found) {
+  if (isHostIntrinsic(*Found.Function) || isStreamFunction(*Found.Function))
+    return false;
+  if (!isDeviceCode(*Found.Function)) {
+    if (FunctionDecl *Twin = deviceTwinOf(*Found.Function)) {
+      Found.redirect(*Twin);
+      S.MarkFunctionReferenced(Twin->getLocation(), Twin);
+      S.PerformPendingInstantiations();
+    }
+  }
+
+  // No other file's instantiation is there for the device to link with.
+  FunctionDecl &F = *Found.Function;
+  TemplateSpecializationKind Kind = F.getTemplateSpecializationKind();
+  if (wasHostFunction(F)
+          ? isTemplateExplicitInstantiationOrSpecialization(Kind) &&
+                Kind != TSK_ExplicitSpecialization
+          : Kind == TSK_ExplicitInstantiationDeclaration && F.isConstexpr()) {
+    F.setTemplateSpecializationKind(TSK_ImplicitInstantiation);
+    if (!F.isDefined())
+      S.InstantiateFunctionDefinition(F.getLocation(), &F, /*Recursive=*/true);
+    if (FunctionDecl *Definition = F.getDefinition())
+      Resend.insert(Definition);
+  }
+
+  FunctionDecl *Definition = F.getDefinition();
+  // The C library offers some bodies only when optimizing.
+  if (!Definition || !Definition->getBody() ||
+      Definition->hasAttr<GNUInlineAttr>())
+    return false;
+  if (wasHostFunction(*Definition) && Inferred.insert(Definition))
+    adopt(*Definition);
+  return true;
+}
+
+Expr *Inference::mark(const Twine &What, SourceLocation At) {
+  FunctionDecl *Marker =
+      declareFunction(S.Context, (UnsupportedPrefix + What).str(),
+                      S.Context.getFunctionType(S.Context.VoidTy, {}, {}));
+  return CallExpr::Create(S.Context, calleeFor(*Marker, At), {},
+                          S.Context.VoidTy, VK_PRValue, At, {});
+}
+
+static bool isWide(QualType T) {
+  if (const auto *Complex = T->getAs<ComplexType>())
+    T = Complex->getElementType();
+  return T->isSpecificBuiltinType(BuiltinType::LongDouble) ||
+         T->isFloat128Type();
+}
+
+static bool isWideArithmetic(const Expr &E, const ASTContext &Context) {
+  bool Wide = false;
+  if (const auto *Update = dyn_cast<CompoundAssignOperator>(&E))
+    Wide = isWide(Update->getComputationResultType());
+  else if (const auto *Operator = dyn_cast<BinaryOperator>(&E))
+    Wide = !Operator->isAssignmentOp() && !Operator->isCommaOp() &&
+           isWide(Operator->getLHS()->getType());
+  else if (isa<CallExpr>(E))
+    Wide = E.isPRValue() && isWide(E.getType());
+  return Wide && !E.isEvaluatable(Context);
+}
+
+void Inference::markUnsupported(FunctionDecl &Definition) {
+  bool Ordinary = Inferred.contains(&Definition);
+  // It keeps the engine's range in a long double, and a double holds that too.
+  bool NeedsNoWidth = Definition.isInStdNamespace() &&
+                      Definition.getIdentifier() &&
+                      Definition.getName() == "generate_canonical";
+  llvm::SmallPtrSet<Expr *, 4> Marked;
+  forEachRunTimeStmt(Definition, [&](Stmt *&Slot) {
+    auto *Call = dyn_cast<CallExpr>(Slot);
+    FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
+    if (Callee && isHostIntrinsic(*Callee)) {
+      Call->setCallee(
+          calleeFor(*declareFunction(S.Context,
+                                     (Twine(UnsupportedPrefix) +
+                                      "the host's intrinsic " + quoted(*Callee))
+                                         .str(),
+                                     Callee->getType()),
+                    Call->getExprLoc()));
+      return true;
+    }
+    if (!Ordinary)
+      return true;
+
+    if (auto *Assembly = dyn_cast<GCCAsmStmt>(Slot)) {
+      if (!Assembly->getAsmString().empty() || Assembly->getNumOutputs() ||
+          Assembly->getNumInputs())
+        Slot = mark("the host's assembly code", Assembly->getAsmLoc());
+      return false;
+    }
+    auto *E = dyn_cast<Expr>(Slot);
+    if (!E || NeedsNoWidth || !isWideArithmetic(*E, S.Context) ||
+        !Marked.insert(E).second)
+      return true;
+    SourceLocation At = E->getExprLoc();
+    Slot = BinaryOperator::Create(S.Context, mark("long double arithmetic", At),
+                                  E, BO_Comma, E->getType(), E->getValueKind(),
+                                  E->getObjectKind(), At, {});
+    return true;
+  });
+}

@@ -1,0 +1,42 @@
+//===- DiskCache.h - Entries on disk, private and whole ---------*- C++ -*-===//
+
+#ifndef FERRY_PLUGIN_PREAMBLE_DISKCACHE_H
+#define FERRY_PLUGIN_PREAMBLE_DISKCACHE_H
+
+#include "llvm/Support/Error.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <optional>
+
+namespace ferry {
+
+/// A failure to read or write is no error: the entry is just not there.
+class CacheFolder {
+public:
+  /// This user's part of \p Root, if nobody else can write there.
+  static llvm::Expected<CacheFolder> open(llvm::StringRef Root,
+                                          uint64_t MostBytes);
+
+  struct Entry {
+    std::unique_ptr<llvm::MemoryBuffer> File;
+    llvm::StringRef Data, Notes;
+  };
+  std::optional<Entry> read(llvm::StringRef Key) const;
+  /// \returns whether the entry is there afterwards.
+  bool write(llvm::StringRef Key, llvm::StringRef Data,
+             llvm::StringRef Notes) const;
+  /// Whether an entry is worth making.
+  bool hasRoom() const;
+
+private:
+  CacheFolder(std::string Path, uint64_t MostBytes)
+      : Path(std::move(Path)), MostBytes(MostBytes) {}
+  std::string pathOf(llvm::StringRef Key) const;
+
+  std::string Path;
+  uint64_t MostBytes;
+};
+
+} // namespace ferry
+
+#endif // FERRY_PLUGIN_PREAMBLE_DISKCACHE_H

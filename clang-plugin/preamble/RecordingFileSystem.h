@@ -1,0 +1,47 @@
+//===- RecordingFileSystem.h - Record the files that are read ---*- C++ -*-===//
+
+#ifndef FERRY_PLUGIN_PREAMBLE_RECORDINGFILESYSTEM_H
+#define FERRY_PLUGIN_PREAMBLE_RECORDINGFILESYSTEM_H
+
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/VirtualFileSystem.h"
+
+namespace ferry {
+
+/// Notes each file that is read, and each path that is only asked about. A
+/// header that was looked for in vain matters too: one that appears there later
+/// would hide the one that was found.
+class FileWitness : public llvm::vfs::ProxyFileSystem {
+public:
+  using ProxyFileSystem::ProxyFileSystem;
+
+  llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine &Path) override;
+  bool exists(const llvm::Twine &Path) override { return bool(status(Path)); }
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>>
+  openFileForRead(const llvm::Twine &Path) override;
+
+  /// A precompiled header so keeps each path as it was given, for __FILE__.
+  std::error_code makeAbsolute(llvm::SmallVectorImpl<char> &) const override {
+    return {};
+  }
+  /// But it drops a `./` all the same.
+  bool hasReadDotted() const;
+
+  std::string testimony() const;
+  /// Whether a compilation would see the same now.
+  static bool stillHolds(llvm::StringRef Testimony);
+
+private:
+  struct Fact {
+    uint64_t Kind;
+    /// Of a file's size, inode and times. 0 if it could change and keep them.
+    uint64_t Stamp;
+    uint64_t Contents;
+  };
+
+  llvm::StringMap<Fact> Facts;
+};
+
+} // namespace ferry
+
+#endif // FERRY_PLUGIN_PREAMBLE_RECORDINGFILESYSTEM_H

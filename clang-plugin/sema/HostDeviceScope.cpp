@@ -1,0 +1,128 @@
+//===- HostDeviceScope.cpp - Let device code name host things -------------===//
+//
+// A device function must be able to call a host function, but only where stock
+// Clang finds nothing else to call. Clang has just that rule for the device
+// side of a __host__ __device__ function, under
+// -fgpu-exclude-wrong-side-overloads: a host function is viable, loses to any
+// other, and draws an error that is deferred. So while Sema is in the body of a
+// device function, on either side, that is what it is made to see. Then the
+// deferred errors are dropped.
+//
+//===----------------------------------------------------------------------===//
+
+#include "clang-plugin/sema/HostDeviceScope.h"
+
+#include "clang-plugin/support/CUDATargets.h"
+#include "clang/Basic/DiagnosticSema.h"
+#include "clang/Sema/Sema.h"
+
+using namespace clang;
+using namespace ferry;
+
+static bool isForgiven(const PartialDiagnostic &Error) {
+  switch (Error.getDiagID()) {
+  case diag::err_ref_bad_target:
+    return Error.getStorage()->DiagArgumentsVal[0] ==
+           static_cast<uint64_t>(CUDAFunctionTarget::Host);
+  case diag::err_capture_bad_target:
+  case diag::warn_maybe_capture_bad_target_this_ptr:
+  case diag::err_cuda_device_exceptions:
+    return true;
+  default:
+    return false;
+  }
+}
+
+static void forgive(Sema &S, std::vector<PartialDiagnosticAt> &Deferred) {
+  std::vector<PartialDiagnosticAt> Standing;
+  bool Dropping = false;
+  for (const PartialDiagnosticAt &Each : Deferred) {
+    if (!S.Diags.getDiagnosticIDs()->isNote(Each.second.getDiagID()))
+      Dropping = isForgiven(Each.second);
+    if (!Dropping)
+      Standing.push_back(Each);
+  }
+  Deferred = std::move(Standing);
+}
+
+void LenientBody::forgiveDeferred(Sema &S) {
+  for (auto &[Function, Deferred] : S.DeviceDeferredDiags)
+    forgive(S, Deferred);
+}
+
+LenientBody::LenientBody(Sema &S, FunctionDecl &F) : S(&S), F(&F) {
+  DeviceOnly = isDeviceOnly(F);
+  ReportsAtOnce =
+      (DeviceOnly || (isDeviceCode(F) && S.getLangOpts().CUDAIsDevice)) &&
+      isAlwaysEmitted(F);
+  // An instantiation has yet to start, and must not pass for a redefinition.
+  if (ReportsAtOnce && !F.doesThisDeclarationHaveABody())
+    F.setWillHaveBody();
+}
+
+void LenientBody::resume() {
+  if (std::exchange(Active, true))
+    return;
+  // Clang defers the errors of a function whose body it believes was skipped.
+  if (ReportsAtOnce)
+    F->setHasSkippedBody();
+  if (!DeviceOnly)
+    return;
+
+  auto &Language = const_cast<LangOptions &>(S->getLangOpts());
+  WasDevice = Language.CUDAIsDevice;
+  WasExcluding = Language.GPUExcludeWrongSideOverloads;
+  Language.CUDAIsDevice = Language.GPUExcludeWrongSideOverloads = true;
+  // Clang will take the device variables named here to be used by host code
+  // too.
+  UsedByHost = std::exchange(S->Context.CUDADeviceVarODRUsedByHost, {});
+  ExternalUsedByHost =
+      std::exchange(S->Context.CUDAExternalDeviceDeclODRUsedByHost, {});
+
+  if (Added.empty())
+    Added = {CUDAHostAttr::Create(S->Context),
+             CUDADeviceAttr::Create(S->Context)};
+  Kernel = F->getAttr<CUDAGlobalAttr>();
+  F->getAttrs().insert(F->getAttrs().begin(), Added.begin(), Added.end());
+  F->dropAttr<CUDAGlobalAttr>();
+}
+
+void LenientBody::pause() {
+  if (!std::exchange(Active, false))
+    return;
+  if (ReportsAtOnce)
+    F->setHasSkippedBody(false);
+  if (!DeviceOnly)
+    return;
+
+  if (Kernel)
+    F->addAttr(Kernel);
+  llvm::erase_if(F->getAttrs(),
+                 [&](Attr *A) { return llvm::is_contained(Added, A); });
+
+  S->Context.CUDADeviceVarODRUsedByHost = std::move(UsedByHost);
+  S->Context.CUDAExternalDeviceDeclODRUsedByHost =
+      std::move(ExternalUsedByHost);
+  auto &Language = const_cast<LangOptions &>(S->getLangOpts());
+  Language.CUDAIsDevice = WasDevice;
+  Language.GPUExcludeWrongSideOverloads = WasExcluding;
+}
+
+void LenientBody::finish() {
+  if (!DeviceOnly && !ReportsAtOnce)
+    return;
+  // Clang leaves this out for a body that it believes was skipped.
+  if (ReportsAtOnce && !F->isDefaulted() && !F->isInvalidDecl())
+    S->DiagnoseUnusedParameters(F->parameters());
+
+  auto Found = S->DeviceDeferredDiags.find(F);
+  if (Found == S->DeviceDeferredDiags.end())
+    return;
+  std::vector<PartialDiagnosticAt> Deferred = std::move(Found->second);
+  S->DeviceDeferredDiags.erase(Found);
+  if (!S->getLangOpts().CUDAIsDevice)
+    return;
+  forgive(*S, Deferred);
+  for (const auto &[At, Error] : Deferred)
+    Error.Emit(S->Diags.Report(At, Error.getDiagID()));
+}

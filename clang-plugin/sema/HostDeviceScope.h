@@ -1,0 +1,46 @@
+//===- HostDeviceScope.h - Let device code name host things -----*- C++ -*-===//
+
+#ifndef FERRY_PLUGIN_SEMA_HOSTDEVICESCOPE_H
+#define FERRY_PLUGIN_SEMA_HOSTDEVICESCOPE_H
+
+#include "clang/AST/ASTContext.h"
+
+namespace clang {
+class Sema;
+} // namespace clang
+
+namespace ferry {
+
+/// Makes Sema accept host variables and host functions in one function's body.
+class LenientBody {
+public:
+  LenientBody() = default;
+  LenientBody(clang::Sema &S, clang::FunctionDecl &F);
+
+  void resume();
+  void pause();
+  /// Reports the errors that were put off and still stand.
+  void finish();
+
+  /// Drops the deferred errors about things that Ferry makes work.
+  static void forgiveDeferred(clang::Sema &S);
+
+private:
+  clang::Sema *S = nullptr;
+  clang::FunctionDecl *F = nullptr;
+  bool Active = false;
+  bool DeviceOnly = false;
+  bool ReportsAtOnce = false;
+
+  // What resume() has changed.
+  llvm::SmallVector<clang::Attr *, 2> Added;
+  clang::Attr *Kernel = nullptr;
+  bool WasDevice = false, WasExcluding = false;
+  decltype(clang::ASTContext::CUDADeviceVarODRUsedByHost) UsedByHost;
+  decltype(clang::ASTContext::CUDAExternalDeviceDeclODRUsedByHost)
+      ExternalUsedByHost;
+};
+
+} // namespace ferry
+
+#endif // FERRY_PLUGIN_SEMA_HOSTDEVICESCOPE_H

@@ -1,0 +1,33 @@
+//===- CUDATargets.cpp - Where Clang compiles a function ------------------===//
+
+#include "clang-plugin/support/CUDATargets.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/Attr.h"
+
+using namespace clang;
+
+bool ferry::isDeviceCode(const FunctionDecl &F) {
+  return F.hasAttr<CUDADeviceAttr>() || F.hasAttr<CUDAGlobalAttr>();
+}
+
+bool ferry::isDeviceOnly(const FunctionDecl &F) {
+  return isDeviceCode(F) && !F.hasAttr<CUDAHostAttr>();
+}
+
+bool ferry::isAlwaysEmitted(const FunctionDecl &F) {
+  if (F.isDependentContext() || F.isInvalidDecl())
+    return false;
+  TemplateSpecializationKind Kind = F.getTemplateSpecializationKind();
+  return Kind == TSK_ExplicitInstantiationDefinition || F.hasAttr<UsedAttr>() ||
+         (!isTemplateInstantiation(Kind) && !F.isInlined() &&
+          (F.getStorageClass() != SC_Static || F.isCXXClassMember()));
+}
+
+SmallVector<Decl *> ferry::findComplexHelpers(ASTContext &Context) {
+  SmallVector<Decl *> Found;
+  for (StringRef Name : {"__mulsc3", "__muldc3", "__divsc3", "__divdc3"})
+    llvm::append_range(Found, Context.getTranslationUnitDecl()->lookup(
+                                  &Context.Idents.get(Name)));
+  return Found;
+}

@@ -1,0 +1,40 @@
+//===- DiagnosticBuffer.cpp - Diagnostics, kept to be shown once ----------===//
+
+#include "clang-plugin/support/DiagnosticBuffer.h"
+
+#include "clang/Basic/SourceManager.h"
+#include "llvm/ADT/SmallString.h"
+
+using namespace clang;
+using namespace ferry;
+
+DiagnosticLog::DiagnosticLog(DiagnosticOptions &Options)
+    : Printer(Stream, Options) {
+  Stream.enable_colors(Options.ShowColors);
+}
+
+void DiagnosticLog::HandleDiagnostic(DiagnosticsEngine::Level Level,
+                                     const Diagnostic &Said) {
+  DiagnosticConsumer::HandleDiagnostic(Level, Said);
+  if (Level != DiagnosticsEngine::Note || Entries.empty()) {
+    SmallString<0> Key;
+    if (Said.hasSourceManager() && Said.getLocation().isValid())
+      Key = Said.getSourceManager()
+                .getFileLoc(Said.getLocation())
+                .printToString(Said.getSourceManager());
+    Said.FormatDiagnostic(Key);
+    Entries.push_back({Key.str().str(), Text.size()});
+  }
+  Printer.HandleDiagnostic(Level, Said);
+}
+
+void DiagnosticLog::printNew(raw_ostream &Out, llvm::StringSet<> &Shown) const {
+  // One side may say the same of several instances of a template.
+  for (auto [Index, Each] : llvm::enumerate(Entries))
+    if (!Shown.contains(Each.Key))
+      Out << StringRef(Text).slice(Each.Start, Index + 1 < Entries.size()
+                                                   ? Entries[Index + 1].Start
+                                                   : Text.size());
+  for (const Entry &Each : Entries)
+    Shown.insert(Each.Key);
+}

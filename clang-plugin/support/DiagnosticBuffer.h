@@ -1,0 +1,42 @@
+//===- DiagnosticBuffer.h - Diagnostics, kept to be shown once --*- C++ -*-===//
+
+#ifndef FERRY_PLUGIN_SUPPORT_DIAGNOSTICBUFFER_H
+#define FERRY_PLUGIN_SUPPORT_DIAGNOSTICBUFFER_H
+
+#include "clang/Frontend/TextDiagnosticPrinter.h"
+#include "llvm/ADT/StringSet.h"
+
+namespace ferry {
+
+/// Keeps each diagnostic, with its notes, as it would be printed.
+class DiagnosticLog : public clang::DiagnosticConsumer {
+public:
+  explicit DiagnosticLog(clang::DiagnosticOptions &Options);
+
+  void BeginSourceFile(const clang::LangOptions &Language,
+                       const clang::Preprocessor *PP) override {
+    Printer.BeginSourceFile(Language, PP);
+  }
+  void EndSourceFile() override { Printer.EndSourceFile(); }
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level Level,
+                        const clang::Diagnostic &Said) override;
+
+  /// Prints those that are not among \p Shown, and adds them there.
+  void printNew(llvm::raw_ostream &Out, llvm::StringSet<> &Shown) const;
+
+private:
+  struct Entry {
+    /// The same on every side that says it.
+    std::string Key;
+    size_t Start;
+  };
+
+  std::string Text;
+  llvm::raw_string_ostream Stream{Text};
+  clang::TextDiagnosticPrinter Printer;
+  std::vector<Entry> Entries;
+};
+
+} // namespace ferry
+
+#endif // FERRY_PLUGIN_SUPPORT_DIAGNOSTICBUFFER_H

@@ -1,0 +1,76 @@
+//===- EvaluatedStmts.cpp - Walk what a function executes -----------------===//
+
+#include "clang-plugin/support/EvaluatedStmts.h"
+
+#include "clang/AST/DeclCXX.h"
+#include "clang/AST/ExprCXX.h"
+#include "clang/AST/StmtCXX.h"
+
+#include <deque>
+
+using namespace clang;
+
+static bool isNeverExecuted(const Stmt &S) {
+  if (const auto *Constant = dyn_cast<ConstantExpr>(&S))
+    return Constant->getType()->isIntegralOrEnumerationType();
+  return isa<UnaryExprOrTypeTraitExpr, CXXNoexceptExpr, CXXTypeidExpr,
+             CXXThrowExpr, CXXCatchStmt>(S);
+}
+
+/// The parts of \p S that children() leaves out.
+static SmallVector<Stmt *, 2> hiddenChildren(Stmt &S) {
+  if (auto *Argument = dyn_cast<CXXDefaultArgExpr>(&S))
+    return {Argument->getExpr()};
+  if (auto *Initializer = dyn_cast<CXXDefaultInitExpr>(&S))
+    return {Initializer->getExpr()};
+  if (auto *List = dyn_cast<InitListExpr>(&S))
+    return {List->getArrayFiller()};
+  if (auto *List = dyn_cast<CXXParenListInitExpr>(&S))
+    return {List->getArrayFiller()};
+  if (auto *Loop = dyn_cast<ArrayInitLoopExpr>(&S))
+    return {Loop->getCommonExpr()->getSourceExpr()};
+  SmallVector<Stmt *, 2> Found;
+  if (auto *Declarations = dyn_cast<DeclStmt>(&S))
+    for (Decl *D : Declarations->decls())
+      if (auto *Bindings = dyn_cast<DecompositionDecl>(D))
+        for (BindingDecl *Binding : Bindings->flat_bindings())
+          if (VarDecl *Holder = Binding->getHoldingVar())
+            Found.push_back(Holder->getInit());
+  return Found;
+}
+
+void ferry::forEachRunTimeStmt(Stmt *Root, CodeVisitor Visit) {
+  // Slots for the statements that have none which could be changed.
+  std::deque<Stmt *> Detached = {Root};
+  SmallVector<Stmt **, 32> Pending = {&Detached.back()};
+  while (!Pending.empty()) {
+    Stmt *&Slot = *Pending.pop_back_val();
+    if (!Slot || isNeverExecuted(*Slot) || !Visit(Slot))
+      continue;
+    size_t First = Pending.size();
+    const auto *Lambda = dyn_cast<LambdaExpr>(Slot);
+    for (Stmt *&Child : Slot->children())
+      if (!Lambda || Child != Lambda->getBody())
+        Pending.push_back(&Child);
+    for (Stmt *Hidden : hiddenChildren(*Slot))
+      Pending.push_back(&Detached.emplace_back(Hidden));
+    std::reverse(Pending.begin() + First, Pending.end());
+  }
+}
+
+void ferry::forEachRunTimeStmt(FunctionDecl &Definition, CodeVisitor Visit) {
+  if (auto *Constructor = dyn_cast<CXXConstructorDecl>(&Definition)) {
+    for (CXXCtorInitializer *&Initializer : Constructor->inits()) {
+      // An initializer cannot be changed, but it can be made anew.
+      Expr *Value = Initializer->getInit();
+      auto *Holder = new (Definition.getASTContext()) ParenExpr({}, {}, Value);
+      forEachRunTimeStmt(Holder, Visit);
+      if (Holder->getSubExpr() != Value && Initializer->isMemberInitializer())
+        Initializer = new (Definition.getASTContext()) CXXCtorInitializer(
+            Definition.getASTContext(), Initializer->getMember(),
+            Initializer->getMemberLocation(), Initializer->getLParenLoc(),
+            Holder->getSubExpr(), Initializer->getRParenLoc());
+    }
+  }
+  forEachRunTimeStmt(Definition.getBody(), Visit);
+}

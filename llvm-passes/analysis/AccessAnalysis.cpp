@@ -1,0 +1,541 @@
+//===- AccessAnalysis.cpp - What a kernel does with host data -------------===//
+//
+// An abstract interpreter. Each value maps to the set of places that it may
+// point to. A function is interpreted once for each chain of calls that hands
+// it pointers, because a helper such as std::max may get host data from one
+// caller and writable memory from another.
+//
+// An aggregate value maps to a temporary object that holds its members, so
+// that returning a struct is a copy like any other.
+//
+//===----------------------------------------------------------------------===//
+
+#include "llvm-passes/analysis/AccessAnalysis.h"
+
+#include "llvm-passes/support/IRUtils.h"
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstVisitor.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+#include "llvm/Support/Regex.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
+
+using namespace ferry;
+using namespace llvm;
+
+namespace {
+
+/// Past this many invocations, all further calls of a function share one.
+constexpr size_t InvocationLimit = 50000;
+/// Calls nested deeper wait in the queue instead of on our own stack.
+constexpr unsigned NestingLimit = 100;
+
+} // namespace
+
+namespace ferry {
+
+class Invocation;
+
+/// The state of the analysis of one kernel.
+class KernelWalk {
+public:
+  KernelWalk(AccessAnalysis &Analysis, KernelReach &Reach,
+             const DataLayout &Layout)
+      : Analysis(Analysis), Reach(Reach), Memory(Reach.Memory), Layout(Layout),
+        Constants(Memory, Reach.Globals, Analysis.HostVariables, Layout) {}
+
+  void run(const KernelNote &Kernel);
+
+  Invocation &start(const Function &F, Invocation *Caller,
+                    const Instruction *Call);
+  const ClosureNote *closureOf(const Function &F) const {
+    return Analysis.Closures.lookup(&F);
+  }
+  ArrayRef<const Function *> addressTaken() const {
+    return Analysis.AddressTaken;
+  }
+
+  AccessAnalysis &Analysis;
+  KernelReach &Reach;
+  AbstractMemory &Memory;
+  const DataLayout &Layout;
+  ConstantTargets Constants;
+  std::vector<std::unique_ptr<Invocation>> Invocations;
+  /// For the calls of each function that need no invocation of their own.
+  DenseMap<const Function *, Invocation *> Common;
+  SmallVector<Invocation *> Queue;
+  unsigned Nesting = 0;
+};
+
+/// A function, as reached through one chain of calls.
+class Invocation final : public MemoryUser, public InstVisitor<Invocation> {
+public:
+  Invocation(KernelWalk &Walk, const Function &F, const Function &Copy,
+             ArrayRef<const Instruction *> Instructions, Invocation *Caller,
+             const Instruction *Call)
+      : Walk(Walk), Memory(Walk.Memory), F(F), Copy(Copy),
+        Instructions(Instructions), Caller(Caller), Call(Call) {}
+
+  void invalidate() override {
+    if (!std::exchange(Stale, true))
+      Walk.Queue.push_back(this);
+  }
+
+  Trail trailTo(const Instruction &I) const override {
+    Trail Way = Caller ? Caller->trailTo(*Call) : Trail();
+    Way.push_back({&F, I.getDebugLoc()});
+    return Way;
+  }
+
+  void run() {
+    if (Running || Walk.Nesting > NestingLimit)
+      return;
+    Running = true;
+    ++Walk.Nesting;
+    while (std::exchange(Stale, false))
+      for (const Instruction *I : Instructions)
+        visit(const_cast<Instruction &>(*I));
+    --Walk.Nesting;
+    Running = false;
+  }
+
+  void setArgument(unsigned Index, const TargetSet &Value) {
+    if (!Value.empty() && Values[Copy.getArg(Index)].add(Value))
+      invalidate();
+  }
+
+  /// A pointer that was loaded from where none was seen to be stored can point
+  /// anywhere.
+  void admitUnknownPointers() {
+    for (const Instruction *I : Instructions)
+      if (isa<LoadInst, ExtractValueInst>(I) && I->getType()->isPointerTy() &&
+          valueOf(I).empty() && Values[I].add(unknown()))
+        invalidate();
+  }
+
+  void visitAllocaInst(AllocaInst &I) { define(I, temporary(I)); }
+
+  void visitGetElementPtrInst(GetElementPtrInst &I) {
+    define(I, valueOf(I.getPointerOperand()) +
+                  stepOf(cast<GEPOperator>(I), Walk.Layout));
+  }
+
+  void visitLoadInst(LoadInst &I) {
+    TargetSet From = valueOf(I.getPointerOperand());
+    if (!I.isSimple())
+      needGlobal(From);
+    load(I, From);
+  }
+
+  void visitStoreInst(StoreInst &I) {
+    store(valueOf(I.getPointerOperand()), *I.getValueOperand(), I);
+  }
+
+  void visitAtomicRMWInst(AtomicRMWInst &I) {
+    load(I, valueOf(I.getPointerOperand()));
+    store(valueOf(I.getPointerOperand()), *I.getValOperand(), I);
+  }
+
+  void visitAtomicCmpXchgInst(AtomicCmpXchgInst &I) {
+    load(I, valueOf(I.getPointerOperand()));
+    store(valueOf(I.getPointerOperand()), *I.getNewValOperand(), I);
+  }
+
+  void visitExtractValueInst(ExtractValueInst &I) {
+    Value *Whole = I.getAggregateOperand();
+    load(I,
+         valueOf(Whole) + Offsets::exactly(offsetInAggregate(
+                              Whole->getType(), I.getIndices(), Walk.Layout)));
+  }
+
+  void visitInsertValueInst(InsertValueInst &I) {
+    TargetSet Whole = temporary(I);
+    store(Whole, *I.getAggregateOperand(), I);
+    store(Whole + Offsets::exactly(offsetInAggregate(
+                      I.getType(), I.getIndices(), Walk.Layout)),
+          *I.getInsertedValueOperand(), I);
+    define(I, Whole);
+  }
+
+  void visitAddrSpaceCastInst(AddrSpaceCastInst &I) {
+    if (I.getDestAddressSpace() != NVPTXAS::ADDRESS_SPACE_GENERIC)
+      needGlobal(valueOf(I.getOperand(0)));
+    visitInstruction(I);
+  }
+
+  void visitIntToPtrInst(IntToPtrInst &I) {
+    define(I, unknown());
+    visitInstruction(I);
+  }
+
+  // Too few bits are left to make a pointer of.
+  void visitTruncInst(TruncInst &) {}
+  void visitUIToFPInst(UIToFPInst &) {}
+  void visitSIToFPInst(SIToFPInst &) {}
+
+  void visitICmpInst(ICmpInst &I) {
+    Memory.compare(valueOf(I.getOperand(0)), valueOf(I.getOperand(1)));
+  }
+
+  void visitBinaryOperator(BinaryOperator &I) {
+    TargetSet Left = valueOf(I.getOperand(0)), Right = valueOf(I.getOperand(1));
+    if (Left.empty() && Right.empty())
+      return;
+    auto *Number = dyn_cast<ConstantInt>(I.getOperand(1));
+    switch (I.getOpcode()) {
+    case Instruction::Sub:
+      if (!Right.empty() || isa<PtrToIntOperator>(I.getOperand(1)))
+        return Memory.compare(Left, Right);
+      break;
+    case Instruction::And:
+      if (Number && Number->getValue().getActiveBits() <= 32)
+        return;
+      break;
+    case Instruction::URem:
+    case Instruction::SRem:
+      return;
+    case Instruction::Add:
+    case Instruction::Or:
+      break;
+    default:
+      Left.add(Right);
+      return Memory.escape(Left, /*Lost=*/false, at(I));
+    }
+    Left.add(Right);
+    define(I, Left + Offsets::multiplesOf(1));
+  }
+
+  void visitReturnInst(ReturnInst &I) {
+    if (I.getReturnValue() && !Caller)
+      Memory.escape(valueOf(I.getReturnValue()), /*Lost=*/true, at(I));
+    if (I.getReturnValue() && Returned.add(valueOf(I.getReturnValue())))
+      for (Invocation *Waiting : Callers)
+        if (Waiting != Calling)
+          Waiting->invalidate();
+  }
+
+  void visitMemTransferInst(MemTransferInst &I) {
+    Memory.copy(valueOf(I.getRawDest()), valueOf(I.getRawSource()), lengthOf(I),
+                at(I));
+  }
+
+  void visitMemSetInst(MemSetInst &I) {
+    Memory.store(valueOf(I.getRawDest()), lengthOf(I), {}, at(I));
+  }
+
+  void visitIntrinsicInst(IntrinsicInst &I) {
+    if (I.isAssumeLikeIntrinsic() && !I.getType()->isPointerTy())
+      return;
+    for (const Use &Operand : I.args()) {
+      TargetSet Argument = valueOf(Operand);
+      if (I.getIntrinsicID() == Intrinsic::threadlocal_address ||
+          I.doesNotAccessMemory() || !Operand->getType()->isPointerTy()) {
+        needGlobal(Argument);
+        if (sizeOf(I.getType()) >= 8)
+          define(I, Argument + Offsets::multiplesOf(1));
+      } else {
+        bool Reads = I.onlyReadsMemory() ||
+                     I.onlyReadsMemory(I.getArgOperandNo(&Operand));
+        useOpaquely(Argument, /*Writes=*/!Reads, /*Lost=*/false, I);
+        defineUnknown(I);
+      }
+    }
+  }
+
+  void visitCallBase(CallBase &I) {
+    if (const auto *Asm = dyn_cast<InlineAsm>(I.getCalledOperand()))
+      return callAssembly(I, Asm->getAsmString());
+    TargetSet Callees = valueOf(I.getCalledOperand());
+    bool Anything = false;
+    for (const Target &T : Callees) {
+      if (T.Object->Kind == MemoryObject::Function)
+        call(I, *cast<Function>(T.Object->Source));
+      else
+        Anything = true;
+    }
+    if (!Anything)
+      return;
+    Memory.load(Callees, 1, AbstractMemory::Loading::Other, at(I));
+    defineUnknown(I);
+    for (const Function *Candidate : Walk.addressTaken())
+      if (Candidate->getFunctionType() == I.getFunctionType())
+        call(I, *Candidate);
+  }
+
+  /// Casts, phis, selects and vector shuffles pass their operands on.
+  void visitInstruction(Instruction &I) {
+    if (!I.getType()->isVoidTy())
+      for (const Value *Operand : I.operands())
+        if (!isa<BasicBlock>(Operand))
+          define(I, valueOf(Operand));
+  }
+
+private:
+  Access at(const Instruction &I) { return {this, &I}; }
+  TargetSet unknown() { return TargetSet(Memory.unknown()); }
+
+  int64_t sizeOf(Type *T) const {
+    return T->isSized() ? int64_t(Walk.Layout.getTypeStoreSize(T)) : 0;
+  }
+
+  static int64_t lengthOf(const MemIntrinsic &I) {
+    const auto *Length = dyn_cast<ConstantInt>(I.getLength());
+    return Length ? int64_t(Length->getLimitedValue(Offsets::Far))
+                  : Offsets::Far;
+  }
+
+  TargetSet valueOf(const Value *V) {
+    if (const auto *C = dyn_cast<Constant>(V))
+      return Walk.Constants.evaluate(*C);
+    return Values.lookup(V);
+  }
+
+  void define(const Instruction &I, const TargetSet &Value) {
+    if (Value.empty() || !Values[&I].add(Value))
+      return;
+    // Every other user comes later in this same pass over the function.
+    if (any_of(I.users(), IsaPred<PHINode>))
+      invalidate();
+  }
+
+  void defineUnknown(const Instruction &I) {
+    if (I.getType()->isPointerTy() || I.getType()->isAggregateType())
+      define(I, unknown());
+  }
+
+  TargetSet temporary(const Value &For) {
+    MemoryObject *&Object = Temporaries[&For];
+    if (!Object)
+      Object = Memory.create(MemoryObject::Local);
+    return TargetSet(Object);
+  }
+
+  static void needGlobal(const TargetSet &Pointers) {
+    for (const Target &T : Pointers)
+      T.Object->NeedsGlobal = true;
+  }
+
+  void load(const Instruction &I, const TargetSet &From) {
+    using Loading = AbstractMemory::Loading;
+    Type *T = I.getType();
+    if (T->isAggregateType()) {
+      const auto *Exchange = dyn_cast<AtomicCmpXchgInst>(&I);
+      Type *Loaded = Exchange ? Exchange->getNewValOperand()->getType() : T;
+      Memory.copy(temporary(I), From, sizeOf(Loaded), at(I));
+      return define(I, temporary(I));
+    }
+    define(I, Memory.load(From, sizeOf(T),
+                          T->isPtrOrPtrVectorTy()   ? Loading::Pointer
+                          : T->isIntOrIntVectorTy() ? Loading::Integer
+                                                    : Loading::Other,
+                          at(I)));
+  }
+
+  void store(const TargetSet &To, const Value &Stored, const Instruction &I) {
+    int64_t Size = sizeOf(Stored.getType());
+    if (Stored.getType()->isAggregateType())
+      Memory.copy(To, valueOf(&Stored), Size, at(I));
+    else
+      Memory.store(To, Size, valueOf(&Stored), at(I));
+  }
+
+  /// \p I accesses an unknown amount of memory at \p Pointers.
+  void useOpaquely(const TargetSet &Pointers, bool Writes, bool Lost,
+                   const Instruction &I) {
+    Memory.escape(Pointers, Lost, at(I));
+    if (Writes)
+      Memory.store(Pointers, 1, {}, at(I));
+  }
+
+  void callAssembly(const CallBase &I, StringRef Text) {
+    static const Regex Writing(R"((^|[^a-z_.])(st|atom|red)\.)");
+    static const Regex Reading(R"((^|[^a-z_.])(ldu?|prefetchu?|cp\.async)\.)");
+    bool Writes = Writing.match(Text);
+    for (const Use &Operand : I.args()) {
+      useOpaquely(valueOf(Operand), Writes, !Writes && !Reading.match(Text), I);
+      // Only the first pointer is the address.
+      Writes &= valueOf(Operand).empty();
+    }
+    defineUnknown(I);
+  }
+
+  void call(const CallBase &I, const Function &Callee) {
+    Walk.Reach.Functions.insert(&Callee);
+    unsigned Formals = Callee.isDeclaration() ? 0 : Callee.arg_size();
+    bool Harmless = is_contained({"vprintf", "__assertfail", "__nvvm_reflect"},
+                                 Callee.getName());
+    SmallVector<TargetSet> Actuals;
+    for (const Use &Operand : I.args()) {
+      if (Actuals.size() < Formals)
+        Actuals.push_back(valueOf(Operand));
+      else
+        useOpaquely(valueOf(Operand), /*Writes=*/false, !Harmless, I);
+    }
+    if (Callee.isDeclaration())
+      return defineUnknown(I);
+
+    if (const ClosureNote *Closure = Walk.closureOf(Callee))
+      noteStrayClosure(*Closure, Actuals, I);
+    Invocation &Inner = invocationFor(I, Callee);
+    Inner.Callers.insert(this);
+    for (auto [Index, Actual] : enumerate(Actuals)) {
+      const Argument &Formal = *Inner.Copy.getArg(Index);
+      if (Type *Copied = Formal.getParamByValType()) {
+        Memory.copy(Inner.temporary(Formal), Actual, sizeOf(Copied), at(I));
+        Actual = Inner.temporary(Formal);
+      }
+      Inner.setArgument(Index, Actual);
+    }
+    // This takes the result at once, and so needs no word that it changed.
+    Invocation *Before = Inner.Calling;
+    if (!Inner.Running && Inner.Caller == this && Inner.Call == &I &&
+        Walk.Common.lookup(&Callee) != &Inner)
+      Inner.Calling = this;
+    Inner.run();
+    Inner.Calling = Before;
+    define(I, TargetSet(Inner.Returned));
+  }
+
+  void noteStrayClosure(const ClosureNote &Closure, ArrayRef<TargetSet> Actuals,
+                        const CallBase &I) {
+    unsigned This = Closure.Body->hasStructRetAttr();
+    if (This < Actuals.size() &&
+        any_of(
+            Actuals[This],
+            [](const Target &T) {
+              return T.Object->Kind == MemoryObject::Unknown ||
+                     T.Object->Kind == MemoryObject::Device;
+            }))
+      Walk.Reach.StrayClosures.try_emplace(&Closure, trailTo(I));
+  }
+
+  Invocation &invocationFor(const CallBase &I, const Function &Callee) {
+    if (Invocation *Known = Callees.lookup({&I, &Callee}))
+      return *Known;
+    Invocation *Found = nullptr;
+    for (Invocation *Up = this; Up && !Found; Up = Up->Caller)
+      if (&Up->F == &Callee)
+        Found = Up;
+    bool TakesPointers = any_of(I.args(), [](const Value *V) {
+      return V->getType()->isPointerTy() || V->getType()->isAggregateType();
+    });
+    if (!Found && TakesPointers && Walk.Invocations.size() < InvocationLimit)
+      Found = &Walk.start(Callee, this, &I);
+    if (!Found) {
+      Invocation *&Common = Walk.Common[&Callee];
+      if (!Common)
+        Common = &Walk.start(Callee, this, &I);
+      Found = Common;
+    }
+    Callees[{&I, &Callee}] = Found;
+    return *Found;
+  }
+
+  KernelWalk &Walk;
+  AbstractMemory &Memory;
+  const Function &F, &Copy;
+  ArrayRef<const Instruction *> Instructions;
+  Invocation *Caller;
+  const Instruction *Call;
+
+  DenseMap<const Value *, TargetSet> Values;
+  DenseMap<const Value *, MemoryObject *> Temporaries;
+  DenseMap<std::pair<const Instruction *, const Function *>, Invocation *>
+      Callees;
+  SmallSetVector<Invocation *, 1> Callers;
+  Invocation *Calling = nullptr;
+  TargetSet Returned;
+  bool Stale = false, Running = false;
+};
+
+} // namespace ferry
+
+Invocation &KernelWalk::start(const Function &F, Invocation *Caller,
+                              const Instruction *Call) {
+  const AccessAnalysis::Body &Body = Analysis.bodyOf(F);
+  Invocations.push_back(std::make_unique<Invocation>(
+      *this, F, *Body.Copy, Body.Instructions, Caller, Call));
+  Invocations.back()->invalidate();
+  return *Invocations.back();
+}
+
+void KernelWalk::run(const KernelNote &Kernel) {
+  Reach.Functions.insert(Kernel.Kernel);
+  Invocation &Entry = start(*Kernel.Kernel, nullptr, nullptr);
+  for (const Argument &A : Kernel.Kernel->args()) {
+    unsigned Index = A.getArgNo();
+    uint32_t Type = Index < Kernel.Arguments.size()
+                        ? Kernel.Arguments[Index].Type
+                        : format::None;
+    MemoryObject *Object = nullptr;
+    if (Analysis.Types.carriesHostData(Type))
+      Object = Memory.create(MemoryObject::Argument, &A, Type);
+    Reach.Arguments.push_back(Object);
+
+    if (Object && !A.hasByValAttr()) {
+      // A reference: the parameter is the value of its one slot.
+      Entry.setArgument(Index,
+                        Memory.load(TargetSet(Object), 8,
+                                    AbstractMemory::Loading::Pointer,
+                                    {&Entry, &Kernel.Kernel->front().front()}));
+    } else if (Object) {
+      Entry.setArgument(Index, TargetSet(Object));
+    } else if (A.hasByValAttr()) {
+      Entry.setArgument(Index, TargetSet(Memory.create(MemoryObject::Local)));
+    } else if (A.getType()->isPointerTy()) {
+      Entry.setArgument(Index, TargetSet(Memory.unknown()));
+    }
+  }
+
+  while (!Queue.empty()) {
+    while (!Queue.empty())
+      Queue.pop_back_val()->run();
+    for (const std::unique_ptr<Invocation> &Each : Invocations)
+      Each->admitUnknownPointers();
+  }
+}
+
+AccessAnalysis::AccessAnalysis(Module &M, const Annotations &Notes,
+                               TypeSlots &Types)
+    : Types(Types) {
+  for (const GlobalNote &Note : Notes.Globals)
+    if (Note.Lives != GlobalNote::Promoted)
+      HostVariables[Note.Global] = &Note;
+  for (const ClosureNote &Note : Notes.Closures)
+    Closures[Note.Body] = &Note;
+  for (const Function &F : M)
+    if (!F.hasKernelCallingConv() && isCalledThroughPointer(F))
+      AddressTaken.push_back(&F);
+}
+
+AccessAnalysis::~AccessAnalysis() {
+  for (auto &[Original, Body] : Bodies)
+    Body.Copy->eraseFromParent();
+}
+
+const AccessAnalysis::Body &AccessAnalysis::bodyOf(const Function &F) {
+  Body &Result = Bodies[&F];
+  if (Result.Copy)
+    return Result;
+  ValueToValueMapTy Map;
+  Result.Copy = CloneFunction(const_cast<Function *>(&F), Map);
+  SmallVector<AllocaInst *> Scalars;
+  for (Instruction &I : Result.Copy->getEntryBlock())
+    if (auto *Slot = dyn_cast<AllocaInst>(&I); Slot && isAllocaPromotable(Slot))
+      Scalars.push_back(Slot);
+  DominatorTree Dominators(*Result.Copy);
+  PromoteMemToReg(Scalars, Dominators);
+  for (BasicBlock *Block : ReversePostOrderTraversal(Result.Copy))
+    append_range(Result.Instructions, make_pointer_range(*Block));
+  return Result;
+}
+
+std::unique_ptr<KernelReach> AccessAnalysis::analyze(const KernelNote &Kernel) {
+  auto Reach = std::make_unique<KernelReach>(Types);
+  KernelWalk(*this, *Reach, Kernel.Kernel->getDataLayout()).run(Kernel);
+  return Reach;
+}

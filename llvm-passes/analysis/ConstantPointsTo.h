@@ -1,0 +1,48 @@
+//===- ConstantPointsTo.h - Where constants and globals point ---*- C++ -*-===//
+
+#ifndef FERRY_PASSES_ANALYSIS_CONSTANTPOINTSTO_H
+#define FERRY_PASSES_ANALYSIS_CONSTANTPOINTSTO_H
+
+#include "llvm-passes/Metadata.h"
+#include "llvm-passes/analysis/AbstractMemory.h"
+#include "llvm/IR/Operator.h"
+
+namespace ferry {
+
+/// How far \p GEP may move its pointer. An index into an array type is taken to
+/// stay inside the array.
+Offsets stepOf(const llvm::GEPOperator &GEP, const llvm::DataLayout &Layout);
+int64_t offsetInAggregate(llvm::Type *Aggregate,
+                          llvm::ArrayRef<unsigned> Indices,
+                          const llvm::DataLayout &Layout);
+
+using GlobalNotes = llvm::DenseMap<const llvm::Value *, const GlobalNote *>;
+using GlobalObjects =
+    llvm::MapVector<const llvm::GlobalValue *, MemoryObject *>;
+
+/// Makes an object in \p Memory for each global and each aggregate, when it is
+/// first met.
+class ConstantTargets {
+public:
+  ConstantTargets(AbstractMemory &Memory, GlobalObjects &Globals,
+                  const GlobalNotes &HostVariables,
+                  const llvm::DataLayout &Layout)
+      : Memory(Memory), Globals(Globals), HostVariables(HostVariables),
+        Layout(Layout) {}
+
+  TargetSet evaluate(const llvm::Constant &C);
+
+private:
+  MemoryObject *objectOf(const llvm::GlobalValue &Global);
+  void seed(MemoryObject &Object, const llvm::Constant &Value, int64_t Offset);
+
+  AbstractMemory &Memory;
+  GlobalObjects &Globals;
+  const GlobalNotes &HostVariables;
+  const llvm::DataLayout &Layout;
+  llvm::DenseMap<const llvm::Constant *, MemoryObject *> Aggregates;
+};
+
+} // namespace ferry
+
+#endif // FERRY_PASSES_ANALYSIS_CONSTANTPOINTSTO_H

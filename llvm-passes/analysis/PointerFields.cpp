@@ -1,0 +1,124 @@
+//===- PointerFields.cpp - The pointers inside a type ---------------------===//
+
+#include "llvm-passes/analysis/PointerFields.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+using namespace ferry;
+using namespace ferry::format;
+
+/// The offsets of the byte at \p Inner in every instance of \p L.
+static Offsets instancesOf(const Link &L, uint64_t Inner) {
+  Offsets All = Offsets::exactly(static_cast<int64_t>(L.Offset + Inner));
+  for (const Dimension &D : L.Dimensions)
+    All = All + Offsets::steps(static_cast<int64_t>(D.Stride), D.Count);
+  return All;
+}
+
+TypeSlots::TypeSlots(std::vector<Type> &Types)
+    : Types(Types), UntypedPointer(Types.size()) {
+  Type &Added = Types.emplace_back();
+  Added.Kind = TypeKind::Pointer;
+  Added.Name = "void *";
+  Added.Size = Added.Align = 8;
+}
+
+const TypeShape &TypeSlots::shapeOf(uint32_t Type) {
+  auto [Entry, IsNew] = Shapes.try_emplace(Type);
+  if (IsNew && Type != None)
+    flatten(Type, {}, Entry->second);
+  return Entry->second;
+}
+
+Interval TypeSlots::arrayAround(uint32_t Index, int64_t Offset) const {
+  if (Index == None || Offset < 0 || uint64_t(Offset) >= Types[Index].Size)
+    return {};
+  if (Types[Index].Kind == TypeKind::Array)
+    return {0, static_cast<int64_t>(Types[Index].Size)};
+  Interval Found;
+  for (const Field &F : Types[Index].Fields) {
+    auto Start = static_cast<int64_t>(F.BitOffset / 8);
+    Interval Inner = arrayAround(F.Type, Offset - Start);
+    Found.cover({Start + Inner.Begin, Start + Inner.End});
+  }
+  return Found;
+}
+
+bool TypeSlots::carriesHostData(uint32_t Type) {
+  return llvm::any_of(shapeOf(Type).Slots, [&](const Slot &S) {
+    TypeKind Kind = Types[S.Link.Type].Kind;
+    return Kind == TypeKind::Reference || Kind == TypeKind::Container;
+  });
+}
+
+bool TypeSlots::hasConditionalClosure(uint32_t Index) const {
+  return Index != None &&
+         (Types[Index].Conditional ||
+          llvm::any_of(Types[Index].Fields, [&](const Field &F) {
+            return hasConditionalClosure(F.Type);
+          }));
+}
+
+void TypeSlots::flatten(uint32_t Index, Link Here, TypeShape &Shape) const {
+  const Type &T = Types[Index];
+  Here.Type = Index;
+  switch (T.Kind) {
+  case TypeKind::Scalar:
+    return;
+  case TypeKind::Pointer:
+  case TypeKind::Reference:
+  case TypeKind::Code:
+  case TypeKind::VTable:
+    Shape.Slots.push_back({Here, {instancesOf(Here, 0)}, {}});
+    return;
+  case TypeKind::Array:
+    if (T.Element == None || !T.Count)
+      return;
+    Here.Path += "[]";
+    Here.Dimensions.push_back({T.Count, Types[T.Element].Size});
+    return flatten(T.Element, Here, Shape);
+  case TypeKind::Container: {
+    Slot &S = Shape.Slots.emplace_back();
+    S.Link = Here;
+    for (uint64_t Pointer : T.Contents.Pointers)
+      S.Pointers.push_back(instancesOf(Here, Pointer));
+    if (llvm::is_contained({Extent::Bits, Extent::Counted, Extent::Text},
+                           T.Contents.How))
+      S.Counts.push_back(instancesOf(Here, T.Contents.Value));
+    break;
+  }
+  case TypeKind::Record:
+  case TypeKind::Choice:
+    break;
+  }
+
+  for (const Field &F : T.Fields) {
+    Link Inner = Here;
+    Inner.Offset += F.BitOffset / 8;
+    if (!F.Name.empty())
+      Inner.Path += "." + F.Name;
+    Inner.WriteBack |= F.WriteBack;
+    Inner.HostLocal = F.HostLocal;
+    if (T.Kind == TypeKind::Choice) {
+      auto Base = static_cast<int64_t>(Here.Offset);
+      Inner.Guards.push_back({{Base + T.Selector.Begin, Base + T.Selector.End},
+                              static_cast<uint32_t>(Here.Dimensions.size()),
+                              F.Tag});
+    }
+    if (F.WriteBack && Types[F.Type].Kind != TypeKind::Reference)
+      Shape.WriteBack.push_back(instancesOf(Inner, 0).bytes(
+          static_cast<int64_t>(Types[F.Type].Size)));
+
+    size_t First = Shape.Slots.size();
+    flatten(F.Type, Inner, Shape);
+    // A container's pointers to its elements are not slots of their own.
+    auto IsElementPointer = [&](const Slot &S) {
+      return Types[S.Link.Type].Kind == TypeKind::Pointer &&
+             llvm::is_contained(T.Contents.Pointers,
+                                S.Link.Offset - Here.Offset);
+    };
+    Shape.Slots.erase(std::remove_if(Shape.Slots.begin() + First,
+                                     Shape.Slots.end(), IsElementPointer),
+                      Shape.Slots.end());
+  }
+}

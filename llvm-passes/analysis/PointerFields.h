@@ -1,0 +1,56 @@
+//===- PointerFields.h - The pointers inside a type -------------*- C++ -*-===//
+
+#ifndef FERRY_PASSES_ANALYSIS_POINTERFIELDS_H
+#define FERRY_PASSES_ANALYSIS_POINTERFIELDS_H
+
+#include "llvm-passes/analysis/StridedInterval.h"
+#include "llvm/ADT/SmallVector.h"
+
+#include <map>
+
+namespace ferry {
+
+/// A pointer, reference or container inside a type. One slot stands for the
+/// same member of every element of an array.
+struct Slot {
+  format::Link Link; ///< Without a target.
+  /// Where the pointers are. A container can have several.
+  llvm::SmallVector<Offsets, 1> Pointers;
+  /// Where a container keeps its count, if apart from the pointers.
+  llvm::SmallVector<Offsets, 1> Counts;
+};
+
+/// A type, flattened.
+struct TypeShape {
+  std::vector<Slot> Slots;
+  std::vector<format::Interval> WriteBack;
+};
+
+class TypeSlots {
+public:
+  /// Adds a `void *` to \p Types, for pointers kept in untyped storage.
+  explicit TypeSlots(std::vector<format::Type> &Types);
+
+  const format::Type &operator[](uint32_t Type) const { return Types[Type]; }
+  uint32_t untypedPointer() const { return UntypedPointer; }
+  const TypeShape &shapeOf(uint32_t Type);
+
+  /// The outermost array in \p Type that holds the byte at \p Offset, if any.
+  format::Interval arrayAround(uint32_t Type, int64_t Offset) const;
+
+  /// Whether a kernel argument of this type can lead to host data.
+  bool carriesHostData(uint32_t Type);
+  /// Whether it holds a closure whose captures may differ between the sides.
+  bool hasConditionalClosure(uint32_t Type) const;
+
+private:
+  void flatten(uint32_t Type, format::Link Here, TypeShape &Shape) const;
+
+  const std::vector<format::Type> &Types;
+  uint32_t UntypedPointer;
+  std::map<uint32_t, TypeShape> Shapes;
+};
+
+} // namespace ferry
+
+#endif // FERRY_PASSES_ANALYSIS_POINTERFIELDS_H

@@ -1,0 +1,30 @@
+//===- AddressThreading.h - Hand addresses down the call graph --*- C++ -*-===//
+
+#ifndef FERRY_PASSES_CAPTURE_ADDRESSTHREADING_H
+#define FERRY_PASSES_CAPTURE_ADDRESSTHREADING_H
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/GlobalVariable.h"
+#include "llvm/IR/Instruction.h"
+
+namespace ferry {
+
+/// What one kernel, or one export, knows when it starts.
+struct KernelEntry {
+  /// The kernel's first instruction of its own. The addresses come before it.
+  llvm::Instruction *Start = nullptr;
+  llvm::MapVector<const llvm::GlobalVariable *, llvm::Value *> Addresses;
+  /// The functions that it may reach.
+  llvm::SetVector<const llvm::Function *> Reaches;
+};
+
+/// Replaces each use of \p Variables by the address that the running kernel has
+/// for it, and deletes them. They must be in the generic address space, and no
+/// global but they may mention them.
+void threadAddresses(llvm::ArrayRef<llvm::GlobalVariable *> Variables,
+                     llvm::ArrayRef<KernelEntry> Kernels);
+
+} // namespace ferry
+
+#endif // FERRY_PASSES_CAPTURE_ADDRESSTHREADING_H

@@ -1,0 +1,279 @@
+//===- CaptureHostData.cpp - Give kernels the host data that they read ----===//
+//
+// In device code a host variable is only a declaration. This pass finds what
+// each kernel can reach from such variables and from its arguments, refuses
+// what cannot work, plans how the rest travels, and rewrites the code to match.
+// The plans go into the module as its manifest.
+//
+// A module whose kernels reach no host data is left exactly as it was.
+//
+//===----------------------------------------------------------------------===//
+
+#include "llvm-passes/Passes.h"
+#include "llvm-passes/capture/CapturedGlobals.h"
+#include "llvm-passes/capture/CarrierKernel.h"
+#include "llvm-passes/capture/RelocatableCalls.h"
+#include "llvm-passes/support/IRUtils.h"
+
+#include "llvm/ADT/SCCIterator.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Analysis/CallGraph.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+using namespace ferry;
+using namespace llvm;
+
+namespace {
+
+class HostDataCarrier {
+public:
+  HostDataCarrier(Module &M, Annotations &Notes)
+      : M(M), Notes(Notes), Types(Notes.Types) {}
+
+  bool run();
+
+private:
+  struct PlannedKernel {
+    Function *Kernel;
+    LaunchPlan Plan;
+    KernelEntry Entry;
+    SmallVector<GlobalVariable *> Tables;
+  };
+
+  SetVector<Function *> findUsers(ArrayRef<Value *> Seeds, bool &Indirect);
+  std::vector<KernelNote> findCandidates();
+  bool checkEntry(const PlannedKernel &Planned);
+  bool plan();
+  void buildTables(PlannedKernel &Kernel);
+  format::Manifest describeVariablesAndExports();
+
+  Module &M;
+  Annotations &Notes;
+  TypeSlots Types;
+  CarriedVariables Carried;
+  DenseSet<const Function *> Recursive;
+  std::vector<PlannedKernel> Kernels;
+};
+
+} // namespace
+
+/// The functions that mention \p Seeds, and their callers. \p Indirect says
+/// whether any of them can be called through a pointer.
+SetVector<Function *> HostDataCarrier::findUsers(ArrayRef<Value *> Seeds,
+                                                 bool &Indirect) {
+  SetVector<Function *> Users;
+  auto Note = [&](Value &Mention) {
+    if (auto *I = dyn_cast<Instruction>(&Mention))
+      Users.insert(I->getFunction());
+  };
+  for (Value *Seed : Seeds)
+    forEachMention(*Seed, Note);
+  for (size_t I = 0; I < Users.size(); ++I) {
+    Indirect |=
+        !Users[I]->hasKernelCallingConv() && isCalledThroughPointer(*Users[I]);
+    forEachMention(*Users[I], Note);
+  }
+  return Users;
+}
+
+/// The ordinary functions that may call themselves.
+static DenseSet<const Function *> findRecursive(Module &M) {
+  DenseSet<const Function *> Recursive;
+  if (none_of(M,
+              [](Function &F) { return F.hasMetadata(InferredFunctionTag); }))
+    return Recursive;
+  CallGraph Graph(M);
+  for (auto Component = scc_begin(&Graph); !Component.isAtEnd(); ++Component)
+    for (const CallGraphNode *Node : *Component)
+      if (const Function *F = Node->getFunction();
+          F && Component.hasCycle() && F->hasMetadata(InferredFunctionTag))
+        Recursive.insert(F);
+  return Recursive;
+}
+
+/// The exports that a kernel may call, if it has the room to serve them.
+static std::vector<std::string> findServedCalls(const Function &Kernel,
+                                                const KernelReach &Reach) {
+  constexpr uint64_t StaticSharedMemory = uint64_t(48) << 10;
+  uint64_t Used = DirectorySlotSize;
+  for (const GlobalValue *Global : make_first_range(Reach.Globals))
+    if (Global->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED)
+      Used += Kernel.getDataLayout().getTypeAllocSize(Global->getValueType());
+  return Used > StaticSharedMemory ? std::vector<std::string>()
+                                   : findExportCalls(Kernel);
+}
+
+/// Reports what only the way to a planned function makes impossible.
+bool HostDataCarrier::checkEntry(const PlannedKernel &Planned) {
+  Function &F = *Planned.Kernel;
+  const format::Kernel &K = Planned.Plan.Kernel;
+  if (K.Nodes.empty())
+    return true;
+  if (!F.hasKernelCallingConv()) {
+    if (!F.isVarArg() && Planned.Tables.empty())
+      return true;
+    report(
+        DS_Error, {{&F, F.back().back().getDebugLoc()}},
+        "with -fgpu-rdc, '" + K.Name +
+            "' can be called from other files, so it cannot read host data " +
+            (F.isVarArg() ? "and be variadic"
+                          : "through a constant that holds a host address"),
+        "make the function static or inline, and call it directly");
+    return false;
+  }
+  const Instruction *Launch = nullptr;
+  forEachMention(F, [&](Value &Mention) {
+    Launch = Launch ? Launch : dyn_cast<Instruction>(&Mention);
+  });
+  if (Launch)
+    report(DS_Error, {{Launch->getFunction(), Launch->getDebugLoc()}},
+           "kernel '" + K.Name +
+               "' reads host data, so device code cannot launch it",
+           "pass it the values as arguments, or launch it from the host");
+  return !Launch;
+}
+
+/// The kernels and the exports that may need a plan.
+std::vector<KernelNote> HostDataCarrier::findCandidates() {
+  SmallVector<Value *> Seeds(Carried.Threaded.begin(), Carried.Threaded.end());
+  for (Function &F : M)
+    if (Recursive.contains(&F))
+      Seeds.push_back(&F);
+  bool Indirect = false;
+  SmallVector<Function *> Exports;
+  if (Notes.Module.Relocatable) {
+    copy_if(findUsers(Seeds, Indirect), std::back_inserter(Exports),
+            [](Function *F) { return isExport(*F); });
+    separateLocalCalls(Exports);
+  }
+  for (const ClosureNote &Closure : Notes.Closures)
+    Seeds.push_back(Closure.Body);
+  SetVector<Function *> Users = findUsers(Seeds, Indirect);
+
+  std::vector<KernelNote> Candidates;
+  for (const KernelNote &Note : Notes.Kernels)
+    if (!Note.Kernel->isDeclaration() &&
+        (Indirect || Users.contains(Note.Kernel) ||
+         any_of(Note.Arguments,
+                [&](const format::Argument &A) {
+                  return Types.carriesHostData(A.Type) ||
+                         Types.hasConditionalClosure(A.Type);
+                }) ||
+         (Notes.Module.Relocatable && !findExportCalls(*Note.Kernel).empty())))
+      Candidates.push_back(Note);
+  for (Function *F : Exports) {
+    format::SourcePlace Place;
+    if (const DISubprogram *Source = F->getSubprogram())
+      Place = {Source->getFilename().str(), Source->getLine(), 1};
+    Candidates.push_back({F, Place, {}});
+  }
+  return Candidates;
+}
+
+bool HostDataCarrier::plan() {
+  Recursive = findRecursive(M);
+  std::vector<KernelNote> Candidates = findCandidates();
+  AccessAnalysis Analysis(M, Notes, Types);
+  AccessRules Rules(Types, Carried.HostVariables);
+  bool Fine = true;
+  for (const KernelNote &Note : Candidates) {
+    std::unique_ptr<KernelReach> Reach = Analysis.analyze(Note);
+    std::vector<std::string> Calls;
+    if (Notes.Module.Relocatable && Note.Kernel->hasKernelCallingConv())
+      Calls = findServedCalls(*Note.Kernel, *Reach);
+    std::optional<LaunchPlan> Plan;
+    if (Rules.check(Note, *Reach))
+      Plan = planLaunch(Note, *Reach, Types, Carried.HostVariables,
+                        std::move(Calls));
+    Fine &= Plan.has_value();
+    if (!Plan)
+      continue;
+    Plan->Kernel.Recurses = any_of(Reach->Functions, [&](const Function *F) {
+      return Recursive.contains(F);
+    });
+    if (!Plan->Matters && !Plan->Kernel.Recurses)
+      continue;
+
+    explain(*Plan, *Note.Kernel, Types);
+    PlannedKernel &Planned = Kernels.emplace_back();
+    Planned.Kernel = Note.Kernel;
+    Planned.Plan = std::move(*Plan);
+    Planned.Entry.Reaches = std::move(Reach->Functions);
+    for (GlobalVariable *Table : Carried.Threaded)
+      if (Table->hasInitializer() && Reach->Globals.contains(Table))
+        Planned.Tables.push_back(Table);
+    Fine &= checkEntry(Planned);
+  }
+  return Fine;
+}
+
+void HostDataCarrier::buildTables(PlannedKernel &Kernel) {
+  IRBuilder<> Builder(Kernel.Entry.Start);
+  for (GlobalVariable *Table : Kernel.Tables) {
+    AllocaInst *Own = Builder.CreateAlloca(Table->getValueType());
+    Own->setAlignment(M.getDataLayout().getPreferredAlign(Table));
+    Kernel.Entry.Addresses[Table] = Own;
+  }
+  for (GlobalVariable *Table : Kernel.Tables)
+    Builder.CreateStore(Table->getInitializer(), Kernel.Entry.Addresses[Table]);
+}
+
+format::Manifest HostDataCarrier::describeVariablesAndExports() {
+  format::Manifest Manifest;
+  Manifest.Types = Notes.Types;
+  StringMap<uint32_t> Numbers;
+  ExportPlans Exports;
+  for (PlannedKernel &Kernel : Kernels) {
+    LaunchPlan &Plan = Kernel.Plan;
+    for (auto [Root, Variable] : zip(Plan.Kernel.Roots, Plan.Variables)) {
+      auto [Entry, IsNew] =
+          Numbers.try_emplace(Variable->Info.Key, Manifest.Variables.size());
+      if (IsNew)
+        Manifest.Variables.push_back(Variable->Info);
+      Root.Variable = Entry->second;
+    }
+    if (!Kernel.Kernel->hasKernelCallingConv())
+      Exports[Kernel.Kernel] = Plan.Kernel;
+  }
+  if (Notes.Module.Relocatable)
+    describeExports(M, Exports, Manifest);
+  for (PlannedKernel &Kernel : Kernels)
+    Kernel.Plan.Kernel.Key = Exports.lookup(Kernel.Kernel).Key;
+  return Manifest;
+}
+
+bool HostDataCarrier::run() {
+  if (!Carried.gather(M, Notes, Types) || !plan())
+    return false;
+
+  format::Manifest Manifest = describeVariablesAndExports();
+  SmallVector<KernelEntry> Entries;
+  for (PlannedKernel &Kernel : Kernels) {
+    bool IsKernel = Kernel.Kernel->hasKernelCallingConv();
+    if (Kernel.Plan.Kernel.FrameSize) {
+      (IsKernel ? buildCarrier : buildExport)(*Kernel.Kernel, Kernel.Plan,
+                                              Kernel.Entry);
+      buildTables(Kernel);
+      Entries.push_back(std::move(Kernel.Entry));
+    }
+    if (IsKernel)
+      Manifest.Kernels.push_back(Kernel.Plan.Kernel);
+  }
+  if (!Manifest.Kernels.empty() || !Manifest.Exports.empty())
+    addParcel(M, format::ParcelKind::Manifest, format::encode(Manifest));
+  threadAddresses(Carried.Threaded.getArrayRef(), Entries);
+
+  // These have done their work, and name much that is gone now.
+  Notes.Globals.clear();
+  Notes.Kernels.clear();
+  Notes.Closures.clear();
+  Notes.Overlays.clear();
+  Notes.Inlines.clear();
+  return true;
+}
+
+bool ferry::carryHostData(Module &M, Annotations &Notes) {
+  return HostDataCarrier(M, Notes).run();
+}

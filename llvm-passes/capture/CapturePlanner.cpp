@@ -1,0 +1,292 @@
+//===- CapturePlanner.cpp - How a kernel's data travels -------------------===//
+//
+// Bytes in a kernel parameter cost next to nothing, up to about 4 kB, and keep
+// launches apart by themselves. But the host cannot know a parameter's device
+// address. So data rides in the frame only if nothing can tell where it is: it
+// is not written, and its address is not compared, stored or cast.
+//
+//===----------------------------------------------------------------------===//
+
+#include "llvm-passes/capture/CapturePlanner.h"
+
+#include "llvm-passes/support/NVPTXTarget.h"
+#include "llvm/IR/DataLayout.h"
+#include "llvm/IR/Function.h"
+#include "llvm/IR/GlobalVariable.h"
+
+using namespace ferry;
+using namespace llvm;
+using format::None;
+using format::Route;
+
+namespace {
+
+/// The most data that rides in one frame.
+constexpr uint64_t FrameDataLimit = 4096;
+constexpr uint64_t FrameAlignment = 16;
+/// Threads read a table up to a fifth faster if it starts so, as memory from
+/// cudaMalloc does.
+constexpr uint64_t TableAlignment = 512;
+/// Up to this size, an index is most likely that of a loop which is unrolled.
+constexpr uint64_t FewNumbers = 32;
+/// A constant up to this size costs less in the frame than it does to look up.
+constexpr uint64_t SmallConstant = 256;
+
+uint64_t parameterLimit(const Function &Kernel) {
+  StringRef Features =
+      Kernel.getFnAttribute("target-features").getValueAsString();
+  StringRef Processor = Kernel.getFnAttribute("target-cpu").getValueAsString();
+  return ptxVersionIn(Features) >= 81 && generationOf(Processor) >= 70 ? 32764
+                                                                       : 4096;
+}
+
+uint64_t parameterBytes(const Function &Kernel) {
+  const DataLayout &Layout = Kernel.getDataLayout();
+  uint64_t Size = 0;
+  for (const Argument &A : Kernel.args()) {
+    Type *T = A.hasByValAttr() ? A.getParamByValType() : A.getType();
+    Align Alignment = Layout.getABITypeAlign(T);
+    if (A.hasByValAttr())
+      Alignment = std::max(Alignment, A.getParamAlign().valueOrOne());
+    Size = alignTo(Size, Alignment) + Layout.getTypeAllocSize(T);
+  }
+  return Size;
+}
+
+bool isUsed(const MemoryObject &Object) {
+  return !Object.FirstAccess.empty() || Object.Use.Compared;
+}
+
+bool hasUsedEdges(const MemoryObject &Object) {
+  return any_of(Object.Edges,
+                [](const auto &Entry) { return isUsed(*Entry.second.To); });
+}
+
+/// The alignment that the host's own variable can be counted on for. Arrays of
+/// 16 bytes and more have 16 there, and code that casts them relies on it.
+uint64_t alignmentOf(const MemoryObject &Object) {
+  uint64_t Alignment = Object.Use.Align;
+  if (const auto *Variable = dyn_cast_or_null<GlobalVariable>(Object.Source))
+    Alignment = std::max(Alignment, Variable->getAlign().valueOrOne().value());
+  return Object.Use.Size >= 16 ? std::max<uint64_t>(Alignment, 16) : Alignment;
+}
+
+class Planner {
+public:
+  Planner(const KernelNote &Note, KernelReach &Reach, TypeSlots &Types,
+          const GlobalNotes &Globals)
+      : Note(Note), Reach(Reach), Types(Types), Globals(Globals),
+        K(Plan.Kernel) {}
+
+  std::optional<LaunchPlan> run(std::vector<std::string> Calls);
+
+private:
+  /// Something that could ride in the frame: a root, or an argument's link.
+  struct Rider {
+    const MemoryObject *Object;
+    uint32_t Root, Node, Link;
+  };
+
+  uint32_t nodeOf(const MemoryObject &Object);
+  void addRoot(const MemoryObject &Object, const GlobalNote &Variable);
+  void addArgument(const format::Argument &Described,
+                   const MemoryObject *Object);
+  bool canRide(const MemoryObject &Object) const;
+  bool mayWriteBack() const;
+  void layOutFrame();
+  bool fitFrame();
+
+  const KernelNote &Note;
+  KernelReach &Reach;
+  TypeSlots &Types;
+  const GlobalNotes &Globals;
+  LaunchPlan Plan;
+  format::Kernel &K;
+  DenseMap<const MemoryObject *, uint32_t> Nodes;
+  SmallVector<Rider> Riders;
+};
+
+} // namespace
+
+uint32_t Planner::nodeOf(const MemoryObject &Object) {
+  auto [Entry, IsNew] = Nodes.try_emplace(&Object, K.Nodes.size());
+  uint32_t Index = Entry->second;
+  if (!IsNew)
+    return Index;
+  format::Node &Node = K.Nodes.emplace_back(Object.Use);
+  Node.Align = Object.Kind == MemoryObject::Variable ? alignmentOf(Object)
+                                                     : Object.Use.Align;
+  if (Node.Compared)
+    Node.Accessed.cover({0, static_cast<int64_t>(Node.Size)});
+  for (const auto &[Key, Edge] : Object.Edges) {
+    if (!isUsed(*Edge.To))
+      continue;
+    format::Link Link = Edge.Through.Link;
+    Link.Target = nodeOf(*Edge.To);
+    K.Nodes[Index].Links.push_back(std::move(Link));
+  }
+  return Index;
+}
+
+bool Planner::canRide(const MemoryObject &Object) const {
+  return !Object.Use.Compared && !Object.NeedsGlobal &&
+         Object.Use.Written.empty() && alignmentOf(Object) <= FrameAlignment;
+}
+
+void Planner::addRoot(const MemoryObject &Object, const GlobalNote &Variable) {
+  format::Root Root;
+  Root.Node = nodeOf(Object);
+  format::Node &Node = K.Nodes[Root.Node];
+  bool Lasts = Variable.Info.Constant && Object.Complete &&
+               !hasUsedEdges(Object) &&
+               (Node.Accessed.size() > SmallConstant || !canRide(Object));
+  Root.Way = Variable.Info.Manual || Lasts ? Route::Cached : Route::Buffer;
+  if (Root.Way == Route::Cached)
+    Node.Accessed.cover({0, static_cast<int64_t>(Node.Size)});
+  else if (canRide(Object))
+    Riders.push_back({&Object, uint32_t(K.Roots.size()), None, None});
+  K.Roots.push_back(Root);
+  Plan.Variables.push_back(&Variable);
+}
+
+void Planner::addArgument(const format::Argument &Described,
+                          const MemoryObject *Object) {
+  format::Argument &Added = K.Arguments.emplace_back(Described);
+  Plan.Matters |= Types.hasConditionalClosure(Described.Type);
+  if (!Object || !hasUsedEdges(*Object))
+    return;
+  Plan.Matters = true;
+  Added.Node = nodeOf(*Object);
+  // Pointing a capture at the frame takes a copy of the argument, which is
+  // free only if it dissolves into registers.
+  if (Object->Indexed)
+    return;
+  uint32_t Link = 0;
+  for (const auto &[Key, Edge] : Object->Edges) {
+    if (!isUsed(*Edge.To))
+      continue;
+    const format::Link &Through = Edge.Through.Link;
+    if (Through.HostLocal && Through.Dimensions.empty() &&
+        Through.Guards.empty() && canRide(*Edge.To))
+      Riders.push_back({Edge.To, None, Added.Node, Link});
+    ++Link;
+  }
+}
+
+/// What is written back may be an alias of anything else.
+bool Planner::mayWriteBack() const {
+  auto Marked = [](const format::Node &N) {
+    return !N.WriteBack.empty() ||
+           any_of(N.Links, [](const format::Link &L) { return L.WriteBack; });
+  };
+  return (!K.Calls.empty() ||
+          any_of(K.Nodes, [](auto &N) { return !N.Written.empty(); })) &&
+         (any_of(K.Nodes, Marked) ||
+          any_of(Plan.Variables, [](auto *V) { return V->Info.WriteBack; }));
+}
+
+void Planner::layOutFrame() {
+  Plan.WritesBack = mayWriteBack();
+  if (Plan.WritesBack || !Note.Kernel->hasKernelCallingConv())
+    Riders.clear();
+  auto Rank = [](const Rider &R) {
+    return std::tuple(R.Object->Use.Accessed.size(), R.Root, R.Node, R.Link);
+  };
+  sort(Riders,
+       [&](const Rider &A, const Rider &B) { return Rank(A) < Rank(B); });
+  uint64_t Total = 0;
+  Riders.erase(find_if(Riders,
+                       [&](const Rider &R) {
+                         return (Total += R.Object->Use.Accessed.size()) >
+                                FrameDataLimit;
+                       }),
+               Riders.end());
+  // The padding must not take a launch past the 4 kB that some drivers do
+  // faster.
+  uint64_t Padded = parameterBytes(*Note.Kernel) + TableAlignment;
+  for (const Rider &R : Riders)
+    Padded += R.Object->Use.Accessed.size();
+  auto IsTable = [&](const Rider &R) {
+    return Padded <= FrameDataLimit && R.Object->Indexed &&
+           R.Object->Use.Accessed.size() >= TableAlignment;
+  };
+  sort(Riders, [&](const Rider &A, const Rider &B) {
+    return std::pair(!IsTable(A), Rank(A)) < std::pair(!IsTable(B), Rank(B));
+  });
+
+  SmallVector<std::pair<uint32_t *, uint64_t>> Placed;
+  uint64_t DataSize = 0;
+  for (const Rider &R : Riders) {
+    format::Interval Bytes = R.Object->Use.Accessed;
+    // Its start must fall where it would if the whole object were there.
+    uint64_t Alignment = alignmentOf(*R.Object);
+    uint64_t Offset = alignTo(DataSize, IsTable(R) ? TableAlignment : Alignment,
+                              Bytes.Begin % Alignment);
+    if (IsTable(R))
+      Plan.DataAlignment = TableAlignment;
+    if (R.Object->Indexed && Bytes.size() > FewNumbers)
+      Plan.Tables.insert(Nodes[R.Object]);
+    DataSize = Offset + Bytes.size();
+    if (R.Root != None)
+      K.Roots[R.Root].Way = Route::Frame;
+    Placed.emplace_back(R.Root != None
+                            ? &K.Roots[R.Root].FrameOffset
+                            : &K.Nodes[R.Node].Links[R.Link].FrameOffset,
+                        Offset);
+  }
+
+  for (format::Root &Root : K.Roots)
+    if (Root.Way != Route::Frame)
+      Root.FrameOffset = 8 * K.PointerCount++;
+  K.PointerCount += !K.Calls.empty();
+  K.DataOffset = alignTo(8 * K.PointerCount, FrameAlignment);
+  for (auto [FrameOffset, Offset] : Placed)
+    *FrameOffset = K.DataOffset + Offset;
+  K.FrameSize = K.DataOffset;
+  if (!Placed.empty())
+    K.FrameSize += alignTo(std::max<uint64_t>(DataSize, 1), FrameAlignment);
+}
+
+bool Planner::fitFrame() {
+  uint64_t Limit = parameterLimit(*Note.Kernel);
+  uint64_t Own = alignTo(parameterBytes(*Note.Kernel), 8);
+  uint64_t Needed = Own + uint64_t(8) * K.PointerCount;
+  if (K.FrameSize > K.DataOffset)
+    Needed = alignTo(Needed, FrameAlignment) + Plan.DataAlignment -
+             FrameAlignment + K.FrameSize - K.DataOffset;
+  K.Spilled = K.FrameSize && Needed > Limit;
+  if (!K.Spilled || Own + 8 <= Limit)
+    return true;
+  report(DS_Error, {{Note.Kernel, locate(Note.Kernel->getContext(), K.Place)}},
+         "kernel '" + K.Name + "' reads host data, but its own arguments " +
+             "leave no room for a pointer in the " + Twine(Limit) +
+             " bytes that CUDA allows",
+         "make the arguments 8 bytes smaller");
+  return false;
+}
+
+std::optional<LaunchPlan> Planner::run(std::vector<std::string> Calls) {
+  K.Calls = std::move(Calls);
+  K.Symbol = Note.Kernel->getName();
+  K.Name = sourceName(K.Symbol);
+  K.Place = Note.Place;
+  for (auto [Global, Object] : Reach.Globals)
+    if (const GlobalNote *Variable = Globals.lookup(Global))
+      addRoot(*Object, *Variable);
+  for (auto [Described, Object] : zip(Note.Arguments, Reach.Arguments))
+    addArgument(Described, Object);
+  K.Arguments.resize(Note.Kernel->arg_size());
+  Plan.Matters |= !K.Roots.empty() || !K.Calls.empty();
+  layOutFrame();
+  if (Note.Kernel->hasKernelCallingConv() && !fitFrame())
+    return std::nullopt;
+  return std::move(Plan);
+}
+
+std::optional<LaunchPlan> ferry::planLaunch(const KernelNote &Kernel,
+                                            KernelReach &Reach,
+                                            TypeSlots &Types,
+                                            const GlobalNotes &Globals,
+                                            std::vector<std::string> Calls) {
+  return Planner(Kernel, Reach, Types, Globals).run(std::move(Calls));
+}

@@ -1,0 +1,114 @@
+//===- CapturedGlobals.cpp - The globals whose address varies -------------===//
+
+#include "llvm-passes/capture/CapturedGlobals.h"
+
+#include "llvm-passes/support/IRUtils.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace ferry;
+using namespace llvm;
+
+/// From a variable larger than this, plain reads of one field are split off.
+static constexpr uint64_t LargeVariable = 512;
+
+/// Reading two numbers from a struct should not cost the table between them.
+/// Each such read gets a declaration of its own, and so a place in the frame.
+static void splitOffFields(Module &M, TypeSlots &Types, const GlobalNote &Whole,
+                           std::vector<GlobalNote> &Parts) {
+  SmallVector<LoadInst *> Reads;
+  forEachMention(*Whole.Global, [&](Value &Mention) {
+    auto *Read = dyn_cast<LoadInst>(&Mention);
+    if (Read && Read->isSimple() && !Read->getType()->isAggregateType())
+      Reads.push_back(Read);
+  });
+  DenseMap<int64_t, GlobalVariable *> PartAt;
+  for (LoadInst *Read : Reads) {
+    APInt Offset(64, 0);
+    if (Read->getPointerAddressSpace() ||
+        Read->getPointerOperand()->stripAndAccumulateConstantOffsets(
+            M.getDataLayout(), Offset, true) != Whole.Global)
+      continue;
+    // The pointers of one container must be translated together.
+    if (any_of(Types.shapeOf(Whole.Info.Type).Slots, [&](const Slot &S) {
+          return S.Pointers.size() > 1 && any_of(S.Pointers, [&](auto &At) {
+                   return At.mayOverlap(
+                       8, Offsets::exactly(Offset.getSExtValue()), 8);
+                 });
+        }))
+      continue;
+    GlobalVariable *&Part = PartAt[Offset.getSExtValue()];
+    if (!Part) {
+      Part = new GlobalVariable(M, Whole.Global->getValueType(), false,
+                                GlobalValue::ExternalLinkage, nullptr,
+                                Whole.Global->getName());
+      Part->setAlignment(Whole.Global->getAlign());
+      Parts.emplace_back(Whole).Global = Part;
+    }
+    Read->setOperand(0, ConstantExpr::getGetElementPtr(
+                            Type::getInt8Ty(M.getContext()), Part,
+                            ConstantInt::get(M.getContext(), Offset)));
+  }
+}
+
+/// A constant that holds the address of a host variable has another value in
+/// each launch, so each kernel builds it anew.
+static bool findAddressTables(Module &M, Annotations &Notes,
+                              SetVector<GlobalVariable *> &Threaded) {
+  bool Fine = true;
+  for (size_t I = 0; I < Threaded.size(); ++I) {
+    GlobalVariable *Held = Threaded[I];
+    if (any_of(Held->users(), [](User *U) { return isa<Constant>(U); }))
+      removeFromUsedLists(
+          M, [&](Constant *C) { return C->stripPointerCasts() == Held; });
+    Held->removeDeadConstantUsers();
+    SetVector<GlobalVariable *> Holders;
+    forEachMention(*Held, [&](Value &Mention) {
+      if (auto *Holder = dyn_cast<GlobalVariable>(&Mention))
+        Holders.insert(Holder);
+    });
+    for (GlobalVariable *Holder : Holders) {
+      auto Promoted = find_if(Notes.Globals, [&](const GlobalNote &Note) {
+        return Note.Global == Holder;
+      });
+      if (Threaded.contains(Holder))
+        continue;
+      if (Promoted != Notes.Globals.end() ||
+          (Holder->isConstant() && !Holder->isExternallyInitialized())) {
+        Holder->setConstant(true);
+        Holder->setExternallyInitialized(false);
+        if (Promoted != Notes.Globals.end())
+          Promoted->Global = nullptr;
+        Threaded.insert(moveToAddressSpace(*Holder, 0));
+        continue;
+      }
+      Fine = false;
+      M.getContext().emitError(
+          "ferry: the device variable '" + sourceName(Holder->getName()) +
+          "' starts out with the address of '" + sourceName(Held->getName()) +
+          "', which is another in each launch\n  to mend this, name the host "
+          "variable in the kernel itself");
+    }
+  }
+  return Fine;
+}
+
+bool CarriedVariables::gather(Module &M, Annotations &Notes, TypeSlots &Types) {
+  std::vector<GlobalNote> Parts;
+  for (GlobalNote &Note : Notes.Globals) {
+    if (Note.Lives == GlobalNote::Promoted)
+      continue;
+    Note.Global = moveToAddressSpace(*Note.Global, 0);
+    if (Note.Lives == GlobalNote::Host && !Note.Info.Manual &&
+        !Note.Info.WriteBack && Types[Note.Info.Type].Size > LargeVariable)
+      splitOffFields(M, Types, Note, Parts);
+  }
+  append_range(Notes.Globals, Parts);
+  for (GlobalNote &Note : Notes.Globals) {
+    if (Note.Lives != GlobalNote::Promoted) {
+      HostVariables[Note.Global] = &Note;
+      Threaded.insert(Note.Global);
+    }
+  }
+  return findAddressTables(M, Notes, Threaded);
+}

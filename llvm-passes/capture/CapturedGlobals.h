@@ -1,0 +1,23 @@
+//===- CapturedGlobals.h - The globals whose address varies -----*- C++ -*-===//
+
+#ifndef FERRY_PASSES_CAPTURE_CAPTUREDGLOBALS_H
+#define FERRY_PASSES_CAPTURE_CAPTUREDGLOBALS_H
+
+#include "llvm-passes/analysis/ConstantPointsTo.h"
+
+namespace ferry {
+
+/// The globals of a module that have another address, or value, in each launch.
+struct CarriedVariables {
+  /// Finds them, and moves them to the generic address space. \returns false
+  /// after an error.
+  bool gather(llvm::Module &M, Annotations &Notes, TypeSlots &Types);
+
+  GlobalNotes HostVariables;
+  /// The host variables, then the constants that hold their addresses.
+  llvm::SetVector<llvm::GlobalVariable *> Threaded;
+};
+
+} // namespace ferry
+
+#endif // FERRY_PASSES_CAPTURE_CAPTUREDGLOBALS_H

@@ -1,0 +1,158 @@
+//===- CarrierKernel.cpp - The kernel that takes the frame ----------------===//
+//
+// A launch that bypasses the runtime passes no hidden arguments, and the driver
+// would read past the end of its argument list. So the kernel keeps its name
+// and its parameters, and only reports such a launch. Its code moves to a
+// carrier, which the runtime launches instead:
+//
+//   define ptx_kernel void @k(ptr %out) { ...stop... }
+//   define ptx_kernel void @k$ferry(ptr %out, ptr noalias readonly %table,
+//                                   ptr byval([16 x i8]) %frame) { ... }
+//
+// Each buffer has a parameter of its own, so that the optimizer knows as much
+// about it as about a `const T *__restrict__` written by hand.
+//
+//===----------------------------------------------------------------------===//
+
+#include "llvm-passes/capture/CarrierKernel.h"
+
+#include "llvm-passes/Passes.h"
+#include "llvm-passes/capture/RelocatableCalls.h"
+#include "llvm-passes/support/DeviceTraps.h"
+#include "llvm-passes/support/IRUtils.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace ferry;
+using namespace llvm;
+
+/// A mangled name becomes that of something local to the kernel, so that
+/// profilers still show it as `k(int*)::ferry`.
+static std::string carrierName(StringRef Kernel) {
+  if (Kernel.consume_front("_Z"))
+    return ("_ZZ" + Kernel + "E5ferry").str();
+  return (Kernel + "$ferry").str();
+}
+
+static void reportBypass(Function &Kernel, const format::Kernel &Plan) {
+  IRBuilder<> Builder(BasicBlock::Create(Kernel.getContext(), "", &Kernel));
+  emitStop(Builder, "ferry: kernel '" + Plan.Name +
+                        "' reads host data, but this launch bypassed "
+                        "libferry_rt; launch it through the CUDA runtime API, "
+                        "from a CUDA file compiled with Ferry");
+  Builder.CreateUnreachable();
+}
+
+static Function *addHiddenParameters(Function &Kernel,
+                                     const LaunchPlan &Launch) {
+  const format::Kernel &Plan = Launch.Kernel;
+  LLVMContext &Context = Kernel.getContext();
+  bool HasData = Plan.FrameSize > Plan.DataOffset;
+  unsigned Pointers = Plan.Spilled ? 1 : Plan.PointerCount;
+  Function *Carrier = appendParameters(
+      Kernel, SmallVector<Type *>(Pointers + (HasData && !Plan.Spilled),
+                                  PointerType::getUnqual(Context)));
+  Carrier->setName(carrierName(Plan.Symbol));
+
+  // A pointer that is written through may lead into any of the buffers.
+  bool ReadOnly = Plan.Spilled || !Launch.WritesBack;
+  for (Argument &Hidden : drop_begin(Carrier->args(), Kernel.arg_size())) {
+    AttrBuilder Attributes(Context);
+    Attributes.addAttribute(Attribute::NoUndef);
+    if (Hidden.getArgNo() == Kernel.arg_size() + Pointers) {
+      Hidden.setName("ferry.frame");
+      Attributes
+          .addByValAttr(ArrayType::get(Type::getInt8Ty(Context),
+                                       Plan.FrameSize - Plan.DataOffset))
+          .addAlignmentAttr(Launch.DataAlignment)
+          .addAttribute(Attribute::ReadOnly)
+          .addAttribute("nvvm.grid_constant")
+          .addAttribute(FrameAttribute);
+    } else if (ReadOnly) {
+      Attributes.addAttribute(Attribute::NoAlias)
+          .addAttribute(Attribute::ReadOnly);
+    }
+    Hidden.addAttrs(Attributes);
+  }
+  return Carrier;
+}
+
+static Value *loadPointer(IRBuilderBase &Builder, Value *Frame,
+                          uint32_t Offset) {
+  return Builder.CreateLoad(
+      Builder.getPtrTy(),
+      Builder.CreatePtrAdd(Frame, Builder.getInt64(Offset)));
+}
+
+void ferry::buildExport(Function &Export, LaunchPlan &Plan,
+                        KernelEntry &Entry) {
+  Entry.Start = &Export.getEntryBlock().front();
+  IRBuilder<> Builder(Entry.Start);
+  Value *Frame = findFrame(Builder, Plan.Kernel);
+  for (auto [Root, Variable] : zip(Plan.Kernel.Roots, Plan.Variables))
+    Entry.Addresses[Variable->Global] =
+        loadPointer(Builder, Frame, Root.FrameOffset);
+}
+
+void ferry::buildCarrier(Function &Kernel, LaunchPlan &Plan,
+                         KernelEntry &Entry) {
+  format::Kernel &K = Plan.Kernel;
+  ValueToValueMapTy Unused;
+  Function *Donor = K.Nodes.empty() ? CloneFunction(&Kernel, Unused) : &Kernel;
+  Function *Carrier = addHiddenParameters(*Donor, Plan);
+  K.Carrier = Carrier->getName();
+  if (Donor == &Kernel)
+    reportBypass(Kernel, K);
+  else
+    Donor->eraseFromParent();
+
+  Entry.Start = &Carrier->getEntryBlock().front();
+
+  IRBuilder<> Builder(Entry.Start);
+  Builder.SetCurrentDebugLocation({});
+  Argument *Last = Carrier->getArg(Carrier->arg_size() - 1);
+  // The address of an object of which the frame holds the accessed bytes.
+  auto InFrame = [&](uint32_t FrameOffset, uint32_t Node) {
+    int64_t Offset = int64_t(FrameOffset) - (K.Spilled ? 0 : K.DataOffset) -
+                     K.Nodes[Node].Accessed.Begin;
+    auto *Address =
+        cast<Instruction>(Builder.CreatePtrAdd(Last, Builder.getInt64(Offset)));
+    if (!K.Spilled && Plan.Tables.contains(Node))
+      Address->setMetadata(TableTag, MDTuple::get(Kernel.getContext(), {}));
+    return Address;
+  };
+
+  auto PointerAt = [&](uint32_t FrameOffset) {
+    return K.Spilled ? loadPointer(Builder, Last, FrameOffset)
+                     : Carrier->getArg(Kernel.arg_size() + FrameOffset / 8);
+  };
+  for (auto [Root, Variable] : zip(K.Roots, Plan.Variables))
+    Entry.Addresses[Variable->Global] =
+        Root.Way == format::Route::Frame ? InFrame(Root.FrameOffset, Root.Node)
+                                         : PointerAt(Root.FrameOffset);
+  if (!K.Calls.empty())
+    publishDirectory(Builder, *PointerAt(8 * (K.PointerCount - 1)));
+
+  // A closure whose captures ride in the frame is copied and pointed at them.
+  for (auto [Described, Closure] : zip(K.Arguments, Carrier->args())) {
+    if (Described.Node == format::None)
+      continue;
+    AllocaInst *Copy = nullptr;
+    for (const format::Link &Link : K.Nodes[Described.Node].Links) {
+      if (Link.FrameOffset == format::None)
+        continue;
+      if (!Copy) {
+        Copy = Builder.CreateAlloca(Closure.getParamByValType());
+        Copy->setAlignment(
+            std::max(Copy->getAlign(), Closure.getParamAlign().valueOrOne()));
+        Closure.replaceAllUsesWith(Copy);
+        Builder.CreateMemCpy(Copy, Copy->getAlign(), &Closure,
+                             Closure.getParamAlign(),
+                             *Copy->getAllocationSize(Kernel.getDataLayout()));
+      }
+      Builder.CreateStore(
+          InFrame(Link.FrameOffset, Link.Target),
+          Builder.CreatePtrAdd(Copy, Builder.getInt64(Link.Offset)));
+    }
+  }
+}

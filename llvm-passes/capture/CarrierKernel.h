@@ -1,0 +1,21 @@
+//===- CarrierKernel.h - The kernel that takes the frame --------*- C++ -*-===//
+
+#ifndef FERRY_PASSES_CAPTURE_CARRIERKERNEL_H
+#define FERRY_PASSES_CAPTURE_CARRIERKERNEL_H
+
+#include "llvm-passes/capture/AddressThreading.h"
+#include "llvm-passes/capture/CapturePlanner.h"
+
+namespace ferry {
+
+/// Moves the body of \p Kernel into a carrier with the plan's hidden
+/// parameters, and sets \p Entry to the carrier and its variables' addresses.
+/// A kernel that reads nothing of its own is copied instead.
+void buildCarrier(llvm::Function &Kernel, LaunchPlan &Plan, KernelEntry &Entry);
+
+/// The same for an export, which stays itself and looks its frame up.
+void buildExport(llvm::Function &Export, LaunchPlan &Plan, KernelEntry &Entry);
+
+} // namespace ferry
+
+#endif // FERRY_PASSES_CAPTURE_CARRIERKERNEL_H

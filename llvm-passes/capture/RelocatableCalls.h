@@ -1,0 +1,40 @@
+//===- RelocatableCalls.h - Host data under -fgpu-rdc -----------*- C++ -*-===//
+
+#ifndef FERRY_PASSES_CAPTURE_RELOCATABLECALLS_H
+#define FERRY_PASSES_CAPTURE_RELOCATABLECALLS_H
+
+#include "runtime/format/Manifest.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/IR/IRBuilder.h"
+
+namespace ferry {
+
+/// The shared memory that a kernel needs to call exports.
+constexpr uint64_t DirectorySlotSize = 16;
+
+/// Whether, with -fgpu-rdc, code in another file can call \p F.
+bool isExport(const llvm::Function &F);
+
+/// Gives the direct callers of each of \p Exports a copy that is theirs alone.
+void separateLocalCalls(llvm::ArrayRef<llvm::Function *> Exports);
+
+/// The exports that \p F may call, in itself or through this file's functions.
+std::vector<std::string> findExportCalls(const llvm::Function &F);
+
+using ExportPlans = llvm::MapVector<llvm::Function *, format::Kernel>;
+
+/// Fills in Manifest::Exports from \p Plans, which get their keys, and from the
+/// functions of \p M that only pass calls on.
+void describeExports(llvm::Module &M, ExportPlans &Plans,
+                     format::Manifest &Manifest);
+
+/// In a kernel: makes \p Directory known to the functions that it calls.
+void publishDirectory(llvm::IRBuilderBase &Builder, llvm::Value &Directory);
+
+/// In an export: gives the frame that the running kernel has brought for it.
+llvm::Value *findFrame(llvm::IRBuilderBase &Builder,
+                       const format::Kernel &Export);
+
+} // namespace ferry
+
+#endif // FERRY_PASSES_CAPTURE_RELOCATABLECALLS_H

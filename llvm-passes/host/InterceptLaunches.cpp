@@ -1,0 +1,157 @@
+//===- InterceptLaunches.cpp - Send launches through the runtime ----------===//
+//
+// Thrust and CUB launch without a kernel's stub, so it is the CUDA functions
+// that are replaced, each by a local one:
+//
+//   cudaError_t cudaLaunchKernel.ferry(args...) {
+//     return ferry_launch ? ferry_launch(args..., cudaLaunchKernel, false)
+//                         : cudaLaunchKernel(args...);
+//   }
+//
+// The reference is weak, so a program that captures nothing needs no runtime.
+// The stub of a kernel that captures nothing keeps its direct call.
+//
+//===----------------------------------------------------------------------===//
+
+#include "llvm-passes/Passes.h"
+#include "llvm-passes/host/HostRegistration.h"
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+
+using namespace ferry;
+using namespace llvm;
+
+namespace {
+
+/// A function that starts a kernel, or prepares to. Its hook in libferry_rt
+/// takes the same arguments, then the function, then whether the default stream
+/// is the per-thread one.
+struct Interception {
+  StringLiteral Function;
+  /// In IR, where a dim3 is two. A name can have another signature in each
+  /// version of CUDA. One that is not listed is left alone, and a kernel that
+  /// is launched through it and lacks its data traps with a message.
+  unsigned ParameterCount;
+  StringLiteral Hook;
+};
+
+constexpr Interception Interceptions[] = {
+    {"cudaLaunchKernel", 8, "ferry_launch"},
+    {"cudaLaunchCooperativeKernel", 8, "ferry_launch"},
+    {"cudaLaunchCooperativeKernelMultiDevice", 3, "ferry_launch_multi_device"},
+    {"cudaLaunchKernelExC", 3, "ferry_launch_ex"},
+    {"cudaGraphAddKernelNode", 5, "ferry_add_kernel_node"},
+    {"cudaGraphKernelNodeSetParams", 2, "ferry_set_kernel_node"},
+    {"cudaGraphExecKernelNodeSetParams", 3, "ferry_set_exec_kernel_node"},
+    {"cudaGraphAddNode", 5, "ferry_add_node_v1"},
+    {"cudaGraphAddNode_v2", 6, "ferry_add_node_v2"},
+    {"cudaGraphAddNode", 6, "ferry_add_node"},
+    {"cudaGraphNodeSetParams", 2, "ferry_set_node"},
+    {"cudaGraphExecNodeSetParams", 3, "ferry_set_exec_node"},
+    {"cudaGraphExecDestroy", 1, "ferry_destroy_exec"},
+};
+
+/// A function that asks about a kernel or configures it, and so must be given
+/// the carrier.
+struct Query {
+  StringLiteral Function;
+  unsigned KernelArgument;
+};
+
+constexpr Query Queries[] = {
+    {"cudaFuncGetAttributes", 1},
+    {"cudaFuncSetAttribute", 0},
+    {"cudaFuncSetCacheConfig", 0},
+    {"cudaFuncSetSharedMemConfig", 0},
+    {"cudaOccupancyAvailableDynamicSMemPerBlock", 1},
+    {"cudaOccupancyMaxActiveBlocksPerMultiprocessor", 1},
+    {"cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags", 1},
+    {"cudaOccupancyMaxActiveClusters", 1},
+    {"cudaOccupancyMaxPotentialClusterSize", 1},
+};
+
+using HookCaller = function_ref<Value *(IRBuilder<> &, FunctionCallee Hook,
+                                        SmallVector<Value *> Arguments)>;
+
+/// Replaces the uses of \p Original that \p Wanted selects by a function that
+/// goes through \p CallHook if the runtime is there.
+void divert(Function &Original, StringRef HookName, FunctionType *HookType,
+            function_ref<bool(Use &)> Wanted, HookCaller CallHook) {
+  if (!Original.isDeclaration() || none_of(Original.uses(), Wanted))
+    return;
+  Module &M = *Original.getParent();
+  LLVMContext &Context = M.getContext();
+  Function *Detour = Function::createWithDefaultAttr(
+      Original.getFunctionType(), GlobalValue::InternalLinkage, 0,
+      Original.getName() + ".ferry", &M);
+  Original.replaceUsesWithIf(Detour, Wanted);
+
+  FunctionCallee Hook = M.getOrInsertFunction(HookName, HookType);
+  cast<Function>(Hook.getCallee())
+      ->setLinkage(GlobalValue::ExternalWeakLinkage);
+  IRBuilder<> Builder(BasicBlock::Create(Context, "", Detour));
+  BasicBlock *Present = BasicBlock::Create(Context, "", Detour);
+  BasicBlock *Absent = BasicBlock::Create(Context, "", Detour);
+  Builder.CreateCondBr(Builder.CreateIsNotNull(Hook.getCallee()), Present,
+                       Absent);
+  SmallVector<Value *> Arguments(make_pointer_range(Detour->args()));
+  Builder.SetInsertPoint(Present);
+  Builder.CreateRet(CallHook(Builder, Hook, Arguments));
+  Builder.SetInsertPoint(Absent);
+  Builder.CreateRet(Builder.CreateCall(&Original, Arguments));
+}
+
+void intercept(Function &Original, StringRef HookName, bool PerThread,
+               function_ref<bool(Use &)> Wanted) {
+  LLVMContext &Context = Original.getContext();
+  SmallVector<Type *> Parameters(Original.getFunctionType()->params());
+  Parameters.append({Original.getType(), Type::getInt32Ty(Context)});
+  divert(Original, HookName,
+         FunctionType::get(Original.getReturnType(), Parameters, false), Wanted,
+         [&](IRBuilder<> &Builder, FunctionCallee Hook,
+             SmallVector<Value *> Arguments) {
+           Arguments.append({&Original, Builder.getInt32(PerThread)});
+           return Builder.CreateCall(Hook, Arguments);
+         });
+}
+
+void askAboutCarrier(Function &Original, unsigned KernelArgument) {
+  Type *Pointer = Original.getType();
+  divert(
+      Original, "ferry_carrier_of", FunctionType::get(Pointer, Pointer, false),
+      [](Use &) { return true; },
+      [&](IRBuilder<> &Builder, FunctionCallee Hook,
+          SmallVector<Value *> Arguments) {
+        Value *&Kernel = Arguments[KernelArgument];
+        Kernel = Builder.CreateCall(Hook, Kernel);
+        return Builder.CreateCall(&Original, Arguments);
+      });
+}
+
+} // namespace
+
+bool ferry::routeLaunches(Module &M, Annotations &Notes) {
+  DenseSet<const Function *> Planned;
+  if (!registerManifests(M, Notes, Planned))
+    return false;
+
+  auto MayCapture = [&](Use &U) {
+    const auto *Call = dyn_cast<CallBase>(U.getUser());
+    if (!Call || !Call->isCallee(&U) || Notes.Manifests.empty())
+      return true;
+    const Function *Stub = Call->getFunction();
+    return Call->getArgOperand(0) != Stub || Planned.contains(Stub);
+  };
+  for (const Interception &Row : Interceptions)
+    for (bool PerThread : {false, true})
+      if (Function *F =
+              M.getFunction((Row.Function + (PerThread ? "_ptsz" : "")).str());
+          F && F->arg_size() == Row.ParameterCount)
+        intercept(*F, Row.Hook, PerThread, MayCapture);
+  for (const Query &Row : Queries)
+    if (Function *F = M.getFunction(Row.Function))
+      askAboutCarrier(*F, Row.KernelArgument);
+  Notes.Manifests.clear();
+  return true;
+}

@@ -1,0 +1,78 @@
+//===- LayoutCheck.cpp - Both sides must agree on a type ------------------===//
+
+#include "llvm-passes/host/LayoutCheck.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace ferry;
+using namespace ferry::format;
+using llvm::formatv;
+
+LayoutCheck::LayoutCheck(const Manifest &Device, llvm::ArrayRef<Type> Host)
+    : Device(Device.Types), Host(Host) {
+  for (const Kernel &K : Device.Kernels)
+    for (const Node &N : K.Nodes)
+      for (const Link &L : N.Links)
+        if (Device.Types[L.Type].Kind != TypeKind::Pointer)
+          Followed.insert(L.Type);
+}
+
+std::optional<std::string> LayoutCheck::compareFields(const Type &OnDevice,
+                                                      const Type &OnHost,
+                                                      const std::string &Name) {
+  auto Lonely = [&](const Type &Here, const Type &There,
+                    const char *Side) -> std::optional<std::string> {
+    for (const Field &F : Here.Fields)
+      if (llvm::none_of(There.Fields,
+                        [&](auto &G) { return G.Name == F.Name; }))
+        return formatv(Here.Closure
+                           ? "'{0}' captures '{1}' only on the {2}"
+                           : "'{0}' has the field '{1}' only on the {2}",
+                       Name, F.Name, Side);
+    return std::nullopt;
+  };
+  if (auto Difference = Lonely(OnDevice, OnHost, "device"))
+    return Difference;
+  if (auto Difference = Lonely(OnHost, OnDevice, "host"))
+    return Difference;
+  if (OnDevice.Fields.size() != OnHost.Fields.size())
+    return formatv("'{0}' has other base classes on each side", Name);
+
+  for (auto [D, H] : llvm::zip(OnDevice.Fields, OnHost.Fields)) {
+    std::string Inner = D.Name.empty() ? Name : Name + "." + D.Name;
+    if (D.Name == H.Name)
+      if (auto Difference = compare(D.Type, H.Type, Inner))
+        return Difference;
+    if (D.Name != H.Name || D.BitOffset != H.BitOffset ||
+        D.BitWidth != H.BitWidth)
+      return formatv("'{0}' lies elsewhere on the device than on the host",
+                     Inner);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> LayoutCheck::compare(uint32_t DeviceType,
+                                                uint32_t HostType,
+                                                const std::string &Name) {
+  if (DeviceType == None || HostType == None ||
+      !Compared.insert({DeviceType, HostType}).second)
+    return std::nullopt;
+  Counterparts[DeviceType] = HostType;
+  const Type &D = Device[DeviceType], &H = Host[HostType];
+  if (D.Kind != H.Kind || (D.Kind == TypeKind::Scalar && D.Name != H.Name))
+    return formatv("'{0}' is a '{1}' on the device and a '{2}' on the host",
+                   Name, D.Name, H.Name);
+  if (auto Difference = compareFields(D, H, Name))
+    return Difference;
+  if (D.Kind == TypeKind::Array || Followed.contains(DeviceType))
+    if (auto Difference =
+            compare(D.Element, H.Element,
+                    D.Kind == TypeKind::Reference ? Name : Name + "[]"))
+      return Difference;
+  if (D.Size != H.Size)
+    return formatv("'{0}', a '{1}', takes {2} bytes on the device and {3} on "
+                   "the host",
+                   Name, H.Name, D.Size, H.Size);
+  return std::nullopt;
+}

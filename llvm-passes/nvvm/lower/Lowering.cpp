@@ -1,0 +1,104 @@
+//===- Lowering.cpp - What the lowering passes share ----------------------===//
+
+#include "llvm-passes/nvvm/lower/Lowering.h"
+
+#include "llvm-passes/nvvm/bitcode/Writer.h"
+#include "llvm-passes/support/Diagnostics.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace ferry;
+using namespace ferry::nvvm;
+using namespace llvm;
+
+void Lowering::refuse(const Instruction &I, const Twine &Why) {
+  if (++Errors > MostErrors)
+    return;
+  std::string Text;
+  raw_string_ostream(Text) << I;
+  StringRef Shown = StringRef(Text).split(", !").first.trim();
+  M.getContext().diagnose(DiagnosticInfoUnsupported(
+      *I.getFunction(),
+      "ferry: cannot lower '" + Shown.take_front(300) + "' in function '" +
+          sourceName(I.getFunction()->getName()) + "' for libNVVM: " + Why,
+      I.getDebugLoc()));
+}
+
+void Lowering::refuse(const GlobalValue &Global, const Twine &Why) {
+  if (++Errors <= MostErrors)
+    M.getContext().emitError("ferry: cannot lower '" +
+                             sourceName(Global.getName()) +
+                             "' for libNVVM: " + Why);
+}
+
+void Lowering::rewrite(Rewriter Lower) {
+  // A handle becomes null if its instruction is erased meanwhile.
+  SmallVector<WeakVH> Made;
+  IRBuilder<ConstantFolder, IRBuilderCallbackInserter> Builder(
+      M.getContext(), ConstantFolder(),
+      IRBuilderCallbackInserter([&](Instruction *I) { Made.push_back(I); }));
+  auto Offer = [&](Instruction &I) {
+    Builder.SetInsertPoint(&I);
+    Builder.clearFastMathFlags();
+    Value *Replacement = Lower(Builder, I);
+    if (!Replacement)
+      return;
+    if (!I.getType()->isVoidTy())
+      I.replaceAllUsesWith(Replacement);
+    I.eraseFromParent();
+  };
+  std::vector<Instruction *> Given;
+  for (Function &F : M) {
+    Given.clear();
+    append_range(Given, make_pointer_range(instructions(F)));
+    for (Instruction *I : Given)
+      for (Offer(*I); !Made.empty();)
+        if (Value *Next = Made.pop_back_val())
+          Offer(*cast<Instruction>(Next));
+  }
+}
+
+CallInst *nvvm::callLegacy(IRBuilderBase &Builder, const Twine &Name,
+                           Type *Result, ArrayRef<Value *> Arguments) {
+  return callNamed(Builder, LegacyPrefix + ("llvm." + Name), Result, Arguments);
+}
+
+Value *nvvm::scalarize(IRBuilderBase &Builder, Instruction &I) {
+  auto *Call = dyn_cast<IntrinsicInst>(&I);
+  auto *Pair = dyn_cast<StructType>(I.getType());
+  SmallVector<Type *> Vectors(Pair ? Pair->elements()
+                                   : ArrayRef<Type *>(I.getType()));
+  SmallVector<Type *> Scalars(
+      map_range(Vectors, [](Type *T) { return T->getScalarType(); }));
+  SmallVector<Value *> Results(map_range(Vectors, PoisonValue::get));
+  for (unsigned Lane = 0;
+       Lane < cast<FixedVectorType>(Vectors[0])->getNumElements(); ++Lane) {
+    SmallVector<Value *> Operands;
+    for (Value *V : Call ? Call->args() : I.operands())
+      Operands.push_back(V->getType()->isVectorTy()
+                             ? Builder.CreateExtractElement(V, Lane)
+                             : V);
+    Value *One = nullptr;
+    if (Call) {
+      One = Builder.CreateIntrinsic(
+          Pair ? StructType::get(I.getContext(), Scalars) : Scalars[0],
+          Call->getIntrinsicID(), Operands,
+          isa<FPMathOperator>(I) ? &I : nullptr);
+    } else {
+      Instruction *Copy = I.clone();
+      Copy->mutateType(Scalars[0]);
+      for (auto [Slot, Operand] : zip(Copy->operands(), Operands))
+        Slot.set(Operand);
+      One = Builder.Insert(Copy);
+    }
+    for (auto [Index, Result] : enumerate(Results))
+      Result = Builder.CreateInsertElement(
+          Result, Pair ? Builder.CreateExtractValue(One, Index) : One, Lane);
+  }
+  if (!Pair)
+    return Results[0];
+  Value *Whole = PoisonValue::get(Pair);
+  for (auto [Index, Result] : enumerate(Results))
+    Whole = Builder.CreateInsertValue(Whole, Result, Index);
+  return Whole;
+}

@@ -1,0 +1,19 @@
+//===- Subprocess.h - Run a job in a child process --------------*- C++ -*-===//
+
+#ifndef FERRY_PASSES_NVVM_TOOLKIT_SUBPROCESS_H
+#define FERRY_PASSES_NVVM_TOOLKIT_SUBPROCESS_H
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/Support/Error.h"
+
+namespace ferry::nvvm {
+
+/// Runs \p Job in a copy of this process. If it crashes, or takes more than
+/// \p Seconds, the error says so of \p Who, with what the job printed.
+llvm::Expected<std::string>
+runIsolated(llvm::StringRef Who, unsigned Seconds,
+            llvm::function_ref<llvm::Expected<std::string>()> Job);
+
+} // namespace ferry::nvvm
+
+#endif // FERRY_PASSES_NVVM_TOOLKIT_SUBPROCESS_H

@@ -1,0 +1,18 @@
+//===- EarlyInliner.h - The guard on forced inlining ------------*- C++ -*-===//
+
+#ifndef FERRY_PASSES_PREPARE_EARLYINLINER_H
+#define FERRY_PASSES_PREPARE_EARLYINLINER_H
+
+namespace llvm {
+class Module;
+} // namespace llvm
+
+namespace ferry {
+
+/// Keeps each call of an alwaysinline function that would grow its caller past
+/// the limit, or recurse, and warns of it.
+void limitForcedInlining(llvm::Module &M);
+
+} // namespace ferry
+
+#endif // FERRY_PASSES_PREPARE_EARLYINLINER_H

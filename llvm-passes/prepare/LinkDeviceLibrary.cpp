@@ -1,0 +1,212 @@
+//===- LinkDeviceLibrary.cpp - The C library, for ordinary functions ------===//
+//
+// An ordinary function calls the host's C and C++ libraries. Where the device
+// has no definition of its own, this pass supplies one: mathematics from
+// libdevice, strings from runtime/device/, and a stop for whatever ends a
+// program.
+//
+//   call void @_ZSt19__throw_logic_errorPKc(ptr @text)
+//   call void @__assertfail(ptr @"threw std::logic_error: ...", ...)
+//
+// Code that stock Clang accepts may count on the optimizer to fold a call,
+// as in pow(x, 2). There the library waits, and supplies only what is left.
+//
+//===----------------------------------------------------------------------===//
+
+#include "llvm-passes/Passes.h"
+#include "llvm-passes/support/Calls.h"
+#include "llvm-passes/support/DeviceTraps.h"
+#include "llvm-passes/support/IRUtils.h"
+
+#include "llvm/ADT/StringSet.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IRReader/IRReader.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Transforms/IPO/Internalize.h"
+
+using namespace ferry;
+using namespace llvm;
+
+asm(".pushsection .rodata\n"
+    ".balign 16\n"
+    "FerryLibraryBegin: .incbin \"" FERRY_DEVICE_LIBRARY "\"\n"
+    "FerryLibraryEnd:\n"
+    ".popsection");
+extern "C" LLVM_LIBRARY_VISIBILITY const char FerryLibraryBegin[],
+    FerryLibraryEnd[];
+
+namespace {
+
+/// The intrinsics for which the back end has no instruction. It has one for
+/// frem, but that is not exact.
+constexpr Intrinsic::ID LibraryIntrinsics[] = {
+    Intrinsic::sin,     Intrinsic::cos,   Intrinsic::tan,   Intrinsic::asin,
+    Intrinsic::acos,    Intrinsic::atan,  Intrinsic::atan2, Intrinsic::sinh,
+    Intrinsic::cosh,    Intrinsic::exp,   Intrinsic::exp10, Intrinsic::log,
+    Intrinsic::log10,   Intrinsic::pow,   Intrinsic::ldexp, Intrinsic::lround,
+    Intrinsic::llround, Intrinsic::lrint, Intrinsic::llrint};
+/// It has an approximate one for these, which device code may have asked for.
+constexpr Intrinsic::ID ApproximateIntrinsics[] = {
+    Intrinsic::exp2, Intrinsic::log2, Intrinsic::tanh};
+
+/// Named metadata with libdevice's path, which asks for supplyLibraryLate().
+constexpr StringLiteral LateRequest = "ferry.library";
+
+/// The C function that does what \p I does, if the back end cannot.
+std::string libraryFunctionFor(const Instruction &I) {
+  const auto *Call = dyn_cast<IntrinsicInst>(&I);
+  if (!Call && I.getOpcode() != Instruction::FRem)
+    return "";
+  Type *T = I.getNumOperands() ? I.getOperand(0)->getType() : nullptr;
+  if (!T || !(T->isFloatTy() || T->isDoubleTy()))
+    return "";
+  bool Ordinary = I.getFunction()->hasMetadata(InferredFunctionTag);
+  const char *Suffix = T->isFloatTy() ? "f" : "";
+  if (!Call)
+    return Ordinary ? std::string("fmod") + Suffix : "";
+  Intrinsic::ID ID = Call->getIntrinsicID();
+  bool Approximate = isa<FPMathOperator>(I) && I.hasApproxFunc() &&
+                     T->isFloatTy() &&
+                     (ID == Intrinsic::sin || ID == Intrinsic::cos);
+  if (is_contained(LibraryIntrinsics, ID)
+          ? Approximate
+          : !is_contained(ApproximateIntrinsics, ID) ||
+                !(Ordinary || T->isDoubleTy()))
+    return "";
+  return (Intrinsic::getBaseName(ID).drop_front(sizeof "llvm") + Suffix).str();
+}
+
+void callLibrary(Instruction &I, StringRef Name) {
+  auto *Call = dyn_cast<CallInst>(&I);
+  SmallVector<Value *> Operands(Call ? Call->args() : I.operands());
+  IRBuilder<> Builder(&I);
+  I.replaceAllUsesWith(callNamed(Builder, Name, I.getType(), Operands));
+  I.eraseFromParent();
+}
+
+/// frexp and modf return two values as intrinsics, and one as functions.
+bool returnsPair(const Instruction &I) {
+  const auto *Call = dyn_cast<IntrinsicInst>(&I);
+  return Call && is_contained({Intrinsic::frexp, Intrinsic::modf},
+                              Call->getIntrinsicID());
+}
+
+void callLibraryForPair(IntrinsicInst &Call) {
+  Value *Operand = Call.getArgOperand(0);
+  Type *Second = Call.getType()->getStructElementType(1);
+  IRBuilder<> Builder(Call.getContext());
+  Builder.SetInsertPointPastAllocas(Call.getFunction());
+  Value *Room = Builder.CreateAlloca(Second);
+  Builder.SetInsertPoint(&Call);
+  std::string Name = Intrinsic::getBaseName(Call.getIntrinsicID())
+                         .drop_front(sizeof "llvm")
+                         .str();
+  Value *First =
+      callNamed(Builder, Name + (Operand->getType()->isFloatTy() ? "f" : ""),
+                Operand->getType(), {Operand, Room});
+  Call.replaceAllUsesWith(Builder.CreateInsertValue(
+      Builder.CreateInsertValue(PoisonValue::get(Call.getType()), First, 0),
+      Builder.CreateLoad(Second, Room), 1));
+  Call.eraseFromParent();
+}
+
+/// Links what \p M needs of \p Library, as local definitions.
+bool linkNeeded(Module &M, std::unique_ptr<Module> Library) {
+  if (!Library)
+    return true;
+  Library->setTargetTriple(M.getTargetTriple());
+  Library->setDataLayout(M.getDataLayout());
+  for (NamedMDNode &Named : make_early_inc_range(Library->named_metadata()))
+    Library->eraseNamedMetadata(&Named);
+  // Its functions are to run on whatever this module is compiled for.
+  for (Function &F : *Library) {
+    F.removeFnAttr("target-cpu");
+    F.removeFnAttr("target-features");
+  }
+  return !Linker::linkModules(M, std::move(Library), Linker::LinkOnlyNeeded,
+                              [](Module &Linked, const StringSet<> &Added) {
+                                internalizeModule(
+                                    Linked, [&](const GlobalValue &G) {
+                                      return !Added.contains(G.getName());
+                                    });
+                              });
+}
+
+bool needsLibrary(const Module &M) {
+  return any_of(M, [](const Function &F) {
+    return isMissingOnDevice(F) ||
+           (!isLibdevice(F) &&
+            any_of(instructions(F), [](const Instruction &I) {
+              return returnsPair(I) || !libraryFunctionFor(I).empty();
+            }));
+  });
+}
+
+bool useLibrary(Module &M, StringRef Libdevice) {
+  for (Function &F : M) {
+    if (isLibdevice(F))
+      continue;
+    for (Instruction &I : make_early_inc_range(instructions(F))) {
+      if (returnsPair(I))
+        callLibraryForPair(cast<IntrinsicInst>(I));
+      else if (std::string Name = libraryFunctionFor(I); !Name.empty())
+        callLibrary(I, Name);
+    }
+  }
+  if (none_of(M, isMissingOnDevice))
+    return true;
+  SMDiagnostic Ignored;
+  StringRef Bitcode(FerryLibraryBegin, FerryLibraryEnd - FerryLibraryBegin);
+  return linkNeeded(M, parseIR({Bitcode, "ferry device library"}, Ignored,
+                               M.getContext())) &&
+         linkLibdevice(M, Libdevice);
+}
+
+} // namespace
+
+bool ferry::linkLibdevice(Module &M, StringRef Path) {
+  if (!needsLibdevice(M))
+    return true;
+  SMDiagnostic Ignored;
+  std::unique_ptr<Module> Libdevice =
+      getLazyIRFileModule(Path, Ignored, M.getContext());
+  return !Libdevice || (!errorToBool(Libdevice->materializeMetadata()) &&
+                        linkNeeded(M, std::move(Libdevice)));
+}
+
+bool ferry::supplyLibrary(Module &M, Annotations &Notes) {
+  insertStops(M);
+  if (!needsLibrary(M))
+    return true;
+  if (isStockCode(M, Notes) &&
+      none_of(M, [](const Function &F) { return F.hasOptNone(); })) {
+    LLVMContext &Context = M.getContext();
+    M.getOrInsertNamedMetadata(LateRequest)
+        ->addOperand(MDTuple::get(
+            Context, MDString::get(Context, Notes.Module.Libdevice)));
+    return true;
+  }
+  // Linking replaces declarations, and the notes may name one.
+  Notes.write(M);
+  bool Linked = useLibrary(M, Notes.Module.Libdevice);
+  Notes = cantFail(Annotations::read(M));
+  Annotations::erase(M);
+  return Linked;
+}
+
+bool ferry::supplyLibraryLate(Module &M) {
+  NamedMDNode *Request = M.getNamedMetadata(LateRequest);
+  if (!Request)
+    return false;
+  StringRef Libdevice =
+      cast<MDString>(Request->getOperand(0)->getOperand(0))->getString();
+  M.eraseNamedMetadata(Request);
+  auto Definitions = [&] {
+    return count_if(M, [](const Function &F) { return !F.isDeclaration(); });
+  };
+  auto Before = Definitions();
+  return useLibrary(M, Libdevice) && Definitions() != Before;
+}

@@ -1,0 +1,281 @@
+//===- ValidateDeviceCode.cpp - Refuse what the device cannot run ---------===//
+//
+// A call of something that has no device code is an error only if a kernel can
+// come to make it. To know that alike at every optimization level, a copy of
+// the module is optimized in one fixed way, with a numbered marker for each
+// such call. The markers that survive are reported. In the real module every
+// such call becomes a stop, so a wrong answer here could not go unnoticed.
+//
+// A call on a path that can only end in a stop, such as one that formats an
+// exception's message, is not reported: the kernel stops a little sooner.
+//
+//===----------------------------------------------------------------------===//
+
+#include "llvm-passes/Passes.h"
+#include "llvm-passes/support/Calls.h"
+#include "llvm-passes/support/DeviceTraps.h"
+#include "llvm-passes/support/Diagnostics.h"
+#include "llvm-passes/support/IRUtils.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace ferry;
+using namespace llvm;
+
+namespace {
+
+constexpr StringLiteral Marker = "ferry.marker";
+constexpr StringLiteral DeadCodePipeline =
+    "globaldce,function(sroa,early-cse,simplifycfg),ipsccp,"
+    "cgscc(inline,function(sroa,early-cse<memssa>,sccp,instsimplify,"
+    "simplifycfg,"
+    "gvn,correlated-propagation,adce,simplifycfg)),globalopt,ipsccp,"
+    "function(simplifycfg),globaldce";
+
+/// The functions that \p Roots may call, each with a step that leads to it.
+MapVector<Function *, Step> findReachable(ArrayRef<Function *> Roots) {
+  MapVector<Function *, Step> Found;
+  for (Function *Root : Roots)
+    Found[Root] = {};
+  SmallPtrSet<Constant *, 32> Seen;
+  for (size_t Next = 0; Next < Found.size(); ++Next) {
+    Function *F = Found.getArrayRef()[Next].first;
+    for (Instruction &I : instructions(F)) {
+      SmallVector<Value *> Pending(I.operand_values());
+      while (!Pending.empty()) {
+        auto *C = dyn_cast_or_null<Constant>(Pending.pop_back_val());
+        if (auto *Callee = dyn_cast_or_null<Function>(C))
+          Found.insert({Callee, {F, I.getDebugLoc()}});
+        else if (C && !isa<ConstantData>(C) && Seen.insert(C).second)
+          append_range(Pending, C->operand_values());
+      }
+    }
+  }
+  return Found;
+}
+
+/// Where device code can start.
+SmallVector<Function *> findEntries(Module &M, bool Relocatable) {
+  SmallVector<Function *> Entries;
+  for (Function &F : M)
+    if (!F.isDeclaration() && (F.hasKernelCallingConv() ||
+                               (Relocatable && !F.isDiscardableIfUnused())))
+      Entries.push_back(&F);
+  return Entries;
+}
+
+class Validator {
+public:
+  Validator(Module &M, Annotations &Notes) : M(M), Notes(Notes) {}
+  bool run();
+
+private:
+  bool isMissing(const Function &F) const {
+    return isMissingOnDevice(F) &&
+           (!Notes.Module.Relocatable || F.hasMetadata(InferredFunctionTag) ||
+            F.getName().starts_with(UnsupportedPrefix));
+  }
+  void trapAddressesOfMissing();
+  SmallVector<CallInst *> findSites();
+  std::optional<std::string> inevitableStop(Instruction &From);
+  void stopEarly();
+  SmallVector<bool> findLive(ArrayRef<CallInst *> Sites);
+  void reportSite(CallInst &Site, const MapVector<Function *, Step> &Ways);
+
+  Module &M;
+  Annotations &Notes;
+  DenseMap<const Function *, std::optional<std::string>> Stops;
+};
+
+std::string describe(const Function &Missing) {
+  StringRef Name = Missing.getName();
+  if (Name.consume_front(UnsupportedPrefix))
+    return Name.str();
+  return "'" + sourceName(Name) + "', which has no body that can run there";
+}
+
+} // namespace
+
+/// A missing function whose address is taken gets a body that calls it, so that
+/// there is a call to judge.
+void Validator::trapAddressesOfMissing() {
+  for (Function *F : SmallVector<Function *>(make_pointer_range(M))) {
+    if (!isMissing(*F) || !F->hasAddressTaken())
+      continue;
+    Function *Thunk = Function::Create(
+        F->getFunctionType(), GlobalValue::InternalLinkage, "ferry_address", M);
+    F->replaceUsesWithIf(Thunk, [](Use &U) {
+      const auto *Call = dyn_cast<CallBase>(U.getUser());
+      return !Call || !Call->isCallee(&U);
+    });
+    IRBuilder<> Builder(BasicBlock::Create(M.getContext(), "", Thunk));
+    CallInst *Call = Builder.CreateCall(
+        F, SmallVector<Value *>(make_pointer_range(Thunk->args())));
+    Builder.CreateRet(Call->getType()->isVoidTy() ? nullptr : Call);
+  }
+}
+
+SmallVector<CallInst *> Validator::findSites() {
+  SmallVector<CallInst *> Sites;
+  for (Function &F : M)
+    for (Instruction &I : instructions(F))
+      if (auto *Call = dyn_cast<CallInst>(&I))
+        if (auto *Callee = dyn_cast<Function>(Call->getCalledOperand());
+            Callee && isMissing(*Callee))
+          Sites.push_back(Call);
+  return Sites;
+}
+
+/// The reason for the stop that a thread at \p From is bound to come to, if it
+/// cannot return.
+std::optional<std::string> Validator::inevitableStop(Instruction &From) {
+  std::optional<std::string> Reason;
+  SmallVector<Instruction *> Pending = {&From};
+  SmallPtrSet<BasicBlock *, 16> Seen;
+  while (!Pending.empty()) {
+    for (Instruction *I = Pending.pop_back_val(); I; I = I->getNextNode()) {
+      if (isa<ReturnInst>(I))
+        return std::nullopt;
+      auto *Call = dyn_cast<CallInst>(I);
+      Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+      if (Callee && Callee->getName() == "__assertfail") {
+        StringRef Text = "ferry: a check failed";
+        getConstantStringInfo(Call->getArgOperand(0), Text);
+        Reason = Text;
+        break;
+      }
+      if (Callee && !Callee->isDeclaration()) {
+        if (Stops.try_emplace(Callee).second) {
+          std::optional<std::string> Inner =
+              inevitableStop(Callee->front().front());
+          Stops[Callee] = Inner;
+        }
+        if (Stops[Callee]) {
+          Reason = Stops[Callee];
+          break;
+        }
+      }
+      if (I->isTerminator())
+        for (BasicBlock *Next : successors(I))
+          if (Seen.insert(Next).second)
+            Pending.push_back(&Next->front());
+    }
+  }
+  return Reason;
+}
+
+void Validator::stopEarly() {
+  SetVector<Function *> Leading;
+  for (Function &F : M)
+    if (isMissing(F))
+      Leading.insert(&F);
+  for (size_t Next = 0; Next < Leading.size(); ++Next) {
+    SmallVector<WeakVH> Calls(Leading[Next]->users());
+    for (Value *Use : Calls) {
+      auto *Call = dyn_cast_or_null<CallInst>(Use);
+      if (!Call)
+        continue;
+      if (std::optional<std::string> Reason = inevitableStop(*Call))
+        replaceByStop(*Call, *Reason);
+      else
+        Leading.insert(Call->getFunction());
+    }
+  }
+}
+
+SmallVector<bool> Validator::findLive(ArrayRef<CallInst *> Sites) {
+  ValueToValueMapTy Map;
+  std::unique_ptr<Module> Copy = CloneModule(M, Map);
+  for (auto [Number, Site] : enumerate(Sites)) {
+    IRBuilder<> Builder(cast<Instruction>(Map[Site]));
+    // One for each site, so that none is merged with another.
+    callNamed(Builder, Marker + Twine(Number), Builder.getVoidTy(), {});
+  }
+  SmallVector<Function *> Entries =
+      findEntries(*Copy, Notes.Module.Relocatable);
+  for (Function &F : *Copy) {
+    for (auto Kind : {Attribute::OptimizeNone, Attribute::NoInline,
+                      Attribute::AlwaysInline, Attribute::OptimizeForSize,
+                      Attribute::MinSize, Attribute::InlineHint})
+      F.removeFnAttr(Kind);
+    if (F.isDeclaration())
+      continue;
+    F.addFnAttr("function-inline-threshold", "3000");
+    F.setLinkage(is_contained(Entries, &F) ? GlobalValue::ExternalLinkage
+                                           : GlobalValue::InternalLinkage);
+  }
+  runPipeline(*Copy, DeadCodePipeline);
+
+  // What a device variable points to can be called by any kernel.
+  for (Function &F : *Copy)
+    for (User *U : F.users())
+      if (auto *Holder = dyn_cast<GlobalVariable>(U);
+          Holder && !Holder->isConstant())
+        Entries.push_back(&F);
+  SmallVector<bool> Live(Sites.size());
+  for (auto &[F, Way] : findReachable(Entries)) {
+    StringRef Name = F->getName();
+    if (size_t Number = 0;
+        Name.consume_front(Marker) && !Name.getAsInteger(10, Number))
+      Live[Number] = true;
+  }
+  return Live;
+}
+
+void Validator::reportSite(CallInst &Site,
+                           const MapVector<Function *, Step> &Ways) {
+  Trail Way = {{Site.getFunction(), Site.getDebugLoc()}};
+  for (Step Before;
+       (Before = Ways.lookup(const_cast<Function *>(Way.front().In))).In;)
+    Way.insert(Way.begin(), Before);
+  const Function &Missing = *cast<Function>(Site.getCalledOperand());
+  std::string Replaced =
+      sourceName(Missing.getName().starts_with(UnsupportedPrefix)
+                     ? Site.getFunction()->getName()
+                     : Missing.getName());
+  report(DS_Error, Way,
+         "device code in '" + sourceName(Way.front().In->getName()) +
+             "' reaches " + describe(Missing),
+         "write a __device__ function to stand for '" + Replaced +
+             "', and mark it [[ferry::overlay(" + Replaced + ")]]");
+}
+
+bool Validator::run() {
+  if (none_of(M, [&](const Function &F) { return isMissing(F); }))
+    return true;
+  trapAddressesOfMissing();
+  stopEarly();
+  SmallVector<CallInst *> Sites = findSites();
+  SmallVector<bool> Live = findLive(Sites);
+  MapVector<Function *, Step> Ways =
+      findReachable(findEntries(M, Notes.Module.Relocatable));
+  StringSet<> Said;
+  for (auto [Site, IsLive] : zip(Sites, Live))
+    if (IsLive && Said.insert(Site->getCalledOperand()->getName().str() +
+                              " in " + Site->getFunction()->getName().str())
+                      .second)
+      reportSite(*Site, Ways);
+  if (!Said.empty())
+    return false;
+
+  SmallVector<WeakVH> Left(Sites.begin(), Sites.end());
+  for (Value *Site : Left)
+    if (auto *Call = cast_or_null<CallInst>(Site))
+      replaceByStop(*Call,
+                    "ferry: the kernel reached " +
+                        describe(*cast<Function>(Call->getCalledOperand())));
+  for (Function &F : make_early_inc_range(M))
+    if (F.isDeclaration() && F.use_empty() &&
+        F.getName().starts_with(UnsupportedPrefix))
+      F.eraseFromParent();
+  return true;
+}
+
+bool ferry::validateDeviceCode(Module &M, Annotations &Notes) {
+  return isStockCode(M, Notes) || Validator(M, Notes).run();
+}

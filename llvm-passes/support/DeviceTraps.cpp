@@ -1,0 +1,95 @@
+//===- DeviceTraps.cpp - End a kernel, and say why ------------------------===//
+
+#include "llvm-passes/support/DeviceTraps.h"
+
+#include "llvm-passes/support/Calls.h"
+#include "llvm-passes/support/Diagnostics.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace ferry;
+using namespace llvm;
+
+void ferry::emitStop(IRBuilderBase &Builder, const Twine &Reason) {
+  Function &F = *Builder.GetInsertBlock()->getParent();
+  auto Text = [&](StringRef Words) {
+    return Builder.CreateGlobalString(Words, "ferry_text");
+  };
+  DebugLoc At = Builder.getCurrentDebugLocation();
+  callNamed(Builder, "__assertfail", Builder.getVoidTy(),
+            {Text(Reason.str()),
+             Text(At ? At->getFilename() : F.getParent()->getSourceFileName()),
+             Builder.getInt32(At ? At.getLine() : 0),
+             Text(sourceName(F.getName())), Builder.getInt64(1)});
+  Builder.CreateIntrinsic(Intrinsic::trap, {});
+}
+
+void ferry::replaceByStop(Instruction &I, const Twine &Reason) {
+  IRBuilder<> Builder(&I);
+  emitStop(Builder, Reason);
+  changeToUnreachable(&I);
+}
+
+static std::string firstText(const CallBase &Call) {
+  for (const Value *Argument : Call.args())
+    if (StringRef Text; Argument->getType()->isPointerTy() &&
+                        getConstantStringInfo(Argument, Text) && !Text.empty())
+      return ": " + Text.str();
+  return "";
+}
+
+/// Names the exception that is built in \p Allocation, by its constructor.
+static std::string describeThrow(const CallBase &Allocation) {
+  for (const User *U : Allocation.users()) {
+    const auto *Call = dyn_cast<CallBase>(U);
+    const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+    if (Callee && Callee->getName().starts_with("_ZN"))
+      return "threw " +
+             StringRef(sourceName(Callee->getName())).rsplit("::").first.str() +
+             firstText(*Call);
+  }
+  return "threw an exception";
+}
+
+/// Why the kernel stops at \p Call, if it does.
+static std::string reasonToStop(const CallBase &Call) {
+  const Function *Callee = Call.getCalledFunction();
+  if (!Callee || !Callee->isDeclaration() || Callee->isIntrinsic())
+    return "";
+  if (Callee->getName() == "__cxa_allocate_exception")
+    return describeThrow(Call);
+  if (Callee->getName() == "__cxa_rethrow")
+    return "threw an exception";
+  std::string Whole = sourceName(Callee->getName());
+  StringRef Name = Whole;
+  if (Name.consume_front("std::__throw_")) {
+    Name.consume_back("_fmt");
+    return ("threw std::" + Name + firstText(Call)).str();
+  }
+  if (Name == "__assert_fail")
+    return "failed an assertion" + firstText(Call);
+  if (is_contained({"abort", "exit", "_exit", "_Exit", "quick_exit",
+                    "std::terminate", "__cxa_bad_cast",
+                    "__cxa_throw_bad_array_new_length",
+                    "std::__glibcxx_assert_fail"},
+                   Name))
+    return ("called " + Name + firstText(Call)).str();
+  return "";
+}
+
+void ferry::insertStops(Module &M) {
+  for (Function &F : M) {
+    for (BasicBlock &Block : F) {
+      for (Instruction &I : Block) {
+        auto *Call = dyn_cast<CallInst>(&I);
+        if (std::string Reason = Call ? reasonToStop(*Call) : "";
+            !Reason.empty()) {
+          replaceByStop(I, "ferry: the kernel " + Reason);
+          break;
+        }
+      }
+    }
+  }
+}

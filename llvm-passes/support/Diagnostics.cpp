@@ -1,0 +1,79 @@
+//===- Diagnostics.cpp - Errors with a call chain and a mend --------------===//
+
+#include "llvm-passes/support/Diagnostics.h"
+
+#include "llvm-passes/Metadata.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/Function.h"
+
+using namespace llvm;
+
+std::string ferry::sourceName(StringRef Symbol) {
+  std::string Name = Symbol.str();
+  ItaniumPartialDemangler Demangler;
+  if (Demangler.partialDemangle(Name.c_str()) || !Demangler.isFunction())
+    return demangle(Name);
+  char *Text = Demangler.getFunctionName(nullptr, nullptr);
+  Name = Text;
+  std::free(Text);
+  // A session tells the versions of a name apart so.
+  for (size_t Tag; (Tag = Name.find("[abi:cell")) != std::string::npos;)
+    Name.erase(Tag, Name.find(']', Tag) + 1 - Tag);
+  return Name;
+}
+
+DebugLoc ferry::locate(LLVMContext &Context, const format::SourcePlace &Place) {
+  if (Place.File.empty())
+    return {};
+  DIFile *File = DIFile::get(Context, Place.File, "");
+  auto *Scope = DISubprogram::getDistinct(
+      Context, File, "", "", File, Place.Line, nullptr, Place.Line, nullptr, 0,
+      0, DINode::FlagZero, DISubprogram::SPFlagZero, nullptr);
+  return DILocation::get(Context, Place.Line, Place.Column, Scope);
+}
+
+void ferry::report(DiagnosticSeverity Severity, const Trail &Way,
+                   const Twine &Problem, const Twine &Mend) {
+  const Step *Blamed = &Way.front();
+  for (const Step &S : Way)
+    if (S.At && S.At.getLine() && !S.In->hasMetadata(SystemFunctionTag))
+      Blamed = &S;
+
+  std::string Message;
+  raw_string_ostream Out(Message);
+  Out << "ferry: " << Problem;
+  if (Way.size() > 1) {
+    for (const Step &S : reverse(Way)) {
+      Out << (&S == &Way.back() ? "\n  in '" : "\n  called from '")
+          << sourceName(S.In->getName()) << "'";
+      if (S.At)
+        Out << " at " << S.At->getFilename() << ':' << S.At.getLine();
+    }
+  }
+  Out << "\n  to mend this, " << Mend;
+  Blamed->In->getContext().diagnose(
+      DiagnosticInfoUnsupported(*Blamed->In, Message, Blamed->At, Severity));
+}
+
+bool ferry::DiagnosticWriter::handleDiagnostics(const DiagnosticInfo &Said) {
+  if (Said.getSeverity() > DS_Warning)
+    return true;
+  std::string Place, Message;
+  raw_string_ostream Out(Message);
+  if (const auto *Placed = dyn_cast<DiagnosticInfoUnsupported>(&Said)) {
+    if (Placed->isLocationAvailable())
+      Place = Placed->getLocationStr() + ": ";
+    Out << Placed->getMessage();
+  } else {
+    DiagnosticPrinterRawOStream Printer(Out);
+    Said.print(Printer);
+  }
+  StringRef Text = Message;
+  Text.consume_front("ferry: ");
+  Log += (Place + (Said.getSeverity() == DS_Error ? "error: " : "warning: ") +
+          Text.rtrim() + "\n")
+             .str();
+  return true;
+}

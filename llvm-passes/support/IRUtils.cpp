@@ -1,0 +1,107 @@
+//===- IRUtils.cpp - Small edits that several passes make -----------------===//
+
+#include "llvm-passes/support/IRUtils.h"
+
+#include "llvm/IR/Module.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+bool ferry::isMissingOnDevice(const Function &F) {
+  StringRef Name = F.getName();
+  return F.isDeclaration() && !F.isIntrinsic() && !F.use_empty() &&
+         !F.hasKernelCallingConv() &&
+         !is_contained({"vprintf", "malloc", "free", "__assertfail",
+                        "__nvvm_reflect", "__cxa_pure_virtual",
+                        "__cxa_deleted_virtual"},
+                       Name) &&
+         (F.hasMetadata(InferredFunctionTag) || !Name.starts_with("__") ||
+          Name.starts_with("__cxa_") || Name == "__dynamic_cast") &&
+         !Name.starts_with("cuda");
+}
+
+bool ferry::isLibdevice(const Function &F) {
+  return F.getName().starts_with("__nv_");
+}
+
+bool ferry::needsLibdevice(const Module &M) {
+  return any_of(
+      M, [](const Function &F) { return F.isDeclaration() && isLibdevice(F); });
+}
+
+bool ferry::isStockCode(const Module &M, const Annotations &Notes) {
+  return !Notes.Module.InSession && none_of(M, [](const Function &F) {
+    return F.hasMetadata(InferredFunctionTag) ||
+           F.getName().starts_with(UnsupportedPrefix);
+  });
+}
+
+bool ferry::isCalledThroughPointer(const Function &F) {
+  return F.hasAddressTaken(nullptr, /*IgnoreCallbackUses=*/false,
+                           /*IgnoreAssumeLikeCalls=*/true,
+                           /*IgnoreLLVMUsed=*/true);
+}
+
+void ferry::forEachMention(Value &Global, function_ref<void(Value &)> Visit) {
+  for (User *U : Global.users()) {
+    if (isa<Instruction, GlobalValue>(U))
+      Visit(*U);
+    else
+      forEachMention(*U, Visit);
+  }
+}
+
+void ferry::addParcel(Module &M, format::ParcelKind Kind, StringRef Contents) {
+  Constant *Bytes = ConstantDataArray::getString(
+      M.getContext(), format::wrapParcel(Kind, Contents), /*AddNull=*/false);
+  auto *Parcel = new GlobalVariable(
+      M, Bytes->getType(), /*isConstant=*/true, GlobalValue::InternalLinkage,
+      Bytes,
+      Kind == format::ParcelKind::Manifest ? "ferry_manifest" : "ferry_bitcode",
+      nullptr, GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_GLOBAL);
+  appendToCompilerUsed(M, {Parcel});
+}
+
+GlobalVariable *ferry::moveToAddressSpace(GlobalVariable &Old,
+                                          unsigned AddressSpace) {
+  auto *New = new GlobalVariable(
+      *Old.getParent(), Old.getValueType(), Old.isConstant(), Old.getLinkage(),
+      Old.hasInitializer() ? Old.getInitializer() : nullptr, "", &Old,
+      Old.getThreadLocalMode(), AddressSpace);
+  New->copyAttributesFrom(&Old);
+  New->copyMetadata(&Old, 0);
+  New->setComdat(Old.getComdat());
+  New->takeName(&Old);
+  Old.replaceAllUsesWith(
+      ConstantExpr::getPointerBitCastOrAddrSpaceCast(New, Old.getType()));
+  Old.eraseFromParent();
+  return New;
+}
+
+Function *ferry::appendParameters(Function &Old, ArrayRef<Type *> Extra) {
+  SmallVector<Type *> Parameters(Old.getFunctionType()->params());
+  append_range(Parameters, Extra);
+  Function *New = Function::Create(
+      FunctionType::get(Old.getReturnType(), Parameters, /*isVarArg=*/false),
+      Old.getLinkage(), Old.getAddressSpace());
+  Old.getParent()->getFunctionList().insert(Old.getIterator(), New);
+  New->copyAttributesFrom(&Old);
+  New->copyMetadata(&Old, 0);
+  Old.clearMetadata();
+  New->splice(New->begin(), &Old);
+  for (auto [From, To] : zip(Old.args(), New->args())) {
+    From.replaceAllUsesWith(&To);
+    To.takeName(&From);
+  }
+  return New;
+}
+
+void ferry::discardCode(Module &M) {
+  M.dropAllReferences();
+  for (GlobalValue *Global :
+       SmallVector<GlobalValue *>(make_pointer_range(M.global_values()))) {
+    Global->replaceAllUsesWith(Constant::getNullValue(Global->getType()));
+    Global->eraseFromParent();
+  }
+}

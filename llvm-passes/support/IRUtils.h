@@ -1,0 +1,50 @@
+//===- IRUtils.h - Small edits that several passes make ---------*- C++ -*-===//
+
+#ifndef FERRY_PASSES_SUPPORT_IRUTILS_H
+#define FERRY_PASSES_SUPPORT_IRUTILS_H
+
+#include "llvm-passes/Metadata.h"
+#include "runtime/format/Fatbin.h"
+#include "llvm/IR/IRBuilder.h"
+
+namespace ferry {
+
+/// Whether \p F is used, but neither defined nor supplied by the driver, whose
+/// functions have names that start with `cuda` or with two underscores.
+bool isMissingOnDevice(const llvm::Function &F);
+
+bool isLibdevice(const llvm::Function &F);
+/// Whether \p M declares a function of libdevice, and lacks its body.
+bool needsLibdevice(const llvm::Module &M);
+
+/// Whether \p M is nothing but code that stock Clang compiles too. What such
+/// code lacks may be folded away, or linked in later.
+bool isStockCode(const llvm::Module &M, const Annotations &Notes);
+
+/// Whether code can get the address of \p F. Being in llvm.used does not count.
+bool isCalledThroughPointer(const llvm::Function &F);
+
+/// Calls \p Visit with each instruction and global that mentions \p Global.
+void forEachMention(llvm::Value &Global,
+                    llvm::function_ref<void(llvm::Value &)> Visit);
+
+/// Stores \p Contents in \p M where format::findParcels() will find them.
+void addParcel(llvm::Module &M, format::ParcelKind Kind,
+               llvm::StringRef Contents);
+
+/// Replaces \p Old by a variable in \p AddressSpace, and returns that.
+llvm::GlobalVariable *moveToAddressSpace(llvm::GlobalVariable &Old,
+                                         unsigned AddressSpace);
+
+/// Moves the body of \p Old into a new function that takes \p Extra after the
+/// same parameters. \p Old is left as a declaration.
+llvm::Function *appendParameters(llvm::Function &Old,
+                                 llvm::ArrayRef<llvm::Type *> Extra);
+
+/// Empties \p M. Clang goes on to the back end after an error, and the back end
+/// may not survive what was refused.
+void discardCode(llvm::Module &M);
+
+} // namespace ferry
+
+#endif // FERRY_PASSES_SUPPORT_IRUTILS_H

@@ -1,0 +1,54 @@
+//===- LaunchHooks.cpp - The hooks for launches ---------------------------===//
+//
+// llvm-passes/host/InterceptLaunches.cpp makes programs call these. Each gets
+// the arguments of a CUDA function, then that function, then whether the
+// default stream is the per-thread one.
+//
+//===----------------------------------------------------------------------===//
+
+#include "runtime/capture/LaunchBuilder.h"
+
+using namespace ferry::rt;
+
+template <class Launcher>
+static cudaError_t launch(const void *Kernel, void **Arguments,
+                          cudaStream_t Stream, bool PerThread,
+                          Launcher Launch) {
+  const Plan *P = nullptr;
+  FERRY_TRY(findPlan(Kernel, P));
+  if (!P)
+    return Launch(Kernel, Arguments);
+  auto Data = Shipment::get();
+  cudaError_t Result = Data->prepareLaunch(
+      *P, Arguments, !Stream && PerThread ? cudaStreamPerThread : Stream);
+  if (!Result)
+    Result = Launch(P->Launched, Data->arguments());
+  return Data->finishLaunch(Result);
+}
+
+FERRY_EXPORT cudaError_t ferry_launch(const void *Kernel, dim3 Grid, dim3 Block,
+                                      void **Arguments, size_t Shared,
+                                      cudaStream_t Stream,
+                                      decltype(&cudaLaunchKernel) Original,
+                                      int PerThread) {
+  return launch(Kernel, Arguments, Stream, PerThread,
+                [&](const void *Launched, void **All) {
+                  return Original(Launched, Grid, Block, All, Shared, Stream);
+                });
+}
+
+FERRY_EXPORT cudaError_t ferry_launch_ex(
+    const cudaLaunchConfig_t *Configuration, const void *Kernel,
+    void **Arguments, decltype(&cudaLaunchKernelExC) Original, int PerThread) {
+  if (!Configuration)
+    return Original(Configuration, Kernel, Arguments);
+  return launch(Kernel, Arguments, Configuration->stream, PerThread,
+                [&](const void *Launched, void **All) {
+                  return Original(Configuration, Launched, All);
+                });
+}
+
+FERRY_EXPORT const void *ferry_carrier_of(const void *Kernel) {
+  const Plan *P = nullptr;
+  return !findPlan(Kernel, P) && P ? P->Launched : Kernel;
+}

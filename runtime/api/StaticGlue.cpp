@@ -1,0 +1,69 @@
+//===- StaticGlue.cpp - The part of libferry_rt that is linked statically -===//
+
+#include "runtime/support/CudaApi.h"
+
+extern "C" __attribute__((weak, visibility("default"))) void
+ferry_sim_mark_read_only(const void *);
+
+// The program may be linked with an earlier minor version of CUDA than Ferry
+// was built with. These came with 12.5 and 12.8.
+// NOLINTBEGIN(readability-redundant-declaration)
+extern "C" __attribute__((weak, visibility("default"))) cudaError_t
+cudaGetDriverEntryPointByVersion(const char *, void **, unsigned,
+                                 unsigned long long,
+                                 cudaDriverEntryPointQueryResult *);
+extern "C" __attribute__((weak, visibility("default"))) cudaError_t
+cudaStreamGetDevice(cudaStream_t, int *);
+// NOLINTEND(readability-redundant-declaration)
+
+static void *findInDriver(const char *Name) {
+  void *Found = nullptr;
+  if (cudaGetDriverEntryPointByVersion)
+    cudaGetDriverEntryPointByVersion(Name, &Found, 12000, cudaEnableDefault,
+                                     nullptr);
+#if CUDART_VERSION < 13000
+  else
+    cudaGetDriverEntryPoint(Name, &Found, cudaEnableDefault, nullptr);
+#endif
+  return Found;
+}
+
+static cudaError_t contextId(unsigned long long *Id) {
+  using GetId = int (*)(void *Context, unsigned long long *);
+  static const auto FromDriver =
+      reinterpret_cast<GetId>(findInDriver("cuCtxGetId"));
+  if (!FromDriver)
+    return cudaErrorInsufficientDriver;
+  if (!FromDriver(nullptr, Id))
+    return cudaSuccess;
+  // This thread has no context yet.
+  int Device = 0;
+  FERRY_TRY(cudaGetDevice(&Device));
+  FERRY_TRY(cudaSetDevice(Device));
+  return static_cast<cudaError_t>(FromDriver(nullptr, Id));
+}
+
+static cudaError_t capturedGraph(cudaStream_t Stream, cudaGraph_t *Graph) {
+  cudaStreamCaptureStatus Status;
+  return cudaStreamGetCaptureInfo(Stream, &Status, nullptr, Graph);
+}
+
+#define FERRY_ADDRESS(Name) cuda##Name,
+static constexpr ferry::rt::Cuda Api = {sizeof Api,
+                                        contextId,
+                                        capturedGraph,
+                                        ferry_sim_mark_read_only,
+                                        FERRY_CUDA_FUNCTIONS(FERRY_ADDRESS)
+                                            cudaRuntimeGetVersion,
+                                        cudaSetDevice,
+                                        cudaStreamGetDevice};
+
+extern "C" void ferry_register__link_with_libferry_rt(
+    const ferry::format::ModuleRecord *Module) {
+  ferry_add_module(Module, &Api);
+}
+
+extern "C" void ferry_unregister__link_with_libferry_rt(
+    const ferry::format::ModuleRecord *Module) {
+  ferry_remove_module(Module);
+}

@@ -1,0 +1,290 @@
+//===- LaunchBuilder.cpp - One launch's arguments and buffers -------------===//
+//
+// A launch's buffer is allocated, filled and freed in the order of its stream.
+// A graph can run at any time, so its buffer is filled at once and kept.
+//
+//===----------------------------------------------------------------------===//
+
+#include "runtime/capture/LaunchBuilder.h"
+
+#include "runtime/support/Report.h"
+
+#include <atomic>
+
+using namespace ferry;
+using namespace ferry::rt;
+
+/// Not thread_local, because those are gone when static destructors launch.
+static std::atomic<Shipment *> Spares[8];
+
+std::unique_ptr<Shipment, Shipment::Recycler> Shipment::get() {
+  for (std::atomic<Shipment *> &Spare : Spares)
+    if (Shipment *Taken = Spare.exchange(nullptr))
+      return std::unique_ptr<Shipment, Recycler>(Taken);
+  return std::unique_ptr<Shipment, Recycler>(new Shipment);
+}
+
+void Shipment::Recycler::operator()(Shipment *Done) const {
+  Done->Snapshots.clear();
+  Done->Lasting.reset();
+  for (std::atomic<Shipment *> &Spare : Spares)
+    if (Shipment *Empty = nullptr; Spare.compare_exchange_strong(Empty, Done))
+      return;
+  delete Done;
+}
+
+cudaError_t rt::attachToGraph(const Cuda &Api, cudaGraph_t Graph,
+                              Keepsakes Kept) {
+  if (Kept.empty())
+    return cudaSuccess;
+  auto Owned = std::make_unique<Keepsakes>(std::move(Kept));
+  cudaUserObject_t Object = nullptr;
+  FERRY_TRY(Api.UserObjectCreate(
+      &Object, Owned.get(), [](void *P) { delete static_cast<Keepsakes *>(P); },
+      1, cudaUserObjectNoDestructorSync));
+  Owned.release(); // NOLINT(bugprone-unused-return-value): CUDA owns it now.
+  cudaError_t Error =
+      Api.GraphRetainUserObject(Graph, Object, 1, cudaGraphUserObjectMove);
+  if (Error)
+    Api.UserObjectRelease(Object, 1);
+  return Error;
+}
+
+/// Asks CUDA what only a launch with a buffer needs to know.
+cudaError_t Shipment::enterContext() {
+  if (TheContext)
+    return cudaSuccess;
+  if (!ForGraph) {
+    cudaStreamCaptureStatus Status;
+    FERRY_TRY(ThePlan->Api.StreamIsCapturing(TheStream, &Status));
+    ForGraph = Status != cudaStreamCaptureStatusNone;
+  }
+  return Context::current(ThePlan->Api, TheContext);
+}
+
+cudaError_t Shipment::addRoots() {
+  const Plan &P = *ThePlan;
+  for (const format::Root &Root : P.Kernel.Roots) {
+    const char *Guard = P.Image.Variables[Root.Variable].Guard;
+    if (Guard && !__atomic_load_n(Guard, __ATOMIC_ACQUIRE))
+      return refuse(P,
+                    "it reads the static local '" +
+                        P.Manifest.Variables[Root.Variable].Name +
+                        "', which the host has not initialized yet",
+                    "call its function on the host first");
+    char *InFrame = Frame.data() + Root.FrameOffset;
+    if (Root.Way == format::Route::Frame) {
+      Load.addVariable(Root, InFrame);
+      continue;
+    }
+
+    std::shared_ptr<const Snapshot> Found;
+    if (Root.Way == format::Route::Cached) {
+      FERRY_TRY(enterContext());
+      FERRY_TRY(findSnapshot(P, Root, *TheContext, Found));
+    }
+    if (!Found) {
+      Pointers.emplace_back(Root.FrameOffset, Load.addVariable(Root, nullptr));
+      continue;
+    }
+    std::memcpy(InFrame, &Found->Address, sizeof Found->Address);
+    Load.addResident(Found->Mappings);
+    Snapshots.push_back(std::move(Found));
+  }
+  return cudaSuccess;
+}
+
+void Shipment::addArguments(void **Arguments) {
+  const format::Kernel &K = ThePlan->Kernel;
+  auto SizeOf = [&](const format::Argument &A) -> size_t {
+    return A.Node == format::None ? 0 : ThePlan->Manifest.Types[A.Type].Size;
+  };
+  size_t Size = 0;
+  for (const format::Argument &A : K.Arguments)
+    Size += SizeOf(A);
+  ArgumentCopies.resize(Size);
+  AllArguments.assign(Arguments, Arguments + K.Arguments.size());
+  char *Copy = ArgumentCopies.data();
+  for (size_t I = 0; I < K.Arguments.size(); ++I) {
+    if (!SizeOf(K.Arguments[I]))
+      continue;
+    Load.addArgument(K.Arguments[I], static_cast<const char *>(Arguments[I]),
+                     Copy, Frame.data());
+    AllArguments[I] = Copy;
+    Copy += SizeOf(K.Arguments[I]);
+  }
+
+  if (K.Spilled)
+    return AllArguments.push_back(static_cast<void *>(&SpilledFrame));
+  for (size_t I = 0; I < K.PointerCount; ++I)
+    AllArguments.push_back(Frame.data() + I * sizeof(void *));
+  if ((ThePlan->Directory.empty() ? K.FrameSize : ThePlan->DirectoryOffset) >
+      K.DataOffset)
+    AllArguments.push_back(Frame.data() + K.DataOffset);
+}
+
+/// The common launch, with numbers and device pointers, needs no cargo.
+/// \returns false if this one does after all.
+bool Shipment::fillFrameAlone(void **Arguments) {
+  const Plan &P = *ThePlan;
+  for (const format::Root &Root : P.Kernel.Roots) {
+    const format::VariableRecord &Variable = P.Image.Variables[Root.Variable];
+    const format::Node &Node = P.Kernel.Nodes[Root.Node];
+    if (Variable.Guard)
+      return false;
+    for (const format::Link &Link : Node.Links)
+      if (const auto *Pointer =
+              readAs<const char *>(Variable.Address + Link.Offset);
+          Pointer && !isOnDevice(P.Api, Pointer))
+        return false;
+    std::memcpy(Frame.data() + Root.FrameOffset,
+                Variable.Address + Node.Accessed.Begin, Node.Accessed.size());
+  }
+  AllArguments.assign(Arguments, Arguments + P.Kernel.Arguments.size());
+  AllArguments.push_back(&Frame[P.Kernel.DataOffset]);
+  return true;
+}
+
+cudaError_t Shipment::allocate(size_t Size, char *&Buffer) {
+  if (!ForGraph) {
+    FERRY_TRY(TheContext->allocate(ThePlan->Api, Size, TheStream, Transient));
+    Buffer = Transient;
+    return cudaSuccess;
+  }
+  FERRY_TRY(TheContext->allocateLasting(ThePlan->Api, Size, Lasting));
+  Buffer = Lasting->address();
+  return cudaSuccess;
+}
+
+/// The driver gives a thread the stack that the kernel's own frame needs, or
+/// the limit if that is more. A large frame leaves nothing for recursion, which
+/// the author of an ordinary function such as std::sort never thought about.
+cudaError_t Shipment::makeRoomToRecurse() {
+  constexpr size_t Room = 4096;
+  const Cuda &Api = ThePlan->Api;
+  cudaFuncAttributes Kernel;
+  size_t Limit = 0;
+  FERRY_TRY(Api.FuncGetAttributes(&Kernel, ThePlan->Launched));
+  FERRY_TRY(Api.DeviceGetLimit(&Limit, cudaLimitStackSize));
+  if (Limit >= Kernel.localSizeBytes + Room)
+    return cudaSuccess;
+  RelaxedCapture Relaxed(Api);
+  return Api.DeviceSetLimit(cudaLimitStackSize, Kernel.localSizeBytes + Room);
+}
+
+cudaError_t Shipment::prepare(const Plan &P, void **Arguments) {
+  ThePlan = &P;
+  TheContext = nullptr;
+  Transient = nullptr;
+
+  if (!Arguments && !P.Kernel.Arguments.empty())
+    return refuse(P, "it has no list of arguments",
+                  "pass them as an array of pointers");
+  if (Frame.size() < P.Kernel.FrameSize)
+    Frame.resize(P.Kernel.FrameSize);
+  if (P.Ambiguous)
+    return refuse(P,
+                  "it may call '" + *P.Ambiguous +
+                      "', which two files define in the same words",
+                  "give one of the files or functions another name");
+  if (P.Kernel.Recurses)
+    FERRY_TRY(makeRoomToRecurse());
+  if (P.RidesWhole && !isTracing() && fillFrameAlone(Arguments))
+    return cudaSuccess;
+
+  Pointers.clear();
+  Load.reset(P);
+  FERRY_TRY(addRoots());
+  addArguments(Arguments);
+  FERRY_TRY(Load.collect(/*ForMappings=*/false));
+
+  auto PointToDirectory = [&](char *Address) {
+    if (!P.Kernel.Calls.empty())
+      std::memcpy(&Frame[(P.Kernel.PointerCount - 1) * sizeof Address],
+                  &Address, sizeof Address);
+  };
+  PointToDirectory(nullptr);
+  size_t Size = Load.layOut(
+      P.Kernel.Spilled || !P.Directory.empty() ? P.Kernel.FrameSize : 0);
+  if (!Size) {
+    Load.pack(nullptr);
+    Load.account();
+    return cudaSuccess;
+  }
+
+  FERRY_TRY(enterContext());
+  if (ForGraph && Load.writesBack())
+    return refuse(P, "it writes back to the host, which a graph cannot do",
+                  "launch it outside the graph, or let it write device memory");
+  RelaxedCapture Relaxed(P.Api);
+  char *Buffer = nullptr;
+  FERRY_TRY(allocate(Size, Buffer));
+  Load.pack(Buffer);
+  for (auto [FrameOffset, Piece] : Pointers) {
+    char *Address = Load.addressOf(Piece);
+    std::memcpy(Frame.data() + FrameOffset, &Address, sizeof Address);
+  }
+  SpilledFrame = Load.start();
+  if (!P.Directory.empty()) {
+    std::memcpy(&Frame[P.DirectoryOffset], P.Directory.data(),
+                P.Directory.size() * sizeof(uint64_t));
+    PointToDirectory(Load.start() + P.DirectoryOffset);
+  }
+  Load.account();
+  if (!ForGraph)
+    return Load.send(*TheContext, Frame.data(), TheStream);
+
+  cudaStream_t Own = nullptr;
+  FERRY_TRY(TheContext->ownStream(P.Api, Own));
+  cudaError_t Error = Load.send(*TheContext, Frame.data(), Own);
+  FERRY_TRY(P.Api.StreamSynchronize(Own));
+  return Error;
+}
+
+Keepsakes Shipment::keepsakes() {
+  Keepsakes Kept;
+  for (const std::shared_ptr<const Snapshot> &Each : Snapshots)
+    Kept.push_back(Each->Buffer);
+  if (Lasting)
+    Kept.push_back(Lasting);
+  return Kept;
+}
+
+cudaError_t Shipment::prepareLaunch(const Plan &P, void **Arguments,
+                                    cudaStream_t Stream) {
+  TheStream = Stream;
+  ForGraph = false;
+  FERRY_TRY(prepare(P, Arguments));
+  if (!ForGraph)
+    return cudaSuccess;
+  cudaGraph_t Graph = nullptr;
+  FERRY_TRY(P.Api.CapturedGraph(Stream, &Graph));
+  return attachToGraph(P.Api, Graph, keepsakes());
+}
+
+cudaError_t Shipment::finishLaunch(cudaError_t Result) {
+  const Cuda &Api = ThePlan->Api;
+  if (!Result && !ForGraph) {
+    for (const std::shared_ptr<const Snapshot> &Each : Snapshots)
+      if (Each->Manual && !Result)
+        Result = Each->Buffer->noteUse(Api, TheStream);
+    // Nothing else would keep the buffer for this launch.
+    if (Result)
+      Api.StreamSynchronize(TheStream);
+  }
+  if (!Transient)
+    return Result;
+  RelaxedCapture Relaxed(Api);
+  if (!Result && Load.writesBack())
+    Result = Load.writeBack(TheStream);
+  cudaError_t Freed = Api.FreeAsync(Transient, TheStream);
+  return Result ? Result : Freed;
+}
+
+cudaError_t Shipment::prepareNode(const Plan &P, void **Arguments,
+                                  Keepsakes &Kept) {
+  ForGraph = true;
+  FERRY_TRY(prepare(P, Arguments));
+  Kept = keepsakes();
+  return cudaSuccess;
+}

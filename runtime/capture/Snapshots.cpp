@@ -1,0 +1,144 @@
+//===- Snapshots.cpp - Data that goes to a device once --------------------===//
+
+#include "runtime/capture/Snapshots.h"
+
+#include "ferry/ferry.h"
+#include "runtime/support/Report.h"
+
+#include <algorithm>
+#include <link.h>
+#include <map>
+
+using namespace ferry;
+using namespace ferry::rt;
+
+namespace {
+
+/// Kernels share a snapshot, unless it depends on the pointers that they
+/// follow.
+using Key = std::tuple<const char *, Context *, const format::Root *>;
+
+struct Cache {
+  std::mutex Lock;
+  std::map<Key, std::shared_ptr<const Snapshot>> Entries;
+};
+
+Cache &cache() {
+  static Cache &Only = *new Cache;
+  return Only;
+}
+
+struct Segment {
+  const void *Address;
+  uintptr_t Library = 0;
+  bool InProgram = false, Writable = true;
+};
+
+Segment segmentOf(const void *Address) {
+  Segment Found = {Address};
+  dl_iterate_phdr(
+      [](dl_phdr_info *Library, size_t, void *Data) {
+        auto &S = *static_cast<Segment *>(Data);
+        uintptr_t Offset =
+            reinterpret_cast<uintptr_t>(S.Address) - Library->dlpi_addr;
+        for (int I = 0; I < Library->dlpi_phnum; ++I) {
+          const ElfW(Phdr) &Header = Library->dlpi_phdr[I];
+          if (Header.p_type == PT_LOAD &&
+              Offset - Header.p_vaddr < Header.p_memsz)
+            S = {S.Address, Library->dlpi_addr, !*Library->dlpi_name,
+                 (Header.p_flags & PF_W) != 0};
+        }
+        return 0;
+      },
+      &Found);
+  return Found;
+}
+
+/// A launch from a static constructor can come before a constant's own, and
+/// what it sees then must not be kept. A library is initialized before its
+/// users.
+bool isSettled(const format::VariableRecord &Variable) {
+  if (Variable.Settled && __atomic_load_n(Variable.Settled, __ATOMIC_ACQUIRE))
+    return true;
+  Segment Home = segmentOf(Variable.Address);
+  return !Home.Writable || (Home.Library && !Home.InProgram &&
+                            Home.Library != segmentOf(&Variable).Library);
+}
+
+cudaError_t takeSnapshot(const Plan &P, const format::Root &Root, Context &In,
+                         Snapshot &Taken) {
+  Cargo Load;
+  Load.reset(P);
+  uint32_t Variable = Load.addVariable(Root, nullptr);
+  FERRY_TRY(Load.collect(/*ForMappings=*/true));
+  if (Load.writesBack())
+    return refuse(P,
+                  "it may write a part of '" +
+                      P.Manifest.Variables[Root.Variable].Name +
+                      "', which is [[ferry::manual]]",
+                  "drop that attribute or [[ferry::writeback]]");
+
+  RelaxedCapture Relaxed(P.Api);
+  cudaStream_t Stream = nullptr;
+  FERRY_TRY(In.ownStream(P.Api, Stream));
+  FERRY_TRY(In.allocateLasting(P.Api, Load.layOut(0), Taken.Buffer));
+  Load.pack(Taken.Buffer->address());
+  // Once it is there, any stream can read it.
+  cudaError_t Error = Load.send(In, nullptr, Stream);
+  FERRY_TRY(P.Api.StreamSynchronize(Stream));
+  FERRY_TRY(Error);
+  Load.account();
+  Taken.Address = Load.addressOf(Variable);
+  Taken.Mappings = Load.mappings();
+  return cudaSuccess;
+}
+
+} // namespace
+
+cudaError_t rt::findSnapshot(const Plan &P, const format::Root &Root,
+                             Context &In,
+                             std::shared_ptr<const Snapshot> &Found) {
+  const format::Variable &Variable = P.Manifest.Variables[Root.Variable];
+  const format::VariableRecord &Record = P.Image.Variables[Root.Variable];
+  Key Wanted = {Record.Address, &In,
+                P.Kernel.Nodes[Root.Node].Links.empty() ? nullptr : &Root};
+  {
+    std::lock_guard Guard(cache().Lock);
+    auto Known = cache().Entries.find(Wanted);
+    Found = Known == cache().Entries.end() ? nullptr : Known->second;
+  }
+  if (Found && isTracing())
+    trace(P, Variable.Name, 0, "as it is on the device already");
+  if (Found || (!Variable.Manual && !isSettled(Record)))
+    return cudaSuccess;
+
+  auto Taken = std::make_shared<Snapshot>();
+  Taken->Manual = Variable.Manual;
+  FERRY_TRY(takeSnapshot(P, Root, In, *Taken));
+  std::lock_guard Guard(cache().Lock);
+  Found = cache().Entries.try_emplace(Wanted, std::move(Taken)).first->second;
+  return cudaSuccess;
+}
+
+static void forget(const void *Address, size_t Size, bool OnlyManual) {
+  const auto *Begin = static_cast<const char *>(Address);
+  std::lock_guard Guard(cache().Lock);
+  auto &Entries = cache().Entries;
+  for (auto Entry = Entries.begin(); Entry != Entries.end();) {
+    const Snapshot &S = *Entry->second;
+    bool Hit = (S.Manual || !OnlyManual) &&
+               std::any_of(S.Mappings.begin(), S.Mappings.end(),
+                           [&](const Mapping &M) {
+                             return M.Begin < Begin + Size && Begin < M.End;
+                           });
+    Entry = Hit ? Entries.erase(Entry) : std::next(Entry);
+  }
+}
+
+void rt::forgetSnapshots(const void *Address, size_t Size) {
+  forget(Address, Size, /*OnlyManual=*/false);
+}
+
+void ferry_touch__link_with_libferry_rt(const void *Address, size_t Size) {
+  forget(Address, Size, /*OnlyManual=*/true);
+}

@@ -1,0 +1,28 @@
+//===- Snapshots.h - Data that goes to a device once ------------*- C++ -*-===//
+
+#ifndef FERRY_RUNTIME_CAPTURE_SNAPSHOTS_H
+#define FERRY_RUNTIME_CAPTURE_SNAPSHOTS_H
+
+#include "runtime/capture/CaptureGraph.h"
+
+namespace ferry::rt {
+
+/// A device's copy of a constant or of a [[ferry::manual]] variable.
+struct Snapshot {
+  std::shared_ptr<LastingBuffer> Buffer;
+  char *Address = nullptr; ///< Of the variable's copy.
+  std::vector<Mapping> Mappings;
+  bool Manual = false;
+};
+
+/// Gives the snapshot of \p Root, which is sent now if there is none. Gives
+/// null for a constant that may not have its final value yet.
+cudaError_t findSnapshot(const Plan &P, const format::Root &Root, Context &In,
+                         std::shared_ptr<const Snapshot> &Found);
+
+/// Drops the snapshots that hold any of these host bytes.
+void forgetSnapshots(const void *Address, size_t Size);
+
+} // namespace ferry::rt
+
+#endif // FERRY_RUNTIME_CAPTURE_SNAPSHOTS_H

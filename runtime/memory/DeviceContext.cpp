@@ -1,0 +1,274 @@
+//===- DeviceContext.cpp - Device memory, and the way to it ---------------===//
+//
+// A host that runs far ahead of the GPU comes to wait for its oldest transfer,
+// which keeps memory bounded.
+//
+// An event after a launch tells when its buffer is free, but costs an eighth of
+// the launch. So a stream that keeps using one buffer gets no more of them, and
+// its use stays open until it launches again after the buffer was retired. Only
+// a large buffer whose stream never does makes the host wait for the device.
+//
+//===----------------------------------------------------------------------===//
+
+#include "runtime/memory/DeviceContext.h"
+
+#include "runtime/memory/ParallelCopy.h"
+
+#include <algorithm>
+#include <map>
+
+using namespace ferry::rt;
+
+namespace {
+
+constexpr size_t ChunkSize = size_t(4) << 20;
+constexpr size_t MostChunks = 40;
+/// The device memory that is kept for later launches, and that may wait for
+/// earlier ones.
+constexpr uint64_t SpareMemory = uint64_t(256) << 20;
+/// Past this many streams, a buffer forgets those that are done with it.
+constexpr size_t FewStreams = 16;
+
+/// The launches of one stream with one buffer that each get an event.
+constexpr unsigned WatchedLaunches = 32;
+/// How many new buffers an open use outlasts when memory is short.
+constexpr unsigned Patience = 8;
+
+struct Shared {
+  std::mutex Lock;
+  std::map<unsigned long long, Context *> Contexts;
+  /// A pool belongs to the device, and outlives a reset.
+  std::map<int, cudaMemPool_t> Pools;
+};
+
+Shared &shared() {
+  static Shared &Only = *new Shared;
+  return Only;
+}
+
+/// A pool of our own, so that the program's keeps its settings and its figures.
+cudaError_t poolOf(const Cuda &Api, int Device, cudaMemPool_t &Pool) {
+  std::lock_guard Guard(shared().Lock);
+  cudaMemPool_t &Known = shared().Pools[Device];
+  if (!Known) {
+    cudaMemPoolProps Properties = {};
+    Properties.allocType = cudaMemAllocationTypePinned;
+    Properties.location.type = cudaMemLocationTypeDevice;
+    Properties.location.id = Device;
+    FERRY_TRY(Api.MemPoolCreate(&Known, &Properties));
+    uint64_t Threshold = SpareMemory;
+    Api.MemPoolSetAttribute(Known, cudaMemPoolAttrReleaseThreshold, &Threshold);
+    // Reusing memory must not make one stream wait for another.
+    int Off = 0;
+    Api.MemPoolSetAttribute(Known, cudaMemPoolReuseAllowInternalDependencies,
+                            &Off);
+  }
+  Pool = Known;
+  return cudaSuccess;
+}
+
+} // namespace
+
+LastingBuffer::~LastingBuffer() { Owner.retire(std::move(Held)); }
+
+void Context::retire(LastingBuffer::Memory Old) {
+  std::lock_guard Guard(Lock);
+  AnyOpen = AnyOpen || Old.isOpen();
+  Retired.push_back(std::move(Old));
+}
+
+cudaError_t Context::closeUses(const Cuda &Api, unsigned long long Id,
+                               cudaStream_t Stream) {
+  std::lock_guard Guard(Lock);
+  bool StillOpen = false;
+  for (LastingBuffer::Memory &Old : Retired) {
+    for (LastingBuffer::Use &Use : Old.Uses) {
+      if (Use.Open && Use.Stream == Id) {
+        FERRY_TRY(Api.EventRecord(Use.Done, Stream));
+        Use.Open = false;
+      }
+    }
+    StillOpen |= Old.isOpen();
+  }
+  AnyOpen = StillOpen;
+  return cudaSuccess;
+}
+
+cudaError_t LastingBuffer::noteUse(const Cuda &Api, cudaStream_t Stream) {
+  unsigned long long Id = ~0ULL;
+  if (Stream && Stream != cudaStreamLegacy)
+    FERRY_TRY(Api.StreamGetId(Stream, &Id));
+  if (Owner.AnyOpen)
+    FERRY_TRY(Owner.closeUses(Api, Id, Stream));
+  std::lock_guard Guard(Lock);
+  std::vector<Use> &Uses = Held.Uses;
+  auto Known = std::find_if(Uses.begin(), Uses.end(),
+                            [&](const Use &U) { return U.Stream == Id; });
+  if (Known == Uses.end() && Uses.size() >= FewStreams) {
+    RelaxedCapture Relaxed(Api);
+    Known = std::find_if(Uses.begin(), Uses.end(), [&](const Use &U) {
+      return !U.Open && Api.EventQuery(U.Done) == cudaSuccess;
+    });
+  }
+  if (Known == Uses.end()) {
+    cudaEvent_t Done = nullptr;
+    FERRY_TRY(Api.EventCreateWithFlags(&Done, cudaEventDisableTiming));
+    Known = Uses.insert(Uses.end(), {Id, Done});
+  }
+  if (Known->Stream != Id)
+    *Known = {Id, Known->Done};
+  Known->Open = Known->Open || ++Known->Launches > WatchedLaunches;
+  return Known->Open ? cudaSuccess : Api.EventRecord(Known->Done, Stream);
+}
+
+cudaError_t Context::current(const Cuda &Api, Context *&Found) {
+  unsigned long long Id = 0;
+  FERRY_TRY(Api.ContextId(&Id));
+  std::lock_guard Guard(shared().Lock);
+  Context *&Known = shared().Contexts[Id];
+  if (!Known) {
+    int Device = 0;
+    FERRY_TRY(Api.GetDevice(&Device));
+    Known = new Context(Device);
+  }
+  Found = Known;
+  return cudaSuccess;
+}
+
+cudaError_t Context::allocate(const Cuda &Api, size_t Size, cudaStream_t Stream,
+                              char *&Address) {
+  cudaMemPool_t Pool = nullptr;
+  FERRY_TRY(poolOf(Api, Device, Pool));
+  void *Memory = nullptr;
+  FERRY_TRY(Api.MallocFromPoolAsync(&Memory, Size, Pool, Stream));
+  Address = static_cast<char *>(Memory);
+  return cudaSuccess;
+}
+
+cudaError_t Context::ownStream(const Cuda &Api, cudaStream_t &Stream) {
+  std::lock_guard Guard(Lock);
+  if (!Own)
+    FERRY_TRY(Api.StreamCreateWithFlags(&Own, cudaStreamNonBlocking));
+  Stream = Own;
+  return cudaSuccess;
+}
+
+/// Frees the retired buffers that no launch reads any more, but for one of
+/// \p Size bytes.
+cudaError_t Context::reclaim(const Cuda &Api, size_t Size, char *&Reusable) {
+  cudaStream_t Stream = nullptr;
+  FERRY_TRY(ownStream(Api, Stream));
+  std::deque<LastingBuffer::Memory> Candidates;
+  {
+    std::lock_guard Guard(Lock);
+    Candidates.swap(Retired);
+  }
+  size_t Waiting = 0;
+  for (const LastingBuffer::Memory &Old : Candidates)
+    Waiting += std::max(Old.Size, ChunkSize);
+
+  for (LastingBuffer::Memory &Old : Candidates) {
+    bool MustGo = Waiting > SpareMemory;
+    Waiting -= std::max(Old.Size, ChunkSize);
+    auto IsOver = [&](const LastingBuffer::Use &Use) {
+      return (MustGo ? Api.EventSynchronize : Api.EventQuery)(Use.Done) !=
+             cudaErrorNotReady;
+    };
+    if (Old.isOpen() ? !MustGo || ++Old.TimesKept <= Patience
+                     : !std::all_of(Old.Uses.begin(), Old.Uses.end(), IsOver)) {
+      retire(std::move(Old));
+      continue;
+    }
+    for (const LastingBuffer::Use &Use : Old.Uses)
+      Api.EventDestroy(Use.Done);
+    if (Old.isOpen())
+      Api.Free(Old.Address);
+    else if (Old.Size == Size && !Reusable)
+      Reusable = Old.Address;
+    else
+      Api.FreeAsync(Old.Address, Stream);
+  }
+  return cudaSuccess;
+}
+
+cudaError_t Context::allocateLasting(const Cuda &Api, size_t Size,
+                                     std::shared_ptr<LastingBuffer> &Buffer) {
+  char *Address = nullptr;
+  FERRY_TRY(reclaim(Api, Size, Address));
+  // Not from the pool, whose memory a reset would leave behind.
+  if (!Address)
+    FERRY_TRY(Api.Malloc(reinterpret_cast<void **>(&Address), Size));
+  Buffer = std::make_shared<LastingBuffer>(*this, Address, Size);
+  return cudaSuccess;
+}
+
+cudaError_t Context::takeChunk(const Cuda &Api, Chunk &Taken) {
+  std::unique_lock Guard(Lock);
+  auto Free = std::find_if(Chunks.begin(), Chunks.end(), [&](const Chunk &C) {
+    return Api.EventQuery(C.Sent) == cudaSuccess;
+  });
+  if (Free == Chunks.end() && ChunkCount >= MostChunks)
+    Free = Chunks.begin();
+  if (Free != Chunks.end()) {
+    Taken = *Free;
+    Chunks.erase(Free);
+    Guard.unlock();
+    return Api.EventSynchronize(Taken.Sent);
+  }
+
+  Chunk Made;
+  FERRY_TRY(Api.EventCreateWithFlags(&Made.Sent, cudaEventDisableTiming));
+  if (cudaError_t Error =
+          Api.HostAlloc(reinterpret_cast<void **>(&Made.Address), ChunkSize,
+                        cudaHostAllocDefault)) {
+    Api.EventDestroy(Made.Sent);
+    return Error;
+  }
+  ++ChunkCount;
+  Taken = Made;
+  return cudaSuccess;
+}
+
+cudaError_t Context::upload(const Cuda &Api, char *To, const char *From,
+                            size_t Size, cudaStream_t Stream) {
+  // The driver takes this much from pageable memory before it returns.
+  if (Size <= SmallUpload)
+    return Api.MemcpyAsync(To, From, Size, cudaMemcpyHostToDevice, Stream);
+
+  for (size_t Done = 0; Done < Size; Done += ChunkSize) {
+    size_t Part = std::min(ChunkSize, Size - Done);
+    Chunk Stage;
+    cudaError_t Error = takeChunk(Api, Stage);
+    if (!Error) {
+      parallelCopy(Stage.Address, From + Done, Part);
+      Error = Api.MemcpyAsync(To + Done, Stage.Address, Part,
+                              cudaMemcpyHostToDevice, Stream);
+    }
+    if (!Error && (Error = Api.EventRecord(Stage.Sent, Stream)))
+      Api.StreamSynchronize(Stream);
+    if (Stage.Address) {
+      std::lock_guard Guard(Lock);
+      Chunks.push_back(Stage);
+    }
+    FERRY_TRY(Error);
+  }
+  return cudaSuccess;
+}
+
+/// Asking costs a tenth of a launch, so the answer is kept for device and
+/// managed memory, whose addresses the host never comes to use.
+bool ferry::rt::isOnDevice(const Cuda &Api, const char *Pointer) {
+  static std::atomic<const char *> Known[1024];
+  auto Bits = reinterpret_cast<uintptr_t>(Pointer);
+  std::atomic<const char *> &Slot = Known[(Bits * 0x9e3779b97f4a7c15) >> 54];
+  if (Slot.load(std::memory_order_relaxed) == Pointer)
+    return true;
+  cudaPointerAttributes Found;
+  if (Api.PointerGetAttributes(&Found, Pointer) ||
+      Found.type == cudaMemoryTypeUnregistered)
+    return false;
+  if (Found.type == cudaMemoryTypeHost)
+    return Found.devicePointer == Pointer;
+  Slot.store(Pointer, std::memory_order_relaxed);
+  return true;
+}

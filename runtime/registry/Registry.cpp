@@ -1,0 +1,233 @@
+//===- Registry.cpp - The plan for each kernel ----------------------------===//
+
+#include "runtime/registry/Registry.h"
+
+#include "runtime/capture/Snapshots.h"
+#include "runtime/format/CudaVersion.h"
+#include "runtime/registry/PlanLinker.h"
+#include "runtime/support/Report.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <deque>
+#include <list>
+#include <mutex>
+#include <shared_mutex>
+#include <unordered_map>
+
+using namespace ferry;
+using namespace ferry::rt;
+
+namespace {
+
+struct Module {
+  const format::ModuleRecord *Record = nullptr;
+  std::deque<format::Manifest> Manifests;
+  std::deque<Plan> Plans, Exported;
+  /// Launches may still use those that were linked with other files.
+  std::vector<std::unique_ptr<LinkedPlan>> Linked;
+};
+
+/// One file's plans for one kernel, by architecture.
+struct Plans {
+  Module *In;
+  const void *Handle;
+  std::vector<const Plan *> Each;
+};
+
+struct Registry {
+  std::shared_mutex Lock;
+  std::list<Module> Modules;
+  /// Several files can have an instance of one kernel template.
+  std::unordered_map<const void *, std::vector<Plans>> Kernels;
+
+  Exports Functions;
+  /// What each plan with calls comes to, while Functions stays as it is.
+  std::unordered_map<const Plan *, const Plan *> Linked;
+
+  void add(const void *Key, Module &In, const void *Handle, const Plan &P) {
+    std::vector<Plans> &Known = Kernels[Key];
+    if (Known.empty() || Known.back().In != &In)
+      Known.push_back({&In, Handle, {}});
+    Known.back().Each.push_back(&P);
+  }
+};
+
+/// Never destroyed, because a static destructor may launch.
+Registry &registry() {
+  static Registry &Only = *new Registry;
+  return Only;
+}
+
+/// Counts the files that have been loaded and unloaded.
+std::atomic<uint64_t> Generation{1};
+
+/// The plan that \p P comes to, or null if the kernel needs none after all.
+const Plan *withCallees(Registry &R, Module &In, const Plan &P) {
+  if (P.Kernel.Calls.empty())
+    return &P;
+  static std::mutex &Lock = *new std::mutex;
+  std::lock_guard Guard(Lock);
+  auto [Entry, IsNew] = R.Linked.try_emplace(&P);
+  if (!IsNew)
+    return Entry->second;
+  if (std::unique_ptr<LinkedPlan> Linked = link(P, R.Functions))
+    Entry->second = In.Linked.emplace_back(std::move(Linked))->Whole.get();
+  else if (!P.Kernel.Nodes.empty() || P.Kernel.Recurses)
+    Entry->second = &P;
+  return Entry->second;
+}
+
+[[noreturn]] void refuseModule(const std::string &Reason) {
+  say("cannot load the kernels of a file: " + Reason +
+      "; use the libferry_rt of the Ferry that compiled it, or a later one");
+  std::abort();
+}
+
+/// Ends a program whose parts disagree on the major version of CUDA.
+void checkToolkits(const format::ModuleRecord &Record, const Cuda &Api) {
+  auto Check = [](const char *Part, uint64_t Number) {
+    format::CudaVersion Theirs = {Number}, Own = {CUDART_VERSION};
+    if (Theirs.mixesWith(Own))
+      return;
+    say(std::string("cannot mix two CUDA Toolkits: ") + Part + " CUDA " +
+        Theirs.str() + ", but libferry_rt was built with CUDA " + Own.str() +
+        "\n  to mend this, compile, link and build Ferry with one major "
+        "version");
+    std::abort();
+  };
+  if (Record.Version >= 2)
+    Check("a file was compiled with", Record.CompiledWithCuda);
+  if (int Linked = 0;
+      Api.has(Api.RuntimeGetVersion) && !Api.RuntimeGetVersion(&Linked))
+    Check("the program is linked with the runtime of", Linked);
+}
+
+} // namespace
+
+bool rt::ridesWhole(const format::Kernel &Kernel,
+                    const format::Manifest &Manifest) {
+  for (const format::Argument &Each : Kernel.Arguments)
+    if (Each.Node != format::None)
+      return false;
+  for (const format::Root &Root : Kernel.Roots) {
+    if (Root.Way != format::Route::Frame)
+      return false;
+    for (const format::Link &Link : Kernel.Nodes[Root.Node].Links)
+      if (Manifest.Types[Link.Type].Kind != format::TypeKind::Pointer ||
+          !Link.Dimensions.empty() || !Link.Guards.empty())
+        return false;
+  }
+  return !Kernel.Roots.empty() && !Kernel.Spilled && Kernel.Calls.empty();
+}
+
+void ferry_add_module(const format::ModuleRecord *Record, const Cuda *Api) {
+  if (!Record->Version || Record->Version > format::RegistrationVersion)
+    refuseModule("its records have format version " +
+                 std::to_string(Record->Version));
+  checkToolkits(*Record, *Api);
+  Registry &R = registry();
+  std::lock_guard Guard(R.Lock);
+  Module &Added = R.Modules.emplace_back();
+  Added.Record = Record;
+  ++Generation;
+  for (uint64_t I = 0; I < Record->ImageCount; ++I) {
+    const format::ImageRecord &Image = Record->Images[I];
+    format::Manifest &Manifest = Added.Manifests.emplace_back();
+    if (std::string Error;
+        !decode({Image.Manifest, Image.ManifestSize}, Manifest, Error))
+      refuseModule(Error);
+    for (const format::Kernel &Function : Manifest.Exports) {
+      Added.Exported.push_back({*Api, Image, Manifest, Function, nullptr});
+      R.Functions.emplace(Function.Symbol, &Added.Exported.back());
+      R.Linked.clear();
+    }
+    for (size_t K = 0; K < Manifest.Kernels.size(); ++K) {
+      auto [Handle, Carrier] = Image.Kernels[K];
+      if (!Handle)
+        continue;
+      Added.Plans.push_back({*Api, Image, Manifest, Manifest.Kernels[K],
+                             Carrier ? Carrier : Handle});
+      R.add(Handle, Added, Handle, Added.Plans.back());
+      // cudaGraphKernelNodeGetParams gives the program the carrier.
+      if (Carrier)
+        R.add(Carrier, Added, Handle, Added.Plans.back());
+    }
+  }
+}
+
+void ferry_remove_module(const format::ModuleRecord *Record) {
+  Registry &R = registry();
+  std::lock_guard Guard(R.Lock);
+  auto Gone = std::find_if(R.Modules.begin(), R.Modules.end(),
+                           [&](const Module &M) { return M.Record == Record; });
+  if (Gone == R.Modules.end())
+    return;
+  ++Generation;
+  R.Linked.clear();
+  auto Forget = [](const Plan &P) {
+    for (const format::Root &Root : P.Kernel.Roots)
+      if (Root.Way == format::Route::Cached)
+        forgetSnapshots(P.Image.Variables[Root.Variable].Address, 1);
+  };
+  for (const std::unique_ptr<LinkedPlan> &Linked : Gone->Linked)
+    Forget(*Linked->Whole);
+  for (const Plan &P : Gone->Exported) {
+    Forget(P);
+    auto [First, Last] = R.Functions.equal_range(P.Kernel.Symbol);
+    R.Functions.erase(std::find_if(
+        First, Last, [&](const auto &Entry) { return Entry.second == &P; }));
+  }
+  for (const Plan &P : Gone->Plans) {
+    Forget(P);
+    const void *Handle =
+        P.Image.Kernels[&P.Kernel - P.Manifest.Kernels.data()].Handle;
+    for (const void *Key : {Handle, P.Launched}) {
+      std::vector<Plans> &Known = R.Kernels[Key];
+      Known.erase(
+          std::remove_if(Known.begin(), Known.end(),
+                         [&](const Plans &X) { return X.In == &*Gone; }),
+          Known.end());
+      if (Known.empty())
+        R.Kernels.erase(Key);
+    }
+  }
+  R.Modules.erase(Gone);
+}
+
+cudaError_t rt::findPlan(const void *Handle, const Plan *&Found) {
+  // Even a shared lock would show in the cost of a launch.
+  struct Answer {
+    const void *Handle;
+    const Plan *Found;
+    uint64_t Generation;
+  };
+  static thread_local Answer Answers[64];
+  Answer &Recent =
+      Answers[reinterpret_cast<uintptr_t>(Handle) * 0x9e3779b97f4a7c15 >> 58];
+  Found = Recent.Found;
+  if (Recent.Handle == Handle && Recent.Generation == Generation)
+    return cudaSuccess;
+
+  Found = nullptr;
+  Registry &R = registry();
+  std::shared_lock Guard(R.Lock);
+  auto Known = R.Kernels.find(Handle);
+  const Plans *First =
+      Known == R.Kernels.end() ? nullptr : &Known->second.front();
+  if (!First || First->In->Record->ImageCount == 1) {
+    if (First)
+      Found = withCallees(R, *First->In, *First->Each.front());
+    Recent = {Handle, Found, Generation};
+    return cudaSuccess;
+  }
+
+  // Only the driver knows which image it has chosen for this device.
+  cudaFuncAttributes Loaded;
+  FERRY_TRY(First->Each.front()->Api.FuncGetAttributes(&Loaded, First->Handle));
+  for (const Plan *Each : First->Each)
+    if (Each->Image.Architecture == static_cast<uint64_t>(Loaded.ptxVersion))
+      Found = withCallees(R, *First->In, *Each);
+  return cudaSuccess;
+}

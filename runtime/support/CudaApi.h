@@ -1,0 +1,107 @@
+//===- CudaApi.h - The program's CUDA runtime -------------------*- C++ -*-===//
+//
+// libferry_rt is a shared library, so that a process has one of it. But the
+// CUDA runtime is often linked statically, into each library, with hidden
+// symbols. So each file that registers its kernels hands over the functions
+// that it sees.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef FERRY_RUNTIME_SUPPORT_CUDAAPI_H
+#define FERRY_RUNTIME_SUPPORT_CUDAAPI_H
+
+#include "runtime/format/Registration.h"
+
+#include <cuda_runtime_api.h>
+
+#define FERRY_EXPORT extern "C" __attribute__((visibility("default")))
+
+/// Returns the error of a call that fails.
+#define FERRY_TRY(Call)                                                        \
+  do {                                                                         \
+    if (cudaError_t Failure = (Call))                                          \
+      return Failure;                                                          \
+  } while (false)
+
+#define FERRY_CUDA_FUNCTIONS(X)                                                \
+  X(DeviceGetAttribute)                                                        \
+  X(DeviceGetLimit)                                                            \
+  X(DeviceSetLimit)                                                            \
+  X(DeviceSynchronize)                                                         \
+  X(EventCreateWithFlags)                                                      \
+  X(EventDestroy)                                                              \
+  X(EventQuery)                                                                \
+  X(EventRecord)                                                               \
+  X(EventSynchronize)                                                          \
+  X(Free)                                                                      \
+  X(FreeAsync)                                                                 \
+  X(FuncGetAttributes)                                                         \
+  X(GetDevice)                                                                 \
+  X(GraphRetainUserObject)                                                     \
+  X(HostAlloc)                                                                 \
+  X(Malloc)                                                                    \
+  X(MallocFromPoolAsync)                                                       \
+  X(MemPoolCreate)                                                             \
+  X(MemPoolSetAttribute)                                                       \
+  X(MemcpyAsync)                                                               \
+  X(PointerGetAttributes)                                                      \
+  X(StreamCreateWithFlags)                                                     \
+  X(StreamGetId)                                                               \
+  X(StreamIsCapturing)                                                         \
+  X(StreamSynchronize)                                                         \
+  X(ThreadExchangeStreamCaptureMode)                                           \
+  X(UserObjectCreate)                                                          \
+  X(UserObjectRelease)
+
+namespace ferry::rt {
+
+/// Programs hold this table, so it may only grow, at its end.
+struct Cuda {
+  size_t TableSize;
+  /// A number for the current context, which a device reset changes.
+  cudaError_t (*ContextId)(unsigned long long *);
+  /// The graph that a stream is being captured into.
+  cudaError_t (*CapturedGraph)(cudaStream_t, cudaGraph_t *);
+  /// Null on a GPU. The simulator then traps a kernel's write to the
+  /// allocation.
+  void (*MarkReadOnly)(const void *);
+#define FERRY_MEMBER(Name) decltype(&cuda##Name) Name;
+  FERRY_CUDA_FUNCTIONS(FERRY_MEMBER)
+#undef FERRY_MEMBER
+
+  // The table of a program that was linked earlier may lack these.
+  decltype(&cudaRuntimeGetVersion) RuntimeGetVersion;
+  decltype(&cudaSetDevice) SetDevice;
+  /// Null before CUDA 12.8.
+  cudaError_t (*StreamGetDevice)(cudaStream_t, int *);
+
+  /// Whether \p Member of this table is there, and is not null.
+  template <class Function> bool has(const Function &Member) const {
+    return reinterpret_cast<const char *>(&Member) <
+               reinterpret_cast<const char *>(this) + TableSize &&
+           Member;
+  }
+};
+
+/// Lets this thread allocate and wait while a stream is being captured.
+class RelaxedCapture {
+public:
+  explicit RelaxedCapture(const Cuda &Api) : Api(Api) { exchange(); }
+  ~RelaxedCapture() { exchange(); }
+  RelaxedCapture(const RelaxedCapture &) = delete;
+  RelaxedCapture &operator=(const RelaxedCapture &) = delete;
+
+private:
+  void exchange() { Api.ThreadExchangeStreamCaptureMode(&Mode); }
+  const Cuda &Api;
+  cudaStreamCaptureMode Mode = cudaStreamCaptureModeRelaxed;
+};
+
+} // namespace ferry::rt
+
+FERRY_EXPORT void ferry_add_module(const ferry::format::ModuleRecord *Module,
+                                   const ferry::rt::Cuda *Api);
+FERRY_EXPORT void
+ferry_remove_module(const ferry::format::ModuleRecord *Module);
+
+#endif // FERRY_RUNTIME_SUPPORT_CUDAAPI_H

@@ -1,0 +1,233 @@
+//===- DeclHistory.cpp - Take declarations back, and replace them ---------===//
+//
+// Nothing leaves the AST, so what was compiled against a declaration keeps it.
+// It only leaves the tables in which names are looked up. A declaration that
+// takes such a name gets an ABI tag with its cell's number, and so a new
+// symbol.
+//
+// What a cell's #include brings in stays, since its guard would not let it be
+// read again.
+//
+//===----------------------------------------------------------------------===//
+
+#include "tools/session/DeclHistory.h"
+
+#include "clang-plugin/support/Diagnostics.h"
+#include "clang/AST/DeclContextInternals.h"
+#include "clang/Lex/Preprocessor.h"
+#include "clang/Sema/Sema.h"
+
+using namespace clang;
+using namespace ferry;
+using namespace ferry::repl;
+
+class History::MacroWatcher : public PPCallbacks {
+public:
+  explicit MacroWatcher(History &Owner) : Owner(Owner) {}
+  void MacroDefined(const Token &Name, const MacroDirective *Made) override {
+    note(Name, Made);
+  }
+  void MacroUndefined(const Token &Name, const MacroDefinition &,
+                      const MacroDirective *Made) override {
+    note(Name, Made);
+  }
+
+private:
+  void note(const Token &Name, const MacroDirective *Made) {
+    if (Made &&
+        Owner.S.SourceMgr.getFileID(Name.getLocation()) == Owner.Current.File)
+      Owner.Current.Macros.emplace_back(
+          Name.getIdentifierInfo(),
+          Owner.S.PP.getLocalMacroDirective(Name.getIdentifierInfo()) == Made
+              ? const_cast<MacroDirective *>(Made->getPrevious())
+              : Owner.S.PP.getLocalMacroDirective(Name.getIdentifierInfo()));
+  }
+  History &Owner;
+};
+
+History::History(Sema &S) : S(S) {
+  S.PP.addPPCallbacks(std::make_unique<MacroWatcher>(*this));
+}
+
+void History::begin(FileID File) {
+  Current.File = File;
+  TranslationUnitDecl *Unit = S.Context.getTranslationUnitDecl();
+  Unit->addDecl(Marker = EmptyDecl::Create(S.Context, Unit, {}));
+}
+
+void History::collect(Decl &D) {
+  if (S.SourceMgr.getFileID(S.SourceMgr.getExpansionLoc(D.getLocation())) !=
+      Current.File)
+    return;
+  if (auto *Named = dyn_cast<NamedDecl>(&D);
+      Named && Named->getDeclName() &&
+      !(D.isImplicit() && isa<FunctionDecl>(D))) {
+    Current.Added.push_back(Named);
+    ByPlace.try_emplace(D.getLocation(), Named);
+  }
+  if (isa<NamespaceDecl, LinkageSpecDecl, EnumDecl>(D))
+    for (Decl *Inner : cast<DeclContext>(D).noload_decls())
+      collect(*Inner);
+}
+
+void History::end() {
+  for (Decl *D = Marker->getNextDeclInContext(); D;
+       D = D->getNextDeclInContext())
+    collect(*D);
+}
+
+void History::hide(NamedDecl &D) {
+  Gone.insert(&D);
+  DeclarationName Name = D.getDeclName();
+  auto RemoveFrom = [&](DeclContext &Scope) {
+    if (llvm::is_contained(Scope.getPrimaryContext()->lookup(Name), &D))
+      (*Scope.getPrimaryContext()->getLookupPtr())[Name].remove(&D);
+  };
+  for (DeclContext *Scope = D.getDeclContext();; Scope = Scope->getParent()) {
+    if (!isa<LinkageSpecDecl>(Scope))
+      RemoveFrom(*Scope);
+    if (!Scope->isTransparentContext() && !Scope->isInlineNamespace())
+      break;
+  }
+  RemoveFrom(*S.Context.getExternCContextDecl());
+  S.TUScope->RemoveDecl(&D);
+  if (!isa<UsingDirectiveDecl>(D) &&
+      llvm::is_contained(S.IdResolver.decls(Name), &D))
+    S.IdResolver.RemoveDecl(&D);
+}
+
+void History::show(NamedDecl &D) {
+  Gone.erase(&D);
+  DeclContext *Scope = D.getDeclContext();
+  Scope->makeDeclVisibleInContext(&D);
+  if (Scope->getRedeclContext()->isTranslationUnit() &&
+      S.IdResolver.tryAddTopLevelDecl(&D, D.getDeclName()))
+    S.TUScope->AddDecl(&D);
+}
+
+void History::withdraw(Cell &Old) {
+  for (NamedDecl *D : llvm::reverse(Old.Added)) {
+    auto *Before = cast_or_null<NamedDecl>(D->getPreviousDecl());
+    // A namespace that was open before must be found all the same.
+    if (Before && isa<NamespaceDecl>(D))
+      continue;
+    hide(*D);
+    if (FunctionDecl *F = D->getAsFunction();
+        F && Before && !isa<CXXConstructorDecl>(F)) {
+      F->setBody(nullptr);
+      F->setWillHaveBody(false);
+    }
+    if (Before && !isGone(Before))
+      show(*Before);
+  }
+  for (auto [Name, Before] : llvm::reverse(Old.Macros)) {
+    if (MacroInfo *Meaning =
+            Before && Before->isDefined() ? Before->getMacroInfo() : nullptr)
+      S.PP.appendDefMacroDirective(Name, Meaning);
+    else
+      S.PP.appendMacroDirective(
+          Name, new (S.PP.getPreprocessorAllocator()) UndefMacroDirective(
+                    S.SourceMgr.getLocForEndOfFile(Old.File)));
+  }
+  Old.Added.clear();
+  Old.Macros.clear();
+}
+
+void History::discardCurrent() {
+  for (NamedDecl *D : Current.Added)
+    if (isa<VarDecl>(D) || !D->getPreviousDecl())
+      D->setInvalidDecl();
+  withdraw(Current);
+}
+
+bool History::makeWayFor(ArrayRef<SourceLocation> Places) {
+  SmallVector<NamedDecl *> InTheWay;
+  for (SourceLocation Place : Places)
+    if (NamedDecl *Old = ByPlace.lookup(Place);
+        Old && Old->getDeclContext()->getRedeclContext()->isFileContext() &&
+        !llvm::is_contained(Current.Added, Old) &&
+        !llvm::is_contained(Current.Replaced, Old))
+      InTheWay.push_back(Old);
+  if (InTheWay.empty())
+    return false;
+  discardCurrent();
+  while (!InTheWay.empty()) {
+    NamedDecl *Old = InTheWay.pop_back_val();
+    if (const auto *Enumeration = dyn_cast<EnumDecl>(Old);
+        Enumeration && !Enumeration->isScoped())
+      llvm::append_range(InTheWay, Enumeration->enumerators());
+    for (Decl *Each : Old->redecls()) {
+      if (!isGone(Each))
+        Current.Replaced.push_back(cast<NamedDecl>(Each));
+      hide(*cast<NamedDecl>(Each));
+    }
+    Retired.insert(Old->getDeclName());
+  }
+  return true;
+}
+
+bool History::tagReplacements(unsigned CellNumber) {
+  std::string Spelled = "cell" + std::to_string(CellNumber);
+  StringRef Tag = Spelled;
+  for (NamedDecl *D : Current.Added) {
+    if (!Retired.contains(D->getDeclName()))
+      continue;
+    NamedDecl *Entity =
+        isa<TemplateDecl>(D) ? cast<TemplateDecl>(D)->getTemplatedDecl() : D;
+    auto *F = dyn_cast_or_null<FunctionDecl>(Entity);
+    auto *Variable = dyn_cast_or_null<VarDecl>(Entity);
+    bool Defines = F ? F->isThisDeclarationADefinition()
+                     : Variable && Variable->isThisDeclarationADefinition();
+    if (Defines &&
+        (F ? F->isExternC() || F->isMain() : Variable->isExternC())) {
+      error(S.Diags, D->getLocation(),
+            quoted(*D) + " has a symbol that is not mangled, so it cannot be "
+                         "defined anew; give it another name");
+      return false;
+    }
+    if (!Defines &&
+        !(isa_and_present<TagDecl>(Entity) && Entity->isCanonicalDecl()))
+      continue;
+    Entity->getCanonicalDecl()->dropAttr<AbiTagAttr>();
+    Entity->getCanonicalDecl()->addAttr(
+        AbiTagAttr::CreateImplicit(S.Context, &Tag, 1));
+  }
+  return true;
+}
+
+void History::keep() { Kept.push_back(std::exchange(Current, {})); }
+
+void History::takeBack() {
+  discardCurrent();
+  for (NamedDecl *D : std::exchange(Current, {}).Replaced)
+    show(*D);
+}
+
+bool History::undo() {
+  if (Kept.empty())
+    return false;
+  Cell Last = std::move(Kept.back());
+  Kept.pop_back();
+  for (const NamedDecl *D : Last.Added)
+    Retired.insert(D->getDeclName());
+  withdraw(Last);
+  for (NamedDecl *D : Last.Replaced)
+    show(*D);
+  return true;
+}
+
+std::vector<FunctionDecl *> History::kernels() const {
+  std::vector<FunctionDecl *> Found;
+  for (const Cell &Each : Kept) {
+    for (NamedDecl *D : Each.Added) {
+      if (isGone(D) || !D->getAsFunction() ||
+          !D->getAsFunction()->hasAttr<CUDAGlobalAttr>())
+        continue;
+      if (auto *Template = dyn_cast<FunctionTemplateDecl>(D))
+        llvm::append_range(Found, Template->specializations());
+      else
+        Found.push_back(D->getAsFunction());
+    }
+  }
+  return Found;
+}

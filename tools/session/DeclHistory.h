@@ -1,0 +1,74 @@
+//===- DeclHistory.h - Take declarations back, and replace them -*- C++ -*-===//
+
+#ifndef FERRY_SESSION_DECLHISTORY_H
+#define FERRY_SESSION_DECLHISTORY_H
+
+#include "clang/AST/Decl.h"
+#include "llvm/ADT/DenseSet.h"
+
+namespace clang {
+class MacroDirective;
+class Sema;
+} // namespace clang
+
+namespace ferry::repl {
+
+/// What each cell has added to one side's global scope.
+class History {
+public:
+  explicit History(clang::Sema &S);
+
+  /// Starts an attempt to parse \p File.
+  void begin(clang::FileID File);
+  /// Ends it. The cell is then either kept or taken back.
+  void end();
+  /// Gives what takes an old name a symbol of its own. \returns false after an
+  /// error.
+  bool tagReplacements(unsigned CellNumber);
+  void keep();
+  void takeBack();
+  /// Takes back the last cell that was kept.
+  bool undo();
+
+  /// Takes back the attempt, and hides from the next the earlier cells'
+  /// declarations at \p Places. \returns false if there are none.
+  bool makeWayFor(llvm::ArrayRef<clang::SourceLocation> Places);
+
+  /// What the cell has written at namespace scope, and what it replaces.
+  llvm::ArrayRef<clang::NamedDecl *> added() const { return Current.Added; }
+  llvm::ArrayRef<clang::NamedDecl *> replaced() const {
+    return Current.Replaced;
+  }
+  /// The kernels of the cells before that still have their name.
+  std::vector<clang::FunctionDecl *> kernels() const;
+  bool isGone(const clang::Decl *D) const { return Gone.contains(D); }
+
+private:
+  class MacroWatcher;
+  struct Cell {
+    clang::FileID File;
+    std::vector<clang::NamedDecl *> Added, Replaced;
+    /// Each with the directive that was the latest before.
+    std::vector<std::pair<clang::IdentifierInfo *, clang::MacroDirective *>>
+        Macros;
+  };
+
+  void collect(clang::Decl &D);
+  void hide(clang::NamedDecl &D);
+  void show(clang::NamedDecl &D);
+  void withdraw(Cell &Old);
+  void discardCurrent();
+
+  clang::Sema &S;
+  std::vector<Cell> Kept;
+  Cell Current;
+  clang::Decl *Marker = nullptr;
+  llvm::DenseMap<clang::SourceLocation, clang::NamedDecl *> ByPlace;
+  llvm::DenseSet<const clang::Decl *> Gone;
+  /// The names whose plain symbol may be taken by code that is no longer meant.
+  llvm::DenseSet<clang::DeclarationName> Retired;
+};
+
+} // namespace ferry::repl
+
+#endif // FERRY_SESSION_DECLHISTORY_H

@@ -1,0 +1,15 @@
+//===- StaleKernels.h - The kernels that a redefinition misses --*- C++ -*-===//
+
+#ifndef FERRY_SESSION_STALEKERNELS_H
+#define FERRY_SESSION_STALEKERNELS_H
+
+#include "tools/session/DeclHistory.h"
+
+namespace ferry::repl {
+
+/// Says which kernels keep what the current cell has replaced.
+std::string noteOldUsers(const History &Names);
+
+} // namespace ferry::repl
+
+#endif // FERRY_SESSION_STALEKERNELS_H
