@@ -3,6 +3,7 @@ project(Ferry VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Host variables and ordinary functions in CUDA kernels")
 
 option(FERRY_WERROR "Treat warnings as errors" OFF)
+option(FERRY_ASSERTIONS "Keep assertions in an optimized build" OFF)
 
 if(NOT PROJECT_IS_TOP_LEVEL)
   include(cmake/Subproject.cmake)
@@ -25,7 +26,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib>)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib>)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/bin>)
 
-add_compile_options(-Wall -Wextra $<$<BOOL:${FERRY_WERROR}>:-Werror>)
+add_compile_options(-Wall -Wextra $<$<BOOL:${FERRY_WERROR}>:-Werror>
+                    $<$<BOOL:${FERRY_ASSERTIONS}>:-UNDEBUG>)
 # GCC finds these in Clang's headers once it has inlined them.
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull;-Wno-uninitialized>")
 add_compile_definitions(FERRY_VERSION="${PROJECT_VERSION}")
