@@ -165,7 +165,7 @@ llvm::Expected<std::string> handleOverlay(Sema &S, Decl &D,
   Expr *Original = argumentAsExpr(S, A, 0);
   if (!Original)
     return refuse("names no function that is declared here");
-  if (Compilation *Current = Compilation::of(S))
+  if (FerryConsumer *Current = FerryConsumer::of(S))
     Current->addOverlay(*Overlay, *Original,
                         static_cast<OverlayNote::Claim>(Mode - Modes));
   return "";

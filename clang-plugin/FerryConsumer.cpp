@@ -24,19 +24,19 @@ namespace {
 /// An attribute's handler is given only the Sema. This is a place in there that
 /// can hold a pointer of ours.
 struct Signpost : TemplateInstantiationCallback {
-  explicit Signpost(Compilation &To) : To(To) {}
+  explicit Signpost(FerryConsumer &To) : To(To) {}
   void initialize(const Sema &) override {}
   void finalize(const Sema &) override {}
   void atTemplateBegin(const Sema &,
                        const Sema::CodeSynthesisContext &) override {}
   void atTemplateEnd(const Sema &,
                      const Sema::CodeSynthesisContext &) override {}
-  Compilation &To;
+  FerryConsumer &To;
 };
 } // namespace
 
-class Compilation::Follower : public SemaConsumer {
-  void InitializeSema(Sema &S) override { Leader = Compilation::of(S); }
+class FerryConsumer::Follower : public SemaConsumer {
+  void InitializeSema(Sema &S) override { Leader = FerryConsumer::of(S); }
   void follow() {
     if (Leader)
       Leader->afterCodeGen();
@@ -50,13 +50,13 @@ class Compilation::Follower : public SemaConsumer {
   void HandleCXXStaticMemberVarInstantiation(VarDecl *) override { follow(); }
   void HandleVTable(CXXRecordDecl *) override { follow(); }
 
-  Compilation *Leader = nullptr;
+  FerryConsumer *Leader = nullptr;
 };
 
 /// Looks through each of the user's files as it is entered.
-class Compilation::OverlayScout : public PPCallbacks {
+class FerryConsumer::OverlayScout : public PPCallbacks {
 public:
-  explicit OverlayScout(Compilation &Owner) : Owner(Owner) {}
+  explicit OverlayScout(FerryConsumer &Owner) : Owner(Owner) {}
 
   void LexedFileChanged(FileID File, LexedFileChangeReason Reason,
                         SrcMgr::CharacteristicKind Kind, FileID,
@@ -68,13 +68,13 @@ public:
   }
 
 private:
-  Compilation &Owner;
+  FerryConsumer &Owner;
 };
 
 /// Clang's CUDA prelude is most of a small file, and needs nothing from Ferry.
-class Compilation::PreludeEnd : public PPCallbacks {
+class FerryConsumer::PreludeEnd : public PPCallbacks {
 public:
-  explicit PreludeEnd(Compilation &Owner) : Owner(Owner) {}
+  explicit PreludeEnd(FerryConsumer &Owner) : Owner(Owner) {}
 
   void LexedFileChanged(FileID File, LexedFileChangeReason Reason,
                         SrcMgr::CharacteristicKind, FileID,
@@ -87,13 +87,13 @@ public:
   }
 
 private:
-  Compilation &Owner;
+  FerryConsumer &Owner;
   bool Passed = false;
 };
 
-std::unique_ptr<ASTConsumer> Compilation::create(CompilerInstance &CI,
-                                                 const Options &Chosen) {
-  auto *Made = new Compilation(CI, Chosen);
+std::unique_ptr<ASTConsumer> FerryConsumer::create(CompilerInstance &CI,
+                                                   const Options &Chosen) {
+  auto *Made = new FerryConsumer(CI, Chosen);
   installPassHooks(CI, Chosen, [Made](llvm::Module &M) {
     annotate(M, Made->Found, *Made->Types);
   });
@@ -101,27 +101,27 @@ std::unique_ptr<ASTConsumer> Compilation::create(CompilerInstance &CI,
 }
 
 std::unique_ptr<ASTConsumer>
-Compilation::surroundForSession(CompilerInstance &CI,
-                                std::unique_ptr<ASTConsumer> Main) {
+FerryConsumer::surroundForSession(CompilerInstance &CI,
+                                  std::unique_ptr<ASTConsumer> Main) {
   std::vector<std::unique_ptr<ASTConsumer>> InOrder;
-  InOrder.emplace_back(new Compilation(CI, {}));
+  InOrder.emplace_back(new FerryConsumer(CI, {}));
   InOrder.push_back(std::move(Main));
   InOrder.push_back(createFollower());
   return std::make_unique<MultiplexConsumer>(std::move(InOrder));
 }
 
-std::unique_ptr<ASTConsumer> Compilation::createFollower() {
+std::unique_ptr<ASTConsumer> FerryConsumer::createFollower() {
   return std::make_unique<Follower>();
 }
 
-Compilation *Compilation::of(Sema &S) {
+FerryConsumer *FerryConsumer::of(Sema &S) {
   for (const auto &Callback : S.TemplateInstCallbacks)
     if (auto *Post = dynamic_cast<Signpost *>(Callback.get()))
       return &Post->To;
   return nullptr;
 }
 
-Compilation::Compilation(CompilerInstance &CI, const Options &Chosen)
+FerryConsumer::FerryConsumer(CompilerInstance &CI, const Options &Chosen)
     : CI(CI), OnDevice(CI.getLangOpts().CUDAIsDevice) {
   CodeGenOptions &CodeGen = CI.getCodeGenOpts();
   ModuleNote &Module = Found.Notes.Module;
@@ -139,7 +139,7 @@ Compilation::Compilation(CompilerInstance &CI, const Options &Chosen)
   }
 }
 
-void Compilation::InitializeSema(Sema &TheSema) {
+void FerryConsumer::InitializeSema(Sema &TheSema) {
   S = &TheSema;
   Overlays.emplace(*S);
   Constants.emplace(*S);
@@ -152,7 +152,7 @@ void Compilation::InitializeSema(Sema &TheSema) {
   S->getPreprocessor().addPPCallbacks(std::make_unique<PreludeEnd>(*this));
 }
 
-void Compilation::startWatching() {
+void FerryConsumer::startWatching() {
   Bodies.start(*S);
   S->getPreprocessor().setTokenWatcher([this](const Token &Next) {
     Bodies.sawToken(Next);
@@ -166,24 +166,24 @@ void Compilation::startWatching() {
   });
 }
 
-void Compilation::addOverlay(FunctionDecl &Overlay, Expr &Original,
-                             OverlayNote::Claim Mode) {
+void FerryConsumer::addOverlay(FunctionDecl &Overlay, Expr &Original,
+                               OverlayNote::Claim Mode) {
   Overlays->add(Overlay, Original, Mode);
   Delaying = true;
 }
 
-void Compilation::settleOverlays() {
+void FerryConsumer::settleOverlays() {
   for (const OverlayUse &Use : Overlays->settle())
     Constants->add(Use);
 }
 
-void Compilation::beforeCodeGen() {
+void FerryConsumer::beforeCodeGen() {
   ++CodeGenDepth;
   Bodies.suspend();
   Constants->suspend();
 }
 
-void Compilation::afterCodeGen() {
+void FerryConsumer::afterCodeGen() {
   for (auto [D, A] : std::exchange(Hidden, {}))
     D->addAttr(A);
   if (!--CodeGenDepth && !Finishing)
@@ -191,7 +191,7 @@ void Compilation::afterCodeGen() {
   Bodies.resume();
 }
 
-void Compilation::generating(
+void FerryConsumer::generating(
     llvm::function_ref<void(OverlayTable &)> Generate) {
   settleOverlays();
   beforeCodeGen();
@@ -200,7 +200,7 @@ void Compilation::generating(
   Roots.clear();
 }
 
-void Compilation::inspect(Decl &D) {
+void FerryConsumer::inspect(Decl &D) {
   if (isa<NamespaceDecl, LinkageSpecDecl, ExportDecl>(D)) {
     for (Decl *Inner : cast<DeclContext>(D).noload_decls())
       inspect(*Inner);
@@ -236,7 +236,7 @@ void Compilation::inspect(Decl &D) {
   F->dropAttrs<CUDADeviceAttr, CUDAGlobalAttr>();
 }
 
-bool Compilation::HandleTopLevelDecl(DeclGroupRef Group) {
+bool FerryConsumer::HandleTopLevelDecl(DeclGroupRef Group) {
   for (Decl *D : Group) {
     if (const auto *Linkage = dyn_cast<LinkageSpecDecl>(D);
         Linkage && !Linkage->hasBraces() && !Linkage->decls_empty())
@@ -252,7 +252,7 @@ bool Compilation::HandleTopLevelDecl(DeclGroupRef Group) {
 }
 
 /// A precompiled header hands over its definitions before there is a Sema.
-void Compilation::HandleInterestingDecl(DeclGroupRef Group) {
+void FerryConsumer::HandleInterestingDecl(DeclGroupRef Group) {
   if (S)
     beforeCodeGen();
   if (!Finishing)
@@ -260,25 +260,25 @@ void Compilation::HandleInterestingDecl(DeclGroupRef Group) {
       inspect(*D);
 }
 
-void Compilation::HandleInlineFunctionDefinition(FunctionDecl *F) {
+void FerryConsumer::HandleInlineFunctionDefinition(FunctionDecl *F) {
   Bodies.finishedFunction(*F);
   beforeCodeGen();
   if (!OnDevice || F->hasAttr<CUDAGlobalAttr>())
     inspect(*F);
 }
 
-void Compilation::HandleTagDeclDefinition(TagDecl *Class) {
+void FerryConsumer::HandleTagDeclDefinition(TagDecl *Class) {
   Bodies.finishedClass(*Class);
   beforeCodeGen();
 }
 
-void Compilation::HandleCXXStaticMemberVarInstantiation(VarDecl *) {
+void FerryConsumer::HandleCXXStaticMemberVarInstantiation(VarDecl *) {
   beforeCodeGen();
 }
 
 /// Clang may emit a virtual table before the end of the file, and leaves out of
 /// it whatever is not device code by then.
-void Compilation::HandleVTable(CXXRecordDecl *Class) {
+void FerryConsumer::HandleVTable(CXXRecordDecl *Class) {
   beforeCodeGen();
   if (!OnDevice || Finishing || S->Diags.hasErrorOccurred() ||
       S->TUKind == TU_Incremental)
@@ -286,7 +286,7 @@ void Compilation::HandleVTable(CXXRecordDecl *Class) {
   Generated.VTables.insert(Class->getCanonicalDecl());
   if (std::exchange(RootsForVTables, Roots.size()) == Roots.size())
     return;
-  DeviceReach Reach;
+  DeviceCallGraph Reach;
   for (Decl *Root : Roots)
     Reach.add(*Root);
   Reach.run();
@@ -294,7 +294,7 @@ void Compilation::HandleVTable(CXXRecordDecl *Class) {
     Inference::allowOnDevice(*Overrider);
 }
 
-void Compilation::HandleTranslationUnit(ASTContext &) {
+void FerryConsumer::HandleTranslationUnit(ASTContext &) {
   Finishing = true;
   Constants->suspend();
   settleOverlays();

@@ -17,7 +17,7 @@ namespace ferry {
 
 /// Sees each declaration just before code generation does. Its follower sees it
 /// just after.
-class Compilation : public clang::SemaConsumer {
+class FerryConsumer : public clang::SemaConsumer {
 public:
   static std::unique_ptr<clang::ASTConsumer> create(clang::CompilerInstance &CI,
                                                     const Options &Chosen);
@@ -27,7 +27,7 @@ public:
                      std::unique_ptr<clang::ASTConsumer> Main);
   static std::unique_ptr<clang::ASTConsumer> createFollower();
   /// Null if \p S is not compiling CUDA.
-  static Compilation *of(clang::Sema &S);
+  static FerryConsumer *of(clang::Sema &S);
 
   void addOverlay(clang::FunctionDecl &Overlay, clang::Expr &Original,
                   OverlayNote::Claim Mode);
@@ -44,7 +44,7 @@ private:
   class OverlayScout;
   class PreludeEnd;
 
-  Compilation(clang::CompilerInstance &CI, const Options &Chosen);
+  FerryConsumer(clang::CompilerInstance &CI, const Options &Chosen);
 
   void InitializeSema(clang::Sema &TheSema) override;
   clang::ASTMutationListener *GetASTMutationListener() override {

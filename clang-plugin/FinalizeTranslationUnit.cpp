@@ -18,7 +18,7 @@ Prepared ferry::prepareDevice(Sema &S, const CodeGenOptions &CodeGen,
                               const AlreadyGenerated &Done,
                               TypeDescriber &Types, Findings &Found) {
   Inference Infer(S);
-  DeviceReach Reach([&](Mention &M) {
+  DeviceCallGraph Reach([&](Mention &M) {
     const auto *Method = dyn_cast<CXXMethodDecl>(M.Function);
     if (Method && Method->isVirtual() && !Method->isPureVirtual() &&
         !isDeviceCode(*Method) && !M.Reference &&

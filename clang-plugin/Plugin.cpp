@@ -65,8 +65,8 @@ class BeforeCodeGen : public PluginASTAction {
     InOrder.push_back(completeDependencies(CI));
     llvm::erase(InOrder, nullptr);
     if (InOrder.empty())
-      return Compilation::create(CI, Chosen);
-    InOrder.push_back(Compilation::create(CI, Chosen));
+      return FerryConsumer::create(CI, Chosen);
+    InOrder.push_back(FerryConsumer::create(CI, Chosen));
     return std::make_unique<MultiplexConsumer>(std::move(InOrder));
   }
 
@@ -81,7 +81,7 @@ class AfterCodeGen : public PluginASTAction {
   }
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &,
                                                  StringRef) override {
-    return Compilation::createFollower();
+    return FerryConsumer::createFollower();
   }
 };
 

@@ -2,7 +2,7 @@
 
 function(_ferry_refuse problem)
   message(FATAL_ERROR "Ferry needs Clang 22 as the CUDA compiler, but ${problem}.\n"
-          "To mend this, configure a new build folder with\n"
+          "To fix this, configure a new build folder with\n"
           " --toolchain ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/FerryToolchain.cmake\n"
           "and without CMAKE_CUDA_COMPILER or CUDACXX.")
 endfunction()
@@ -43,7 +43,7 @@ function(_ferry_check_cuda_language prefix)
     endif()
     message(FATAL_ERROR "The project uses CUDA ${CMAKE_CUDA_COMPILER_TOOLKIT_VERSION} at "
             "${root}, but Ferry was built with CUDA "
-            "${FERRY_BUILT_WITH_CUDA_VERSION} at ${FERRY_BUILT_WITH_CUDA}.\nTo mend this, configure a "
+            "${FERRY_BUILT_WITH_CUDA_VERSION} at ${FERRY_BUILT_WITH_CUDA}.\nTo fix this, configure a "
             "new build folder with CUDAToolkit_ROOT set to a toolkit of version "
             "${FERRY_BUILT_WITH_CUDA_MAJOR}, or build Ferry with yours.")
   endif()
@@ -54,7 +54,7 @@ function(_ferry_check_cuda_language prefix)
                             "-fplugin=${prefix}/lib/FerryClang.so" -x c++ /dev/null
                     RESULT_VARIABLE failed ERROR_VARIABLE said ERROR_STRIP_TRAILING_WHITESPACE)
     if(failed)
-      message(FATAL_ERROR "'${CMAKE_CUDA_COMPILER}' cannot load Ferry:\n ${said}\nTo mend this, use "
+      message(FATAL_ERROR "'${CMAKE_CUDA_COMPILER}' cannot load Ferry:\n ${said}\nTo fix this, use "
               "${FERRY_BUILT_WITH_CLANG}, or build Ferry with FERRY_LLVM_CONFIG set to this "
               "Clang's llvm-config.")
     endif()

@@ -22,7 +22,7 @@ template <class Qualified, class Visitor> void keys(Qualified &X, Visitor Key) {
     Key("libdevice", X.Libdevice);
     Key("in-session", X.InSession);
     Key("cuda-version", X.CudaVersion);
-  } else if constexpr (std::is_same_v<T, format::SourcePlace>) {
+  } else if constexpr (std::is_same_v<T, format::FileLocation>) {
     Key("file", X.File);
     Key("line", X.Line);
     Key("column", X.Column);
@@ -112,7 +112,7 @@ template <class Enum> ArrayRef<StringRef> spellings() {
     if constexpr (std::is_same_v<Enum, format::TypeKind>)
       return {"scalar", "pointer", "reference", "code",     "vtable",
               "array",  "record",  "choice",    "container"};
-    else if constexpr (std::is_same_v<Enum, format::Extent::Rule>)
+    else if constexpr (std::is_same_v<Enum, format::ContainerLayout::Rule>)
       return {"ends", "bits", "counted", "text", "fixed", "custom"};
     else if constexpr (std::is_same_v<Enum, GlobalNote::Residence>)
       return {"host", "promoted", "thread-local"};

@@ -58,7 +58,7 @@ struct GlobalNote {
 /// !ferry.kernels. On the host side, the function is the kernel's stub.
 struct KernelNote {
   llvm::Function *Kernel = nullptr;
-  format::SourcePlace Place;
+  format::FileLocation Place;
   std::vector<format::Argument> Arguments;
 };
 

@@ -20,7 +20,7 @@ using AnnotatedStep = bool(llvm::Module &, Annotations &);
 /// ferry-overlays: puts each overlay in its original's place.
 AnnotatedStep substituteOverlays;
 /// ferry-library: supplies the C library, and stops for throw and abort.
-AnnotatedStep supplyLibrary;
+AnnotatedStep linkDeviceLibrary;
 /// ferry-validate: refuses what the device cannot run, unless it is dead code.
 AnnotatedStep validateDeviceCode;
 /// ferry-inline: acts on [[ferry::inline]] and [[ferry::forceinline]].
@@ -28,16 +28,16 @@ AnnotatedStep inlineEarly;
 /// ferry-constants: keeps constant memory for what belongs there.
 AnnotatedStep placeConstants;
 /// ferry-globals: gives kernels the host data that they read.
-AnnotatedStep carryHostData;
+AnnotatedStep captureHostData;
 /// ferry-launches: on the host side, sends launches through the runtime.
-AnnotatedStep routeLaunches;
+AnnotatedStep interceptLaunches;
 
-/// The part of supplyLibrary() that links what \p M needs of libdevice.
+/// The part of linkDeviceLibrary() that links what \p M needs of libdevice.
 bool linkLibdevice(llvm::Module &M, llvm::StringRef Path);
 
-/// ferry-library-late: what supplyLibrary() has left to the optimizer, and that
-/// has left too. \returns whether it has added anything.
-bool supplyLibraryLate(llvm::Module &M);
+/// ferry-library-late: what linkDeviceLibrary() has left to the optimizer, and
+/// that has left too. \returns whether it has added anything.
+bool linkDeviceLibraryLate(llvm::Module &M);
 
 /// ferry-table-reads: keeps divergent reads of the frame off `ld.param`.
 bool protectTableReads(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);

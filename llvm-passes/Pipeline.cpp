@@ -21,12 +21,12 @@ struct NamedStep {
 
 constexpr NamedStep EarlySteps[] = {
     {"ferry-overlays", true, substituteOverlays},
-    {"ferry-library", true, supplyLibrary},
+    {"ferry-library", true, linkDeviceLibrary},
     {"ferry-validate", true, validateDeviceCode},
     {"ferry-inline", true, inlineEarly},
     {"ferry-constants", true, placeConstants},
-    {"ferry-globals", true, carryHostData},
-    {"ferry-launches", false, routeLaunches},
+    {"ferry-globals", true, captureHostData},
+    {"ferry-launches", false, interceptLaunches},
 };
 
 /// Leaves no trace of the plugin, so that running again does nothing.
@@ -76,7 +76,7 @@ struct EarlyPass : PassInfoMixin<EarlyPass> {
 struct LateLibraryPass : PassInfoMixin<LateLibraryPass> {
   static bool isRequired() { return true; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
-    if (!supplyLibraryLate(M))
+    if (!linkDeviceLibraryLate(M))
       return PreservedAnalyses::all();
     runPipeline(M,
                 "cgscc(inline,function(sroa,early-cse,simplifycfg)),globaldce");

@@ -15,13 +15,13 @@
 
 using namespace clang;
 using namespace ferry;
-using format::Extent;
+using format::ContainerLayout;
 
 namespace {
 
 struct ContainerRow {
   llvm::StringLiteral Name;
-  Extent::Rule How;
+  ContainerLayout::Rule How;
   /// Paths of members, each searched for in members and bases.
   std::array<const char *, 3> Pointers;
   const char *Value;
@@ -34,32 +34,42 @@ struct ContainerRow {
 // The first row whose members all exist is taken.
 constexpr ContainerRow Containers[] = {
     {"vector",
-     Extent::Ends,
+     ContainerLayout::Ends,
      {"_M_start", "_M_finish", "_M_end_of_storage"},
      nullptr,
      1,
      "allocator"},
     {"vector",
-     Extent::Bits,
+     ContainerLayout::Bits,
      {"_M_start._M_p", "_M_finish._M_p", "_M_end_of_storage"},
      "_M_finish._M_offset",
      1,
      "allocator"},
     {"basic_string",
-     Extent::Text,
+     ContainerLayout::Text,
      {"_M_p"},
      "_M_string_length",
      2,
      "allocator"},
     {"unique_ptr",
-     Extent::Fixed,
+     ContainerLayout::Fixed,
      {"_M_head_impl"},
      nullptr,
      1,
      "default_delete"},
-    {"basic_string_view", Extent::Counted, {"_M_str"}, "_M_len", 0, nullptr},
-    {"span", Extent::Counted, {"_M_ptr"}, "_M_extent_value", 0, nullptr},
-    {"span", Extent::Fixed, {"_M_ptr"}, nullptr, 0, nullptr},
+    {"basic_string_view",
+     ContainerLayout::Counted,
+     {"_M_str"},
+     "_M_len",
+     0,
+     nullptr},
+    {"span",
+     ContainerLayout::Counted,
+     {"_M_ptr"},
+     "_M_extent_value",
+     0,
+     nullptr},
+    {"span", ContainerLayout::Fixed, {"_M_ptr"}, nullptr, 0, nullptr},
 };
 
 struct Member {
@@ -122,7 +132,7 @@ bool describeContainer(const ClassTemplateSpecializationDecl &Class,
                        const ContainerRow &Row, TypeDescriber &Describer,
                        format::Type &Result) {
   const TemplateArgumentList &Arguments = Class.getTemplateArgs();
-  Extent Contents;
+  ContainerLayout Contents;
   Contents.How = Row.How;
   QualType Element;
   for (const char *Path : Row.Pointers) {
@@ -139,7 +149,7 @@ bool describeContainer(const ClassTemplateSpecializationDecl &Class,
     if (!Value)
       return false;
     Contents.Value = Value->Offset;
-  } else if (Row.How == Extent::Fixed) {
+  } else if (Row.How == ContainerLayout::Fixed) {
     Contents.Value = Row.Heap ? 1 : Arguments[1].getAsIntegral().getZExtValue();
   }
   if (Row.Heap) {

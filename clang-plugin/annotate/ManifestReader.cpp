@@ -48,10 +48,10 @@ ferry::readDeviceManifests(clang::CompilerInstance &CI) {
       return createFileError(Path, Images.takeError());
 
     for (const format::Image &Image : *Images) {
-      std::vector<std::string> Parcels =
-          findParcels(format::ParcelKind::Manifest, Image);
+      std::vector<std::string> Blobs =
+          findBlobs(format::BlobKind::Manifest, Image);
       ManifestNote Note = {Image.Architecture,
-                           Parcels.empty() ? "" : Parcels.front()};
+                           Blobs.empty() ? "" : Blobs.front()};
       auto Twin = find_if(Manifests, [&](const ManifestNote &Other) {
         return Other.Architecture == Note.Architecture;
       });

@@ -206,7 +206,7 @@ uint32_t TypeDescriber::describe(QualType Written, bool AsBase) {
                           Result.Contents.Pointers);
       if (!Result.Contents.Pointers.empty()) {
         Result.Kind = TypeKind::Container;
-        Result.Contents.How = format::Extent::Custom;
+        Result.Contents.How = format::ContainerLayout::Custom;
         Custom[Number] = T;
       }
     }

@@ -87,7 +87,7 @@ std::function<void(Module &)> ferry::useLibNVVM(clang::CompilerInstance &CI,
   Wanted.Optimize = CodeGen.OptimizationLevel > 0;
   Wanted.PreciseDivision = Wanted.PreciseRoot = !CI.getLangOpts().ApproxFunc;
   return [Wanted](Module &M) {
-    supplyLibraryLate(M);
+    linkDeviceLibraryLate(M);
     embedBitcode(M);
     hideTables(M);
     unlinkLibdevice(M, Wanted.With.Libdevice);

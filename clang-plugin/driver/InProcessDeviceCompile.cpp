@@ -49,7 +49,7 @@ struct DeviceSide {
 
   DeviceCommand Command;
   bool WantsCode = true;
-  DiagnosticLog Said;
+  DiagnosticBuffer Said;
   std::shared_ptr<HeaderList> Read;
   SmallString<0> PTX;
   std::string Cubin, AssemblerLog;
@@ -68,7 +68,7 @@ private:
   llvm::Error writeFatbin();
 
   CompilerInstance &Host;
-  DiagnosticLog *HostSaid;
+  DiagnosticBuffer *HostSaid;
   std::list<DeviceSide> Sides;
   nvvm::Toolkit Tools;
 };
@@ -133,7 +133,7 @@ DeviceSides::DeviceSides(CompilerInstance &Host,
                          std::vector<DeviceCommand> Commands)
     : Host(Host) {
   DiagnosticsEngine &Diagnostics = Host.getDiagnostics();
-  auto Recorder = std::make_unique<DiagnosticLog>(Host.getDiagnosticOpts());
+  auto Recorder = std::make_unique<DiagnosticBuffer>(Host.getDiagnosticOpts());
   HostSaid = Recorder.get();
   Recorder->BeginSourceFile(Host.getLangOpts(), &Host.getPreprocessor());
   DiagnosticConsumer *Printer = Diagnostics.getClient();

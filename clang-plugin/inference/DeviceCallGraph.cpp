@@ -20,14 +20,14 @@ void Mention::redirect(FunctionDecl &Other) {
   Function = &Other;
 }
 
-void DeviceReach::add(Decl &Root) {
+void DeviceCallGraph::add(Decl &Root) {
   if (auto *Variable = dyn_cast<VarDecl>(&Root))
     Variables.insert(Variable->getCanonicalDecl());
   else if (FunctionDecl *Definition = cast<FunctionDecl>(Root).getDefinition())
     Functions.try_emplace(Definition);
 }
 
-void DeviceReach::mention(FunctionDecl *F, Expr *Reference) {
+void DeviceCallGraph::mention(FunctionDecl *F, Expr *Reference) {
   if (!F || F->isInvalidDecl() || F->isDependentContext())
     return;
   if (auto *Method = dyn_cast<CXXMethodDecl>(F); Method && Method->isVirtual())
@@ -38,7 +38,7 @@ void DeviceReach::mention(FunctionDecl *F, Expr *Reference) {
   Current.push_back(Found);
 }
 
-void DeviceReach::mentionDestructor(QualType T) {
+void DeviceCallGraph::mentionDestructor(QualType T) {
   const CXXRecordDecl *Class =
       T.isNull() ? nullptr
                  : T->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
@@ -46,7 +46,7 @@ void DeviceReach::mentionDestructor(QualType T) {
     mention(Class->getDestructor());
 }
 
-void DeviceReach::scan(Stmt &S) {
+void DeviceCallGraph::scan(Stmt &S) {
   ValueDecl *Named = nullptr;
   if (auto *Name = dyn_cast<DeclRefExpr>(&S)) {
     Named = Name->getDecl();
@@ -78,7 +78,7 @@ void DeviceReach::scan(Stmt &S) {
     add(*V);
 }
 
-void DeviceReach::scan(FunctionDecl &F) {
+void DeviceCallGraph::scan(FunctionDecl &F) {
   forEachRunTimeStmt(F, [&](Stmt *&S) {
     scan(*S);
     return true;
@@ -106,7 +106,7 @@ void DeviceReach::scan(FunctionDecl &F) {
   }
 }
 
-void DeviceReach::followVirtualCalls() {
+void DeviceCallGraph::followVirtualCalls() {
   for (const CXXRecordDecl *Class : Constructed) {
     CXXFinalOverriderMap Finals;
     Class->getFinalOverriders(Finals);
@@ -121,7 +121,7 @@ void DeviceReach::followVirtualCalls() {
   }
 }
 
-void DeviceReach::run() {
+void DeviceCallGraph::run() {
   while (NextFunction < Functions.size() || NextVariable < Variables.size()) {
     for (; NextFunction < Functions.size(); ++NextFunction) {
       FunctionDecl *F = (Functions.begin() + NextFunction)->first;

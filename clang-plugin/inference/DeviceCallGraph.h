@@ -23,13 +23,14 @@ struct Mention {
 /// Follows mentions from some roots to everything that code generation could
 /// come to need. Finding too much costs nothing, as only what is called is
 /// generated.
-class DeviceReach {
+class DeviceCallGraph {
 public:
   /// Hears of each mention before it is followed. It may redirect the mention,
   /// or give the function a body. It returns whether to follow it.
   using Hook = llvm::unique_function<bool(Mention &)>;
 
-  explicit DeviceReach(Hook Prepare = nullptr) : Prepare(std::move(Prepare)) {}
+  explicit DeviceCallGraph(Hook Prepare = nullptr)
+      : Prepare(std::move(Prepare)) {}
 
   /// \p Root is a function or a variable. The hook may call this too.
   void add(clang::Decl &Root);

@@ -16,7 +16,7 @@ class Inference {
 public:
   explicit Inference(clang::Sema &S) : S(S) {}
 
-  /// A DeviceReach::Hook.
+  /// A DeviceCallGraph::Hook.
   bool prepare(Mention &Found);
 
   /// Replaces what the device cannot run in \p Definition by a call of a

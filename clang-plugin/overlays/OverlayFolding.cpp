@@ -86,7 +86,7 @@ namespace {
 
 class Folder {
 public:
-  Folder(Sema &S, OverlayTable &Overlays, DeviceReach &Reach,
+  Folder(Sema &S, OverlayTable &Overlays, DeviceCallGraph &Reach,
          const llvm::DenseSet<const Decl *> &Generated, bool Remarks)
       : S(S), Overlays(Overlays), Reach(Reach), Generated(Generated),
         Remarks(Remarks) {}
@@ -116,7 +116,7 @@ private:
 
   Sema &S;
   OverlayTable &Overlays;
-  DeviceReach &Reach;
+  DeviceCallGraph &Reach;
   const llvm::DenseSet<const Decl *> &Generated;
   bool Remarks;
   llvm::DenseMap<const Decl *, Ahead> Leads;
@@ -344,7 +344,7 @@ SmallVector<FunctionDecl *> Folder::run() {
 }
 
 SmallVector<FunctionDecl *>
-ferry::applyOverlays(Sema &S, OverlayTable &Overlays, DeviceReach &Reach,
+ferry::applyOverlays(Sema &S, OverlayTable &Overlays, DeviceCallGraph &Reach,
                      const llvm::DenseSet<const Decl *> &Generated,
                      bool Remarks) {
   return Folder(S, Overlays, Reach, Generated, Remarks).run();

@@ -14,7 +14,7 @@ namespace ferry {
 /// changed.
 /// \returns the functions that it has made up, for code generation to see.
 llvm::SmallVector<clang::FunctionDecl *>
-applyOverlays(clang::Sema &S, OverlayTable &Overlays, DeviceReach &Reach,
+applyOverlays(clang::Sema &S, OverlayTable &Overlays, DeviceCallGraph &Reach,
               const llvm::DenseSet<const clang::Decl *> &Generated,
               bool Remarks);
 

@@ -223,11 +223,11 @@ private:
         /*AllowASTWithErrors=*/false, /*IncludeTimestamps=*/false);
     if (!InSession)
       return Generator;
-    return Compilation::surroundForSession(CI, std::move(Generator));
+    return FerryConsumer::surroundForSession(CI, std::move(Generator));
   }
   void EndSourceFileAction() override {
     CompilerInstance &CI = getCompilerInstance();
-    if (CI.hasSema() && Compilation::of(CI.getSema()))
+    if (CI.hasSema() && FerryConsumer::of(CI.getSema()))
       Obstacle = Unsaved->describe(CI.getSema());
   }
 
@@ -395,7 +395,7 @@ std::unique_ptr<ASTConsumer> ferry::useHeaderCache(CompilerInstance &CI,
 
   Preamble Used = findPreamble(CI, *Source);
   // An overlay must be known before any device function is generated.
-  if (!Used.isPreludeAlone() && Compilation::mayHaveOverlays(*Source)) {
+  if (!Used.isPreludeAlone() && FerryConsumer::mayHaveOverlays(*Source)) {
     remark(CI,
            "cannot precompile the prelude and the first includes: the source "
            "may define an overlay",

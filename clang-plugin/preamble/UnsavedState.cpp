@@ -44,7 +44,7 @@ void UnsavedState::LexedFileChanged(FileID File, LexedFileChangeReason Reason,
 }
 
 StringRef UnsavedState::describe(Sema &S) const {
-  if (Compilation::of(S)->mayHaveOverlays())
+  if (FerryConsumer::of(S)->mayHaveOverlays())
     return "a header may define an overlay";
   if (!S.Context.CUDADeviceVarODRUsedByHost.empty())
     return "host code in a header uses a device variable";

@@ -8,13 +8,13 @@
 using namespace clang;
 using namespace ferry;
 
-DiagnosticLog::DiagnosticLog(DiagnosticOptions &Options)
+DiagnosticBuffer::DiagnosticBuffer(DiagnosticOptions &Options)
     : Printer(Stream, Options) {
   Stream.enable_colors(Options.ShowColors);
 }
 
-void DiagnosticLog::HandleDiagnostic(DiagnosticsEngine::Level Level,
-                                     const Diagnostic &Said) {
+void DiagnosticBuffer::HandleDiagnostic(DiagnosticsEngine::Level Level,
+                                        const Diagnostic &Said) {
   DiagnosticConsumer::HandleDiagnostic(Level, Said);
   if (Level != DiagnosticsEngine::Note || Entries.empty()) {
     SmallString<0> Key;
@@ -28,7 +28,8 @@ void DiagnosticLog::HandleDiagnostic(DiagnosticsEngine::Level Level,
   Printer.HandleDiagnostic(Level, Said);
 }
 
-void DiagnosticLog::printNew(raw_ostream &Out, llvm::StringSet<> &Shown) const {
+void DiagnosticBuffer::printNew(raw_ostream &Out,
+                                llvm::StringSet<> &Shown) const {
   // One side may say the same of several instances of a template.
   for (auto [Index, Each] : llvm::enumerate(Entries))
     if (!Shown.contains(Each.Key))

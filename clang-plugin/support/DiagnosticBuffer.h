@@ -9,9 +9,9 @@
 namespace ferry {
 
 /// Keeps each diagnostic, with its notes, as it would be printed.
-class DiagnosticLog : public clang::DiagnosticConsumer {
+class DiagnosticBuffer : public clang::DiagnosticConsumer {
 public:
-  explicit DiagnosticLog(clang::DiagnosticOptions &Options);
+  explicit DiagnosticBuffer(clang::DiagnosticOptions &Options);
 
   void BeginSourceFile(const clang::LangOptions &Language,
                        const clang::Preprocessor *PP) override {

@@ -133,7 +133,7 @@ Interval AbstractMemory::touch(const Target &T, int64_t Size, Access By) {
   if (Object.isArray()) {
     Use.Forward |= (T.Element & ~Target::Before) != 0;
     Use.Backward |= (T.Element & Target::Before) != 0;
-    Use.Strays |= Outside || T.Element != Target::Same;
+    Use.AccessedOutOfObject |= Outside || T.Element != Target::Same;
     if (Outside)
       Bytes = {0, ObjectSize};
   } else if (Outside && !Object.Complete) {
@@ -142,7 +142,8 @@ Interval AbstractMemory::touch(const Target &T, int64_t Size, Access By) {
     bool StartsInside = T.At.Anchor >= 0 && T.At.Anchor < ObjectSize;
     bool Bounded = T.At.isBounded() && Size < Offsets::Far;
     KeepInside = !Bounded || (StartsInside && !T.At.isExact());
-    Use.Strays |= !Bounded && (!StartsInside || T.At.Stride >= ObjectSize);
+    Use.AccessedOutOfObject |=
+        !Bounded && (!StartsInside || T.At.Stride >= ObjectSize);
   }
   if (KeepInside)
     Bytes = {std::max<int64_t>(Bytes.Begin, 0),
@@ -164,7 +165,7 @@ void AbstractMemory::noteWrite(const Target &T, int64_t Size, Access By) {
   // The runtime must know each pointer that the kernel may overwrite.
   if (Size >= PointerSize)
     for (MemoryObject::Cell &Overwritten : declaredPointers(T, Size))
-      Overwritten.Holds.front().Object->Use.Compared = true;
+      Overwritten.Holds.front().Object->Use.AddressSignificant = true;
 }
 
 MemoryObject *AbstractMemory::follow(MemoryObject &From, int64_t Key,
@@ -397,7 +398,7 @@ void AbstractMemory::escape(const TargetSet &Pointers, bool Lost, Access By) {
     Target Whole = {&Object, {}};
     auto Size = static_cast<int64_t>(Object.Use.Size);
     touch(Whole, Size, By);
-    Object.NeedsGlobal = Object.Indexed = Object.Use.Compared = true;
+    Object.NeedsGlobal = Object.Indexed = Object.Use.AddressSignificant = true;
     // What a raw pointer leads to is nearly always the device's own business.
     if (Object.Kind >= MemoryObject::Pointee)
       continue;
@@ -412,5 +413,6 @@ void AbstractMemory::compare(const TargetSet &Left, const TargetSet &Right) {
     for (const Target &R : Right)
       if (L.Object != R.Object && L.Object->isHostData() &&
           R.Object->isHostData())
-        L.Object->Use.Compared = R.Object->Use.Compared = true;
+        L.Object->Use.AddressSignificant = R.Object->Use.AddressSignificant =
+            true;
 }

@@ -53,7 +53,7 @@ struct MemoryUser {
   virtual ~MemoryUser() = default;
   /// An object that this has read holds more than it did.
   virtual void invalidate() = 0;
-  virtual Trail trailTo(const llvm::Instruction &I) const = 0;
+  virtual CallChain chainTo(const llvm::Instruction &I) const = 0;
 };
 
 /// An instruction in one invocation.
@@ -61,7 +61,7 @@ struct Access {
   MemoryUser *User;
   const llvm::Instruction *Instruction;
 
-  Trail trail() const { return User->trailTo(*Instruction); }
+  CallChain trail() const { return User->chainTo(*Instruction); }
 };
 
 struct MemoryObject {
@@ -89,7 +89,7 @@ struct MemoryObject {
   struct Write {
     Offsets At;
     int64_t Size = 0;
-    Trail Way;
+    CallChain Chain;
   };
 
   Origin Kind = Unknown;
@@ -106,7 +106,7 @@ struct MemoryObject {
   std::map<int64_t, Edge> Edges;
   format::Node Use; ///< Without links.
   llvm::MapVector<const llvm::Instruction *, Write> Writes;
-  Trail FirstAccess, LostAt;
+  CallChain FirstAccess, LostAt;
   bool Complete = false;    ///< Nothing outside it can be reached through it.
   bool Indexed = false;     ///< Accessed at an offset that varies.
   bool NeedsGlobal = false; ///< Would not work in a kernel parameter.

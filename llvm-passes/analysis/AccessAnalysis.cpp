@@ -85,10 +85,10 @@ public:
       Walk.Queue.push_back(this);
   }
 
-  Trail trailTo(const Instruction &I) const override {
-    Trail Way = Caller ? Caller->trailTo(*Call) : Trail();
-    Way.push_back({&F, I.getDebugLoc()});
-    return Way;
+  CallChain chainTo(const Instruction &I) const override {
+    CallChain Chain = Caller ? Caller->chainTo(*Call) : CallChain();
+    Chain.push_back({&F, I.getDebugLoc()});
+    return Chain;
   }
 
   void run() {
@@ -410,7 +410,7 @@ private:
               return T.Object->Kind == MemoryObject::Unknown ||
                      T.Object->Kind == MemoryObject::Device;
             }))
-      Walk.Reach.StrayClosures.try_emplace(&Closure, trailTo(I));
+      Walk.Reach.StrayClosures.try_emplace(&Closure, chainTo(I));
   }
 
   Invocation &invocationFor(const CallBase &I, const Function &Callee) {

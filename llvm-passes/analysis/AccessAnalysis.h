@@ -19,7 +19,7 @@ struct KernelReach {
   llvm::SmallVector<MemoryObject *> Arguments;
   llvm::SetVector<const llvm::Function *> Functions;
   /// The closures that are called at an address that no launch has prepared.
-  llvm::MapVector<const ClosureNote *, Trail> StrayClosures;
+  llvm::MapVector<const ClosureNote *, CallChain> StrayClosures;
 };
 
 /// Follows pointers through a kernel and all that it calls.

@@ -82,7 +82,8 @@ void TypeSlots::flatten(uint32_t Index, Link Here, TypeShape &Shape) const {
     S.Link = Here;
     for (uint64_t Pointer : T.Contents.Pointers)
       S.Pointers.push_back(instancesOf(Here, Pointer));
-    if (llvm::is_contained({Extent::Bits, Extent::Counted, Extent::Text},
+    if (llvm::is_contained({ContainerLayout::Bits, ContainerLayout::Counted,
+                            ContainerLayout::Text},
                            T.Contents.How))
       S.Counts.push_back(instancesOf(Here, T.Contents.Value));
     break;
@@ -101,9 +102,10 @@ void TypeSlots::flatten(uint32_t Index, Link Here, TypeShape &Shape) const {
     Inner.HostLocal = F.HostLocal;
     if (T.Kind == TypeKind::Choice) {
       auto Base = static_cast<int64_t>(Here.Offset);
-      Inner.Guards.push_back({{Base + T.Selector.Begin, Base + T.Selector.End},
-                              static_cast<uint32_t>(Here.Dimensions.size()),
-                              F.Tag});
+      Inner.Conditions.push_back(
+          {{Base + T.Selector.Begin, Base + T.Selector.End},
+           static_cast<uint32_t>(Here.Dimensions.size()),
+           F.Tag});
     }
     if (F.WriteBack && Types[F.Type].Kind != TypeKind::Reference)
       Shape.WriteBack.push_back(instancesOf(Inner, 0).bytes(

@@ -9,14 +9,14 @@ using namespace ferry;
 using namespace llvm;
 using format::TypeKind;
 
-void AccessRules::say(DiagnosticSeverity Severity, const Trail &Way,
-                      const Twine &Problem, const Twine &Mend) {
+void AccessRules::say(DiagnosticSeverity Severity, const CallChain &Chain,
+                      const Twine &Problem, const Twine &Fix) {
   std::string Text =
       (Kernel->Kernel->hasKernelCallingConv() ? "kernel '" : "function '") +
       sourceName(Kernel->Kernel->getName()) + "' " + Problem.str();
   Failed |= Severity == DS_Error;
   if (Said.insert(Text).second)
-    report(Severity, Way, Text, Mend);
+    report(Severity, Chain, Text, Fix);
 }
 
 AccessRules::Standing
@@ -42,9 +42,9 @@ AccessRules::standingOf(const MemoryObject &Object) const {
   return Is;
 }
 
-/// Whether each thread that runs the kernel comes to the end of \p Way.
-static bool isUnconditional(const Trail &Way) {
-  return all_of(Way, [](const Step &S) {
+/// Whether each thread that runs the kernel comes to the end of \p Chain.
+static bool isUnconditional(const CallChain &Chain) {
+  return all_of(Chain, [](const CodePoint &S) {
     PostDominatorTree Tree(const_cast<Function &>(*S.In));
     bool Found = false;
     for (const BasicBlock &Block : *S.In)
@@ -66,7 +66,7 @@ void AccessRules::checkWrite(const MemoryObject &Object, const Standing &Is,
         return Part.overlaps(Bytes);
       });
   if (!ComesBack && !Is.Owned)
-    return say(DS_Error, Write.Way,
+    return say(DS_Error, Write.Chain,
                "writes the host variable '" + Is.Name +
                    "', but has only a copy of it",
                "write a variable of the kernel's own or device memory, or "
@@ -81,16 +81,16 @@ void AccessRules::checkWrite(const MemoryObject &Object, const Standing &Is,
     };
     const format::Type &Type = Types[S.Link.Type];
     if (Type.Kind == TypeKind::Container && Type.Contents.Owns &&
-        S.Link.Guards.empty() &&
+        S.Link.Conditions.empty() &&
         (any_of(S.Pointers, IsHit) || any_of(S.Counts, IsHit)))
-      return say(DS_Error, Write.Way,
+      return say(DS_Error, Write.Chain,
                  "may resize or replace the container '" + Is.Name +
                      S.Link.Path + "'",
                  "give it its size on the host, and write only its elements");
   }
   if (isa<StoreInst>(Writer) && !Writer.isAtomic() && !Object.isArray() &&
-      isUnconditional(Write.Way))
-    say(DS_Warning, Write.Way,
+      isUnconditional(Write.Chain))
+    say(DS_Warning, Write.Chain,
         "writes the same place in '" + Is.Name +
             "' from every thread, which is a race",
         "use an atomic operation, or let one thread write");
@@ -99,18 +99,18 @@ void AccessRules::checkWrite(const MemoryObject &Object, const Standing &Is,
 void AccessRules::checkObject(const MemoryObject &Object) {
   const GlobalNote *Note = Globals.lookup(Object.Source);
   if (Note && Note->Lives == GlobalNote::ThreadLocal) {
-    Trail Way = Object.FirstAccess;
-    if (Way.empty())
-      Way.push_back({Kernel->Kernel,
-                     locate(Kernel->Kernel->getContext(), Kernel->Place)});
-    return say(DS_Error, Way,
+    CallChain Chain = Object.FirstAccess;
+    if (Chain.empty())
+      Chain.push_back({Kernel->Kernel,
+                       locate(Kernel->Kernel->getContext(), Kernel->Place)});
+    return say(DS_Error, Chain,
                "uses the thread_local variable '" + Note->Info.Name +
                    "', but runs on no host thread",
                "pass its value as an argument, or drop thread_local");
   }
 
   Standing Is = standingOf(Object);
-  if (Note && Object.Use.Strays)
+  if (Note && Object.Use.AccessedOutOfObject)
     say(DS_Error, Object.FirstAccess,
         "indexes the host variable '" + Is.Name + "', whose size is not known",
         "give its size in the declaration, or include its type's definition");
@@ -120,7 +120,7 @@ void AccessRules::checkObject(const MemoryObject &Object) {
     checkWrite(Object, Is, Write, *Writer);
   for (const auto &[Key, Edge] : Object.Edges)
     if (Types[Edge.Through.Link.Type].Kind == TypeKind::VTable &&
-        Edge.Through.Link.Guards.empty() && !Edge.To->FirstAccess.empty())
+        Edge.Through.Link.Conditions.empty() && !Edge.To->FirstAccess.empty())
       say(DS_Error, Edge.To->FirstAccess,
           "makes a virtual call on the host object '" + Is.Name +
               Edge.Through.Link.Path +
@@ -142,8 +142,8 @@ bool AccessRules::check(const KernelNote &Checked, KernelReach &Reach) {
   for (const MemoryObject &Object : Reach.Memory.objects())
     if (Object.isHostData())
       checkObject(Object);
-  for (const auto &[Closure, Way] : Reach.StrayClosures)
-    say(Closure->ByReference ? DS_Error : DS_Warning, Way,
+  for (const auto &[Closure, Chain] : Reach.StrayClosures)
+    say(Closure->ByReference ? DS_Error : DS_Warning, Chain,
         "calls a closure that lies in device memory, where no launch can "
         "give it a copy of '" +
             Closure->Capture + "'",

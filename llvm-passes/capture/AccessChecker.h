@@ -31,8 +31,8 @@ private:
                   const MemoryObject::Write &Write,
                   const llvm::Instruction &Writer);
   void checkObject(const MemoryObject &Object);
-  void say(llvm::DiagnosticSeverity Severity, const Trail &Way,
-           const llvm::Twine &Problem, const llvm::Twine &Mend);
+  void say(llvm::DiagnosticSeverity Severity, const CallChain &Chain,
+           const llvm::Twine &Problem, const llvm::Twine &Fix);
 
   TypeSlots &Types;
   const GlobalNotes &Globals;

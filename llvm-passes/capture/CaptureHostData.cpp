@@ -27,9 +27,9 @@ using namespace llvm;
 
 namespace {
 
-class HostDataCarrier {
+class CaptureHostData {
 public:
-  HostDataCarrier(Module &M, Annotations &Notes)
+  CaptureHostData(Module &M, Annotations &Notes)
       : M(M), Notes(Notes), Types(Notes.Types) {}
 
   bool run();
@@ -61,7 +61,7 @@ private:
 
 /// The functions that mention \p Seeds, and their callers. \p Indirect says
 /// whether any of them can be called through a pointer.
-SetVector<Function *> HostDataCarrier::findUsers(ArrayRef<Value *> Seeds,
+SetVector<Function *> CaptureHostData::findUsers(ArrayRef<Value *> Seeds,
                                                  bool &Indirect) {
   SetVector<Function *> Users;
   auto Note = [&](Value &Mention) {
@@ -106,7 +106,7 @@ static std::vector<std::string> findServedCalls(const Function &Kernel,
 }
 
 /// Reports what only the way to a planned function makes impossible.
-bool HostDataCarrier::checkEntry(const PlannedKernel &Planned) {
+bool CaptureHostData::checkEntry(const PlannedKernel &Planned) {
   Function &F = *Planned.Kernel;
   const format::Kernel &K = Planned.Plan.Kernel;
   if (K.Nodes.empty())
@@ -136,7 +136,7 @@ bool HostDataCarrier::checkEntry(const PlannedKernel &Planned) {
 }
 
 /// The kernels and the exports that may need a plan.
-std::vector<KernelNote> HostDataCarrier::findCandidates() {
+std::vector<KernelNote> CaptureHostData::findCandidates() {
   SmallVector<Value *> Seeds(Carried.Threaded.begin(), Carried.Threaded.end());
   for (Function &F : M)
     if (Recursive.contains(&F))
@@ -164,7 +164,7 @@ std::vector<KernelNote> HostDataCarrier::findCandidates() {
          (Notes.Module.Relocatable && !findExportCalls(*Note.Kernel).empty())))
       Candidates.push_back(Note);
   for (Function *F : Exports) {
-    format::SourcePlace Place;
+    format::FileLocation Place;
     if (const DISubprogram *Source = F->getSubprogram())
       Place = {Source->getFilename().str(), Source->getLine(), 1};
     Candidates.push_back({F, Place, {}});
@@ -172,7 +172,7 @@ std::vector<KernelNote> HostDataCarrier::findCandidates() {
   return Candidates;
 }
 
-bool HostDataCarrier::plan() {
+bool CaptureHostData::plan() {
   Recursive = findRecursive(M);
   std::vector<KernelNote> Candidates = findCandidates();
   AccessAnalysis Analysis(M, Notes, Types);
@@ -209,7 +209,7 @@ bool HostDataCarrier::plan() {
   return Fine;
 }
 
-void HostDataCarrier::buildTables(PlannedKernel &Kernel) {
+void CaptureHostData::buildTables(PlannedKernel &Kernel) {
   IRBuilder<> Builder(Kernel.Entry.Start);
   for (GlobalVariable *Table : Kernel.Tables) {
     AllocaInst *Own = Builder.CreateAlloca(Table->getValueType());
@@ -220,7 +220,7 @@ void HostDataCarrier::buildTables(PlannedKernel &Kernel) {
     Builder.CreateStore(Table->getInitializer(), Kernel.Entry.Addresses[Table]);
 }
 
-format::Manifest HostDataCarrier::describeVariablesAndExports() {
+format::Manifest CaptureHostData::describeVariablesAndExports() {
   format::Manifest Manifest;
   Manifest.Types = Notes.Types;
   StringMap<uint32_t> Numbers;
@@ -244,7 +244,7 @@ format::Manifest HostDataCarrier::describeVariablesAndExports() {
   return Manifest;
 }
 
-bool HostDataCarrier::run() {
+bool CaptureHostData::run() {
   if (!Carried.gather(M, Notes, Types) || !plan())
     return false;
 
@@ -262,7 +262,7 @@ bool HostDataCarrier::run() {
       Manifest.Kernels.push_back(Kernel.Plan.Kernel);
   }
   if (!Manifest.Kernels.empty() || !Manifest.Exports.empty())
-    addParcel(M, format::ParcelKind::Manifest, format::encode(Manifest));
+    addBlob(M, format::BlobKind::Manifest, format::encode(Manifest));
   threadAddresses(Carried.Threaded.getArrayRef(), Entries);
 
   // These have done their work, and name much that is gone now.
@@ -274,6 +274,6 @@ bool HostDataCarrier::run() {
   return true;
 }
 
-bool ferry::carryHostData(Module &M, Annotations &Notes) {
-  return HostDataCarrier(M, Notes).run();
+bool ferry::captureHostData(Module &M, Annotations &Notes) {
+  return CaptureHostData(M, Notes).run();
 }

@@ -54,7 +54,7 @@ uint64_t parameterBytes(const Function &Kernel) {
 }
 
 bool isUsed(const MemoryObject &Object) {
-  return !Object.FirstAccess.empty() || Object.Use.Compared;
+  return !Object.FirstAccess.empty() || Object.Use.AddressSignificant;
 }
 
 bool hasUsedEdges(const MemoryObject &Object) {
@@ -116,7 +116,7 @@ uint32_t Planner::nodeOf(const MemoryObject &Object) {
   format::Node &Node = K.Nodes.emplace_back(Object.Use);
   Node.Align = Object.Kind == MemoryObject::Variable ? alignmentOf(Object)
                                                      : Object.Use.Align;
-  if (Node.Compared)
+  if (Node.AddressSignificant)
     Node.Accessed.cover({0, static_cast<int64_t>(Node.Size)});
   for (const auto &[Key, Edge] : Object.Edges) {
     if (!isUsed(*Edge.To))
@@ -129,7 +129,7 @@ uint32_t Planner::nodeOf(const MemoryObject &Object) {
 }
 
 bool Planner::canRide(const MemoryObject &Object) const {
-  return !Object.Use.Compared && !Object.NeedsGlobal &&
+  return !Object.Use.AddressSignificant && !Object.NeedsGlobal &&
          Object.Use.Written.empty() && alignmentOf(Object) <= FrameAlignment;
 }
 
@@ -140,8 +140,8 @@ void Planner::addRoot(const MemoryObject &Object, const GlobalNote &Variable) {
   bool Lasts = Variable.Info.Constant && Object.Complete &&
                !hasUsedEdges(Object) &&
                (Node.Accessed.size() > SmallConstant || !canRide(Object));
-  Root.Way = Variable.Info.Manual || Lasts ? Route::Cached : Route::Buffer;
-  if (Root.Way == Route::Cached)
+  Root.Kind = Variable.Info.Manual || Lasts ? Route::Cached : Route::Buffer;
+  if (Root.Kind == Route::Cached)
     Node.Accessed.cover({0, static_cast<int64_t>(Node.Size)});
   else if (canRide(Object))
     Riders.push_back({&Object, uint32_t(K.Roots.size()), None, None});
@@ -167,7 +167,7 @@ void Planner::addArgument(const format::Argument &Described,
       continue;
     const format::Link &Through = Edge.Through.Link;
     if (Through.HostLocal && Through.Dimensions.empty() &&
-        Through.Guards.empty() && canRide(*Edge.To))
+        Through.Conditions.empty() && canRide(*Edge.To))
       Riders.push_back({Edge.To, None, Added.Node, Link});
     ++Link;
   }
@@ -228,7 +228,7 @@ void Planner::layOutFrame() {
       Plan.Tables.insert(Nodes[R.Object]);
     DataSize = Offset + Bytes.size();
     if (R.Root != None)
-      K.Roots[R.Root].Way = Route::Frame;
+      K.Roots[R.Root].Kind = Route::Param;
     Placed.emplace_back(R.Root != None
                             ? &K.Roots[R.Root].FrameOffset
                             : &K.Nodes[R.Node].Links[R.Link].FrameOffset,
@@ -236,7 +236,7 @@ void Planner::layOutFrame() {
   }
 
   for (format::Root &Root : K.Roots)
-    if (Root.Way != Route::Frame)
+    if (Root.Kind != Route::Param)
       Root.FrameOffset = 8 * K.PointerCount++;
   K.PointerCount += !K.Calls.empty();
   K.DataOffset = alignTo(8 * K.PointerCount, FrameAlignment);

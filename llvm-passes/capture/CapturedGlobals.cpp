@@ -86,7 +86,7 @@ static bool findAddressTables(Module &M, Annotations &Notes,
       M.getContext().emitError(
           "ferry: the device variable '" + sourceName(Holder->getName()) +
           "' starts out with the address of '" + sourceName(Held->getName()) +
-          "', which is another in each launch\n  to mend this, name the host "
+          "', which is another in each launch\n  to fix this, name the host "
           "variable in the kernel itself");
     }
   }

@@ -36,7 +36,7 @@ static std::string carrierName(StringRef Kernel) {
 
 static void reportBypass(Function &Kernel, const format::Kernel &Plan) {
   IRBuilder<> Builder(BasicBlock::Create(Kernel.getContext(), "", &Kernel));
-  emitStop(Builder, "ferry: kernel '" + Plan.Name +
+  emitTrap(Builder, "ferry: kernel '" + Plan.Name +
                         "' reads host data, but this launch bypassed "
                         "libferry_rt; launch it through the CUDA runtime API, "
                         "from a CUDA file compiled with Ferry");
@@ -128,8 +128,8 @@ void ferry::buildCarrier(Function &Kernel, LaunchPlan &Plan,
   };
   for (auto [Root, Variable] : zip(K.Roots, Plan.Variables))
     Entry.Addresses[Variable->Global] =
-        Root.Way == format::Route::Frame ? InFrame(Root.FrameOffset, Root.Node)
-                                         : PointerAt(Root.FrameOffset);
+        Root.Kind == format::Route::Param ? InFrame(Root.FrameOffset, Root.Node)
+                                          : PointerAt(Root.FrameOffset);
   if (!K.Calls.empty())
     publishDirectory(Builder, *PointerAt(8 * (K.PointerCount - 1)));
 

@@ -52,10 +52,10 @@ void ferry::explain(const LaunchPlan &Plan, const Function &Kernel,
 
   for (auto [Root, Variable] : zip(K.Roots, Plan.Variables)) {
     Remark(Variable->Info.Name, Bytes(K.Nodes[Root.Node]),
-           Root.Way == Route::Frame    ? InFrame
-           : Root.Way == Route::Buffer ? InBuffer
-           : Variable->Info.Manual     ? "in a buffer sent after ferry::touch"
-                                       : "in a buffer sent once");
+           Root.Kind == Route::Param    ? InFrame
+           : Root.Kind == Route::Buffer ? InBuffer
+           : Variable->Info.Manual      ? "in a buffer sent after ferry::touch"
+                                        : "in a buffer sent once");
     ExplainLinks(Root.Node, Variable->Info.Name);
   }
   for (const format::Argument &A : K.Arguments)

@@ -174,7 +174,7 @@ Value *ferry::findFrame(IRBuilderBase &Outer, const format::Kernel &Export) {
   B.CreateRet(B.CreatePtrAdd(Directory, WordAt(B.CreateAdd(Index, One))));
 
   B.SetInsertPoint(Missing);
-  emitStop(B, "ferry: function '" + Export.Name +
+  emitTrap(B, "ferry: function '" + Export.Name +
                   "' reads host data, but its kernel did not bring that; "
                   "compile the kernel with Ferry, launch it from the host "
                   "through the CUDA runtime API, and leave it 16 bytes of "

@@ -69,9 +69,9 @@ private:
   Function *define(const Twine &Name);
   Constant *store(Constant *Value, const Twine &Name);
   Constant *storeArray(ArrayRef<Constant *> Items, const Twine &Name);
-  void refuse(const format::SourcePlace &Place, const Twine &Problem,
-              const Twine &Mend);
-  void refuseLayout(const format::SourcePlace &Place, const Twine &Difference);
+  void refuse(const format::FileLocation &Place, const Twine &Problem,
+              const Twine &Fix);
+  void refuseLayout(const format::FileLocation &Place, const Twine &Difference);
 
   Module &M;
   const Annotations &Notes;
@@ -88,14 +88,14 @@ private:
 
 } // namespace
 
-void Registrar::refuse(const format::SourcePlace &Place, const Twine &Problem,
-                       const Twine &Mend) {
+void Registrar::refuse(const format::FileLocation &Place, const Twine &Problem,
+                       const Twine &Fix) {
   Failed = true;
   report(DS_Error, {{Constructor, locate(M.getContext(), Place)}}, Problem,
-         Mend);
+         Fix);
 }
 
-void Registrar::refuseLayout(const format::SourcePlace &Place,
+void Registrar::refuseLayout(const format::FileLocation &Place,
                              const Twine &Difference) {
   refuse(Place,
          "a kernel captures data whose layout differs between the "

@@ -131,7 +131,7 @@ void askAboutCarrier(Function &Original, unsigned KernelArgument) {
 
 } // namespace
 
-bool ferry::routeLaunches(Module &M, Annotations &Notes) {
+bool ferry::interceptLaunches(Module &M, Annotations &Notes) {
   DenseSet<const Function *> Planned;
   if (!registerManifests(M, Notes, Planned))
     return false;

@@ -56,7 +56,7 @@ std::optional<std::string> LayoutCheck::compare(uint32_t DeviceType,
                                                 uint32_t HostType,
                                                 const std::string &Name) {
   if (DeviceType == None || HostType == None ||
-      !Compared.insert({DeviceType, HostType}).second)
+      !AddressSignificant.insert({DeviceType, HostType}).second)
     return std::nullopt;
   Counterparts[DeviceType] = HostType;
   const Type &D = Device[DeviceType], &H = Host[HostType];

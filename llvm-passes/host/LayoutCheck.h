@@ -35,7 +35,7 @@ private:
 
   llvm::ArrayRef<format::Type> Device, Host;
   llvm::DenseSet<uint32_t> Followed;
-  llvm::DenseSet<std::pair<uint32_t, uint32_t>> Compared;
+  llvm::DenseSet<std::pair<uint32_t, uint32_t>> AddressSignificant;
   llvm::DenseMap<uint32_t, uint32_t> Counterparts;
 };
 

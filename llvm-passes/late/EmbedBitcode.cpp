@@ -1,7 +1,7 @@
 //===- EmbedBitcode.cpp - Keep the device IR for the simulator ------------===//
 //
 // The simulator runs IR, and a program holds only what ptxas made of it. So the
-// module is stored in itself as a parcel, as the last thing before the back
+// module is stored in itself as a blob, as the last thing before the back
 // end.
 //
 //===----------------------------------------------------------------------===//
@@ -22,6 +22,6 @@ bool ferry::embedBitcode(Module &M) {
   std::string Bitcode;
   raw_string_ostream Out(Bitcode);
   WriteBitcodeToFile(M, Out);
-  addParcel(M, format::ParcelKind::Bitcode, Bitcode);
+  addBlob(M, format::BlobKind::Bitcode, Bitcode);
   return true;
 }

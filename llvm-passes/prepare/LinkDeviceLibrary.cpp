@@ -52,7 +52,8 @@ constexpr Intrinsic::ID LibraryIntrinsics[] = {
 constexpr Intrinsic::ID ApproximateIntrinsics[] = {
     Intrinsic::exp2, Intrinsic::log2, Intrinsic::tanh};
 
-/// Named metadata with libdevice's path, which asks for supplyLibraryLate().
+/// Named metadata with libdevice's path, which asks for
+/// linkDeviceLibraryLate().
 constexpr StringLiteral LateRequest = "ferry.library";
 
 /// The C function that does what \p I does, if the back end cannot.
@@ -177,8 +178,8 @@ bool ferry::linkLibdevice(Module &M, StringRef Path) {
                         linkNeeded(M, std::move(Libdevice)));
 }
 
-bool ferry::supplyLibrary(Module &M, Annotations &Notes) {
-  insertStops(M);
+bool ferry::linkDeviceLibrary(Module &M, Annotations &Notes) {
+  insertTraps(M);
   if (!needsLibrary(M))
     return true;
   if (isStockCode(M, Notes) &&
@@ -197,7 +198,7 @@ bool ferry::supplyLibrary(Module &M, Annotations &Notes) {
   return Linked;
 }
 
-bool ferry::supplyLibraryLate(Module &M) {
+bool ferry::linkDeviceLibraryLate(Module &M) {
   NamedMDNode *Request = M.getNamedMetadata(LateRequest);
   if (!Request)
     return false;

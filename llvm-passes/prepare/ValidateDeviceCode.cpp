@@ -38,8 +38,8 @@ constexpr StringLiteral DeadCodePipeline =
     "function(simplifycfg),globaldce";
 
 /// The functions that \p Roots may call, each with a step that leads to it.
-MapVector<Function *, Step> findReachable(ArrayRef<Function *> Roots) {
-  MapVector<Function *, Step> Found;
+MapVector<Function *, CodePoint> findReachable(ArrayRef<Function *> Roots) {
+  MapVector<Function *, CodePoint> Found;
   for (Function *Root : Roots)
     Found[Root] = {};
   SmallPtrSet<Constant *, 32> Seen;
@@ -85,7 +85,8 @@ private:
   std::optional<std::string> inevitableStop(Instruction &From);
   void stopEarly();
   SmallVector<bool> findLive(ArrayRef<CallInst *> Sites);
-  void reportSite(CallInst &Site, const MapVector<Function *, Step> &Ways);
+  void reportSite(CallInst &Site,
+                  const MapVector<Function *, CodePoint> &Callers);
 
   Module &M;
   Annotations &Notes;
@@ -181,7 +182,7 @@ void Validator::stopEarly() {
       if (!Call)
         continue;
       if (std::optional<std::string> Reason = inevitableStop(*Call))
-        replaceByStop(*Call, *Reason);
+        replaceByTrap(*Call, *Reason);
       else
         Leading.insert(Call->getFunction());
     }
@@ -218,7 +219,7 @@ SmallVector<bool> Validator::findLive(ArrayRef<CallInst *> Sites) {
           Holder && !Holder->isConstant())
         Entries.push_back(&F);
   SmallVector<bool> Live(Sites.size());
-  for (auto &[F, Way] : findReachable(Entries)) {
+  for (auto &[F, Chain] : findReachable(Entries)) {
     StringRef Name = F->getName();
     if (size_t Number = 0;
         Name.consume_front(Marker) && !Name.getAsInteger(10, Number))
@@ -228,18 +229,18 @@ SmallVector<bool> Validator::findLive(ArrayRef<CallInst *> Sites) {
 }
 
 void Validator::reportSite(CallInst &Site,
-                           const MapVector<Function *, Step> &Ways) {
-  Trail Way = {{Site.getFunction(), Site.getDebugLoc()}};
-  for (Step Before;
-       (Before = Ways.lookup(const_cast<Function *>(Way.front().In))).In;)
-    Way.insert(Way.begin(), Before);
+                           const MapVector<Function *, CodePoint> &Callers) {
+  CallChain Chain = {{Site.getFunction(), Site.getDebugLoc()}};
+  for (CodePoint Before;
+       (Before = Callers.lookup(const_cast<Function *>(Chain.front().In))).In;)
+    Chain.insert(Chain.begin(), Before);
   const Function &Missing = *cast<Function>(Site.getCalledOperand());
   std::string Replaced =
       sourceName(Missing.getName().starts_with(UnsupportedPrefix)
                      ? Site.getFunction()->getName()
                      : Missing.getName());
-  report(DS_Error, Way,
-         "device code in '" + sourceName(Way.front().In->getName()) +
+  report(DS_Error, Chain,
+         "device code in '" + sourceName(Chain.front().In->getName()) +
              "' reaches " + describe(Missing),
          "write a __device__ function to stand for '" + Replaced +
              "', and mark it [[ferry::overlay(" + Replaced + ")]]");
@@ -252,21 +253,21 @@ bool Validator::run() {
   stopEarly();
   SmallVector<CallInst *> Sites = findSites();
   SmallVector<bool> Live = findLive(Sites);
-  MapVector<Function *, Step> Ways =
+  MapVector<Function *, CodePoint> Callers =
       findReachable(findEntries(M, Notes.Module.Relocatable));
   StringSet<> Said;
   for (auto [Site, IsLive] : zip(Sites, Live))
     if (IsLive && Said.insert(Site->getCalledOperand()->getName().str() +
                               " in " + Site->getFunction()->getName().str())
                       .second)
-      reportSite(*Site, Ways);
+      reportSite(*Site, Callers);
   if (!Said.empty())
     return false;
 
   SmallVector<WeakVH> Left(Sites.begin(), Sites.end());
   for (Value *Site : Left)
     if (auto *Call = cast_or_null<CallInst>(Site))
-      replaceByStop(*Call,
+      replaceByTrap(*Call,
                     "ferry: the kernel reached " +
                         describe(*cast<Function>(Call->getCalledOperand())));
   for (Function &F : make_early_inc_range(M))

@@ -12,7 +12,7 @@
 using namespace ferry;
 using namespace llvm;
 
-void ferry::emitStop(IRBuilderBase &Builder, const Twine &Reason) {
+void ferry::emitTrap(IRBuilderBase &Builder, const Twine &Reason) {
   Function &F = *Builder.GetInsertBlock()->getParent();
   auto Text = [&](StringRef Words) {
     return Builder.CreateGlobalString(Words, "ferry_text");
@@ -26,9 +26,9 @@ void ferry::emitStop(IRBuilderBase &Builder, const Twine &Reason) {
   Builder.CreateIntrinsic(Intrinsic::trap, {});
 }
 
-void ferry::replaceByStop(Instruction &I, const Twine &Reason) {
+void ferry::replaceByTrap(Instruction &I, const Twine &Reason) {
   IRBuilder<> Builder(&I);
-  emitStop(Builder, Reason);
+  emitTrap(Builder, Reason);
   changeToUnreachable(&I);
 }
 
@@ -79,14 +79,14 @@ static std::string reasonToStop(const CallBase &Call) {
   return "";
 }
 
-void ferry::insertStops(Module &M) {
+void ferry::insertTraps(Module &M) {
   for (Function &F : M) {
     for (BasicBlock &Block : F) {
       for (Instruction &I : Block) {
         auto *Call = dyn_cast<CallInst>(&I);
         if (std::string Reason = Call ? reasonToStop(*Call) : "";
             !Reason.empty()) {
-          replaceByStop(I, "ferry: the kernel " + Reason);
+          replaceByTrap(I, "ferry: the kernel " + Reason);
           break;
         }
       }

@@ -9,14 +9,14 @@ namespace ferry {
 
 /// Stops the kernel. The driver prints \p Reason, the builder's current source
 /// location and the thread. The caller ends the block.
-void emitStop(llvm::IRBuilderBase &Builder, const llvm::Twine &Reason);
+void emitTrap(llvm::IRBuilderBase &Builder, const llvm::Twine &Reason);
 
 /// Replaces \p I, and all that only follows it, by a stop.
-void replaceByStop(llvm::Instruction &I, const llvm::Twine &Reason);
+void replaceByTrap(llvm::Instruction &I, const llvm::Twine &Reason);
 
 /// Replaces each call that would end a program on the host, as of abort(), by a
 /// stop.
-void insertStops(llvm::Module &M);
+void insertTraps(llvm::Module &M);
 
 } // namespace ferry
 

@@ -1,4 +1,4 @@
-//===- Diagnostics.cpp - Errors with a call chain and a mend --------------===//
+//===- Diagnostics.cpp - Errors with a call chain and a fix --------------===//
 
 #include "llvm-passes/support/Diagnostics.h"
 
@@ -24,7 +24,8 @@ std::string ferry::sourceName(StringRef Symbol) {
   return Name;
 }
 
-DebugLoc ferry::locate(LLVMContext &Context, const format::SourcePlace &Place) {
+DebugLoc ferry::locate(LLVMContext &Context,
+                       const format::FileLocation &Place) {
   if (Place.File.empty())
     return {};
   DIFile *File = DIFile::get(Context, Place.File, "");
@@ -34,25 +35,25 @@ DebugLoc ferry::locate(LLVMContext &Context, const format::SourcePlace &Place) {
   return DILocation::get(Context, Place.Line, Place.Column, Scope);
 }
 
-void ferry::report(DiagnosticSeverity Severity, const Trail &Way,
-                   const Twine &Problem, const Twine &Mend) {
-  const Step *Blamed = &Way.front();
-  for (const Step &S : Way)
+void ferry::report(DiagnosticSeverity Severity, const CallChain &Chain,
+                   const Twine &Problem, const Twine &Fix) {
+  const CodePoint *Blamed = &Chain.front();
+  for (const CodePoint &S : Chain)
     if (S.At && S.At.getLine() && !S.In->hasMetadata(SystemFunctionTag))
       Blamed = &S;
 
   std::string Message;
   raw_string_ostream Out(Message);
   Out << "ferry: " << Problem;
-  if (Way.size() > 1) {
-    for (const Step &S : reverse(Way)) {
-      Out << (&S == &Way.back() ? "\n  in '" : "\n  called from '")
+  if (Chain.size() > 1) {
+    for (const CodePoint &S : reverse(Chain)) {
+      Out << (&S == &Chain.back() ? "\n  in '" : "\n  called from '")
           << sourceName(S.In->getName()) << "'";
       if (S.At)
         Out << " at " << S.At->getFilename() << ':' << S.At.getLine();
     }
   }
-  Out << "\n  to mend this, " << Mend;
+  Out << "\n  to fix this, " << Fix;
   Blamed->In->getContext().diagnose(
       DiagnosticInfoUnsupported(*Blamed->In, Message, Blamed->At, Severity));
 }

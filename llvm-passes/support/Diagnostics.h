@@ -1,4 +1,4 @@
-//===- Diagnostics.h - Errors with a call chain and a mend ------*- C++ -*-===//
+//===- Diagnostics.h - Errors with a call chain and a fix ------*- C++ -*-===//
 
 #ifndef FERRY_PASSES_SUPPORT_DIAGNOSTICS_H
 #define FERRY_PASSES_SUPPORT_DIAGNOSTICS_H
@@ -13,24 +13,24 @@
 namespace ferry {
 
 /// A place in a function.
-struct Step {
+struct CodePoint {
   const llvm::Function *In = nullptr;
   llvm::DebugLoc At;
 };
 
 /// The calls that lead from a kernel to an instruction, and that instruction.
-using Trail = llvm::SmallVector<Step, 0>;
+using CallChain = llvm::SmallVector<CodePoint, 0>;
 
 /// The name of \p Symbol as the source has it, without the parameters.
 std::string sourceName(llvm::StringRef Symbol);
 
 /// A location for the diagnostics about something that is no instruction.
 llvm::DebugLoc locate(llvm::LLVMContext &Context,
-                      const format::SourcePlace &Place);
+                      const format::FileLocation &Place);
 
-/// Reports \p Problem at the last step of \p Way that is in the user's code.
-void report(llvm::DiagnosticSeverity Severity, const Trail &Way,
-            const llvm::Twine &Problem, const llvm::Twine &Mend);
+/// Reports \p Problem at the last step of \p Chain that is in the user's code.
+void report(llvm::DiagnosticSeverity Severity, const CallChain &Chain,
+            const llvm::Twine &Problem, const llvm::Twine &Fix);
 
 /// Appends errors and warnings to a text, for where there is no Clang to print
 /// them.

@@ -52,15 +52,15 @@ void ferry::forEachMention(Value &Global, function_ref<void(Value &)> Visit) {
   }
 }
 
-void ferry::addParcel(Module &M, format::ParcelKind Kind, StringRef Contents) {
+void ferry::addBlob(Module &M, format::BlobKind Kind, StringRef Contents) {
   Constant *Bytes = ConstantDataArray::getString(
-      M.getContext(), format::wrapParcel(Kind, Contents), /*AddNull=*/false);
-  auto *Parcel = new GlobalVariable(
+      M.getContext(), format::wrapBlob(Kind, Contents), /*AddNull=*/false);
+  auto *Blob = new GlobalVariable(
       M, Bytes->getType(), /*isConstant=*/true, GlobalValue::InternalLinkage,
       Bytes,
-      Kind == format::ParcelKind::Manifest ? "ferry_manifest" : "ferry_bitcode",
+      Kind == format::BlobKind::Manifest ? "ferry_manifest" : "ferry_bitcode",
       nullptr, GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_GLOBAL);
-  appendToCompilerUsed(M, {Parcel});
+  appendToCompilerUsed(M, {Blob});
 }
 
 GlobalVariable *ferry::moveToAddressSpace(GlobalVariable &Old,

@@ -28,9 +28,8 @@ bool isCalledThroughPointer(const llvm::Function &F);
 void forEachMention(llvm::Value &Global,
                     llvm::function_ref<void(llvm::Value &)> Visit);
 
-/// Stores \p Contents in \p M where format::findParcels() will find them.
-void addParcel(llvm::Module &M, format::ParcelKind Kind,
-               llvm::StringRef Contents);
+/// Stores \p Contents in \p M where format::findBlobs() will find them.
+void addBlob(llvm::Module &M, format::BlobKind Kind, llvm::StringRef Contents);
 
 /// Replaces \p Old by a variable in \p AddressSpace, and returns that.
 llvm::GlobalVariable *moveToAddressSpace(llvm::GlobalVariable &Old,

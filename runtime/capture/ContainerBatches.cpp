@@ -16,8 +16,8 @@ using namespace ferry::rt;
 template <class Visitor>
 cudaError_t Cargo::forEachIn(const Batch &B, Visitor Visit) const {
   const Piece &Parent = Pieces[B.Parent];
-  const format::Extent &Rule = Types[B.Via->Type].Contents;
-  const bool HasEnds = Rule.How == format::Extent::Ends;
+  const format::ContainerLayout &Rule = Types[B.Via->Type].Contents;
+  const bool HasEnds = Rule.How == format::ContainerLayout::Ends;
   const size_t Begin = Rule.Pointers[0], End = Rule.Pointers[HasEnds],
                Stride = Parent.Node->Size,
                ElementSize = Kernel->Nodes[B.Via->Target].Size;
@@ -45,10 +45,12 @@ bool Cargo::canBatch(const Piece &Parent, const format::Link &Via) const {
   return Parent.Via && Parent.Node->Size &&
          Types[Parent.Via->Type].Kind == format::TypeKind::Container &&
          Type.Kind == format::TypeKind::Container && Type.Contents.Owns &&
-         Type.Contents.OnHost && Type.Contents.How != format::Extent::Custom &&
-         Type.Contents.How != format::Extent::Fixed && Via.Dimensions.empty() &&
-         Via.Guards.empty() && Target.Links.empty() && Target.Written.empty() &&
-         !Target.Compared && Target.Align <= HeapAlignment;
+         Type.Contents.OnHost &&
+         Type.Contents.How != format::ContainerLayout::Custom &&
+         Type.Contents.How != format::ContainerLayout::Fixed &&
+         Via.Dimensions.empty() && Via.Conditions.empty() &&
+         Target.Links.empty() && Target.Written.empty() &&
+         !Target.AddressSignificant && Target.Align <= HeapAlignment;
 }
 
 cudaError_t Cargo::addBatch(uint32_t Parent, const format::Link &Via) {

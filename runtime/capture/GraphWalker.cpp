@@ -46,7 +46,7 @@ Cargo::Piece &Cargo::add(const char *Base, const format::Node &Node,
       From.Via && (From.Via->WriteBack ||
                    (Pieces[From.Parent].WriteBack && !From.Via->HostLocal &&
                     Types[From.Via->Type].Kind != TypeKind::Pointer));
-  MustMerge |= Node.Compared || !Node.Written.empty();
+  MustMerge |= Node.AddressSignificant || !Node.Written.empty();
   Pieces.push_back({Base, Base + Node.Accessed.Begin, Base + Node.Accessed.End,
                     &Node, From.Via, From.Holder, 0, From.Parent, Place::Packed,
                     WriteBack, Node.Links.empty(), false});
@@ -81,25 +81,25 @@ void Cargo::addArgument(const format::Argument &Argument, const char *Original,
 
 size_t Cargo::countElements(uint32_t Type, const char *Container,
                             const char *&First) const {
-  const format::Extent &Rule = Types[Type].Contents;
+  const format::ContainerLayout &Rule = Types[Type].Contents;
   First = readAs<const char *>(Container + Rule.Pointers[0]);
   size_t Count = Rule.Value;
   switch (Rule.How) {
-  case format::Extent::Ends:
-  case format::Extent::Bits:
+  case format::ContainerLayout::Ends:
+  case format::ContainerLayout::Bits:
     Count = readAs<const char *>(Container + Rule.Pointers[1]) - First;
     Count /= std::max<uint64_t>(Types[Types[Type].Element].Size, 1);
-    return Count + (Rule.How == format::Extent::Bits &&
+    return Count + (Rule.How == format::ContainerLayout::Bits &&
                     readAs<unsigned>(Container + Rule.Value));
-  case format::Extent::Counted:
-  case format::Extent::Text:
+  case format::ContainerLayout::Counted:
+  case format::ContainerLayout::Text:
     return readAs<size_t>(Container + Rule.Value) +
-           (Rule.How == format::Extent::Text);
-  case format::Extent::Custom:
+           (Rule.How == format::ContainerLayout::Text);
+  case format::ContainerLayout::Custom:
     First = static_cast<const char *>(
         ThePlan->Image.Types[Type](Container, &Count));
     return Count;
-  case format::Extent::Fixed:
+  case format::ContainerLayout::Fixed:
     return Count;
   }
   return 0;
@@ -119,11 +119,11 @@ void Cargo::addShared(Piece &Added) {
 cudaError_t Cargo::followContainer(const Loose &From,
                                    const format::Type &Type) {
   const format::Node &Target = Kernel->Nodes[From.Via->Target];
-  const format::Extent &Rule = Type.Contents;
+  const format::ContainerLayout &Rule = Type.Contents;
   const char *First = nullptr;
   size_t Count = countElements(From.Via->Type, From.Holder, First);
   bool MayBeOnDevice = !Rule.OnHost || !Target.Written.empty();
-  if (!First || (!Count && !Target.Compared) ||
+  if (!First || (!Count && !Target.AddressSignificant) ||
       (MayBeOnDevice && isOnDevice(ThePlan->Api, First))) {
     if (!Pieces[From.Parent].Node->Written.empty())
       Passed.push_back(From);
@@ -131,12 +131,13 @@ cudaError_t Cargo::followContainer(const Loose &From,
   }
 
   const char *End = First + Count * Target.Size;
-  if (Rule.How == format::Extent::Fixed && Rule.Owns && Target.Strays)
+  if (Rule.How == format::ContainerLayout::Fixed && Rule.Owns &&
+      Target.AccessedOutOfObject)
     return refuse(*ThePlan,
                   "it reads past the one object that '" + nameOf(From) +
                       "' is known to own",
                   "use a std::vector, or a pointer to the object's own type");
-  if (Rule.How == format::Extent::Custom)
+  if (Rule.How == format::ContainerLayout::Custom)
     for (uint64_t Offset : Rule.Pointers)
       if (const auto *Pointer = readAs<const char *>(From.Holder + Offset);
           Pointer && (Pointer < First || Pointer > End))
@@ -183,7 +184,7 @@ cudaError_t Cargo::follow(const Loose &From) {
   if (!Pointer || (!Via.HostLocal && isOnDevice(ThePlan->Api, Pointer))) {
     if (!Pieces[From.Parent].Node->Written.empty())
       Passed.push_back(From);
-  } else if (Type.Kind == TypeKind::Pointer || Target.Strays) {
+  } else if (Type.Kind == TypeKind::Pointer || Target.AccessedOutOfObject) {
     Unresolved.push_back(From);
   } else if (Via.FrameOffset != None) {
     Piece &Added = add(Pointer, Target, From);
@@ -200,7 +201,7 @@ cudaError_t Cargo::follow(const Loose &From) {
 cudaError_t Cargo::followInstances(Loose From, const char *Object, size_t Depth,
                                    uint64_t *Shifts) {
   const format::Link &Via = *From.Via;
-  for (const format::Guard &Guard : Via.Guards) {
+  for (const format::VariantCondition &Guard : Via.Conditions) {
     uint64_t Selector = 0;
     if (Guard.Depth != Depth)
       continue;
@@ -229,7 +230,7 @@ std::pair<const char *, const char *> Cargo::elementsOf(const Piece &P) const {
   TypeKind Kind = P.Via ? Types[P.Via->Type].Kind : TypeKind::Reference;
   if (Kind == TypeKind::Container)
     return {P.Begin, P.End};
-  if (!P.Node->Strays)
+  if (!P.Node->AccessedOutOfObject)
     return {P.Base, P.Base + std::max<size_t>(P.Node->Size, 1)};
   size_t Stride = std::max<size_t>(P.Node->Size, 1);
   return {P.Base - (P.Base - P.Begin) / Stride * Stride,
@@ -248,7 +249,7 @@ cudaError_t Cargo::followLinks(uint32_t Number) {
       continue;
     }
     for (const char *Object = First; Object < End; Object += Stride) {
-      if (Via.Dimensions.empty() && Via.Guards.empty())
+      if (Via.Dimensions.empty() && Via.Conditions.empty())
         FERRY_TRY(follow({&Via, Object + Via.Offset, Number}));
       else if (Via.Dimensions.size() <= DeepestArray)
         FERRY_TRY(followInstances({&Via, nullptr, Number}, Object, 0, Shifts));

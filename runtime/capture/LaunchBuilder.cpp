@@ -65,7 +65,7 @@ cudaError_t Shipment::enterContext() {
 cudaError_t Shipment::addRoots() {
   const Plan &P = *ThePlan;
   for (const format::Root &Root : P.Kernel.Roots) {
-    const char *Guard = P.Image.Variables[Root.Variable].Guard;
+    const char *Guard = P.Image.Variables[Root.Variable].InitGuard;
     if (Guard && !__atomic_load_n(Guard, __ATOMIC_ACQUIRE))
       return refuse(P,
                     "it reads the static local '" +
@@ -73,13 +73,13 @@ cudaError_t Shipment::addRoots() {
                         "', which the host has not initialized yet",
                     "call its function on the host first");
     char *InFrame = Frame.data() + Root.FrameOffset;
-    if (Root.Way == format::Route::Frame) {
+    if (Root.Kind == format::Route::Param) {
       Load.addVariable(Root, InFrame);
       continue;
     }
 
     std::shared_ptr<const Snapshot> Found;
-    if (Root.Way == format::Route::Cached) {
+    if (Root.Kind == format::Route::Cached) {
       FERRY_TRY(enterContext());
       FERRY_TRY(findSnapshot(P, Root, *TheContext, Found));
     }
@@ -130,7 +130,7 @@ bool Shipment::fillFrameAlone(void **Arguments) {
   for (const format::Root &Root : P.Kernel.Roots) {
     const format::VariableRecord &Variable = P.Image.Variables[Root.Variable];
     const format::Node &Node = P.Kernel.Nodes[Root.Node];
-    if (Variable.Guard)
+    if (Variable.InitGuard)
       return false;
     for (const format::Link &Link : Node.Links)
       if (const auto *Pointer =

@@ -37,7 +37,7 @@ void Cargo::indexExtents() {
     TypeKind Kind = Root ? TypeKind::Record : Types[P.Via->Type].Kind;
     bool IsArgument = Root && Root->Identity != P.Base;
     if (IsArgument || Kind == TypeKind::Pointer ||
-        (Kind == TypeKind::Reference && P.Node->Strays))
+        (Kind == TypeKind::Reference && P.Node->AccessedOutOfObject))
       continue;
     auto [Begin, End] = elementsOf(P);
     Extents.push_back({Begin, End,
@@ -121,7 +121,7 @@ cudaError_t Cargo::resolve(const Loose &From, bool &Resolved) {
     return cudaSuccess;
 
   const char *Begin = In->RunBegin, *End = In->RunEnd;
-  if (!Target.Strays && !Target.Compared) {
+  if (!Target.AccessedOutOfObject && !Target.AddressSignificant) {
     Begin = Pointer + Target.Accessed.Begin;
     End = std::min(End, Pointer + Target.Accessed.End);
   }
@@ -129,7 +129,7 @@ cudaError_t Cargo::resolve(const Loose &From, bool &Resolved) {
   Added.Begin = Begin;
   Added.End = End;
   MustMerge = true;
-  if (!Target.Strays || (Added.Leaf && Target.Written.empty())) {
+  if (!Target.AccessedOutOfObject || (Added.Leaf && Target.Written.empty())) {
     Added.Leaf |= Pointer + Target.Size > In->RunEnd;
     addShared(Added);
     return cudaSuccess;
@@ -166,7 +166,8 @@ cudaError_t Cargo::refuseUnresolved() {
                                     Device);
   for (const Loose &From : Unresolved) {
     const format::Node &Target = Kernel->Nodes[From.Via->Target];
-    bool Accessed = Target.Forward || Target.Backward || Target.Strays;
+    bool Accessed =
+        Target.Forward || Target.Backward || Target.AccessedOutOfObject;
     if (CanRead || !Accessed) {
       Passed.push_back(From);
       continue;

@@ -96,7 +96,8 @@ cudaError_t Cargo::restorePointers(const Loose &From, const Piece *Target,
   for (uint64_t Offset : Type.Contents.Pointers)
     Restore(From.Holder + Offset);
   // A view may be pointed elsewhere, but an owner must keep what it has.
-  if (!Type.Contents.Owns && Type.Contents.How != format::Extent::Custom)
+  if (!Type.Contents.Owns &&
+      Type.Contents.How != format::ContainerLayout::Custom)
     return cudaSuccess;
   const char *Result = imageOf(Parent, From.Holder), *First = nullptr;
   if (Result && imageOf(Parent, From.Holder + Type.Size - 1))
@@ -123,7 +124,8 @@ cudaError_t Cargo::copyBack(uint32_t Number, bool Commit) {
       std::memcpy(const_cast<char *>(Begin), imageOf(P, Begin), End - Begin);
   };
   auto [First, Last] = elementsOf(P);
-  if (P.WriteBack && Node.Strays && Node.Written.size() == Node.Size) {
+  if (P.WriteBack && Node.AccessedOutOfObject &&
+      Node.Written.size() == Node.Size) {
     Copy(P.Begin, P.End);
     return cudaSuccess;
   }

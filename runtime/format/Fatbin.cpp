@@ -12,7 +12,7 @@ using namespace ferry::format;
 
 namespace {
 
-struct ParcelHeader {
+struct BlobHeader {
   char Magic[16];
   uint64_t Size;
   uint64_t Checksum;
@@ -69,7 +69,8 @@ bool expand(const EntryHeader &Entry, std::string_view Payload,
   return ExpandZstd(Payload, Out.data(), Out.size());
 }
 
-std::string magicOf(ParcelKind Kind) {
+/// The word "parcel" in it is part of the stored format.
+std::string magicOf(BlobKind Kind) {
   return std::string("\x7f"
                      "ferry-parcel-1") +
          static_cast<char>(Kind);
@@ -83,9 +84,9 @@ uint64_t checksum(std::string_view Bytes) {
   return Hash;
 }
 
-/// The contents of the parcel at the start of \p Bytes.
+/// The contents of the blob at the start of \p Bytes.
 std::optional<std::string> unwrap(std::string_view Bytes) {
-  ParcelHeader Header;
+  BlobHeader Header;
   if (!peek(Bytes, Header) || Header.Size > Bytes.size() - sizeof Header)
     return std::nullopt;
   Bytes = Bytes.substr(sizeof Header, Header.Size);
@@ -180,18 +181,17 @@ bool ferry::format::checkFatbin(std::string_view Bytes, std::string &Error) {
       });
 }
 
-std::string ferry::format::wrapParcel(ParcelKind Kind,
-                                      std::string_view Contents) {
-  ParcelHeader Header = {{}, Contents.size(), checksum(Contents)};
+std::string ferry::format::wrapBlob(BlobKind Kind, std::string_view Contents) {
+  BlobHeader Header = {{}, Contents.size(), checksum(Contents)};
   std::memcpy(Header.Magic, magicOf(Kind).data(), sizeof Header.Magic);
-  std::string Parcel(reinterpret_cast<const char *>(&Header), sizeof Header);
-  Parcel += Contents;
+  std::string Blob(reinterpret_cast<const char *>(&Header), sizeof Header);
+  Blob += Contents;
   // PTX leaves out an array's trailing zeros, so end on something else.
-  return Parcel + '.';
+  return Blob + '.';
 }
 
-std::vector<std::string> ferry::format::findParcels(ParcelKind Kind,
-                                                    const Image &In) {
+std::vector<std::string> ferry::format::findBlobs(BlobKind Kind,
+                                                  const Image &In) {
   std::string Needle = magicOf(Kind);
   if (In.IsPTX) {
     std::string Spelled;

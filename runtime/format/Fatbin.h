@@ -1,7 +1,7 @@
 //===- Fatbin.h - Device images, and what Ferry stores in them --*- C++ -*-===//
 //
 // A fatbin holds one image for each architecture. Ferry stores its own data in
-// an image as a parcel: a byte array in device code, which survives ptxas and
+// an image as a blob: a byte array in device code, which survives ptxas and
 // is found again by its header.
 //
 //===----------------------------------------------------------------------===//
@@ -45,13 +45,13 @@ struct NewImage {
 bool writeFatbin(const std::vector<NewImage> &Images, std::string &Fatbin,
                  std::string &Error);
 
-enum class ParcelKind : char { Manifest = 'M', Bitcode = 'B' };
+enum class BlobKind : char { Manifest = 'M', Bitcode = 'B' };
 
-std::string wrapParcel(ParcelKind Kind, std::string_view Contents);
+std::string wrapBlob(BlobKind Kind, std::string_view Contents);
 
-/// The contents of each intact parcel of this kind in \p In. An image that was
+/// The contents of each intact blob of this kind in \p In. An image that was
 /// linked from several files has one from each.
-std::vector<std::string> findParcels(ParcelKind Kind, const Image &In);
+std::vector<std::string> findBlobs(BlobKind Kind, const Image &In);
 
 } // namespace ferry::format
 

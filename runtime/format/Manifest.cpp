@@ -27,7 +27,7 @@ template <class Qualified> auto members(Qualified &X) {
   using T = std::remove_const_t<Qualified>;
   if constexpr (std::is_same_v<T, Interval>)
     return std::tie(X.Begin, X.End);
-  else if constexpr (std::is_same_v<T, Extent>)
+  else if constexpr (std::is_same_v<T, ContainerLayout>)
     return std::tie(X.How, X.Value, X.Pointers, X.Owns, X.OnHost);
   else if constexpr (std::is_same_v<T, Field>)
     return std::tie(X.Name, X.BitOffset, X.BitWidth, X.Type, X.Tag, X.WriteBack,
@@ -35,23 +35,25 @@ template <class Qualified> auto members(Qualified &X) {
   else if constexpr (std::is_same_v<T, Type>)
     return std::tie(X.Kind, X.Name, X.Size, X.Align, X.Element, X.Count,
                     X.Fields, X.Contents, X.Selector, X.Closure, X.Conditional);
-  else if constexpr (std::is_same_v<T, SourcePlace>)
+  else if constexpr (std::is_same_v<T, FileLocation>)
     return std::tie(X.File, X.Line, X.Column);
   else if constexpr (std::is_same_v<T, Variable>)
     return std::tie(X.Key, X.Identifier, X.Name, X.Recipe, X.Type, X.Place,
                     X.Constant, X.Manual, X.WriteBack);
   else if constexpr (std::is_same_v<T, Dimension>)
     return std::tie(X.Count, X.Stride);
-  else if constexpr (std::is_same_v<T, Guard>)
+  else if constexpr (std::is_same_v<T, VariantCondition>)
     return std::tie(X.Selector, X.Depth, X.Tag);
   else if constexpr (std::is_same_v<T, Link>)
-    return std::tie(X.Path, X.Type, X.Offset, X.Dimensions, X.Guards, X.Loaded,
-                    X.Target, X.FrameOffset, X.WriteBack, X.HostLocal);
+    return std::tie(X.Path, X.Type, X.Offset, X.Dimensions, X.Conditions,
+                    X.Loaded, X.Target, X.FrameOffset, X.WriteBack,
+                    X.HostLocal);
   else if constexpr (std::is_same_v<T, Node>)
     return std::tie(X.Size, X.Align, X.Accessed, X.Written, X.WriteBack,
-                    X.Links, X.Compared, X.Forward, X.Backward, X.Strays);
+                    X.Links, X.AddressSignificant, X.Forward, X.Backward,
+                    X.AccessedOutOfObject);
   else if constexpr (std::is_same_v<T, Root>)
-    return std::tie(X.Variable, X.Node, X.Way, X.FrameOffset);
+    return std::tie(X.Variable, X.Node, X.Kind, X.FrameOffset);
   else if constexpr (std::is_same_v<T, Argument>)
     return std::tie(X.Name, X.Type, X.Node);
   else if constexpr (std::is_same_v<T, Kernel>)
@@ -144,7 +146,8 @@ bool isSelector(Interval Bytes) {
 bool isValid(const Type &T, const Manifest &M) {
   if (T.Kind == TypeKind::Container &&
       T.Contents.Pointers.size() <
-          (T.Contents.How == Extent::Ends || T.Contents.How == Extent::Bits
+          (T.Contents.How == ContainerLayout::Ends ||
+                   T.Contents.How == ContainerLayout::Bits
                ? 2U
                : 1U))
     return false;
@@ -161,8 +164,8 @@ bool isValid(const Link &L, const Kernel &K, const Manifest &M) {
          (L.FrameOffset == None ||
           fitsFrame(L.FrameOffset, K.Nodes[L.Target].Accessed.size(), K)) &&
          all(
-             L.Guards,
-             [&](const Guard &G) {
+             L.Conditions,
+             [&](const VariantCondition &G) {
                return isSelector(G.Selector) && G.Depth <= L.Dimensions.size();
              });
 }
@@ -170,7 +173,7 @@ bool isValid(const Link &L, const Kernel &K, const Manifest &M) {
 bool isValid(const Root &R, const Kernel &K, const Manifest &M) {
   return R.Variable < M.Variables.size() && R.Node < K.Nodes.size() &&
          fitsFrame(R.FrameOffset,
-                   R.Way == Route::Frame ? K.Nodes[R.Node].Accessed.size() : 8,
+                   R.Kind == Route::Param ? K.Nodes[R.Node].Accessed.size() : 8,
                    K);
 }
 

@@ -53,7 +53,7 @@ enum class TypeKind : uint8_t {
 };
 
 /// How to find the elements of a container.
-struct Extent {
+struct ContainerLayout {
   enum Rule : uint8_t {
     Ends,    ///< Pointers[1] is one past the last element.
     Bits,    ///< As Ends, plus an element if the `unsigned` at Value is not 0.
@@ -91,7 +91,7 @@ struct Type {
   uint32_t Element = None;
   uint64_t Count = 0;
   std::vector<Field> Fields;
-  Extent Contents;
+  ContainerLayout Contents;
   Interval Selector;
   bool Closure = false;
   /// A closure with preprocessor conditions inside, so that its captures could
@@ -99,7 +99,7 @@ struct Type {
   bool Conditional = false;
 };
 
-struct SourcePlace {
+struct FileLocation {
   std::string File;
   uint32_t Line = 0;
   uint32_t Column = 0;
@@ -112,7 +112,7 @@ struct Variable {
   /// For a template's specialization: how the host side can instantiate it.
   std::string Recipe;
   uint32_t Type = None;
-  SourcePlace Place;
+  FileLocation Place;
   bool Constant = false; ///< Never changes once initialized.
   bool Manual = false;
   bool WriteBack = false;
@@ -124,7 +124,7 @@ struct Dimension {
 };
 
 /// A condition for a link to be live: a Choice holds the alternative it is in.
-struct Guard {
+struct VariantCondition {
   Interval Selector;  ///< In the node, with all array indices 0.
   uint32_t Depth = 0; ///< How many of the link's dimensions enclose the Choice.
   uint64_t Tag = 0;
@@ -135,7 +135,7 @@ struct Link {
   uint32_t Type = None; ///< Of the pointer, reference or container.
   uint64_t Offset = 0;  ///< With all array indices 0.
   std::vector<Dimension> Dimensions;
-  std::vector<Guard> Guards;
+  std::vector<VariantCondition> Conditions;
   Interval Loaded; ///< Instances that lie outside these bytes are not used.
   uint32_t Target = None;
   /// Where the target rides in the frame, if it does. Only in an argument.
@@ -151,14 +151,15 @@ struct Node {
   Interval Written;
   std::vector<Interval> WriteBack; ///< Members marked [[ferry::writeback]].
   std::vector<Link> Links;
-  bool Compared = false; ///< The kernel can tell this object's address.
+  bool AddressSignificant =
+      false;             ///< The kernel can tell this object's address.
   bool Forward = false;  ///< May be accessed at or after the pointer to it.
   bool Backward = false; ///< May be accessed before the pointer to it.
-  bool Strays = false;   ///< May be accessed outside the one object.
+  bool AccessedOutOfObject = false; ///< May be accessed outside the one object.
 };
 
 enum class Route : uint8_t {
-  Frame,  ///< The bytes ride in the frame.
+  Param,  ///< The bytes are in the frame, so in a kernel parameter.
   Buffer, ///< The frame points to a copy made for this launch.
   Cached, ///< The frame points to a copy that launches share.
   Last = Cached
@@ -168,7 +169,7 @@ enum class Route : uint8_t {
 struct Root {
   uint32_t Variable = None;
   uint32_t Node = None;
-  Route Way = Route::Frame;
+  Route Kind = Route::Param;
   uint32_t FrameOffset = 0;
 };
 
@@ -184,7 +185,7 @@ struct Argument {
 struct Kernel {
   std::string Symbol;
   std::string Name;
-  SourcePlace Place;
+  FileLocation Place;
   /// The symbol of the variant that takes the frame. Empty if there is none.
   std::string Carrier;
   std::vector<Argument> Arguments;

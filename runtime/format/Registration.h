@@ -19,7 +19,7 @@ constexpr uint64_t RegistrationVersion = 2;
 struct VariableRecord {
   char *Address;
   /// For a static local with a dynamic initializer: not 0 once that has run.
-  const char *Guard;
+  const char *InitGuard;
   /// For a constant: not 0 once it is initialized for certain. May be null.
   const char *Settled;
 };

@@ -73,7 +73,7 @@ void addFunction(format::Kernel &To, const format::Kernel &From, Shift By) {
   }
   for (const format::Root &Root : From.Roots)
     To.Roots.push_back({Root.Variable + By.Variable, Root.Node + FirstNode,
-                        Root.Way, Root.FrameOffset + To.FrameSize});
+                        Root.Kind, Root.FrameOffset + To.FrameSize});
   To.FrameSize += From.FrameSize;
 }
 

@@ -93,7 +93,7 @@ void checkToolkits(const format::ModuleRecord &Record, const Cuda &Api) {
       return;
     say(std::string("cannot mix two CUDA Toolkits: ") + Part + " CUDA " +
         Theirs.str() + ", but libferry_rt was built with CUDA " + Own.str() +
-        "\n  to mend this, compile, link and build Ferry with one major "
+        "\n  to fix this, compile, link and build Ferry with one major "
         "version");
     std::abort();
   };
@@ -112,11 +112,11 @@ bool rt::ridesWhole(const format::Kernel &Kernel,
     if (Each.Node != format::None)
       return false;
   for (const format::Root &Root : Kernel.Roots) {
-    if (Root.Way != format::Route::Frame)
+    if (Root.Kind != format::Route::Param)
       return false;
     for (const format::Link &Link : Kernel.Nodes[Root.Node].Links)
       if (Manifest.Types[Link.Type].Kind != format::TypeKind::Pointer ||
-          !Link.Dimensions.empty() || !Link.Guards.empty())
+          !Link.Dimensions.empty() || !Link.Conditions.empty())
         return false;
   }
   return !Kernel.Roots.empty() && !Kernel.Spilled && Kernel.Calls.empty();
@@ -168,7 +168,7 @@ void ferry_remove_module(const format::ModuleRecord *Record) {
   R.Linked.clear();
   auto Forget = [](const Plan &P) {
     for (const format::Root &Root : P.Kernel.Roots)
-      if (Root.Way == format::Route::Cached)
+      if (Root.Kind == format::Route::Cached)
         forgetSnapshots(P.Image.Variables[Root.Variable].Address, 1);
   };
   for (const std::unique_ptr<LinkedPlan> &Linked : Gone->Linked)

@@ -94,21 +94,20 @@ readIR(const void *Fatbin, LLVMContext &Context, unsigned &CompiledFor) {
   };
   auto Best = min_element(
       *Images, [&](auto &A, auto &B) { return Distance(A) < Distance(B); });
-  std::vector<std::string> Parcels;
+  std::vector<std::string> Blobs;
   if (Best != Images->end())
-    Parcels = findParcels(format::ParcelKind::Bitcode, *Best);
-  if (Parcels.empty())
+    Blobs = findBlobs(format::BlobKind::Bitcode, *Best);
+  if (Blobs.empty())
     return createStringError(
         "it has no IR to run; compile it with "
         "--config=sim.cfg, or -fplugin-arg-ferry-embed-bitcode; in CMake, give "
         "each target SIMULATOR");
   CompiledFor = Best->Architecture;
 
-  // With -fgpu-rdc there is a parcel from each file.
+  // With -fgpu-rdc there is a blob from each file.
   std::unique_ptr<Module> Whole;
-  for (const std::string &Parcel : Parcels) {
-    auto Part =
-        parseBitcodeFile(MemoryBufferRef(Parcel, "device code"), Context);
+  for (const std::string &Blob : Blobs) {
+    auto Part = parseBitcodeFile(MemoryBufferRef(Blob, "device code"), Context);
     if (!Part)
       return Part.takeError();
     if (!Whole)

@@ -15,9 +15,9 @@ void rt::say(const std::string &Message) {
 }
 
 cudaError_t rt::refuse(const Plan &P, const std::string &Problem,
-                       const std::string &Mend) {
+                       const std::string &Fix) {
   say("the launch of kernel '" + P.Kernel.Name + "' failed: " + Problem +
-      "\n  to mend this, " + Mend);
+      "\n  to fix this, " + Fix);
   // A <<<>>> launch has no result, and only CUDA can set the last error.
   P.Api.GetDevice(nullptr);
   return cudaErrorInvalidValue;

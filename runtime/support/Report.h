@@ -12,7 +12,7 @@ void say(const std::string &Message);
 
 /// Says why a launch fails, and sees to it that cudaGetLastError() says so too.
 cudaError_t refuse(const Plan &P, const std::string &Problem,
-                   const std::string &Mend);
+                   const std::string &Fix);
 
 /// Whether the environment variable \p Name is set, and not to 0.
 bool isEnabled(const char *Name);

@@ -1,4 +1,4 @@
-// A libFuzzer target for all that reads a fatbin, a parcel or a device image.
+// A libFuzzer target for all that reads a fatbin, a blob or a device image.
 // RUN: %{fuzzer} %s %{source}/runtime/format/Fatbin*.cpp -o %t
 // RUN: rm -rf %t.corpus && mkdir %t.corpus
 // RUN: echo 'int G; __global__ void k(int *P) { *P = G; }' > %t.cu
@@ -21,7 +21,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *Data, size_t Size) {
   readFatbin(Bytes, nullptr, Images, Error);
   Images.push_back({90, true, std::string(Bytes)});
   for (const Image &Each : Images)
-    findParcels(ParcelKind::Manifest, Each);
+    findBlobs(BlobKind::Manifest, Each);
 
   // What the writer accepts comes back.
   for (const char *Architecture : {"sm_90", "sm_100f"}) {

@@ -20,10 +20,10 @@ int main() {
   assert(!decode("\x02", Read, Error) &&
          Error.find("version 2") != std::string::npos);
 
-  Image Cubin = {90, false, "before" + wrapParcel(ParcelKind::Manifest, Bytes)};
-  assert(findParcels(ParcelKind::Manifest, Cubin).at(0) == Bytes);
+  Image Cubin = {90, false, "before" + wrapBlob(BlobKind::Manifest, Bytes)};
+  assert(findBlobs(BlobKind::Manifest, Cubin).at(0) == Bytes);
   Cubin.Bytes[45] ^= 1;
-  assert(findParcels(ParcelKind::Manifest, Cubin).empty());
+  assert(findBlobs(BlobKind::Manifest, Cubin).empty());
   std::vector<Image> Images;
   assert(!readFatbin(Cubin.Bytes, nullptr, Images, Error));
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks that Ferry can work here, and says how to mend what cannot.
+"""Checks that Ferry can work here, and says how to fix what cannot.
 
 The exit status is 1 if a check fails. A missing GPU, libNVVM or nvJitLink is only a warning,
 since Ferry works without them.
@@ -44,7 +44,7 @@ CUDA_FILES = {
     "bin/fatbinary": "nvcc",
     "nvvm/libdevice/libdevice.10.bc": "NVVM",
 }
-# What a failed build or run may print, and the mend.
+# What a failed build or run may print, and the fix.
 SYMPTOMS = [
     (
         r"cannot find -lstdc\+\+|'(cmath|cstdlib|cstdio|vector)' file not found",
@@ -68,11 +68,11 @@ SYMPTOMS = [
 
 
 class Problem(Exception):
-    """Its arguments are what is wrong, and the mend."""
+    """Its arguments are what is wrong, and the fix."""
 
 
-def report(topic: str, verdict: str, text: str, mend: str = "") -> None:
-    lines = text.splitlines()[:12] + ([f"to mend this, {mend}"] if mend else [])
+def report(topic: str, verdict: str, text: str, fix: str = "") -> None:
+    lines = text.splitlines()[:12] + ([f"to fix this, {fix}"] if fix else [])
     print(f"{topic:<10} {verdict:<8}" + ("\n" + " " * 19).join(lines), flush=True)
 
 
@@ -101,20 +101,20 @@ def check_ferry() -> None:
 
 def check_clang(given: str | None) -> str:
     major = BUILT_CLANG_VERSION.split(".")[0]
-    mend = f"install Clang {major}, which on Debian is clang-{major}, or name it with --clang"
+    fix = f"install Clang {major}, which on Debian is clang-{major}, or name it with --clang"
     names = [given] if given else [f"clang++-{major}", "clang++"]
     paths = [path for name in names if (path := shutil.which(name))]
     # Another build of the same Clang may come first on PATH.
     if not given and shutil.which(BUILT_CLANG):
         paths = [path for path in paths if os.path.samefile(path, BUILT_CLANG)] + [BUILT_CLANG]
     if not paths:
-        raise Problem(f"there is no {names[0]}", mend)
+        raise Problem(f"there is no {names[0]}", fix)
     clang = paths[0]
     version = re.search(r"clang version ([\d.]+)", run([clang, "--version"])[1])
     if not version:
-        raise Problem(f"{clang} is not Clang, and Ferry works with no other compiler", mend)
+        raise Problem(f"{clang} is not Clang, and Ferry works with no other compiler", fix)
     if version[1].split(".")[0] != major:
-        raise Problem(f"{clang} is Clang {version[1]}, but Ferry needs Clang {major}", mend)
+        raise Problem(f"{clang} is Clang {version[1]}, but Ferry needs Clang {major}", fix)
     loads, said = run(
         [clang, f"-fplugin={PREFIX}/lib/FerryClang.so", "-fsyntax-only", "-xc++", "-"]
     )
@@ -164,7 +164,7 @@ def suits(root: Path) -> bool:
     return version is not None and str(version[0]) == BUILT_CUDA_MAJOR
 
 
-def mend_for_toolkit() -> str:
+def fix_for_toolkit() -> str:
     if suits(configured_cuda()):
         return f"use the one at {configured_cuda()}, or build Ferry with yours"
     others = []
@@ -178,12 +178,12 @@ def mend_for_toolkit() -> str:
 def check_cuda(root: Path) -> None:
     version = cuda_version(root)
     if not version:
-        raise Problem(f"there is no CUDA Toolkit at {root}", mend_for_toolkit())
+        raise Problem(f"there is no CUDA Toolkit at {root}", fix_for_toolkit())
     found = f"{version[0]}.{version[1]} at {root}"
     if not suits(root):
         raise Problem(
             f"{found}, but Ferry was built for {BUILT_CUDA_VERSION} at {BUILT_CUDA}",
-            mend_for_toolkit(),
+            fix_for_toolkit(),
         )
     missing = {n: part for n, part in CUDA_FILES.items() if not toolkit_file(root, n).exists()}
     if missing:
@@ -250,9 +250,9 @@ def try_kernel(compiler: list[str]) -> None:
         for command in ([*compiler, f"{SHARE}/probe.cu", "-o", f"{folder}/p"], [f"{folder}/p"]):
             works, said = run(command)
             if not works:
-                mends = (mend for symptom, mend in SYMPTOMS if re.search(symptom, said))
+                fixes = (fix for symptom, fix in SYMPTOMS if re.search(symptom, said))
                 again = f"run {shlex.join([*compiler, f'{SHARE}/probe.cu'])} to see all of it"
-                raise Problem(said, next(mends, again))
+                raise Problem(said, next(fixes, again))
 
 
 def choose_device(wanted: str) -> int | None:
@@ -260,8 +260,8 @@ def choose_device(wanted: str) -> int | None:
     try:
         architecture = find_gpu()
     except Problem as problem:
-        topic, text, mend = problem.args
-        report(topic, "FAILED" if wanted == "gpu" else "warning", text, mend)
+        topic, text, fix = problem.args
+        report(topic, "FAILED" if wanted == "gpu" else "warning", text, fix)
         return None
     return None if wanted == "sim" else architecture
 

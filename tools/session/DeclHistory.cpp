@@ -21,9 +21,9 @@ using namespace clang;
 using namespace ferry;
 using namespace ferry::repl;
 
-class History::MacroWatcher : public PPCallbacks {
+class DeclHistory::MacroWatcher : public PPCallbacks {
 public:
-  explicit MacroWatcher(History &Owner) : Owner(Owner) {}
+  explicit MacroWatcher(DeclHistory &Owner) : Owner(Owner) {}
   void MacroDefined(const Token &Name, const MacroDirective *Made) override {
     note(Name, Made);
   }
@@ -42,20 +42,20 @@ private:
               ? const_cast<MacroDirective *>(Made->getPrevious())
               : Owner.S.PP.getLocalMacroDirective(Name.getIdentifierInfo()));
   }
-  History &Owner;
+  DeclHistory &Owner;
 };
 
-History::History(Sema &S) : S(S) {
+DeclHistory::DeclHistory(Sema &S) : S(S) {
   S.PP.addPPCallbacks(std::make_unique<MacroWatcher>(*this));
 }
 
-void History::begin(FileID File) {
+void DeclHistory::begin(FileID File) {
   Current.File = File;
   TranslationUnitDecl *Unit = S.Context.getTranslationUnitDecl();
   Unit->addDecl(Marker = EmptyDecl::Create(S.Context, Unit, {}));
 }
 
-void History::collect(Decl &D) {
+void DeclHistory::collect(Decl &D) {
   if (S.SourceMgr.getFileID(S.SourceMgr.getExpansionLoc(D.getLocation())) !=
       Current.File)
     return;
@@ -70,13 +70,13 @@ void History::collect(Decl &D) {
       collect(*Inner);
 }
 
-void History::end() {
+void DeclHistory::end() {
   for (Decl *D = Marker->getNextDeclInContext(); D;
        D = D->getNextDeclInContext())
     collect(*D);
 }
 
-void History::hide(NamedDecl &D) {
+void DeclHistory::hide(NamedDecl &D) {
   Gone.insert(&D);
   DeclarationName Name = D.getDeclName();
   auto RemoveFrom = [&](DeclContext &Scope) {
@@ -96,7 +96,7 @@ void History::hide(NamedDecl &D) {
     S.IdResolver.RemoveDecl(&D);
 }
 
-void History::show(NamedDecl &D) {
+void DeclHistory::show(NamedDecl &D) {
   Gone.erase(&D);
   DeclContext *Scope = D.getDeclContext();
   Scope->makeDeclVisibleInContext(&D);
@@ -105,7 +105,7 @@ void History::show(NamedDecl &D) {
     S.TUScope->AddDecl(&D);
 }
 
-void History::withdraw(Cell &Old) {
+void DeclHistory::withdraw(Cell &Old) {
   for (NamedDecl *D : llvm::reverse(Old.Added)) {
     auto *Before = cast_or_null<NamedDecl>(D->getPreviousDecl());
     // A namespace that was open before must be found all the same.
@@ -133,14 +133,14 @@ void History::withdraw(Cell &Old) {
   Old.Macros.clear();
 }
 
-void History::discardCurrent() {
+void DeclHistory::discardCurrent() {
   for (NamedDecl *D : Current.Added)
     if (isa<VarDecl>(D) || !D->getPreviousDecl())
       D->setInvalidDecl();
   withdraw(Current);
 }
 
-bool History::makeWayFor(ArrayRef<SourceLocation> Places) {
+bool DeclHistory::makeWayFor(ArrayRef<SourceLocation> Places) {
   SmallVector<NamedDecl *> InTheWay;
   for (SourceLocation Place : Places)
     if (NamedDecl *Old = ByPlace.lookup(Place);
@@ -166,7 +166,7 @@ bool History::makeWayFor(ArrayRef<SourceLocation> Places) {
   return true;
 }
 
-bool History::tagReplacements(unsigned CellNumber) {
+bool DeclHistory::tagReplacements(unsigned CellNumber) {
   std::string Spelled = "cell" + std::to_string(CellNumber);
   StringRef Tag = Spelled;
   for (NamedDecl *D : Current.Added) {
@@ -195,15 +195,15 @@ bool History::tagReplacements(unsigned CellNumber) {
   return true;
 }
 
-void History::keep() { Kept.push_back(std::exchange(Current, {})); }
+void DeclHistory::keep() { Kept.push_back(std::exchange(Current, {})); }
 
-void History::takeBack() {
+void DeclHistory::takeBack() {
   discardCurrent();
   for (NamedDecl *D : std::exchange(Current, {}).Replaced)
     show(*D);
 }
 
-bool History::undo() {
+bool DeclHistory::undo() {
   if (Kept.empty())
     return false;
   Cell Last = std::move(Kept.back());
@@ -216,7 +216,7 @@ bool History::undo() {
   return true;
 }
 
-std::vector<FunctionDecl *> History::kernels() const {
+std::vector<FunctionDecl *> DeclHistory::kernels() const {
   std::vector<FunctionDecl *> Found;
   for (const Cell &Each : Kept) {
     for (NamedDecl *D : Each.Added) {

@@ -14,9 +14,9 @@ class Sema;
 namespace ferry::repl {
 
 /// What each cell has added to one side's global scope.
-class History {
+class DeclHistory {
 public:
-  explicit History(clang::Sema &S);
+  explicit DeclHistory(clang::Sema &S);
 
   /// Starts an attempt to parse \p File.
   void begin(clang::FileID File);

@@ -178,7 +178,7 @@ std::optional<DeviceImage> DeviceSide::compile(ArrayRef<std::string> Symbols,
     return Made;
   });
   for (std::string &Manifest :
-       findParcels(format::ParcelKind::Manifest, {0, true, PTX.str().str()}))
+       findBlobs(format::BlobKind::Manifest, {0, true, PTX.str().str()}))
     Image.Manifest = std::move(Manifest);
   for (StringRef Line : llvm::split(PTX, '\n'))
     if (!Line.contains(" ferry_bitcode[") && !Line.contains(" ferry_manifest["))

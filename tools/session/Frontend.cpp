@@ -24,9 +24,9 @@ class Frontend::Listener : public DiagnosticConsumer {
 public:
   explicit Listener(Frontend &Owner) : Owner(Owner) { restart(); }
 
-  std::unique_ptr<DiagnosticLog> restart() {
+  std::unique_ptr<DiagnosticBuffer> restart() {
     Conflicts.clear();
-    auto Next = std::make_unique<DiagnosticLog>(Plain);
+    auto Next = std::make_unique<DiagnosticBuffer>(Plain);
     Next->BeginSourceFile(Owner.CI ? Owner.CI->getLangOpts() : NoLanguage,
                           nullptr);
     return std::exchange(Log, std::move(Next));
@@ -53,7 +53,7 @@ private:
   Frontend &Owner;
   DiagnosticOptions Plain;
   LangOptions NoLanguage;
-  std::unique_ptr<DiagnosticLog> Log;
+  std::unique_ptr<DiagnosticBuffer> Log;
   bool AfterError = false;
 };
 
@@ -100,7 +100,7 @@ private:
                             ? nullptr
                             : useHeaderCache(CI, Chosen, /*InSession=*/true))
       InOrder.push_back(std::move(Preamble));
-    InOrder.push_back(Compilation::surroundForSession(
+    InOrder.push_back(FerryConsumer::surroundForSession(
         CI, std::make_unique<Collector>(Owner.Fresh)));
     return std::make_unique<MultiplexConsumer>(std::move(InOrder));
   }
@@ -276,6 +276,6 @@ bool Frontend::undo() {
   return Done;
 }
 
-std::unique_ptr<DiagnosticLog> Frontend::takeDiagnostics() {
+std::unique_ptr<DiagnosticBuffer> Frontend::takeDiagnostics() {
   return Said->restart();
 }

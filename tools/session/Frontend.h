@@ -31,12 +31,12 @@ public:
   bool undo();
 
   /// The diagnostics since the last call.
-  std::unique_ptr<DiagnosticLog> takeDiagnostics();
+  std::unique_ptr<DiagnosticBuffer> takeDiagnostics();
 
   clang::CompilerInstance &instance() { return *CI; }
   clang::Sema &sema() { return CI->getSema(); }
-  Compilation &plugin() { return *Compilation::of(sema()); }
-  const History &history() const { return *Names; }
+  FerryConsumer &plugin() { return *FerryConsumer::of(sema()); }
+  const DeclHistory &history() const { return *Names; }
   /// The functions and variables that were defined since the last kept cell.
   llvm::ArrayRef<clang::Decl *> fresh() const { return Fresh; }
   /// Whether one of the cell's statements was wrapped in \p D, or is run by it.
@@ -54,7 +54,7 @@ private:
   std::unique_ptr<clang::CompilerInstance> CI;
   std::unique_ptr<Action> Running;
   std::unique_ptr<clang::Parser> P;
-  std::optional<History> Names;
+  std::optional<DeclHistory> Names;
   std::vector<clang::Decl *> Fresh;
   std::vector<WrappedStatement> Wrapped;
 };

@@ -28,7 +28,7 @@ void HostSide::supply(ArrayRef<Decl *> Roots) {
     return Definition && !(isa<FunctionDecl>(D) &&
                            isDeviceOnly(*cast<FunctionDecl>(Definition)));
   };
-  DeviceReach Reach([&](Mention &Found) { return Show(*Found.Function); });
+  DeviceCallGraph Reach([&](Mention &Found) { return Show(*Found.Function); });
   for (Decl *Root : Roots)
     if (Show(*Root))
       Reach.add(*Root);
@@ -87,7 +87,7 @@ void HostSide::noteWrapPoints() {
   for (const auto &[Symbol, D] : Code.Defined) {
     if (!isa<FunctionDecl>(D) || !Side->isWrapper(D))
       continue;
-    format::SourcePlace Place = placeOf(*D);
+    format::FileLocation Place = placeOf(*D);
     M.getOrInsertNamedMetadata(WrapPoints)
         ->addOperand(llvm::MDTuple::get(
             M.getContext(),

@@ -262,7 +262,7 @@ session::outcome Session::run(std::string_view Given, bool Statements) {
   std::optional<Executor::Entries> Code =
       compile(Cell, Statements, Image, FromPasses);
   if (Code)
-    FromPasses += noteOldUsers(Kernels->frontend().history());
+    FromPasses += noteStaleKernels(Kernels->frontend().history());
   raw_string_ostream Out(Result.diagnostics);
   StringSet<> Shown;
   for (Frontend *Side : {&Host->frontend(), &Kernels->frontend()}) {

@@ -12,7 +12,7 @@ using namespace clang;
 using namespace ferry;
 using namespace ferry::repl;
 
-std::string repl::noteOldUsers(const History &Names) {
+std::string repl::noteStaleKernels(const DeclHistory &Names) {
   std::string Notes;
   ArrayRef<NamedDecl *> Replaced = Names.replaced();
   if (Replaced.empty())
@@ -28,7 +28,7 @@ std::string repl::noteOldUsers(const History &Names) {
           if (D->getLocation() == Old->getLocation())
             Users[Old].insert(quoted(*Kernel));
     };
-    DeviceReach Reach;
+    DeviceCallGraph Reach;
     Reach.add(*Kernel);
     Reach.run();
     llvm::for_each(Reach.Variables, Uses);

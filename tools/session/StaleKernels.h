@@ -8,7 +8,7 @@
 namespace ferry::repl {
 
 /// Says which kernels keep what the current cell has replaced.
-std::string noteOldUsers(const History &Names);
+std::string noteStaleKernels(const DeclHistory &Names);
 
 } // namespace ferry::repl
 

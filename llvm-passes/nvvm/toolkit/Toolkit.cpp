@@ -69,6 +69,6 @@ Error ferry::nvvm::checkMatchesRuntime(uint64_t Version, StringRef Place) {
   return createStringError(
       "cannot mix two CUDA Toolkits: this compiles with CUDA " + Own.str() +
       " at '" + Place + "', but Ferry's runtime was built with CUDA " +
-      Runtime.str() + " at '" FERRY_CUDA_ROOT "'\n  to mend this, compile " +
+      Runtime.str() + " at '" FERRY_CUDA_ROOT "'\n  to fix this, compile " +
       "with that one, or build Ferry with this one");
 }

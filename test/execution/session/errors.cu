@@ -17,13 +17,13 @@ int Lost = 4; __global__ void k() { elsewhere(); }
 // CHECK: error: {{.*}}elsewhere
 Lost
 // CHECK: error: use of undeclared identifier 'Lost'
-__global__ void k() { printf("mended\n"); }
+__global__ void k() { printf("fixed\n"); }
 k<<<1, 1>>>();
-// CHECK: {{^}}mended
+// CHECK: {{^}}fixed
 __global__ void k() { asm("not ptx" ::"x"(1)); }
 // CHECK: error: invalid input constraint
 k<<<1, 1>>>();
-// CHECK: {{^}}mended
+// CHECK: {{^}}fixed
 
 elsewhere()
 // CHECK: error: the cell uses 'elsewhere', which has no definition

@@ -7,7 +7,7 @@ from pathlib import Path
 source = Path(sys.argv[1])
 REPORT = re.compile(
     r"\b(error|diagnose|report|[rR]efuse\w*|say|createStringError|[fF]ail|die|stop|unsupported"
-    r"|emitStop|replaceByStop|emitError|keep)\("
+    r"|emitTrap|replaceByTrap|emitError|keep)\("
 )
 LITERAL = re.compile(r'R"\((.*?)\)"|"((?:\\.|[^"\\])*)"|\'(?:\\.|[^\'\\])\'|//[^\n]*', re.DOTALL)
 SHORTEST = 9
