@@ -252,7 +252,7 @@ bool CaptureHostData::run() {
   SmallVector<KernelEntry> Entries;
   for (PlannedKernel &Kernel : Kernels) {
     bool IsKernel = Kernel.Kernel->hasKernelCallingConv();
-    if (Kernel.Plan.Kernel.FrameSize) {
+    if (!Kernel.Plan.Kernel.Frame.empty()) {
       (IsKernel ? buildCarrier : buildExport)(*Kernel.Kernel, Kernel.Plan,
                                               Kernel.Entry);
       buildTables(Kernel);

@@ -16,6 +16,7 @@
 
 using namespace ferry;
 using namespace llvm;
+using format::FrameLayout;
 using format::None;
 using format::Route;
 
@@ -23,7 +24,6 @@ namespace {
 
 /// The most data that rides in one frame.
 constexpr uint64_t FrameDataLimit = 4096;
-constexpr uint64_t FrameAlignment = 16;
 /// Threads read a table up to a fifth faster if it starts so, as memory from
 /// cudaMalloc does.
 constexpr uint64_t TableAlignment = 512;
@@ -130,7 +130,8 @@ uint32_t Planner::nodeOf(const MemoryObject &Object) {
 
 bool Planner::canRide(const MemoryObject &Object) const {
   return !Object.Use.AddressSignificant && !Object.NeedsGlobal &&
-         Object.Use.Written.empty() && alignmentOf(Object) <= FrameAlignment;
+         Object.Use.Written.empty() &&
+         alignmentOf(Object) <= FrameLayout::Alignment;
 }
 
 void Planner::addRoot(const MemoryObject &Object, const GlobalNote &Variable) {
@@ -235,27 +236,27 @@ void Planner::layOutFrame() {
                         Offset);
   }
 
+  uint32_t Pointers = 0;
   for (format::Root &Root : K.Roots)
     if (Root.Kind != Route::Param)
-      Root.FrameOffset = 8 * K.PointerCount++;
-  K.PointerCount += !K.Calls.empty();
-  K.DataOffset = alignTo(8 * K.PointerCount, FrameAlignment);
+      Root.FrameOffset = FrameLayout::pointerOffset(Pointers++);
+  // Even an object of which no byte is read needs an address.
+  K.Frame = FrameLayout::get(Pointers + !K.Calls.empty(),
+                             std::max<uint64_t>(DataSize, !Placed.empty()));
   for (auto [FrameOffset, Offset] : Placed)
-    *FrameOffset = K.DataOffset + Offset;
-  K.FrameSize = K.DataOffset;
-  if (!Placed.empty())
-    K.FrameSize += alignTo(std::max<uint64_t>(DataSize, 1), FrameAlignment);
+    *FrameOffset = K.Frame.DataOffset + Offset;
 }
 
 bool Planner::fitFrame() {
   uint64_t Limit = parameterLimit(*Note.Kernel);
-  uint64_t Own = alignTo(parameterBytes(*Note.Kernel), 8);
-  uint64_t Needed = Own + uint64_t(8) * K.PointerCount;
-  if (K.FrameSize > K.DataOffset)
-    Needed = alignTo(Needed, FrameAlignment) + Plan.DataAlignment -
-             FrameAlignment + K.FrameSize - K.DataOffset;
-  K.Spilled = K.FrameSize && Needed > Limit;
-  if (!K.Spilled || Own + 8 <= Limit)
+  auto Fits = [&] {
+    return K.Frame.parameterBytes(parameterBytes(*Note.Kernel),
+                                  Plan.DataAlignment) <= Limit;
+  };
+  if (K.Frame.empty() || Fits())
+    return true;
+  K.Frame.Spilled = true;
+  if (Fits())
     return true;
   report(DS_Error, {{Note.Kernel, locate(Note.Kernel->getContext(), K.Place)}},
          "kernel '" + K.Name + "' reads host data, but its own arguments " +

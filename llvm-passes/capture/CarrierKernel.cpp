@@ -47,23 +47,22 @@ static Function *addHiddenParameters(Function &Kernel,
                                      const LaunchPlan &Launch) {
   const format::Kernel &Plan = Launch.Kernel;
   LLVMContext &Context = Kernel.getContext();
-  bool HasData = Plan.FrameSize > Plan.DataOffset;
-  unsigned Pointers = Plan.Spilled ? 1 : Plan.PointerCount;
+  const format::FrameLayout &Frame = Plan.Frame;
   Function *Carrier = appendParameters(
-      Kernel, SmallVector<Type *>(Pointers + (HasData && !Plan.Spilled),
+      Kernel, SmallVector<Type *>(Frame.parameterCount(),
                                   PointerType::getUnqual(Context)));
   Carrier->setName(carrierName(Plan.Symbol));
 
   // A pointer that is written through may lead into any of the buffers.
-  bool ReadOnly = Plan.Spilled || !Launch.WritesBack;
+  bool ReadOnly = Frame.Spilled || !Launch.WritesBack;
   for (Argument &Hidden : drop_begin(Carrier->args(), Kernel.arg_size())) {
     AttrBuilder Attributes(Context);
     Attributes.addAttribute(Attribute::NoUndef);
-    if (Hidden.getArgNo() == Kernel.arg_size() + Pointers) {
+    if (Frame.isDataParameter(Hidden.getArgNo() - Kernel.arg_size())) {
       Hidden.setName("ferry.frame");
       Attributes
-          .addByValAttr(ArrayType::get(Type::getInt8Ty(Context),
-                                       Plan.FrameSize - Plan.DataOffset))
+          .addByValAttr(
+              ArrayType::get(Type::getInt8Ty(Context), Frame.dataSize()))
           .addAlignmentAttr(Launch.DataAlignment)
           .addAttribute(Attribute::ReadOnly)
           .addAttribute("nvvm.grid_constant")
@@ -113,25 +112,27 @@ void ferry::buildCarrier(Function &Kernel, LaunchPlan &Plan,
   Argument *Last = Carrier->getArg(Carrier->arg_size() - 1);
   // The address of an object of which the frame holds the accessed bytes.
   auto InFrame = [&](uint32_t FrameOffset, uint32_t Node) {
-    int64_t Offset = int64_t(FrameOffset) - (K.Spilled ? 0 : K.DataOffset) -
+    int64_t Offset = int64_t(FrameOffset) -
+                     (K.Frame.Spilled ? 0 : K.Frame.DataOffset) -
                      K.Nodes[Node].Accessed.Begin;
     auto *Address =
         cast<Instruction>(Builder.CreatePtrAdd(Last, Builder.getInt64(Offset)));
-    if (!K.Spilled && Plan.Tables.contains(Node))
+    if (!K.Frame.Spilled && Plan.Tables.contains(Node))
       Address->setMetadata(TableTag, MDTuple::get(Kernel.getContext(), {}));
     return Address;
   };
 
   auto PointerAt = [&](uint32_t FrameOffset) {
-    return K.Spilled ? loadPointer(Builder, Last, FrameOffset)
-                     : Carrier->getArg(Kernel.arg_size() + FrameOffset / 8);
+    return K.Frame.Spilled ? loadPointer(Builder, Last, FrameOffset)
+                           : Carrier->getArg(Kernel.arg_size() +
+                                             K.Frame.parameterAt(FrameOffset));
   };
   for (auto [Root, Variable] : zip(K.Roots, Plan.Variables))
     Entry.Addresses[Variable->Global] =
         Root.Kind == format::Route::Param ? InFrame(Root.FrameOffset, Root.Node)
                                           : PointerAt(Root.FrameOffset);
   if (!K.Calls.empty())
-    publishDirectory(Builder, *PointerAt(8 * (K.PointerCount - 1)));
+    publishDirectory(Builder, *PointerAt(K.Frame.directoryPointerOffset()));
 
   // A closure whose captures ride in the frame is copied and pointed at them.
   for (auto [Described, Closure] : zip(K.Arguments, Carrier->args())) {

@@ -16,8 +16,9 @@ void ferry::explain(const LaunchPlan &Plan, const Function &Kernel,
       !Context.getLLVMRemarkStreamer())
     return;
   const format::Kernel &K = Plan.Kernel;
-  StringRef InFrame = K.Spilled ? "in a buffer, as the arguments leave no room"
-                                : "in a kernel parameter";
+  StringRef InFrame = K.Frame.Spilled
+                          ? "in a buffer, as the arguments leave no room"
+                          : "in a kernel parameter";
   StringRef InBuffer = "in a buffer for each launch";
   SmallVector<bool> Seen(K.Nodes.size());
 

@@ -82,7 +82,7 @@ void Cargo::account() const {
     const std::string &Name = *Roots[I].Name;
     if (isTracing() && Totals[I].Riding)
       trace(*ThePlan, Name, Totals[I].Riding,
-            Kernel->Spilled ? "in a buffer" : "in a kernel parameter");
+            Kernel->Frame.Spilled ? "in a buffer" : "in a kernel parameter");
     if (isTracing() && Totals[I].Sent)
       trace(*ThePlan, Name, Totals[I].Sent, "in a buffer");
     if (Totals[I].Sent)

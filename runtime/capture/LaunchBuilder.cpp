@@ -114,13 +114,10 @@ void Shipment::addArguments(void **Arguments) {
     Copy += SizeOf(K.Arguments[I]);
   }
 
-  if (K.Spilled)
+  if (K.Frame.Spilled)
     return AllArguments.push_back(static_cast<void *>(&SpilledFrame));
-  for (size_t I = 0; I < K.PointerCount; ++I)
-    AllArguments.push_back(Frame.data() + I * sizeof(void *));
-  if ((ThePlan->Directory.empty() ? K.FrameSize : ThePlan->DirectoryOffset) >
-      K.DataOffset)
-    AllArguments.push_back(Frame.data() + K.DataOffset);
+  for (unsigned I = 0; I < K.Frame.parameterCount(); ++I)
+    AllArguments.push_back(&Frame[K.Frame.parameterOffset(I)]);
 }
 
 /// The common launch, with numbers and device pointers, needs no cargo.
@@ -141,7 +138,7 @@ bool Shipment::fillFrameAlone(void **Arguments) {
                 Variable.Address + Node.Accessed.Begin, Node.Accessed.size());
   }
   AllArguments.assign(Arguments, Arguments + P.Kernel.Arguments.size());
-  AllArguments.push_back(&Frame[P.Kernel.DataOffset]);
+  AllArguments.push_back(&Frame[P.Kernel.Frame.DataOffset]);
   return true;
 }
 
@@ -180,8 +177,8 @@ cudaError_t Shipment::prepare(const Plan &P, void **Arguments) {
   if (!Arguments && !P.Kernel.Arguments.empty())
     return refuse(P, "it has no list of arguments",
                   "pass them as an array of pointers");
-  if (Frame.size() < P.Kernel.FrameSize)
-    Frame.resize(P.Kernel.FrameSize);
+  if (Frame.size() < P.FrameSize)
+    Frame.resize(P.FrameSize);
   if (P.Ambiguous)
     return refuse(P,
                   "it may call '" + *P.Ambiguous +
@@ -200,12 +197,12 @@ cudaError_t Shipment::prepare(const Plan &P, void **Arguments) {
 
   auto PointToDirectory = [&](char *Address) {
     if (!P.Kernel.Calls.empty())
-      std::memcpy(&Frame[(P.Kernel.PointerCount - 1) * sizeof Address],
-                  &Address, sizeof Address);
+      std::memcpy(&Frame[P.Kernel.Frame.directoryPointerOffset()], &Address,
+                  sizeof Address);
   };
   PointToDirectory(nullptr);
   size_t Size = Load.layOut(
-      P.Kernel.Spilled || !P.Directory.empty() ? P.Kernel.FrameSize : 0);
+      P.Kernel.Frame.Spilled || !P.Directory.empty() ? P.FrameSize : 0);
   if (!Size) {
     Load.pack(nullptr);
     Load.account();
@@ -226,9 +223,9 @@ cudaError_t Shipment::prepare(const Plan &P, void **Arguments) {
   }
   SpilledFrame = Load.start();
   if (!P.Directory.empty()) {
-    std::memcpy(&Frame[P.DirectoryOffset], P.Directory.data(),
+    std::memcpy(&Frame[P.Kernel.Frame.Size], P.Directory.data(),
                 P.Directory.size() * sizeof(uint64_t));
-    PointToDirectory(Load.start() + P.DirectoryOffset);
+    PointToDirectory(Load.start() + P.Kernel.Frame.Size);
   }
   Load.account();
   if (!ForGraph)

@@ -56,10 +56,11 @@ template <class Qualified> auto members(Qualified &X) {
     return std::tie(X.Variable, X.Node, X.Kind, X.FrameOffset);
   else if constexpr (std::is_same_v<T, Argument>)
     return std::tie(X.Name, X.Type, X.Node);
+  else if constexpr (std::is_same_v<T, FrameLayout>)
+    return std::tie(X.PointerCount, X.DataOffset, X.Size, X.Spilled);
   else if constexpr (std::is_same_v<T, Kernel>)
     return std::tie(X.Symbol, X.Name, X.Place, X.Carrier, X.Arguments, X.Roots,
-                    X.Nodes, X.PointerCount, X.DataOffset, X.FrameSize,
-                    X.Spilled, X.Recurses, X.Calls, X.Key);
+                    X.Nodes, X.Frame, X.Recurses, X.Calls, X.Key);
   else
     return std::tie(X.Types, X.Variables, X.Kernels, X.Exports);
 }
@@ -155,14 +156,10 @@ bool isValid(const Type &T, const Manifest &M) {
          all(T.Fields, [&](const Field &F) { return F.Type < M.Types.size(); });
 }
 
-bool fitsFrame(uint64_t Offset, uint64_t Size, const Kernel &K) {
-  return Offset <= K.FrameSize && Size <= K.FrameSize - Offset;
-}
-
 bool isValid(const Link &L, const Kernel &K, const Manifest &M) {
   return L.Type < M.Types.size() && L.Target < K.Nodes.size() &&
          (L.FrameOffset == None ||
-          fitsFrame(L.FrameOffset, K.Nodes[L.Target].Accessed.size(), K)) &&
+          K.Frame.contains(L.FrameOffset, K.Nodes[L.Target].Accessed.size())) &&
          all(
              L.Conditions,
              [&](const VariantCondition &G) {
@@ -172,9 +169,9 @@ bool isValid(const Link &L, const Kernel &K, const Manifest &M) {
 
 bool isValid(const Root &R, const Kernel &K, const Manifest &M) {
   return R.Variable < M.Variables.size() && R.Node < K.Nodes.size() &&
-         fitsFrame(R.FrameOffset,
-                   R.Kind == Route::Param ? K.Nodes[R.Node].Accessed.size() : 8,
-                   K);
+         K.Frame.contains(R.FrameOffset, R.Kind == Route::Param
+                                             ? K.Nodes[R.Node].Accessed.size()
+                                             : FrameLayout::PointerSize);
 }
 
 bool isValid(const Kernel &K, const Manifest &M) {
@@ -185,8 +182,8 @@ bool isValid(const Kernel &K, const Manifest &M) {
   auto IsValidArgument = [&](const Argument &A) {
     return absentOrIn(A.Type, M.Types) && absentOrIn(A.Node, K.Nodes);
   };
-  return 8ULL * K.PointerCount <= K.DataOffset && K.DataOffset <= K.FrameSize &&
-         all(K.Nodes, IsValidNode) && all(K.Arguments, IsValidArgument) &&
+  return K.Frame.isValid() && all(K.Nodes, IsValidNode) &&
+         all(K.Arguments, IsValidArgument) &&
          all(K.Roots, [&](const Root &R) { return isValid(R, K, M); });
 }
 
@@ -196,7 +193,8 @@ bool isValid(const Manifest &M) {
              [&](const Variable &V) { return V.Type < M.Types.size(); }) &&
          all(M.Kernels,
              [&](const Kernel &K) {
-               return isValid(K, M) && (K.Calls.empty() || K.PointerCount);
+               return isValid(K, M) &&
+                      (K.Calls.empty() || K.Frame.PointerCount);
              }) &&
          all(M.Exports, [&](const Kernel &K) {
            return isValid(K, M) && (K.Roots.empty() || K.Key);

@@ -13,6 +13,8 @@
 #ifndef FERRY_FORMAT_MANIFEST_H
 #define FERRY_FORMAT_MANIFEST_H
 
+#include "runtime/format/Frame.h"
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -138,7 +140,8 @@ struct Link {
   std::vector<VariantCondition> Conditions;
   Interval Loaded; ///< Instances that lie outside these bytes are not used.
   uint32_t Target = None;
-  /// Where the target rides in the frame, if it does. Only in an argument.
+  /// Where the target's bytes are in the frame, if they are there. Only a link
+  /// in an argument can have this.
   uint32_t FrameOffset = None;
   bool WriteBack = false;
   bool HostLocal = false;
@@ -179,9 +182,7 @@ struct Argument {
   uint32_t Node = None; ///< None if it has no links.
 };
 
-/// Hidden arguments form the frame: PointerCount pointers, each a parameter of
-/// its own, then from DataOffset on one parameter with all small data. When the
-/// frame is Spilled it goes to device memory, and one parameter points to it.
+/// The plan for one kernel, or with -fgpu-rdc for one exported function.
 struct Kernel {
   std::string Symbol;
   std::string Name;
@@ -191,14 +192,10 @@ struct Kernel {
   std::vector<Argument> Arguments;
   std::vector<Root> Roots;
   std::vector<Node> Nodes;
-  uint32_t PointerCount = 0;
-  uint32_t DataOffset = 0;
-  uint32_t FrameSize = 0;
-  bool Spilled = false;
+  FrameLayout Frame;
   /// It may call an ordinary function that is recursive.
   bool Recurses = false;
-  /// With -fgpu-rdc: the exports that it may call. The last of a kernel's
-  /// pointers then leads to their directory; see Directory.h.
+  /// With -fgpu-rdc: the exports that it may call; see Directory.h.
   std::vector<std::string> Calls;
   uint64_t Key = 0; ///< Of an export, in the directory.
 };

@@ -63,7 +63,8 @@ Shift addFile(LinkedPlan &To, const Plan &From) {
   return By;
 }
 
-void addFunction(format::Kernel &To, const format::Kernel &From, Shift By) {
+void addFunction(format::Kernel &To, const format::Kernel &From, Shift By,
+                 uint32_t FrameStart) {
   auto FirstNode = static_cast<uint32_t>(To.Nodes.size());
   for (const format::Node &Node : From.Nodes) {
     for (format::Link &Link : To.Nodes.emplace_back(Node).Links) {
@@ -73,8 +74,7 @@ void addFunction(format::Kernel &To, const format::Kernel &From, Shift By) {
   }
   for (const format::Root &Root : From.Roots)
     To.Roots.push_back({Root.Variable + By.Variable, Root.Node + FirstNode,
-                        Root.Kind, Root.FrameOffset + To.FrameSize});
-  To.FrameSize += From.FrameSize;
+                        Root.Kind, Root.FrameOffset + FrameStart});
 }
 
 } // namespace
@@ -104,17 +104,17 @@ std::unique_ptr<LinkedPlan> rt::link(const Plan &Kernel, const Exports &Known) {
   Linked->Whole = std::make_unique<Plan>(
       Plan{Kernel.Api, Linked->Image, Linked->Manifest, K, Kernel.Launched});
   std::vector<uint64_t> &Directory = Linked->Whole->Directory;
-  Linked->Whole->DirectoryOffset = K.FrameSize;
+  uint32_t &FrameSize = Linked->Whole->FrameSize;
   Linked->Whole->Ambiguous = Ambiguous;
   if (!Readers.empty())
     Directory = format::emptyDirectory(Readers.size());
-  K.FrameSize += Directory.size() * sizeof(uint64_t);
+  FrameSize += Directory.size() * sizeof(uint64_t);
   for (const Plan *Reader : Readers) {
     if (!Files.count(&Reader->Manifest))
       Files[&Reader->Manifest] = addFile(*Linked, *Reader);
-    format::enter(Directory, Reader->Kernel.Key,
-                  K.FrameSize - Linked->Whole->DirectoryOffset);
-    addFunction(K, Reader->Kernel, Files[&Reader->Manifest]);
+    format::enter(Directory, Reader->Kernel.Key, FrameSize - K.Frame.Size);
+    addFunction(K, Reader->Kernel, Files[&Reader->Manifest], FrameSize);
+    FrameSize += Reader->Kernel.Frame.Size;
   }
   Linked->Image.Variables = Linked->Variables.data();
   Linked->Image.Types = Linked->Types.data();

@@ -119,7 +119,7 @@ bool rt::ridesWhole(const format::Kernel &Kernel,
           !Link.Dimensions.empty() || !Link.Conditions.empty())
         return false;
   }
-  return !Kernel.Roots.empty() && !Kernel.Spilled && Kernel.Calls.empty();
+  return !Kernel.Roots.empty() && !Kernel.Frame.Spilled && Kernel.Calls.empty();
 }
 
 void ferry_add_module(const format::ModuleRecord *Record, const Cuda *Api) {

@@ -21,9 +21,10 @@ struct Plan {
   const format::Kernel &Kernel;
   /// What to launch: the carrier if there is one, or else the kernel itself.
   const void *Launched;
-  /// In a linked plan: what goes at DirectoryOffset in the frame.
+  /// In a linked plan, the kernel's frame is followed by this directory, and
+  /// then by the frames of its callees. FrameSize counts them all.
   std::vector<uint64_t> Directory = {};
-  uint32_t DirectoryOffset = 0;
+  uint32_t FrameSize = Kernel.Frame.Size;
   /// The name of a callee whose key another has too.
   const std::string *Ambiguous = nullptr;
   bool RidesWhole = ridesWhole(Kernel, Manifest);
