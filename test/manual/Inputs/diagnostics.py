@@ -10,6 +10,8 @@ REPORT = re.compile(
     r"|emitTrap|replaceByTrap|emitError|keep)\("
 )
 LITERAL = re.compile(r'R"\((.*?)\)"|"((?:\\.|[^"\\])*)"|\'(?:\\.|[^\'\\])\'|//[^\n]*', re.DOTALL)
+# Those of llvm::formatv and of printf. A session's commands, such as %undo, are not among them.
+PLACEHOLDER = re.compile(r"\{\d*(?:[,:][^{}\s]*)?\}|%(?:z|ll?)?[dsux]\b")
 SHORTEST = 9
 # These only add to a message that is listed.
 ADDITIONS = ["in kernel '"]
@@ -26,7 +28,7 @@ def words(code, start, whole):
         depth += (code[start] == "(") - (code[start] == ")")
         text += "" if code[start].isspace() or text.endswith("…") else "…"
         start += 1
-    return text
+    return re.sub("…+", "…", PLACEHOLDER.sub("…", text))
 
 
 everything, messages = "", []
@@ -42,9 +44,10 @@ cells = re.findall(r"^\| (.*?) \|", page, re.MULTILINE) + re.findall(
     r"^After `.*?`", page, re.MULTILINE
 )
 listed = [span for cell in cells for span in re.findall("`(.*?)`", cell)]
-parts = [part for span in listed for part in span.split("…") if len(part) >= SHORTEST]
+parts = [span for span in listed if len(span) >= SHORTEST]
 
-problems = [f"in no source file: {part!r}" for part in parts if part not in everything]
+problems = [f"write … for the placeholder {raw!r}" for raw in PLACEHOLDER.findall(page)]
+problems += [f"in no source file: {part!r}" for part in parts if part not in everything]
 problems += [
     f"not listed: {path.name}: {text!r}"
     for path, text in messages
