@@ -16,17 +16,18 @@ namespace {
 
 /// Replaced buffers may be in use by a graph that is running. When there are
 /// this many, the device is waited for.
-constexpr size_t MostReplaced = 64;
+constexpr size_t MaxReplaced = 64;
 
 struct UpdatedNodes {
   std::mutex Lock;
   /// Any executable graph may have been made from these, so they stay.
-  Keepsakes OfGraphs;
-  std::map<cudaGraphExec_t, std::map<cudaGraphNode_t, Keepsakes>> OfExecutables;
-  std::map<Context *, Keepsakes> Replaced;
+  RetainedBuffers OfGraphs;
+  std::map<cudaGraphExec_t, std::map<cudaGraphNode_t, RetainedBuffers>>
+      OfExecutables;
+  std::map<DeviceContext *, RetainedBuffers> Replaced;
 
-  void retire(Keepsakes &Old) {
-    for (std::shared_ptr<LastingBuffer> &Buffer : Old)
+  void retire(RetainedBuffers &Old) {
+    for (std::shared_ptr<PersistentBuffer> &Buffer : Old)
       Replaced[&Buffer->context()].push_back(std::move(Buffer));
   }
 };
@@ -55,23 +56,23 @@ cudaError_t withCarrier(Parameters *Given, Setter Set, Keeper Keep) {
   if (!P)
     return Set(Given);
 
-  auto Data = Shipment::get();
-  Keepsakes Kept;
-  FERRY_TRY(Data->prepareNode(*P, KernelOf(*Given).kernelParams, Kept));
+  auto Builder = LaunchBuilder::get();
+  RetainedBuffers Kept;
+  FERRY_TRY(Builder->prepareNode(*P, KernelOf(*Given).kernelParams, Kept));
   std::remove_const_t<Parameters> Changed = *Given;
   KernelOf(Changed).func = const_cast<void *>(P->Launched);
-  KernelOf(Changed).kernelParams = Data->arguments();
+  KernelOf(Changed).kernelParams = Builder->arguments();
   FERRY_TRY(Set(&Changed));
   return Keep(P->Api, std::move(Kept));
 }
 
 auto keepIn(cudaGraph_t Graph) {
-  return [Graph](const Cuda &Api, Keepsakes Kept) {
+  return [Graph](const Cuda &Api, RetainedBuffers Kept) {
     return attachToGraph(Api, Graph, std::move(Kept));
   };
 }
 
-cudaError_t keepForGood(const Cuda &, const Keepsakes &Kept) {
+cudaError_t keepUntilExit(const Cuda &, const RetainedBuffers &Kept) {
   UpdatedNodes &All = updatedNodes();
   std::lock_guard Guard(All.Lock);
   All.OfGraphs.insert(All.OfGraphs.end(), Kept.begin(), Kept.end());
@@ -79,15 +80,15 @@ cudaError_t keepForGood(const Cuda &, const Keepsakes &Kept) {
 }
 
 auto keepIn(cudaGraphExec_t Executable, cudaGraphNode_t Node) {
-  return [Executable, Node](const Cuda &Api, Keepsakes Kept) {
+  return [Executable, Node](const Cuda &Api, RetainedBuffers Kept) {
     if (Kept.empty())
       return cudaSuccess;
     UpdatedNodes &All = updatedNodes();
     std::lock_guard Guard(All.Lock);
-    Keepsakes &Replaced = All.Replaced[&Kept.front()->context()];
+    RetainedBuffers &Replaced = All.Replaced[&Kept.front()->context()];
     All.OfExecutables[Executable][Node].swap(Kept);
     All.retire(Kept);
-    if (Replaced.size() >= MostReplaced) {
+    if (Replaced.size() >= MaxReplaced) {
       FERRY_TRY(Api.DeviceSynchronize());
       Replaced.clear();
     }
@@ -144,14 +145,14 @@ FERRY_EXPORT cudaError_t
 ferry_set_kernel_node(cudaGraphNode_t Node, const cudaKernelNodeParams *Given,
                       decltype(&cudaGraphKernelNodeSetParams) Original, int) {
   return withCarrier(
-      Given, [&](auto *P) { return Original(Node, P); }, keepForGood);
+      Given, [&](auto *P) { return Original(Node, P); }, keepUntilExit);
 }
 
 FERRY_EXPORT cudaError_t
 ferry_set_node(cudaGraphNode_t Node, cudaGraphNodeParams *Given,
                decltype(&cudaGraphNodeSetParams) Original, int) {
   return withCarrier(
-      Given, [&](auto *P) { return Original(Node, P); }, keepForGood);
+      Given, [&](auto *P) { return Original(Node, P); }, keepUntilExit);
 }
 
 FERRY_EXPORT cudaError_t ferry_set_exec_kernel_node(

@@ -18,12 +18,12 @@ static cudaError_t launch(const void *Kernel, void **Arguments,
   FERRY_TRY(findPlan(Kernel, P));
   if (!P)
     return Launch(Kernel, Arguments);
-  auto Data = Shipment::get();
-  cudaError_t Result = Data->prepareLaunch(
+  auto Builder = LaunchBuilder::get();
+  cudaError_t Result = Builder->prepareLaunch(
       *P, Arguments, !Stream && PerThread ? cudaStreamPerThread : Stream);
   if (!Result)
-    Result = Launch(P->Launched, Data->arguments());
-  return Data->finishLaunch(Result);
+    Result = Launch(P->Launched, Builder->arguments());
+  return Builder->finishLaunch(Result);
 }
 
 FERRY_EXPORT cudaError_t ferry_launch(const void *Kernel, dim3 Grid, dim3 Block,

@@ -17,7 +17,7 @@ namespace {
 
 struct DeviceLaunch {
   int Device;
-  std::unique_ptr<Shipment, Shipment::Recycler> Data;
+  std::unique_ptr<LaunchBuilder, LaunchBuilder::Recycler> Builder;
 };
 
 /// Makes \p Launch name the carrier and its arguments, and leaves the device of
@@ -31,15 +31,15 @@ cudaError_t prepare(const Cuda &Api, cudaLaunchParams &Launch, bool IsAlone,
   FERRY_TRY(findPlan(Launch.func, P));
   if (!P)
     return cudaSuccess;
-  Prepared.push_back({Device, Shipment::get()});
-  Shipment &Data = *Prepared.back().Data;
-  FERRY_TRY(Data.prepareLaunch(*P, Launch.args, Launch.stream));
-  if (!IsAlone && Data.writesBack())
+  Prepared.push_back({Device, LaunchBuilder::get()});
+  LaunchBuilder &Builder = *Prepared.back().Builder;
+  FERRY_TRY(Builder.prepareLaunch(*P, Launch.args, Launch.stream));
+  if (!IsAlone && Builder.writesBack())
     return refuse(*P,
                   "several devices would each write back a copy of its data",
                   "let it write device memory");
   Launch.func = const_cast<void *>(P->Launched);
-  Launch.args = Data.arguments();
+  Launch.args = Builder.arguments();
   return cudaSuccess;
 }
 
@@ -71,7 +71,7 @@ FERRY_EXPORT cudaError_t ferry_launch_multi_device(
     Result = Original(Launches.data(), Count, Flags);
   for (DeviceLaunch &Each : Prepared) {
     Api.SetDevice(Each.Device);
-    Result = Each.Data->finishLaunch(Result);
+    Result = Each.Builder->finishLaunch(Result);
   }
   Api.SetDevice(Current);
   return Result;

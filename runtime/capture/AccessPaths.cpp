@@ -13,14 +13,14 @@ using namespace ferry::rt;
 static constexpr size_t LongestPath = 16;
 
 std::string Cargo::nameOf(uint32_t Number) const {
-  const Piece &P = Pieces[Number];
+  const HostRegion &P = Regions[Number];
   return P.Via ? nameOf({P.Via, P.Holder, P.Parent}) : *Roots[P.Parent].Name;
 }
 
-std::string Cargo::nameOf(const Loose &Pointer) const {
+std::string Cargo::nameOf(const PointerSite &Pointer) const {
   std::vector<std::string> Steps;
-  for (Loose At = Pointer;;) {
-    const Piece &In = Pieces[At.Parent];
+  for (PointerSite At = Pointer;;) {
+    const HostRegion &In = Regions[At.Parent];
     auto [First, End] = elementsOf(In);
     size_t Stride = std::max<size_t>(In.Node->Size, 1);
     uint64_t Inner = (At.Holder - First) % Stride - At.Via->Offset;
@@ -63,16 +63,16 @@ void Cargo::account() const {
     return;
   // Each piece comes after its parent, so one pass finds all the roots.
   struct Bytes {
-    uint64_t Riding = 0, Sent = 0;
+    uint64_t InParam = 0, Sent = 0;
   };
   std::vector<Bytes> Totals(Roots.size());
-  std::vector<uint32_t> RootOf(Pieces.size());
-  for (size_t I = 0; I < Pieces.size(); ++I) {
-    const Piece &P = Pieces[I];
+  std::vector<uint32_t> RootOf(Regions.size());
+  for (size_t I = 0; I < Regions.size(); ++I) {
+    const HostRegion &P = Regions[I];
     RootOf[I] = P.Via ? RootOf[P.Parent] : P.Parent;
-    if (P.Where == Place::Riding &&
+    if (P.Where == Place::InParam &&
         (P.Via || Roots[P.Parent].Identity == P.Base))
-      Totals[RootOf[I]].Riding += P.End - P.Begin;
+      Totals[RootOf[I]].InParam += P.End - P.Begin;
     else if (P.Where == Place::Packed || P.Where == Place::Direct)
       Totals[RootOf[I]].Sent += P.End - P.Begin;
   }
@@ -80,8 +80,8 @@ void Cargo::account() const {
     Totals[RootOf[B.Parent]].Sent += B.Size;
   for (size_t I = 0; I < Roots.size(); ++I) {
     const std::string &Name = *Roots[I].Name;
-    if (isTracing() && Totals[I].Riding)
-      trace(*ThePlan, Name, Totals[I].Riding,
+    if (isTracing() && Totals[I].InParam)
+      trace(*ThePlan, Name, Totals[I].InParam,
             Kernel->Frame.Spilled ? "in a buffer" : "in a kernel parameter");
     if (isTracing() && Totals[I].Sent)
       trace(*ThePlan, Name, Totals[I].Sent, "in a buffer");

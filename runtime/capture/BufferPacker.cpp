@@ -23,9 +23,9 @@ size_t Cargo::reserve(size_t &Size, const char *Begin, size_t Bytes,
 /// Gives the pieces that overlap or touch one block together.
 void Cargo::merge(size_t &Size) {
   std::vector<std::pair<const char *, uint32_t>> Order;
-  for (uint32_t I = 0; I < Pieces.size(); ++I)
-    if (Pieces[I].Where == Place::Packed)
-      Order.emplace_back(Pieces[I].Begin, I);
+  for (uint32_t I = 0; I < Regions.size(); ++I)
+    if (Regions[I].Where == Place::Packed)
+      Order.emplace_back(Regions[I].Begin, I);
   if (!std::is_sorted(Order.begin(), Order.end()))
     std::sort(Order.begin(), Order.end());
 
@@ -33,7 +33,7 @@ void Cargo::merge(size_t &Size) {
     Block Run = {Order[First].first, Order[First].first, 0};
     size_t Align = 1;
     for (; Next < Order.size() && Order[Next].first <= Run.End; ++Next) {
-      const Piece &P = Pieces[Order[Next].second];
+      const HostRegion &P = Regions[Order[Next].second];
       Run.End = std::max(Run.End, P.End);
       Align = std::max<size_t>(Align, P.Node->Align);
     }
@@ -42,7 +42,7 @@ void Cargo::merge(size_t &Size) {
     Run.Offset = reserve(Size, Run.Begin, Run.End - Run.Begin, Align);
     Blocks.push_back(Run);
     for (size_t I = First; I < Next; ++I) {
-      Piece &P = Pieces[Order[I].second];
+      HostRegion &P = Regions[Order[I].second];
       P.Shares = true;
       P.Offset = Run.Offset + (P.Begin - Run.Begin);
     }
@@ -56,13 +56,13 @@ size_t Cargo::layOut(size_t Prefix) {
     merge(Size);
 
   bool Any = Size || !Blocks.empty(), AnyDirect = false;
-  for (Piece &P : Pieces) {
+  for (HostRegion &P : Regions) {
     if (P.Where != Place::Packed || P.Shares)
       continue;
     Any = true;
     size_t Bytes = P.End - P.Begin;
     const format::Node &Node = *P.Node;
-    if (Bytes > Context::SmallUpload && Node.Links.empty() &&
+    if (Bytes > DeviceContext::SmallUpload && Node.Links.empty() &&
         (Node.Written.empty() ||
          (P.WriteBack && Node.Written.size() == Node.Size))) {
       P.Where = Place::Direct;
@@ -77,7 +77,7 @@ size_t Cargo::layOut(size_t Prefix) {
   }
   ImageSize = Size;
   if (AnyDirect)
-    for (Piece &P : Pieces)
+    for (HostRegion &P : Regions)
       if (P.Where == Place::Direct)
         P.Offset = reserve(Size, P.Begin, P.End - P.Begin, P.Node->Align);
   if (!Any)
@@ -87,13 +87,13 @@ size_t Cargo::layOut(size_t Prefix) {
          DeviceAlignment;
 }
 
-char *Cargo::imageOf(const Piece &P, const char *Host) {
+char *Cargo::imageOf(const HostRegion &P, const char *Host) {
   if (Host < P.Begin || Host >= P.End)
     return nullptr;
   uintptr_t Offset = P.Offset + (Host - P.Begin);
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  return P.Where == Place::Riding ? reinterpret_cast<char *>(Offset)
-                                  : Image.data() + Offset;
+  return P.Where == Place::InParam ? reinterpret_cast<char *>(Offset)
+                                   : Image.data() + Offset;
 }
 
 void Cargo::pack(char *Buffer) {
@@ -104,14 +104,14 @@ void Cargo::pack(char *Buffer) {
     std::copy(B.Begin, B.End, Image.data() + B.Offset);
 
   // A piece comes after the one that points to it.
-  for (const Piece &P : Pieces) {
+  for (const HostRegion &P : Regions) {
     if (P.Begin != P.End && !P.Shares &&
-        (P.Where == Place::Packed || P.Where == Place::Riding))
+        (P.Where == Place::Packed || P.Where == Place::InParam))
       std::memcpy(imageOf(P, P.Begin), P.Begin, P.End - P.Begin);
-    if (!P.Via || P.Where == Place::Riding)
+    if (!P.Via || P.Where == Place::InParam)
       continue;
 
-    const Piece &Parent = Pieces[P.Parent];
+    const HostRegion &Parent = Regions[P.Parent];
     auto Move = [&](const char *Holder) {
       const auto *Pointer = readAs<const char *>(Holder);
       if (char *Slot = imageOf(Parent, Holder); Slot && Pointer) {
@@ -129,12 +129,13 @@ void Cargo::pack(char *Buffer) {
     packBatch(B);
 }
 
-cudaError_t Cargo::send(Context &To, const char *Prefix, cudaStream_t Stream) {
+cudaError_t Cargo::send(DeviceContext &To, const char *Prefix,
+                        cudaStream_t Stream) {
   const Cuda &Api = ThePlan->Api;
   std::copy_n(Prefix, PrefixSize, Image.data());
   if (ImageSize)
     FERRY_TRY(To.upload(Api, Start, Image.data(), ImageSize, Stream));
-  for (const Piece &P : Pieces)
+  for (const HostRegion &P : Regions)
     if (P.Where == Place::Direct)
       FERRY_TRY(
           To.upload(Api, Start + P.Offset, P.Begin, P.End - P.Begin, Stream));
@@ -146,10 +147,10 @@ cudaError_t Cargo::send(Context &To, const char *Prefix, cudaStream_t Stream) {
 
 std::vector<Mapping> Cargo::mappings() const {
   std::vector<Mapping> All;
-  All.reserve(Blocks.size() + Pieces.size());
+  All.reserve(Blocks.size() + Regions.size());
   for (const Block &B : Blocks)
     All.push_back({B.Begin, B.End, Start + B.Offset});
-  for (const Piece &P : Pieces)
+  for (const HostRegion &P : Regions)
     if (P.Where <= Place::Direct && !P.Shares)
       All.push_back({P.Begin, P.End, Start + P.Offset});
   std::sort(All.begin(), All.end(), [](const Mapping &A, const Mapping &B) {

@@ -62,11 +62,11 @@ public:
   /// Fills in all that rides in the frame or goes to \p Buffer.
   void pack(char *Buffer);
   /// Sends what pack() prepared, with \p Prefix in front.
-  cudaError_t send(Context &To, const char *Prefix, cudaStream_t Stream);
+  cudaError_t send(DeviceContext &To, const char *Prefix, cudaStream_t Stream);
 
   /// After pack(): the device address of what addVariable() added.
   char *addressOf(uint32_t Number) const {
-    return copyOf(Pieces[Number], Pieces[Number].Base);
+    return copyOf(Regions[Number], Regions[Number].Base);
   }
   /// After pack(): the device address of the prefix.
   char *start() const { return Start; }
@@ -85,12 +85,12 @@ private:
   enum class Place : uint8_t {
     Packed,   ///< In the image, which is sent in one transfer.
     Direct,   ///< Large and without pointers, so sent from where it is.
-    Riding,   ///< In the frame or an argument. Offset is a host address.
+    InParam,  ///< In the frame or an argument. Offset is a host address.
     Resident, ///< On the device already. Offset is a device address.
   };
 
   /// An object, or a run of elements, as one way to it sees it.
-  struct Piece {
+  struct HostRegion {
     const char *Base;        ///< Where the pointer to it points.
     const char *Begin, *End; ///< The bytes that are copied.
     const format::Node *Node;
@@ -103,7 +103,7 @@ private:
     bool Leaf;   ///< Its links are followed elsewhere, or it has none.
     bool Shares; ///< Its bytes are copied as part of a Block.
   };
-  /// Pieces that overlap or touch.
+  /// Regions that overlap or touch.
   struct Block {
     const char *Begin, *End;
     uintptr_t Offset;
@@ -114,7 +114,7 @@ private:
     uint32_t Type;
   };
   /// A pointer whose target is not a piece, or not yet.
-  struct Loose {
+  struct PointerSite {
     const format::Link *Via;
     const char *Holder;
     uint32_t Parent;
@@ -130,33 +130,35 @@ private:
   // Batches.cpp
   template <class Visitor>
   cudaError_t forEachIn(const Batch &B, Visitor Visit) const;
-  bool canBatch(const Piece &Parent, const format::Link &Via) const;
+  bool canBatch(const HostRegion &Parent, const format::Link &Via) const;
   cudaError_t addBatch(uint32_t Parent, const format::Link &Via);
   /// Makes a piece of each container after all.
   cudaError_t dissolveBatches();
   void packBatch(const Batch &B);
 
   // Collect.cpp
-  Piece &add(const char *Base, const format::Node &Node, const Loose &From);
+  HostRegion &add(const char *Base, const format::Node &Node,
+                  const PointerSite &From);
   cudaError_t followLinks(uint32_t Number);
-  cudaError_t followInstances(Loose From, const char *Object, size_t Depth,
-                              uint64_t *Shifts);
-  cudaError_t follow(const Loose &From);
-  cudaError_t followContainer(const Loose &From, const format::Type &Type);
-  void addShared(Piece &Added);
+  cudaError_t followInstances(PointerSite From, const char *Object,
+                              size_t Depth, uint64_t *Shifts);
+  cudaError_t follow(const PointerSite &From);
+  cudaError_t followContainer(const PointerSite &From,
+                              const format::Type &Type);
+  void addShared(HostRegion &Added);
   size_t countElements(uint32_t Type, const char *Container,
                        const char *&First) const;
 
   /// The whole objects of its node's type that the kernel may reach in \p P.
-  std::pair<const char *, const char *> elementsOf(const Piece &P) const;
+  std::pair<const char *, const char *> elementsOf(const HostRegion &P) const;
   cudaError_t followNewPieces();
 
   // Names.cpp
   std::string nameOf(uint32_t Number) const;
-  std::string nameOf(const Loose &Pointer) const;
+  std::string nameOf(const PointerSite &Pointer) const;
 
   // RawPointers.cpp
-  struct Extent {
+  struct KnownRange {
     const char *Begin, *End;
     uint32_t Type; ///< Of the object, or of each element.
     /// The run of overlapping and touching extents that this is part of.
@@ -164,26 +166,26 @@ private:
   };
   cudaError_t resolvePointers();
   void indexExtents();
-  const Extent *extentAround(const char *Pointer) const;
-  cudaError_t resolve(const Loose &From, bool &Resolved);
+  const KnownRange *extentAround(const char *Pointer) const;
+  cudaError_t resolve(const PointerSite &From, bool &Resolved);
   cudaError_t refuseUnresolved();
   char *residentCopyOf(const char *Begin, const char *End) const;
 
   // Pack.cpp
   void merge(size_t &Size);
   size_t reserve(size_t &Size, const char *Begin, size_t Bytes, size_t Align);
-  char *copyOf(const Piece &P, const char *Host) const {
+  char *copyOf(const HostRegion &P, const char *Host) const {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     return reinterpret_cast<char *>(
         P.Offset + (Host - P.Begin) +
         (P.Where == Place::Resident ? 0 : reinterpret_cast<uintptr_t>(Start)));
   }
   /// Where the packed bytes for \p Host are, or null if \p P leaves them out.
-  char *imageOf(const Piece &P, const char *Host);
+  char *imageOf(const HostRegion &P, const char *Host);
 
   // WriteBack.cpp
   cudaError_t checkWrites();
-  cudaError_t restorePointers(const Loose &From, const Piece *Target,
+  cudaError_t restorePointers(const PointerSite &From, const HostRegion *Target,
                               const std::vector<Mapping> &ByCopy);
   cudaError_t copyBack(uint32_t Number, bool Commit);
 
@@ -191,15 +193,15 @@ private:
   const format::Kernel *Kernel = nullptr;
   const format::Type *Types = nullptr;
   char *TheFrame = nullptr;
-  std::vector<Piece> Pieces;
+  std::vector<HostRegion> Regions;
   std::vector<RootInfo> Roots;
   std::vector<Block> Blocks;
   std::vector<Batch> Batches;
-  std::vector<Loose> Unresolved;
+  std::vector<PointerSite> Unresolved;
   /// Pointers that pass as they are, but that the kernel may overwrite.
-  std::vector<Loose> Passed;
+  std::vector<PointerSite> Passed;
   std::vector<const std::vector<Mapping> *> Residents;
-  std::vector<Extent> Extents;
+  std::vector<KnownRange> Extents;
   std::set<std::tuple<const char *, const char *, const format::Node *>> Seen;
   size_t Followed = 0;
   bool MustMerge = false, WritesBack = false, Batching = false;

@@ -15,7 +15,7 @@ using namespace ferry::rt;
 /// element, and the bytes of its elements.
 template <class Visitor>
 cudaError_t Cargo::forEachIn(const Batch &B, Visitor Visit) const {
-  const Piece &Parent = Pieces[B.Parent];
+  const HostRegion &Parent = Regions[B.Parent];
   const format::ContainerLayout &Rule = Types[B.Via->Type].Contents;
   const bool HasEnds = Rule.How == format::ContainerLayout::Ends;
   const size_t Begin = Rule.Pointers[0], End = Rule.Pointers[HasEnds],
@@ -39,7 +39,7 @@ static size_t placeAfter(size_t Used, const char *First) {
          ((reinterpret_cast<uintptr_t>(First) - Used) & (HeapAlignment - 1));
 }
 
-bool Cargo::canBatch(const Piece &Parent, const format::Link &Via) const {
+bool Cargo::canBatch(const HostRegion &Parent, const format::Link &Via) const {
   const format::Type &Type = Types[Via.Type];
   const format::Node &Target = Kernel->Nodes[Via.Target];
   return Parent.Via && Parent.Node->Size &&
@@ -81,7 +81,7 @@ cudaError_t Cargo::dissolveBatches() {
 }
 
 void Cargo::packBatch(const Batch &B) {
-  const Piece &Parent = Pieces[B.Parent];
+  const HostRegion &Parent = Regions[B.Parent];
   const std::vector<uint64_t> &Pointers = Types[B.Via->Type].Contents.Pointers;
   char *const Packed = Image.data();
   size_t Used = B.Offset;

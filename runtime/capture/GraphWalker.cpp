@@ -26,7 +26,7 @@ void Cargo::reset(const Plan &For) {
   ThePlan = &For;
   Kernel = &For.Kernel;
   Types = For.Manifest.Types.data();
-  Pieces.clear();
+  Regions.clear();
   Roots.clear();
   Blocks.clear();
   Batches.clear();
@@ -40,40 +40,42 @@ void Cargo::reset(const Plan &For) {
   MustMerge = !For.Directory.empty();
 }
 
-Cargo::Piece &Cargo::add(const char *Base, const format::Node &Node,
-                         const Loose &From) {
+Cargo::HostRegion &Cargo::add(const char *Base, const format::Node &Node,
+                              const PointerSite &From) {
   bool WriteBack =
       From.Via && (From.Via->WriteBack ||
-                   (Pieces[From.Parent].WriteBack && !From.Via->HostLocal &&
+                   (Regions[From.Parent].WriteBack && !From.Via->HostLocal &&
                     Types[From.Via->Type].Kind != TypeKind::Pointer));
   MustMerge |= Node.AddressSignificant || !Node.Written.empty();
-  Pieces.push_back({Base, Base + Node.Accessed.Begin, Base + Node.Accessed.End,
-                    &Node, From.Via, From.Holder, 0, From.Parent, Place::Packed,
-                    WriteBack, Node.Links.empty(), false});
-  return Pieces.back();
+  Regions.push_back({Base, Base + Node.Accessed.Begin, Base + Node.Accessed.End,
+                     &Node, From.Via, From.Holder, 0, From.Parent,
+                     Place::Packed, WriteBack, Node.Links.empty(), false});
+  return Regions.back();
 }
 
 uint32_t Cargo::addVariable(const format::Root &Root, char *InFrame) {
   const format::Variable &Variable = ThePlan->Manifest.Variables[Root.Variable];
   const char *Address = ThePlan->Image.Variables[Root.Variable].Address;
-  Piece &Added = add(Address, Kernel->Nodes[Root.Node],
-                     {nullptr, nullptr, static_cast<uint32_t>(Roots.size())});
+  HostRegion &Added =
+      add(Address, Kernel->Nodes[Root.Node],
+          {nullptr, nullptr, static_cast<uint32_t>(Roots.size())});
   Added.WriteBack = Variable.WriteBack;
   if (InFrame) {
-    Added.Where = Place::Riding;
+    Added.Where = Place::InParam;
     Added.Offset = reinterpret_cast<uintptr_t>(InFrame);
   }
   Roots.push_back({&Variable.Name, Address, Variable.Type});
-  return Pieces.size() - 1;
+  return Regions.size() - 1;
 }
 
 void Cargo::addArgument(const format::Argument &Argument, const char *Original,
                         char *Copy, char *Frame) {
-  Piece &Added = add(Original, Kernel->Nodes[Argument.Node],
-                     {nullptr, nullptr, static_cast<uint32_t>(Roots.size())});
+  HostRegion &Added =
+      add(Original, Kernel->Nodes[Argument.Node],
+          {nullptr, nullptr, static_cast<uint32_t>(Roots.size())});
   Added.Begin = Original;
   Added.End = Original + Types[Argument.Type].Size;
-  Added.Where = Place::Riding;
+  Added.Where = Place::InParam;
   Added.Offset = reinterpret_cast<uintptr_t>(Copy);
   Roots.push_back({&Argument.Name, &Argument, Argument.Type});
   TheFrame = Frame;
@@ -106,7 +108,7 @@ size_t Cargo::countElements(uint32_t Type, const char *Container,
 }
 
 /// For a piece that other pointers may lead to as well, perhaps in a cycle.
-void Cargo::addShared(Piece &Added) {
+void Cargo::addShared(HostRegion &Added) {
   if (!Added.Leaf) {
     Added.Leaf = !Seen.insert({Added.Base, Added.End, Added.Node}).second;
     MustMerge |= Added.Leaf;
@@ -116,7 +118,7 @@ void Cargo::addShared(Piece &Added) {
   }
 }
 
-cudaError_t Cargo::followContainer(const Loose &From,
+cudaError_t Cargo::followContainer(const PointerSite &From,
                                    const format::Type &Type) {
   const format::Node &Target = Kernel->Nodes[From.Via->Target];
   const format::ContainerLayout &Rule = Type.Contents;
@@ -125,7 +127,7 @@ cudaError_t Cargo::followContainer(const Loose &From,
   bool MayBeOnDevice = !Rule.OnHost || !Target.Written.empty();
   if (!First || (!Count && !Target.AddressSignificant) ||
       (MayBeOnDevice && isOnDevice(ThePlan->Api, First))) {
-    if (!Pieces[From.Parent].Node->Written.empty())
+    if (!Regions[From.Parent].Node->Written.empty())
       Passed.push_back(From);
     return cudaSuccess;
   }
@@ -147,7 +149,7 @@ cudaError_t Cargo::followContainer(const Loose &From,
                           " that is outside its elements",
                       "make its ferry::container_traits cover all of them");
 
-  Piece &Added = add(First, Target, From);
+  HostRegion &Added = add(First, Target, From);
   Added.Begin = First;
   Added.End = End;
   if (!Rule.Owns) {
@@ -158,7 +160,7 @@ cudaError_t Cargo::followContainer(const Loose &From,
   return cudaSuccess;
 }
 
-cudaError_t Cargo::follow(const Loose &From) {
+cudaError_t Cargo::follow(const PointerSite &From) {
   const format::Link &Via = *From.Via;
   const format::Type &Type = Types[Via.Type];
   if (Type.Kind == TypeKind::Container)
@@ -182,13 +184,13 @@ cudaError_t Cargo::follow(const Loose &From) {
   }
 
   if (!Pointer || (!Via.HostLocal && isOnDevice(ThePlan->Api, Pointer))) {
-    if (!Pieces[From.Parent].Node->Written.empty())
+    if (!Regions[From.Parent].Node->Written.empty())
       Passed.push_back(From);
   } else if (Type.Kind == TypeKind::Pointer || Target.AccessedOutOfObject) {
     Unresolved.push_back(From);
   } else if (Via.FrameOffset != None) {
-    Piece &Added = add(Pointer, Target, From);
-    Added.Where = Place::Riding;
+    HostRegion &Added = add(Pointer, Target, From);
+    Added.Where = Place::InParam;
     Added.Offset = reinterpret_cast<uintptr_t>(TheFrame + Via.FrameOffset);
   } else {
     addShared(add(Pointer, Target, From));
@@ -198,8 +200,8 @@ cudaError_t Cargo::follow(const Loose &From) {
 
 /// Goes through the arrays around a link. Shifts[D] is how far the first D
 /// indices lead from the first instance.
-cudaError_t Cargo::followInstances(Loose From, const char *Object, size_t Depth,
-                                   uint64_t *Shifts) {
+cudaError_t Cargo::followInstances(PointerSite From, const char *Object,
+                                   size_t Depth, uint64_t *Shifts) {
   const format::Link &Via = *From.Via;
   for (const format::VariantCondition &Guard : Via.Conditions) {
     uint64_t Selector = 0;
@@ -226,7 +228,8 @@ cudaError_t Cargo::followInstances(Loose From, const char *Object, size_t Depth,
   return follow(From);
 }
 
-std::pair<const char *, const char *> Cargo::elementsOf(const Piece &P) const {
+std::pair<const char *, const char *>
+Cargo::elementsOf(const HostRegion &P) const {
   TypeKind Kind = P.Via ? Types[P.Via->Type].Kind : TypeKind::Reference;
   if (Kind == TypeKind::Container)
     return {P.Begin, P.End};
@@ -238,7 +241,7 @@ std::pair<const char *, const char *> Cargo::elementsOf(const Piece &P) const {
 }
 
 cudaError_t Cargo::followLinks(uint32_t Number) {
-  const Piece P = Pieces[Number];
+  const HostRegion P = Regions[Number];
   auto [First, End] = elementsOf(P);
   size_t Stride = std::max<size_t>(P.Node->Size, 1);
   uint64_t Shifts[DeepestArray + 1];
@@ -265,8 +268,8 @@ cudaError_t Cargo::followLinks(uint32_t Number) {
 }
 
 cudaError_t Cargo::followNewPieces() {
-  for (; Followed < Pieces.size(); ++Followed)
-    if (!Pieces[Followed].Leaf)
+  for (; Followed < Regions.size(); ++Followed)
+    if (!Regions[Followed].Leaf)
       FERRY_TRY(followLinks(Followed));
   return cudaSuccess;
 }

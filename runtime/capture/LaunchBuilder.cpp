@@ -15,33 +15,35 @@ using namespace ferry;
 using namespace ferry::rt;
 
 /// Not thread_local, because those are gone when static destructors launch.
-static std::atomic<Shipment *> Spares[8];
+static std::atomic<LaunchBuilder *> Spares[8];
 
-std::unique_ptr<Shipment, Shipment::Recycler> Shipment::get() {
-  for (std::atomic<Shipment *> &Spare : Spares)
-    if (Shipment *Taken = Spare.exchange(nullptr))
-      return std::unique_ptr<Shipment, Recycler>(Taken);
-  return std::unique_ptr<Shipment, Recycler>(new Shipment);
+std::unique_ptr<LaunchBuilder, LaunchBuilder::Recycler> LaunchBuilder::get() {
+  for (std::atomic<LaunchBuilder *> &Spare : Spares)
+    if (LaunchBuilder *Taken = Spare.exchange(nullptr))
+      return std::unique_ptr<LaunchBuilder, Recycler>(Taken);
+  return std::unique_ptr<LaunchBuilder, Recycler>(new LaunchBuilder);
 }
 
-void Shipment::Recycler::operator()(Shipment *Done) const {
+void LaunchBuilder::Recycler::operator()(LaunchBuilder *Done) const {
   Done->Snapshots.clear();
-  Done->Lasting.reset();
-  for (std::atomic<Shipment *> &Spare : Spares)
-    if (Shipment *Empty = nullptr; Spare.compare_exchange_strong(Empty, Done))
+  Done->Persistent.reset();
+  for (std::atomic<LaunchBuilder *> &Spare : Spares)
+    if (LaunchBuilder *Empty = nullptr;
+        Spare.compare_exchange_strong(Empty, Done))
       return;
   delete Done;
 }
 
 cudaError_t rt::attachToGraph(const Cuda &Api, cudaGraph_t Graph,
-                              Keepsakes Kept) {
+                              RetainedBuffers Kept) {
   if (Kept.empty())
     return cudaSuccess;
-  auto Owned = std::make_unique<Keepsakes>(std::move(Kept));
+  auto Owned = std::make_unique<RetainedBuffers>(std::move(Kept));
   cudaUserObject_t Object = nullptr;
   FERRY_TRY(Api.UserObjectCreate(
-      &Object, Owned.get(), [](void *P) { delete static_cast<Keepsakes *>(P); },
-      1, cudaUserObjectNoDestructorSync));
+      &Object, Owned.get(),
+      [](void *P) { delete static_cast<RetainedBuffers *>(P); }, 1,
+      cudaUserObjectNoDestructorSync));
   Owned.release(); // NOLINT(bugprone-unused-return-value): CUDA owns it now.
   cudaError_t Error =
       Api.GraphRetainUserObject(Graph, Object, 1, cudaGraphUserObjectMove);
@@ -51,7 +53,7 @@ cudaError_t rt::attachToGraph(const Cuda &Api, cudaGraph_t Graph,
 }
 
 /// Asks CUDA what only a launch with a buffer needs to know.
-cudaError_t Shipment::enterContext() {
+cudaError_t LaunchBuilder::enterContext() {
   if (TheContext)
     return cudaSuccess;
   if (!ForGraph) {
@@ -59,10 +61,10 @@ cudaError_t Shipment::enterContext() {
     FERRY_TRY(ThePlan->Api.StreamIsCapturing(TheStream, &Status));
     ForGraph = Status != cudaStreamCaptureStatusNone;
   }
-  return Context::current(ThePlan->Api, TheContext);
+  return DeviceContext::current(ThePlan->Api, TheContext);
 }
 
-cudaError_t Shipment::addRoots() {
+cudaError_t LaunchBuilder::addRoots() {
   const Plan &P = *ThePlan;
   for (const format::Root &Root : P.Kernel.Roots) {
     const char *Guard = P.Image.Variables[Root.Variable].InitGuard;
@@ -94,7 +96,7 @@ cudaError_t Shipment::addRoots() {
   return cudaSuccess;
 }
 
-void Shipment::addArguments(void **Arguments) {
+void LaunchBuilder::addArguments(void **Arguments) {
   const format::Kernel &K = ThePlan->Kernel;
   auto SizeOf = [&](const format::Argument &A) -> size_t {
     return A.Node == format::None ? 0 : ThePlan->Manifest.Types[A.Type].Size;
@@ -122,7 +124,7 @@ void Shipment::addArguments(void **Arguments) {
 
 /// The common launch, with numbers and device pointers, needs no cargo.
 /// \returns false if this one does after all.
-bool Shipment::fillFrameAlone(void **Arguments) {
+bool LaunchBuilder::fillFrameOnly(void **Arguments) {
   const Plan &P = *ThePlan;
   for (const format::Root &Root : P.Kernel.Roots) {
     const format::VariableRecord &Variable = P.Image.Variables[Root.Variable];
@@ -142,21 +144,21 @@ bool Shipment::fillFrameAlone(void **Arguments) {
   return true;
 }
 
-cudaError_t Shipment::allocate(size_t Size, char *&Buffer) {
+cudaError_t LaunchBuilder::allocate(size_t Size, char *&Buffer) {
   if (!ForGraph) {
     FERRY_TRY(TheContext->allocate(ThePlan->Api, Size, TheStream, Transient));
     Buffer = Transient;
     return cudaSuccess;
   }
-  FERRY_TRY(TheContext->allocateLasting(ThePlan->Api, Size, Lasting));
-  Buffer = Lasting->address();
+  FERRY_TRY(TheContext->allocatePersistent(ThePlan->Api, Size, Persistent));
+  Buffer = Persistent->address();
   return cudaSuccess;
 }
 
 /// The driver gives a thread the stack that the kernel's own frame needs, or
 /// the limit if that is more. A large frame leaves nothing for recursion, which
 /// the author of an ordinary function such as std::sort never thought about.
-cudaError_t Shipment::makeRoomToRecurse() {
+cudaError_t LaunchBuilder::reserveStack() {
   constexpr size_t Room = 4096;
   const Cuda &Api = ThePlan->Api;
   cudaFuncAttributes Kernel;
@@ -169,7 +171,7 @@ cudaError_t Shipment::makeRoomToRecurse() {
   return Api.DeviceSetLimit(cudaLimitStackSize, Kernel.localSizeBytes + Room);
 }
 
-cudaError_t Shipment::prepare(const Plan &P, void **Arguments) {
+cudaError_t LaunchBuilder::prepare(const Plan &P, void **Arguments) {
   ThePlan = &P;
   TheContext = nullptr;
   Transient = nullptr;
@@ -185,8 +187,8 @@ cudaError_t Shipment::prepare(const Plan &P, void **Arguments) {
                       "', which two files define in the same words",
                   "give one of the files or functions another name");
   if (P.Kernel.Recurses)
-    FERRY_TRY(makeRoomToRecurse());
-  if (P.RidesWhole && !isTracing() && fillFrameAlone(Arguments))
+    FERRY_TRY(reserveStack());
+  if (P.AllInParams && !isTracing() && fillFrameOnly(Arguments))
     return cudaSuccess;
 
   Pointers.clear();
@@ -217,8 +219,8 @@ cudaError_t Shipment::prepare(const Plan &P, void **Arguments) {
   char *Buffer = nullptr;
   FERRY_TRY(allocate(Size, Buffer));
   Load.pack(Buffer);
-  for (auto [FrameOffset, Piece] : Pointers) {
-    char *Address = Load.addressOf(Piece);
+  for (auto [FrameOffset, Region] : Pointers) {
+    char *Address = Load.addressOf(Region);
     std::memcpy(Frame.data() + FrameOffset, &Address, sizeof Address);
   }
   SpilledFrame = Load.start();
@@ -238,17 +240,17 @@ cudaError_t Shipment::prepare(const Plan &P, void **Arguments) {
   return Error;
 }
 
-Keepsakes Shipment::keepsakes() {
-  Keepsakes Kept;
+RetainedBuffers LaunchBuilder::retainedBuffers() {
+  RetainedBuffers Kept;
   for (const std::shared_ptr<const Snapshot> &Each : Snapshots)
     Kept.push_back(Each->Buffer);
-  if (Lasting)
-    Kept.push_back(Lasting);
+  if (Persistent)
+    Kept.push_back(Persistent);
   return Kept;
 }
 
-cudaError_t Shipment::prepareLaunch(const Plan &P, void **Arguments,
-                                    cudaStream_t Stream) {
+cudaError_t LaunchBuilder::prepareLaunch(const Plan &P, void **Arguments,
+                                         cudaStream_t Stream) {
   TheStream = Stream;
   ForGraph = false;
   FERRY_TRY(prepare(P, Arguments));
@@ -256,10 +258,10 @@ cudaError_t Shipment::prepareLaunch(const Plan &P, void **Arguments,
     return cudaSuccess;
   cudaGraph_t Graph = nullptr;
   FERRY_TRY(P.Api.CapturedGraph(Stream, &Graph));
-  return attachToGraph(P.Api, Graph, keepsakes());
+  return attachToGraph(P.Api, Graph, retainedBuffers());
 }
 
-cudaError_t Shipment::finishLaunch(cudaError_t Result) {
+cudaError_t LaunchBuilder::finishLaunch(cudaError_t Result) {
   const Cuda &Api = ThePlan->Api;
   if (!Result && !ForGraph) {
     for (const std::shared_ptr<const Snapshot> &Each : Snapshots)
@@ -278,10 +280,10 @@ cudaError_t Shipment::finishLaunch(cudaError_t Result) {
   return Result ? Result : Freed;
 }
 
-cudaError_t Shipment::prepareNode(const Plan &P, void **Arguments,
-                                  Keepsakes &Kept) {
+cudaError_t LaunchBuilder::prepareNode(const Plan &P, void **Arguments,
+                                       RetainedBuffers &Kept) {
   ForGraph = true;
   FERRY_TRY(prepare(P, Arguments));
-  Kept = keepsakes();
+  Kept = retainedBuffers();
   return cudaSuccess;
 }

@@ -8,18 +8,19 @@
 namespace ferry::rt {
 
 /// The device memory that a graph node needs for as long as it can run.
-using Keepsakes = std::vector<std::shared_ptr<LastingBuffer>>;
+using RetainedBuffers = std::vector<std::shared_ptr<PersistentBuffer>>;
 
 /// Makes \p Graph, and the executable graphs made from it, own \p Kept.
-cudaError_t attachToGraph(const Cuda &Api, cudaGraph_t Graph, Keepsakes Kept);
+cudaError_t attachToGraph(const Cuda &Api, cudaGraph_t Graph,
+                          RetainedBuffers Kept);
 
-class Shipment {
+class LaunchBuilder {
 public:
   struct Recycler {
-    void operator()(Shipment *Done) const;
+    void operator()(LaunchBuilder *Done) const;
   };
-  /// Shipments are reused, so that a launch allocates nothing.
-  static std::unique_ptr<Shipment, Recycler> get();
+  /// Builders are reused, so that a launch allocates nothing.
+  static std::unique_ptr<LaunchBuilder, Recycler> get();
 
   /// Takes the values that the host has now, for a launch into \p Stream.
   cudaError_t prepareLaunch(const Plan &P, void **Arguments,
@@ -32,24 +33,25 @@ public:
   bool writesBack() const { return Transient && Load.writesBack(); }
 
   /// As prepareLaunch(), for a node of a graph.
-  cudaError_t prepareNode(const Plan &P, void **Arguments, Keepsakes &Kept);
+  cudaError_t prepareNode(const Plan &P, void **Arguments,
+                          RetainedBuffers &Kept);
 
   /// The kernel's own arguments, then the hidden ones.
   void **arguments() { return AllArguments.data(); }
 
 private:
   cudaError_t prepare(const Plan &P, void **Arguments);
-  bool fillFrameAlone(void **Arguments);
+  bool fillFrameOnly(void **Arguments);
   cudaError_t addRoots();
   void addArguments(void **Arguments);
   cudaError_t enterContext();
-  cudaError_t makeRoomToRecurse();
+  cudaError_t reserveStack();
   cudaError_t allocate(size_t Size, char *&Buffer);
-  Keepsakes keepsakes();
+  RetainedBuffers retainedBuffers();
 
   const Plan *ThePlan = nullptr;
   cudaStream_t TheStream = nullptr;
-  Context *TheContext = nullptr;
+  DeviceContext *TheContext = nullptr;
   bool ForGraph = false;
 
   Cargo Load;
@@ -58,7 +60,7 @@ private:
   /// Where in the frame the address of each piece goes.
   std::vector<std::pair<uint32_t, uint32_t>> Pointers;
   std::vector<std::shared_ptr<const Snapshot>> Snapshots;
-  std::shared_ptr<LastingBuffer> Lasting;
+  std::shared_ptr<PersistentBuffer> Persistent;
   char *Transient = nullptr, *SpilledFrame = nullptr;
 };
 

@@ -32,7 +32,7 @@ char *Cargo::residentCopyOf(const char *Begin, const char *End) const {
 
 void Cargo::indexExtents() {
   Extents.clear();
-  for (const Piece &P : Pieces) {
+  for (const HostRegion &P : Regions) {
     const RootInfo *Root = P.Via ? nullptr : &Roots[P.Parent];
     TypeKind Kind = Root ? TypeKind::Record : Types[P.Via->Type].Kind;
     bool IsArgument = Root && Root->Identity != P.Base;
@@ -45,7 +45,7 @@ void Cargo::indexExtents() {
                        nullptr});
   }
   std::sort(Extents.begin(), Extents.end(),
-            [](const Extent &A, const Extent &B) {
+            [](const KnownRange &A, const KnownRange &B) {
               return A.Begin != B.Begin ? A.Begin < B.Begin : A.End < B.End;
             });
   for (size_t First = 0, Next = 0; First < Extents.size(); First = Next) {
@@ -60,11 +60,11 @@ void Cargo::indexExtents() {
 }
 
 /// An extent that \p Pointer is in, or failing that at the end of.
-const Cargo::Extent *Cargo::extentAround(const char *Pointer) const {
+const Cargo::KnownRange *Cargo::extentAround(const char *Pointer) const {
   auto After = std::upper_bound(
       Extents.begin(), Extents.end(), Pointer,
-      [](const char *At, const Extent &E) { return At < E.Begin; });
-  const Extent *Ending = nullptr;
+      [](const char *At, const KnownRange &E) { return At < E.Begin; });
+  const KnownRange *Ending = nullptr;
   while (After != Extents.begin() && Pointer <= After[-1].RunEnd) {
     --After;
     if (Pointer < After->End)
@@ -101,21 +101,21 @@ static bool narrowToArray(const format::Type *Types, uint32_t Type,
   return false;
 }
 
-cudaError_t Cargo::resolve(const Loose &From, bool &Resolved) {
+cudaError_t Cargo::resolve(const PointerSite &From, bool &Resolved) {
   const format::Node &Target = Kernel->Nodes[From.Via->Target];
   const auto *Pointer = readAs<const char *>(From.Holder);
   bool Forward =
       Target.Forward || Types[From.Via->Type].Kind != TypeKind::Pointer;
   if (char *Copy = residentCopyOf(Pointer, Pointer + Forward);
       Copy && Target.Links.empty()) {
-    Piece &Added = add(Pointer, Target, From);
+    HostRegion &Added = add(Pointer, Target, From);
     Added.Begin = Added.End = Pointer;
     Added.Where = Place::Resident;
     Added.Offset = reinterpret_cast<uintptr_t>(Copy);
     Resolved = true;
     return cudaSuccess;
   }
-  const Extent *In = extentAround(Pointer);
+  const KnownRange *In = extentAround(Pointer);
   Resolved = In && !(Forward && Pointer == In->RunEnd);
   if (!Resolved)
     return cudaSuccess;
@@ -125,7 +125,7 @@ cudaError_t Cargo::resolve(const Loose &From, bool &Resolved) {
     Begin = Pointer + Target.Accessed.Begin;
     End = std::min(End, Pointer + Target.Accessed.End);
   }
-  Piece &Added = add(Pointer, Target, From);
+  HostRegion &Added = add(Pointer, Target, From);
   Added.Begin = Begin;
   Added.End = End;
   MustMerge = true;
@@ -164,7 +164,7 @@ cudaError_t Cargo::refuseUnresolved() {
   if (Allowed && !ThePlan->Api.GetDevice(&Device))
     ThePlan->Api.DeviceGetAttribute(&CanRead, cudaDevAttrPageableMemoryAccess,
                                     Device);
-  for (const Loose &From : Unresolved) {
+  for (const PointerSite &From : Unresolved) {
     const format::Node &Target = Kernel->Nodes[From.Via->Target];
     bool Accessed =
         Target.Forward || Target.Backward || Target.AccessedOutOfObject;
@@ -197,7 +197,7 @@ cudaError_t Cargo::resolvePointers() {
     indexExtents();
     size_t Kept = 0;
     for (size_t I = 0; I < Unresolved.size(); ++I) {
-      Loose Pointer = Unresolved[I];
+      PointerSite Pointer = Unresolved[I];
       bool Resolved = false;
       FERRY_TRY(resolve(Pointer, Resolved));
       if (!Resolved)

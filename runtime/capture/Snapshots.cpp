@@ -16,7 +16,7 @@ namespace {
 
 /// Kernels share a snapshot, unless it depends on the pointers that they
 /// follow.
-using Key = std::tuple<const char *, Context *, const format::Root *>;
+using Key = std::tuple<const char *, DeviceContext *, const format::Root *>;
 
 struct Cache {
   std::mutex Lock;
@@ -65,8 +65,8 @@ bool isSettled(const format::VariableRecord &Variable) {
                             Home.Library != segmentOf(&Variable).Library);
 }
 
-cudaError_t takeSnapshot(const Plan &P, const format::Root &Root, Context &In,
-                         Snapshot &Taken) {
+cudaError_t takeSnapshot(const Plan &P, const format::Root &Root,
+                         DeviceContext &In, Snapshot &Taken) {
   Cargo Load;
   Load.reset(P);
   uint32_t Variable = Load.addVariable(Root, nullptr);
@@ -81,7 +81,7 @@ cudaError_t takeSnapshot(const Plan &P, const format::Root &Root, Context &In,
   RelaxedCapture Relaxed(P.Api);
   cudaStream_t Stream = nullptr;
   FERRY_TRY(In.ownStream(P.Api, Stream));
-  FERRY_TRY(In.allocateLasting(P.Api, Load.layOut(0), Taken.Buffer));
+  FERRY_TRY(In.allocatePersistent(P.Api, Load.layOut(0), Taken.Buffer));
   Load.pack(Taken.Buffer->address());
   // Once it is there, any stream can read it.
   cudaError_t Error = Load.send(In, nullptr, Stream);
@@ -96,7 +96,7 @@ cudaError_t takeSnapshot(const Plan &P, const format::Root &Root, Context &In,
 } // namespace
 
 cudaError_t rt::findSnapshot(const Plan &P, const format::Root &Root,
-                             Context &In,
+                             DeviceContext &In,
                              std::shared_ptr<const Snapshot> &Found) {
   const format::Variable &Variable = P.Manifest.Variables[Root.Variable];
   const format::VariableRecord &Record = P.Image.Variables[Root.Variable];

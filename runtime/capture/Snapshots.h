@@ -9,7 +9,7 @@ namespace ferry::rt {
 
 /// A device's copy of a constant or of a [[ferry::manual]] variable.
 struct Snapshot {
-  std::shared_ptr<LastingBuffer> Buffer;
+  std::shared_ptr<PersistentBuffer> Buffer;
   char *Address = nullptr; ///< Of the variable's copy.
   std::vector<Mapping> Mappings;
   bool Manual = false;
@@ -17,7 +17,8 @@ struct Snapshot {
 
 /// Gives the snapshot of \p Root, which is sent now if there is none. Gives
 /// null for a constant that may not have its final value yet.
-cudaError_t findSnapshot(const Plan &P, const format::Root &Root, Context &In,
+cudaError_t findSnapshot(const Plan &P, const format::Root &Root,
+                         DeviceContext &In,
                          std::shared_ptr<const Snapshot> &Found);
 
 /// Drops the snapshots that hold any of these host bytes.

@@ -24,7 +24,7 @@ cudaError_t Cargo::checkWrites() {
   auto IsMarked = [&](const char *Begin, const char *End) {
     if (Marked.empty()) {
       Marked.emplace_back(nullptr, nullptr);
-      for (const Piece &P : Pieces) {
+      for (const HostRegion &P : Regions) {
         auto [First, Last] = elementsOf(P);
         if (P.WriteBack)
           Marked.emplace_back(First, Last);
@@ -42,8 +42,8 @@ cudaError_t Cargo::checkWrites() {
     return End <= After[-1].second;
   };
 
-  for (uint32_t I = 0; I < Pieces.size(); ++I) {
-    Piece &P = Pieces[I];
+  for (uint32_t I = 0; I < Regions.size(); ++I) {
+    HostRegion &P = Regions[I];
     Interval Written = P.Node->Written;
     if (Written.empty() || (P.Begin == P.End && P.Where != Place::Resident))
       continue;
@@ -64,9 +64,10 @@ cudaError_t Cargo::checkWrites() {
 }
 
 /// \p Target is the piece that the pointer was moved to, if it was moved.
-cudaError_t Cargo::restorePointers(const Loose &From, const Piece *Target,
+cudaError_t Cargo::restorePointers(const PointerSite &From,
+                                   const HostRegion *Target,
                                    const std::vector<Mapping> &ByCopy) {
-  const Piece &Parent = Pieces[From.Parent];
+  const HostRegion &Parent = Regions[From.Parent];
   if (Parent.Where != Place::Packed)
     return cudaSuccess;
   bool Changed = false;
@@ -112,7 +113,7 @@ cudaError_t Cargo::restorePointers(const Loose &From, const Piece *Target,
 }
 
 cudaError_t Cargo::copyBack(uint32_t Number, bool Commit) {
-  const Piece &P = Pieces[Number];
+  const HostRegion &P = Regions[Number];
   const format::Node &Node = *P.Node;
   if (Node.Written.empty() || P.Where != Place::Packed ||
       (P.WriteBack && !Commit))
@@ -174,21 +175,21 @@ cudaError_t Cargo::writeBack(cudaStream_t Stream) {
     ByCopy.insert(ByCopy.end(), Resident->begin(), Resident->end());
   std::sort(ByCopy.begin(), ByCopy.end(),
             [](const Mapping &A, const Mapping &B) { return A.Copy < B.Copy; });
-  for (const Piece &P : Pieces)
+  for (const HostRegion &P : Regions)
     if (P.Via)
       FERRY_TRY(restorePointers({P.Via, P.Holder, P.Parent}, &P, ByCopy));
-  for (const Loose &Pointer : Passed)
+  for (const PointerSite &Pointer : Passed)
     FERRY_TRY(restorePointers(Pointer, nullptr, ByCopy));
-  for (uint32_t I = 0; I < Pieces.size(); ++I)
+  for (uint32_t I = 0; I < Regions.size(); ++I)
     FERRY_TRY(copyBack(I, /*Commit=*/false));
 
-  for (const Piece &P : Pieces)
+  for (const HostRegion &P : Regions)
     if (P.Where == Place::Direct && !P.Node->Written.empty())
       FERRY_TRY(Api.MemcpyAsync(const_cast<char *>(P.Begin), Start + P.Offset,
                                 P.End - P.Begin, cudaMemcpyDeviceToHost,
                                 Stream));
   FERRY_TRY(Api.StreamSynchronize(Stream));
-  for (uint32_t I = 0; I < Pieces.size(); ++I)
+  for (uint32_t I = 0; I < Regions.size(); ++I)
     FERRY_TRY(copyBack(I, /*Commit=*/true));
   return cudaSuccess;
 }

@@ -22,7 +22,7 @@ using namespace ferry::rt;
 namespace {
 
 constexpr size_t ChunkSize = size_t(4) << 20;
-constexpr size_t MostChunks = 40;
+constexpr size_t MaxChunks = 40;
 /// The device memory that is kept for later launches, and that may wait for
 /// earlier ones.
 constexpr uint64_t SpareMemory = uint64_t(256) << 20;
@@ -32,11 +32,11 @@ constexpr size_t FewStreams = 16;
 /// The launches of one stream with one buffer that each get an event.
 constexpr unsigned WatchedLaunches = 32;
 /// How many new buffers an open use outlasts when memory is short.
-constexpr unsigned Patience = 8;
+constexpr unsigned MaxReclaimDeferrals = 8;
 
 struct Shared {
   std::mutex Lock;
-  std::map<unsigned long long, Context *> Contexts;
+  std::map<unsigned long long, DeviceContext *> Contexts;
   /// A pool belongs to the device, and outlives a reset.
   std::map<int, cudaMemPool_t> Pools;
 };
@@ -69,20 +69,20 @@ cudaError_t poolOf(const Cuda &Api, int Device, cudaMemPool_t &Pool) {
 
 } // namespace
 
-LastingBuffer::~LastingBuffer() { Owner.retire(std::move(Held)); }
+PersistentBuffer::~PersistentBuffer() { Owner.retire(std::move(Held)); }
 
-void Context::retire(LastingBuffer::Memory Old) {
+void DeviceContext::retire(PersistentBuffer::Memory Old) {
   std::lock_guard Guard(Lock);
   AnyOpen = AnyOpen || Old.isOpen();
   Retired.push_back(std::move(Old));
 }
 
-cudaError_t Context::closeUses(const Cuda &Api, unsigned long long Id,
-                               cudaStream_t Stream) {
+cudaError_t DeviceContext::closeUses(const Cuda &Api, unsigned long long Id,
+                                     cudaStream_t Stream) {
   std::lock_guard Guard(Lock);
   bool StillOpen = false;
-  for (LastingBuffer::Memory &Old : Retired) {
-    for (LastingBuffer::Use &Use : Old.Uses) {
+  for (PersistentBuffer::Memory &Old : Retired) {
+    for (PersistentBuffer::Use &Use : Old.Uses) {
       if (Use.Open && Use.Stream == Id) {
         FERRY_TRY(Api.EventRecord(Use.Done, Stream));
         Use.Open = false;
@@ -94,7 +94,7 @@ cudaError_t Context::closeUses(const Cuda &Api, unsigned long long Id,
   return cudaSuccess;
 }
 
-cudaError_t LastingBuffer::noteUse(const Cuda &Api, cudaStream_t Stream) {
+cudaError_t PersistentBuffer::noteUse(const Cuda &Api, cudaStream_t Stream) {
   unsigned long long Id = ~0ULL;
   if (Stream && Stream != cudaStreamLegacy)
     FERRY_TRY(Api.StreamGetId(Stream, &Id));
@@ -121,22 +121,22 @@ cudaError_t LastingBuffer::noteUse(const Cuda &Api, cudaStream_t Stream) {
   return Known->Open ? cudaSuccess : Api.EventRecord(Known->Done, Stream);
 }
 
-cudaError_t Context::current(const Cuda &Api, Context *&Found) {
+cudaError_t DeviceContext::current(const Cuda &Api, DeviceContext *&Found) {
   unsigned long long Id = 0;
   FERRY_TRY(Api.ContextId(&Id));
   std::lock_guard Guard(shared().Lock);
-  Context *&Known = shared().Contexts[Id];
+  DeviceContext *&Known = shared().Contexts[Id];
   if (!Known) {
     int Device = 0;
     FERRY_TRY(Api.GetDevice(&Device));
-    Known = new Context(Device);
+    Known = new DeviceContext(Device);
   }
   Found = Known;
   return cudaSuccess;
 }
 
-cudaError_t Context::allocate(const Cuda &Api, size_t Size, cudaStream_t Stream,
-                              char *&Address) {
+cudaError_t DeviceContext::allocate(const Cuda &Api, size_t Size,
+                                    cudaStream_t Stream, char *&Address) {
   cudaMemPool_t Pool = nullptr;
   FERRY_TRY(poolOf(Api, Device, Pool));
   void *Memory = nullptr;
@@ -145,7 +145,7 @@ cudaError_t Context::allocate(const Cuda &Api, size_t Size, cudaStream_t Stream,
   return cudaSuccess;
 }
 
-cudaError_t Context::ownStream(const Cuda &Api, cudaStream_t &Stream) {
+cudaError_t DeviceContext::ownStream(const Cuda &Api, cudaStream_t &Stream) {
   std::lock_guard Guard(Lock);
   if (!Own)
     FERRY_TRY(Api.StreamCreateWithFlags(&Own, cudaStreamNonBlocking));
@@ -155,31 +155,32 @@ cudaError_t Context::ownStream(const Cuda &Api, cudaStream_t &Stream) {
 
 /// Frees the retired buffers that no launch reads any more, but for one of
 /// \p Size bytes.
-cudaError_t Context::reclaim(const Cuda &Api, size_t Size, char *&Reusable) {
+cudaError_t DeviceContext::reclaim(const Cuda &Api, size_t Size,
+                                   char *&Reusable) {
   cudaStream_t Stream = nullptr;
   FERRY_TRY(ownStream(Api, Stream));
-  std::deque<LastingBuffer::Memory> Candidates;
+  std::deque<PersistentBuffer::Memory> Candidates;
   {
     std::lock_guard Guard(Lock);
     Candidates.swap(Retired);
   }
   size_t Waiting = 0;
-  for (const LastingBuffer::Memory &Old : Candidates)
+  for (const PersistentBuffer::Memory &Old : Candidates)
     Waiting += std::max(Old.Size, ChunkSize);
 
-  for (LastingBuffer::Memory &Old : Candidates) {
+  for (PersistentBuffer::Memory &Old : Candidates) {
     bool MustGo = Waiting > SpareMemory;
     Waiting -= std::max(Old.Size, ChunkSize);
-    auto IsOver = [&](const LastingBuffer::Use &Use) {
+    auto IsOver = [&](const PersistentBuffer::Use &Use) {
       return (MustGo ? Api.EventSynchronize : Api.EventQuery)(Use.Done) !=
              cudaErrorNotReady;
     };
-    if (Old.isOpen() ? !MustGo || ++Old.TimesKept <= Patience
+    if (Old.isOpen() ? !MustGo || ++Old.Deferrals <= MaxReclaimDeferrals
                      : !std::all_of(Old.Uses.begin(), Old.Uses.end(), IsOver)) {
       retire(std::move(Old));
       continue;
     }
-    for (const LastingBuffer::Use &Use : Old.Uses)
+    for (const PersistentBuffer::Use &Use : Old.Uses)
       Api.EventDestroy(Use.Done);
     if (Old.isOpen())
       Api.Free(Old.Address);
@@ -191,23 +192,25 @@ cudaError_t Context::reclaim(const Cuda &Api, size_t Size, char *&Reusable) {
   return cudaSuccess;
 }
 
-cudaError_t Context::allocateLasting(const Cuda &Api, size_t Size,
-                                     std::shared_ptr<LastingBuffer> &Buffer) {
+cudaError_t
+DeviceContext::allocatePersistent(const Cuda &Api, size_t Size,
+                                  std::shared_ptr<PersistentBuffer> &Buffer) {
   char *Address = nullptr;
   FERRY_TRY(reclaim(Api, Size, Address));
   // Not from the pool, whose memory a reset would leave behind.
   if (!Address)
     FERRY_TRY(Api.Malloc(reinterpret_cast<void **>(&Address), Size));
-  Buffer = std::make_shared<LastingBuffer>(*this, Address, Size);
+  Buffer = std::make_shared<PersistentBuffer>(*this, Address, Size);
   return cudaSuccess;
 }
 
-cudaError_t Context::takeChunk(const Cuda &Api, Chunk &Taken) {
+cudaError_t DeviceContext::takeChunk(const Cuda &Api, StagingChunk &Taken) {
   std::unique_lock Guard(Lock);
-  auto Free = std::find_if(Chunks.begin(), Chunks.end(), [&](const Chunk &C) {
-    return Api.EventQuery(C.Sent) == cudaSuccess;
-  });
-  if (Free == Chunks.end() && ChunkCount >= MostChunks)
+  auto Free =
+      std::find_if(Chunks.begin(), Chunks.end(), [&](const StagingChunk &C) {
+        return Api.EventQuery(C.Sent) == cudaSuccess;
+      });
+  if (Free == Chunks.end() && ChunkCount >= MaxChunks)
     Free = Chunks.begin();
   if (Free != Chunks.end()) {
     Taken = *Free;
@@ -216,7 +219,7 @@ cudaError_t Context::takeChunk(const Cuda &Api, Chunk &Taken) {
     return Api.EventSynchronize(Taken.Sent);
   }
 
-  Chunk Made;
+  StagingChunk Made;
   FERRY_TRY(Api.EventCreateWithFlags(&Made.Sent, cudaEventDisableTiming));
   if (cudaError_t Error =
           Api.HostAlloc(reinterpret_cast<void **>(&Made.Address), ChunkSize,
@@ -229,15 +232,15 @@ cudaError_t Context::takeChunk(const Cuda &Api, Chunk &Taken) {
   return cudaSuccess;
 }
 
-cudaError_t Context::upload(const Cuda &Api, char *To, const char *From,
-                            size_t Size, cudaStream_t Stream) {
+cudaError_t DeviceContext::upload(const Cuda &Api, char *To, const char *From,
+                                  size_t Size, cudaStream_t Stream) {
   // The driver takes this much from pageable memory before it returns.
   if (Size <= SmallUpload)
     return Api.MemcpyAsync(To, From, Size, cudaMemcpyHostToDevice, Stream);
 
   for (size_t Done = 0; Done < Size; Done += ChunkSize) {
     size_t Part = std::min(ChunkSize, Size - Done);
-    Chunk Stage;
+    StagingChunk Stage;
     cudaError_t Error = takeChunk(Api, Stage);
     if (!Error) {
       parallelCopy(Stage.Address, From + Done, Part);

@@ -14,28 +14,28 @@
 
 namespace ferry::rt {
 
-class Context;
+class DeviceContext;
 
 /// Whether the device can use \p Pointer as it is.
 bool isOnDevice(const Cuda &Api, const char *Pointer);
 
 /// Device memory that outlives a launch. When the last reference goes, it waits
 /// in its context for the launches that were noted to end.
-class LastingBuffer {
+class PersistentBuffer {
 public:
-  LastingBuffer(Context &Owner, char *Address, size_t Size)
+  PersistentBuffer(DeviceContext &Owner, char *Address, size_t Size)
       : Owner(Owner), Held{Address, Size, {}} {}
-  ~LastingBuffer();
-  LastingBuffer(const LastingBuffer &) = delete;
-  LastingBuffer &operator=(const LastingBuffer &) = delete;
+  ~PersistentBuffer();
+  PersistentBuffer(const PersistentBuffer &) = delete;
+  PersistentBuffer &operator=(const PersistentBuffer &) = delete;
 
   char *address() const { return Held.Address; }
-  Context &context() const { return Owner; }
+  DeviceContext &context() const { return Owner; }
   /// The work that is now in \p Stream reads this buffer.
   cudaError_t noteUse(const Cuda &Api, cudaStream_t Stream);
 
 private:
-  friend class Context;
+  friend class DeviceContext;
   struct Use {
     unsigned long long Stream;
     cudaEvent_t Done;
@@ -46,7 +46,7 @@ private:
     char *Address;
     size_t Size;
     std::vector<Use> Uses;
-    unsigned TimesKept = 0;
+    unsigned Deferrals = 0;
 
     bool isOpen() const {
       return std::any_of(Uses.begin(), Uses.end(),
@@ -54,22 +54,22 @@ private:
     }
   };
 
-  Context &Owner;
+  DeviceContext &Owner;
   std::mutex Lock;
   Memory Held;
 };
 
 /// What the runtime keeps for one CUDA context. It is never destroyed: a reset
 /// frees all that it holds, and gives the device a context with another number.
-class Context {
+class DeviceContext {
 public:
-  static cudaError_t current(const Cuda &Api, Context *&Found);
+  static cudaError_t current(const Cuda &Api, DeviceContext *&Found);
 
   /// Memory for one launch, to be freed with cudaFreeAsync.
   cudaError_t allocate(const Cuda &Api, size_t Size, cudaStream_t Stream,
                        char *&Address);
-  cudaError_t allocateLasting(const Cuda &Api, size_t Size,
-                              std::shared_ptr<LastingBuffer> &Buffer);
+  cudaError_t allocatePersistent(const Cuda &Api, size_t Size,
+                                 std::shared_ptr<PersistentBuffer> &Buffer);
   /// A stream that waits for nothing of the program's.
   cudaError_t ownStream(const Cuda &Api, cudaStream_t &Stream);
 
@@ -80,26 +80,26 @@ public:
   static constexpr size_t SmallUpload = size_t(64) << 10;
 
 private:
-  friend class LastingBuffer;
+  friend class PersistentBuffer;
   /// Page-locked memory, free again once its event has passed.
-  struct Chunk {
+  struct StagingChunk {
     char *Address = nullptr;
     cudaEvent_t Sent = nullptr;
   };
 
-  explicit Context(int Device) : Device(Device) {}
-  cudaError_t takeChunk(const Cuda &Api, Chunk &Taken);
+  explicit DeviceContext(int Device) : Device(Device) {}
+  cudaError_t takeChunk(const Cuda &Api, StagingChunk &Taken);
   cudaError_t reclaim(const Cuda &Api, size_t Size, char *&Reusable);
-  void retire(LastingBuffer::Memory Old);
+  void retire(PersistentBuffer::Memory Old);
   cudaError_t closeUses(const Cuda &Api, unsigned long long Id,
                         cudaStream_t Stream);
 
   const int Device;
   std::mutex Lock;
   cudaStream_t Own = nullptr;
-  std::deque<Chunk> Chunks;
+  std::deque<StagingChunk> Chunks;
   size_t ChunkCount = 0;
-  std::deque<LastingBuffer::Memory> Retired;
+  std::deque<PersistentBuffer::Memory> Retired;
   std::atomic<bool> AnyOpen{false};
 };
 

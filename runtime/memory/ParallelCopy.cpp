@@ -15,15 +15,15 @@
 
 namespace {
 
-constexpr size_t Slice = size_t(128) << 10;
-constexpr size_t SmallestParallel = size_t(1) << 20;
-constexpr int MostThreads = 8;
+constexpr size_t SliceSize = size_t(128) << 10;
+constexpr size_t MinParallelSize = size_t(1) << 20;
+constexpr int MaxThreads = 8;
 /// Copies come in runs, and waking a thread takes as long as a slice does.
-constexpr std::chrono::microseconds Patience(200);
+constexpr std::chrono::microseconds SpinTime(200);
 
 /// The GPU reads these bytes next, and takes them faster from memory than from
 /// the caches of several cores.
-void copyPastCache(char *To, const char *From, size_t Size) {
+void copyNonTemporal(char *To, const char *From, size_t Size) {
   size_t Done = 0;
   if (reinterpret_cast<uintptr_t>(To) % sizeof(__m128i) == 0)
     for (; Done + sizeof(__m128i) <= Size; Done += sizeof(__m128i))
@@ -34,9 +34,9 @@ void copyPastCache(char *To, const char *From, size_t Size) {
   _mm_sfence();
 }
 
-class Crew {
+class CopyThreadPool {
 public:
-  Crew() {
+  CopyThreadPool() {
     cpu_set_t Cores;
     if (sched_getaffinity(0, sizeof Cores, &Cores))
       return;
@@ -44,13 +44,13 @@ public:
     sigset_t All, Before;
     sigfillset(&All);
     pthread_sigmask(SIG_SETMASK, &All, &Before);
-    for (int I = 1; I < std::min(CPU_COUNT(&Cores), MostThreads); ++I)
+    for (int I = 1; I < std::min(CPU_COUNT(&Cores), MaxThreads); ++I)
       if (pthread_t Thread; !pthread_create(&Thread, nullptr, serve, this))
         pthread_detach(Thread);
     pthread_sigmask(SIG_SETMASK, &Before, nullptr);
   }
 
-  /// \returns false if the crew is busy with another thread's copy.
+  /// \returns false if the pool is busy with another thread's copy.
   bool tryCopy(char *Destination, const char *Source, size_t Bytes) {
     std::unique_lock Turn(InUse, std::try_to_lock);
     if (!Turn)
@@ -58,7 +58,7 @@ public:
     To = Destination;
     From = Source;
     Size = Bytes;
-    auto Slices = static_cast<long>((Bytes + Slice - 1) / Slice);
+    auto Slices = static_cast<long>((Bytes + SliceSize - 1) / SliceSize);
     Unfinished = Slices;
     {
       std::lock_guard Guard(Lock);
@@ -76,17 +76,18 @@ private:
     for (long Left = Unclaimed; Left > 0;) {
       if (!Unclaimed.compare_exchange_weak(Left, Left - 1))
         continue;
-      size_t Offset = (Left - 1) * Slice;
-      copyPastCache(To + Offset, From + Offset, std::min(Slice, Size - Offset));
+      size_t Offset = (Left - 1) * SliceSize;
+      copyNonTemporal(To + Offset, From + Offset,
+                      std::min(SliceSize, Size - Offset));
       --Unfinished;
       Left = Unclaimed;
     }
   }
 
   static void *serve(void *Context) {
-    auto &Self = *static_cast<Crew *>(Context);
+    auto &Self = *static_cast<CopyThreadPool *>(Context);
     for (;;) {
-      auto Until = std::chrono::steady_clock::now() + Patience;
+      auto Until = std::chrono::steady_clock::now() + SpinTime;
       while (!Self.Unclaimed && std::chrono::steady_clock::now() < Until)
         ;
       if (!Self.Unclaimed) {
@@ -108,9 +109,9 @@ private:
 } // namespace
 
 void ferry::rt::parallelCopy(char *To, const char *From, size_t Size) {
-  if (Size >= SmallestParallel) {
-    static Crew &Helpers = *new Crew;
-    if (Helpers.tryCopy(To, From, Size))
+  if (Size >= MinParallelSize) {
+    static CopyThreadPool &Pool = *new CopyThreadPool;
+    if (Pool.tryCopy(To, From, Size))
       return;
   }
   std::memcpy(To, From, Size);

@@ -106,8 +106,8 @@ void checkToolkits(const format::ModuleRecord &Record, const Cuda &Api) {
 
 } // namespace
 
-bool rt::ridesWhole(const format::Kernel &Kernel,
-                    const format::Manifest &Manifest) {
+bool rt::isAllInParams(const format::Kernel &Kernel,
+                       const format::Manifest &Manifest) {
   for (const format::Argument &Each : Kernel.Arguments)
     if (Each.Node != format::None)
       return false;

@@ -10,7 +10,8 @@ namespace ferry::rt {
 
 /// Whether all that \p Kernel reads rides in a parameter, and has only single
 /// raw pointers in it.
-bool ridesWhole(const format::Kernel &Kernel, const format::Manifest &Manifest);
+bool isAllInParams(const format::Kernel &Kernel,
+                   const format::Manifest &Manifest);
 
 /// How to launch one kernel on one architecture. It lives as long as the file
 /// that the kernel is in stays loaded.
@@ -27,7 +28,7 @@ struct Plan {
   uint32_t FrameSize = Kernel.Frame.Size;
   /// The name of a callee whose key another has too.
   const std::string *Ambiguous = nullptr;
-  bool RidesWhole = ridesWhole(Kernel, Manifest);
+  bool AllInParams = isAllInParams(Kernel, Manifest);
 };
 
 /// Sets \p Found to the plan on the current device for \p Handle, which is a
