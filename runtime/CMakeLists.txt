@@ -3,17 +3,20 @@ add_library(ferry_format OBJECT format/Fatbin.cpp format/FatbinWriter.cpp format
 add_library(ferry_rt_core SHARED
   api/GraphHooks.cpp
   api/LaunchHooks.cpp
-  api/MultiDeviceLaunch.cpp
+  api/ModuleHooks.cpp
+  api/MultiDeviceHooks.cpp
   capture/AccessPaths.cpp
   capture/BufferPacker.cpp
   capture/ContainerBatches.cpp
   capture/GraphWalker.cpp
   capture/LaunchBuilder.cpp
+  capture/LaunchReport.cpp
   capture/PointerResolver.cpp
   capture/Snapshots.cpp
   capture/WriteBack.cpp
   memory/DeviceContext.cpp
   memory/ParallelCopy.cpp
+  registry/Plan.cpp
   registry/PlanLinker.cpp
   registry/Registry.cpp
   support/Report.cpp)
@@ -23,10 +26,10 @@ target_link_libraries(ferry_rt_core PRIVATE ferry_format ferry_cuda_headers
 target_link_options(ferry_rt_core PRIVATE LINKER:-z,nodelete)
 set_target_properties(ferry_rt_core PROPERTIES SOVERSION 1)
 
-add_library(ferry_rt_glue STATIC api/StaticGlue.cpp)
+add_library(ferry_rt_glue STATIC static/StaticGlue.cpp)
 target_link_libraries(ferry_rt_glue PRIVATE ferry_cuda_headers)
 if(FERRY_CUDA_VERSION VERSION_GREATER_EQUAL 12.8)
-  target_sources(ferry_rt_glue PRIVATE api/DeviceModule.cpp $<TARGET_OBJECTS:ferry_format>)
+  target_sources(ferry_rt_glue PRIVATE static/DeviceModule.cpp $<TARGET_OBJECTS:ferry_format>)
 endif()
 
 # -lferry_rt finds a linker script that names both parts, as -lc does.

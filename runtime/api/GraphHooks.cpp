@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "runtime/capture/LaunchBuilder.h"
+#include "runtime/registry/Registry.h"
 
 #include <map>
 

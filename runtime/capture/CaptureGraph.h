@@ -11,7 +11,7 @@
 #define FERRY_RUNTIME_CAPTURE_CAPTUREGRAPH_H
 
 #include "runtime/memory/DeviceContext.h"
-#include "runtime/registry/Registry.h"
+#include "runtime/registry/Plan.h"
 
 #include <cstring>
 #include <set>

@@ -8,7 +8,7 @@
 
 #include "runtime/capture/CaptureGraph.h"
 
-#include "runtime/support/Report.h"
+#include "runtime/capture/LaunchReport.h"
 
 #include <algorithm>
 #include <atomic>

@@ -7,7 +7,7 @@
 
 #include "runtime/capture/LaunchBuilder.h"
 
-#include "runtime/support/Report.h"
+#include "runtime/capture/LaunchReport.h"
 
 #include <atomic>
 

@@ -11,6 +11,7 @@
 
 #include "runtime/capture/CaptureGraph.h"
 
+#include "runtime/capture/LaunchReport.h"
 #include "runtime/support/Report.h"
 
 #include <algorithm>

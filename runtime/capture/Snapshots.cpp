@@ -2,8 +2,7 @@
 
 #include "runtime/capture/Snapshots.h"
 
-#include "ferry/ferry.h"
-#include "runtime/support/Report.h"
+#include "runtime/capture/LaunchReport.h"
 
 #include <algorithm>
 #include <link.h>
@@ -120,7 +119,7 @@ cudaError_t rt::findSnapshot(const Plan &P, const format::Root &Root,
   return cudaSuccess;
 }
 
-static void forget(const void *Address, size_t Size, bool OnlyManual) {
+static void drop(const void *Address, size_t Size, bool OnlyManual) {
   const auto *Begin = static_cast<const char *>(Address);
   std::lock_guard Guard(cache().Lock);
   auto &Entries = cache().Entries;
@@ -135,10 +134,12 @@ static void forget(const void *Address, size_t Size, bool OnlyManual) {
   }
 }
 
-void rt::forgetSnapshots(const void *Address, size_t Size) {
-  forget(Address, Size, /*OnlyManual=*/false);
+void rt::dropSnapshotsOf(const Plan &P) {
+  for (const format::Root &Root : P.Kernel.Roots)
+    if (Root.Kind == format::Route::Cached)
+      drop(P.Image.Variables[Root.Variable].Address, 1, /*OnlyManual=*/false);
 }
 
-void ferry_touch__link_with_libferry_rt(const void *Address, size_t Size) {
-  forget(Address, Size, /*OnlyManual=*/true);
+void rt::dropManualSnapshots(const void *Address, size_t Size) {
+  drop(Address, Size, /*OnlyManual=*/true);
 }

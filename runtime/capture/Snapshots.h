@@ -21,8 +21,12 @@ cudaError_t findSnapshot(const Plan &P, const format::Root &Root,
                          DeviceContext &In,
                          std::shared_ptr<const Snapshot> &Found);
 
-/// Drops the snapshots that hold any of these host bytes.
-void forgetSnapshots(const void *Address, size_t Size);
+/// Drops the snapshots of the variables that \p P reads, whose file is about to
+/// be unloaded.
+void dropSnapshotsOf(const Plan &P);
+/// Drops the snapshots of [[ferry::manual]] variables that hold any of these
+/// host bytes. Launches in flight keep theirs.
+void dropManualSnapshots(const void *Address, size_t Size);
 
 } // namespace ferry::rt
 

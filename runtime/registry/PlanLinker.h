@@ -3,7 +3,7 @@
 #ifndef FERRY_RUNTIME_REGISTRY_PLANLINKER_H
 #define FERRY_RUNTIME_REGISTRY_PLANLINKER_H
 
-#include "runtime/registry/Registry.h"
+#include "runtime/registry/Plan.h"
 
 #include <map>
 #include <memory>

@@ -2,7 +2,6 @@
 
 #include "runtime/registry/Registry.h"
 
-#include "runtime/capture/Snapshots.h"
 #include "runtime/format/CudaVersion.h"
 #include "runtime/registry/PlanLinker.h"
 #include "runtime/support/Report.h"
@@ -25,7 +24,7 @@ struct Module {
   const format::ModuleRecord *Record = nullptr;
   std::deque<format::Manifest> Manifests;
   std::deque<Plan> Plans, Exported;
-  /// Launches may still use those that were linked with other files.
+  /// Owns every linked plan that was made, since a launch may still use one.
   std::vector<std::unique_ptr<LinkedPlan>> Linked;
 };
 
@@ -43,7 +42,7 @@ struct Registry {
   std::unordered_map<const void *, std::vector<Plans>> Kernels;
 
   Exports Functions;
-  /// What each plan with calls comes to, while Functions stays as it is.
+  /// Caches the linked form of each plan with calls, until Functions changes.
   std::unordered_map<const Plan *, const Plan *> Linked;
 
   void add(const void *Key, Module &In, const void *Handle, const Plan &P) {
@@ -63,7 +62,8 @@ Registry &registry() {
 /// Counts the files that have been loaded and unloaded.
 std::atomic<uint64_t> Generation{1};
 
-/// The plan that \p P comes to, or null if the kernel needs none after all.
+/// \returns \p P linked with the plans of its callees in other files, or null
+/// if neither it nor they read host data.
 const Plan *withCallees(Registry &R, Module &In, const Plan &P) {
   if (P.Kernel.Calls.empty())
     return &P;
@@ -106,23 +106,7 @@ void checkToolkits(const format::ModuleRecord &Record, const Cuda &Api) {
 
 } // namespace
 
-bool rt::isAllInParams(const format::Kernel &Kernel,
-                       const format::Manifest &Manifest) {
-  for (const format::Argument &Each : Kernel.Arguments)
-    if (Each.Node != format::None)
-      return false;
-  for (const format::Root &Root : Kernel.Roots) {
-    if (Root.Kind != format::Route::Param)
-      return false;
-    for (const format::Link &Link : Kernel.Nodes[Root.Node].Links)
-      if (Manifest.Types[Link.Type].Kind != format::TypeKind::Pointer ||
-          !Link.Dimensions.empty() || !Link.Conditions.empty())
-        return false;
-  }
-  return !Kernel.Roots.empty() && !Kernel.Frame.Spilled && Kernel.Calls.empty();
-}
-
-void ferry_add_module(const format::ModuleRecord *Record, const Cuda *Api) {
+void rt::addModule(const format::ModuleRecord *Record, const Cuda *Api) {
   if (!Record->Version || Record->Version > format::RegistrationVersion)
     refuseModule("its records have format version " +
                  std::to_string(Record->Version));
@@ -157,7 +141,8 @@ void ferry_add_module(const format::ModuleRecord *Record, const Cuda *Api) {
   }
 }
 
-void ferry_remove_module(const format::ModuleRecord *Record) {
+void rt::removeModule(const format::ModuleRecord *Record,
+                      void (*BeforeRemoval)(const Plan &)) {
   Registry &R = registry();
   std::lock_guard Guard(R.Lock);
   auto Gone = std::find_if(R.Modules.begin(), R.Modules.end(),
@@ -166,21 +151,16 @@ void ferry_remove_module(const format::ModuleRecord *Record) {
     return;
   ++Generation;
   R.Linked.clear();
-  auto Forget = [](const Plan &P) {
-    for (const format::Root &Root : P.Kernel.Roots)
-      if (Root.Kind == format::Route::Cached)
-        forgetSnapshots(P.Image.Variables[Root.Variable].Address, 1);
-  };
   for (const std::unique_ptr<LinkedPlan> &Linked : Gone->Linked)
-    Forget(*Linked->Whole);
+    BeforeRemoval(*Linked->Whole);
   for (const Plan &P : Gone->Exported) {
-    Forget(P);
+    BeforeRemoval(P);
     auto [First, Last] = R.Functions.equal_range(P.Kernel.Symbol);
     R.Functions.erase(std::find_if(
         First, Last, [&](const auto &Entry) { return Entry.second == &P; }));
   }
   for (const Plan &P : Gone->Plans) {
-    Forget(P);
+    BeforeRemoval(P);
     const void *Handle =
         P.Image.Kernels[&P.Kernel - P.Manifest.Kernels.data()].Handle;
     for (const void *Key : {Handle, P.Launched}) {

@@ -3,33 +3,16 @@
 #ifndef FERRY_RUNTIME_REGISTRY_REGISTRY_H
 #define FERRY_RUNTIME_REGISTRY_REGISTRY_H
 
-#include "runtime/format/Manifest.h"
-#include "runtime/support/CudaApi.h"
+#include "runtime/registry/Plan.h"
 
 namespace ferry::rt {
 
-/// Whether all that \p Kernel reads rides in a parameter, and has only single
-/// raw pointers in it.
-bool isAllInParams(const format::Kernel &Kernel,
-                   const format::Manifest &Manifest);
-
-/// How to launch one kernel on one architecture. It lives as long as the file
-/// that the kernel is in stays loaded.
-struct Plan {
-  const Cuda &Api;
-  const format::ImageRecord &Image;
-  const format::Manifest &Manifest;
-  const format::Kernel &Kernel;
-  /// What to launch: the carrier if there is one, or else the kernel itself.
-  const void *Launched;
-  /// In a linked plan, the kernel's frame is followed by this directory, and
-  /// then by the frames of its callees. FrameSize counts them all.
-  std::vector<uint64_t> Directory = {};
-  uint32_t FrameSize = Kernel.Frame.Size;
-  /// The name of a callee whose key another has too.
-  const std::string *Ambiguous = nullptr;
-  bool AllInParams = isAllInParams(Kernel, Manifest);
-};
+/// Makes a plan for each kernel of a file that has just been loaded. It ends
+/// the program if this runtime cannot read the file's records.
+void addModule(const format::ModuleRecord *Record, const Cuda *Api);
+/// Destroys the plans of a file, after calling \p BeforeRemoval with each.
+void removeModule(const format::ModuleRecord *Record,
+                  void (*BeforeRemoval)(const Plan &));
 
 /// Sets \p Found to the plan on the current device for \p Handle, which is a
 /// kernel or its carrier, or to null if the kernel reads no host data.

@@ -3,28 +3,15 @@
 #ifndef FERRY_RUNTIME_SUPPORT_REPORT_H
 #define FERRY_RUNTIME_SUPPORT_REPORT_H
 
-#include "runtime/registry/Registry.h"
+#include <string>
 
 namespace ferry::rt {
 
 /// Prints one line on standard error.
 void say(const std::string &Message);
 
-/// Says why a launch fails, and sees to it that cudaGetLastError() says so too.
-cudaError_t refuse(const Plan &P, const std::string &Problem,
-                   const std::string &Fix);
-
 /// Whether the environment variable \p Name is set, and not to 0.
 bool isEnabled(const char *Name);
-
-/// Whether FERRY_TRACE asks for a line on each thing that a launch carries.
-bool isTracing();
-void trace(const Plan &P, const std::string &Name, uint64_t Bytes,
-           const char *How);
-
-/// Adds up what launches have copied of the variable that \p Identity stands
-/// for, and says once that it has come to a gigabyte.
-void countCopy(const void *Identity, const std::string &Name, uint64_t Bytes);
 
 } // namespace ferry::rt
 

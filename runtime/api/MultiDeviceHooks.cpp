@@ -1,4 +1,4 @@
-//===- MultiDeviceLaunch.cpp - One launch on several devices --------------===//
+//===- MultiDeviceHooks.cpp - One launch on several devices ---------------===//
 //
 // The hook for cudaLaunchCooperativeKernelMultiDevice, which CUDA 13 has
 // dropped. Each device gets a copy of the host data, in the order of its
@@ -7,7 +7,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "runtime/capture/LaunchBuilder.h"
-#include "runtime/support/Report.h"
+#include "runtime/capture/LaunchReport.h"
+#include "runtime/registry/Registry.h"
 
 #if CUDART_VERSION < 13000
 

@@ -1,0 +1,37 @@
+//===- Plan.h - How to launch one kernel ------------------------*- C++ -*-===//
+
+#ifndef FERRY_RUNTIME_REGISTRY_PLAN_H
+#define FERRY_RUNTIME_REGISTRY_PLAN_H
+
+#include "runtime/format/Manifest.h"
+#include "runtime/support/CudaApi.h"
+
+namespace ferry::rt {
+
+/// Whether a launch of \p Kernel can do without a CaptureGraph: all that it
+/// reads is passed in kernel parameters, and holds no container and no array of
+/// pointers.
+bool isAllInParams(const format::Kernel &Kernel,
+                   const format::Manifest &Manifest);
+
+/// A kernel's entry in the manifest for one architecture, bound to the host's
+/// addresses. It lives as long as the file that the kernel is in stays loaded.
+struct Plan {
+  const Cuda &Api;
+  const format::ImageRecord &Image;
+  const format::Manifest &Manifest;
+  const format::Kernel &Kernel;
+  /// What to launch: the carrier if there is one, or else the kernel itself.
+  const void *Launched;
+  /// In a linked plan, the kernel's frame is followed by this directory, and
+  /// then by the frames of its callees. FrameSize counts them all.
+  std::vector<uint64_t> Directory = {};
+  uint32_t FrameSize = Kernel.Frame.Size;
+  /// The name of a callee that has the same directory key as another, if any.
+  const std::string *Ambiguous = nullptr;
+  bool AllInParams = isAllInParams(Kernel, Manifest);
+};
+
+} // namespace ferry::rt
+
+#endif // FERRY_RUNTIME_REGISTRY_PLAN_H
