@@ -7,13 +7,15 @@ add_library(ferry_rt_core SHARED
   api/MultiDeviceHooks.cpp
   capture/AccessPaths.cpp
   capture/BufferPacker.cpp
-  capture/ContainerBatches.cpp
+  capture/CaptureGraph.cpp
   capture/GraphWalker.cpp
   capture/LaunchBuilder.cpp
   capture/LaunchReport.cpp
+  capture/Placement.cpp
   capture/PointerResolver.cpp
   capture/Snapshots.cpp
   capture/WriteBack.cpp
+  capture/WriteCheck.cpp
   memory/DeviceContext.cpp
   memory/ParallelCopy.cpp
   registry/Plan.cpp

@@ -1,158 +1,133 @@
-//===- BufferPacker.cpp - Lay a cargo out in a buffer, and send it --------===//
+//===- BufferPacker.cpp - Copy, relocate and send the regions -------------===//
 
-#include "runtime/capture/CaptureGraph.h"
+#include "runtime/capture/BufferPacker.h"
+
+#include "runtime/capture/ContainerBatches.h"
 
 #include <algorithm>
 
 using namespace ferry;
 using namespace ferry::rt;
 
-/// Makes room for \p Bytes at the end, aligned as \p Begin is.
-size_t Cargo::reserve(size_t &Size, const char *Begin, size_t Bytes,
-                      size_t Align) {
-  Align = std::max(Align, HeapAlignment);
-  size_t Residue = reinterpret_cast<uintptr_t>(Begin) & (Align - 1);
-  if (Bytes >= SmallestTable)
-    Align = std::max(Align, TableAlignment);
-  Alignment = std::max(Alignment, Align);
-  size_t Offset = Size + ((Residue - Size) & (Align - 1));
-  Size = Offset + Bytes;
-  return Offset;
+char *BufferPacker::deviceAddress(RegionId Id, const char *Host) const {
+  const HostRegion &R = Layout->graph().Regions[Id];
+  assert(R.storage() != Storage::Param && "only the kernel knows that address");
+  char *Copy = R.storage() == Storage::Resident ? R.residentCopy()
+                                                : Start + Layout->of(Id).Offset;
+  return Copy + (Host - R.Begin);
 }
 
-/// Gives the pieces that overlap or touch one block together.
-void Cargo::merge(size_t &Size) {
-  std::vector<std::pair<const char *, uint32_t>> Order;
-  for (uint32_t I = 0; I < Regions.size(); ++I)
-    if (Regions[I].Where == Place::Packed)
-      Order.emplace_back(Regions[I].Begin, I);
-  if (!std::is_sorted(Order.begin(), Order.end()))
-    std::sort(Order.begin(), Order.end());
-
-  for (size_t First = 0, Next = 0; First < Order.size(); First = Next) {
-    Block Run = {Order[First].first, Order[First].first, 0};
-    size_t Align = 1;
-    for (; Next < Order.size() && Order[Next].first <= Run.End; ++Next) {
-      const HostRegion &P = Regions[Order[Next].second];
-      Run.End = std::max(Run.End, P.End);
-      Align = std::max<size_t>(Align, P.Node->Align);
-    }
-    if (Next - First == 1)
-      continue;
-    Run.Offset = reserve(Size, Run.Begin, Run.End - Run.Begin, Align);
-    Blocks.push_back(Run);
-    for (size_t I = First; I < Next; ++I) {
-      HostRegion &P = Regions[Order[I].second];
-      P.Shares = true;
-      P.Offset = Run.Offset + (P.Begin - Run.Begin);
-    }
-  }
-}
-
-size_t Cargo::layOut(size_t Prefix) {
-  size_t Size = PrefixSize = Prefix;
-  Alignment = DeviceAlignment;
-  if (MustMerge)
-    merge(Size);
-
-  bool Any = Size || !Blocks.empty(), AnyDirect = false;
-  for (HostRegion &P : Regions) {
-    if (P.Where != Place::Packed || P.Shares)
-      continue;
-    Any = true;
-    size_t Bytes = P.End - P.Begin;
-    const format::Node &Node = *P.Node;
-    if (Bytes > DeviceContext::SmallUpload && Node.Links.empty() &&
-        (Node.Written.empty() ||
-         (P.WriteBack && Node.Written.size() == Node.Size))) {
-      P.Where = Place::Direct;
-      AnyDirect = true;
-    } else {
-      P.Offset = reserve(Size, P.Begin, Bytes, Node.Align);
-    }
-  }
-  for (Batch &B : Batches) {
-    B.Offset = reserve(Size, nullptr, 0, HeapAlignment);
-    Size += B.Size;
-  }
-  ImageSize = Size;
-  if (AnyDirect)
-    for (HostRegion &P : Regions)
-      if (P.Where == Place::Direct)
-        P.Offset = reserve(Size, P.Begin, P.End - P.Begin, P.Node->Align);
-  if (!Any)
-    return 0;
-  // The back end may widen the last load to a whole vector.
-  return (Size / HeapAlignment + 1) * HeapAlignment + Alignment -
-         DeviceAlignment;
-}
-
-char *Cargo::imageOf(const HostRegion &P, const char *Host) {
-  if (Host < P.Begin || Host >= P.End)
+char *BufferPacker::stagedAddress(RegionId Id, const char *Host) {
+  const HostRegion &R = Layout->graph().Regions[Id];
+  if (!R.contains(Host))
     return nullptr;
-  uintptr_t Offset = P.Offset + (Host - P.Begin);
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  return P.Where == Place::InParam ? reinterpret_cast<char *>(Offset)
-                                   : Image.data() + Offset;
+  if (R.storage() == Storage::Param)
+    return R.paramCopy() + (Host - R.Begin);
+  assert(Layout->of(Id).isInImage() && "the region is not staged");
+  return Image.data() + Layout->of(Id).Offset + (Host - R.Begin);
 }
 
-void Cargo::pack(char *Buffer) {
-  Start = Buffer + (-reinterpret_cast<uintptr_t>(Buffer) & (Alignment - 1));
-  if (Image.size() < ImageSize)
-    Image.resize(ImageSize);
-  for (const Block &B : Blocks)
-    std::copy(B.Begin, B.End, Image.data() + B.Offset);
+/// Patches the pointer that leads to a region, or each pointer of the container
+/// that does, in the copy of its parent.
+void BufferPacker::relocatePointersTo(RegionId Id) {
+  const CaptureGraph &Graph = Layout->graph();
+  const PointerSite &From = Graph.Regions[Id].From;
+  assert(From.Parent < Id && "the parent must have been copied");
+  Graph.forEachPointer(From, [&](const char *Field) {
+    const auto *Pointer = readAs<const char *>(Field);
+    if (char *Staged = stagedAddress(From.Parent, Field); Staged && Pointer)
+      storeAs(Staged, deviceAddress(Id, Pointer));
+  });
+}
 
-  // A piece comes after the one that points to it.
-  for (const HostRegion &P : Regions) {
-    if (P.Begin != P.End && !P.Shares &&
-        (P.Where == Place::Packed || P.Where == Place::InParam))
-      std::memcpy(imageOf(P, P.Begin), P.Begin, P.End - P.Begin);
-    if (!P.Via || P.Where == Place::InParam)
-      continue;
+void BufferPacker::packBatch(const ContainerBatch &Batch, size_t Offset) {
+  const CaptureGraph &Graph = Layout->graph();
+  const std::vector<uint64_t> &Fields =
+      Graph.typeOf(*Batch.Link).Contents.Pointers;
+  // Locals, because the compiler must assume that each copy changes members.
+  const char *const Outer = Graph.Regions[Batch.Parent].Begin;
+  char *const StagedOuter = stagedAddress(Batch.Parent, Outer);
+  char *const Staged = Image.data() + Offset, *const OnDevice = Start + Offset;
+  size_t Used = 0;
+  forEachContainer(
+      Graph, Batch.Parent, *Batch.Link,
+      [&](const char *Container, const char *First, size_t Bytes) {
+        if (!isShortContainer(Bytes))
+          return cudaSuccess;
+        Used = offsetInBatch(Used, First);
+        std::memcpy(Staged + Used, First, Bytes);
+        for (uint64_t Field : Fields)
+          storeAs(StagedOuter + (Container - Outer) + Field,
+                  OnDevice + Used +
+                      (readAs<const char *>(Container + Field) - First));
+        Used += Bytes;
+        return cudaSuccess;
+      });
+  assert(Used == Batch.Size && "the batch has changed since the traversal");
+}
 
-    const HostRegion &Parent = Regions[P.Parent];
-    auto Move = [&](const char *Holder) {
-      const auto *Pointer = readAs<const char *>(Holder);
-      if (char *Slot = imageOf(Parent, Holder); Slot && Pointer) {
-        char *Moved = copyOf(P, Pointer);
-        std::memcpy(Slot, &Moved, sizeof Moved);
-      }
-    };
-    const format::Type &Type = Types[P.Via->Type];
-    if (Type.Kind != format::TypeKind::Container)
-      Move(P.Holder);
-    for (uint64_t Offset : Type.Contents.Pointers)
-      Move(P.Holder + Offset);
+void BufferPacker::pack(const Placement &For, char *Allocation) {
+  assert(!Allocation == !For.allocationSize() && "the buffer does not match");
+  Layout = &For;
+  const CaptureGraph &Graph = For.graph();
+  Start = Allocation +
+          (-reinterpret_cast<uintptr_t>(Allocation) & (For.alignment() - 1));
+  if (Image.size() < For.imageSize())
+    Image.resize(For.imageSize());
+  for (const MergedRange &Range : For.mergedRanges())
+    std::copy(Range.Begin, Range.End, Image.data() + Range.Offset);
+
+  for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id) {
+    const HostRegion &R = Graph.Regions[Id];
+    bool InParam = R.storage() == Storage::Param;
+    if (R.size() && (InParam || For.of(Id).How == Transfer::Staged))
+      std::memcpy(stagedAddress(Id, R.Begin), R.Begin, R.size());
+    // The carrier itself redirects a pointer to what is in the frame.
+    if (!R.isRoot() && !InParam)
+      relocatePointersTo(Id);
   }
-  for (const Batch &B : Batches)
-    packBatch(B);
+  for (size_t I = 0; I < Graph.Batches.size(); ++I)
+    packBatch(Graph.Batches[I], For.batchOffset(I));
 }
 
-cudaError_t Cargo::send(DeviceContext &To, const char *Prefix,
-                        cudaStream_t Stream) {
-  const Cuda &Api = ThePlan->Api;
-  std::copy_n(Prefix, PrefixSize, Image.data());
-  if (ImageSize)
-    FERRY_TRY(To.upload(Api, Start, Image.data(), ImageSize, Stream));
-  for (const HostRegion &P : Regions)
-    if (P.Where == Place::Direct)
-      FERRY_TRY(
-          To.upload(Api, Start + P.Offset, P.Begin, P.End - P.Begin, Stream));
+cudaError_t BufferPacker::upload(DeviceContext &To, const char *Prefix,
+                                 cudaStream_t Stream) {
+  const CaptureGraph &Graph = placement().graph();
+  const Cuda &Api = Graph.ThePlan->Api;
+  std::copy_n(Prefix, Layout->prefixSize(), Image.data());
+  if (Layout->imageSize())
+    FERRY_TRY(To.upload(Api, Start, Image.data(), Layout->imageSize(), Stream));
+  for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id)
+    if (const HostRegion &R = Graph.Regions[Id];
+        Layout->of(Id).How == Transfer::Direct)
+      FERRY_TRY(To.upload(Api, deviceAddress(Id, R.Begin), R.Begin, R.size(),
+                          Stream));
 
-  if (Api.MarkReadOnly && !WritesBack)
+  if (Api.MarkReadOnly && !Graph.WritesBack)
     Api.MarkReadOnly(Start);
   return cudaSuccess;
 }
 
-std::vector<Mapping> Cargo::mappings() const {
+cudaError_t BufferPacker::download(cudaStream_t Stream) {
+  const Cuda &Api = placement().graph().ThePlan->Api;
+  if (Layout->imageSize())
+    FERRY_TRY(Api.MemcpyAsync(Image.data(), Start, Layout->imageSize(),
+                              cudaMemcpyDeviceToHost, Stream));
+  return Api.StreamSynchronize(Stream);
+}
+
+std::vector<Mapping> BufferPacker::mappings() const {
+  const CaptureGraph &Graph = placement().graph();
   std::vector<Mapping> All;
-  All.reserve(Blocks.size() + Regions.size());
-  for (const Block &B : Blocks)
-    All.push_back({B.Begin, B.End, Start + B.Offset});
-  for (const HostRegion &P : Regions)
-    if (P.Where <= Place::Direct && !P.Shares)
-      All.push_back({P.Begin, P.End, Start + P.Offset});
+  All.reserve(Layout->mergedRanges().size() + Graph.Regions.size());
+  for (const MergedRange &Range : Layout->mergedRanges())
+    All.push_back({Range.Begin, Range.End, Start + Range.Offset});
+  for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id) {
+    const HostRegion &R = Graph.Regions[Id];
+    auto [Offset, How] = Layout->of(Id);
+    if (How == Transfer::Staged || How == Transfer::Direct)
+      All.push_back({R.Begin, R.End, Start + Offset});
+  }
   std::sort(All.begin(), All.end(), [](const Mapping &A, const Mapping &B) {
     return A.Begin < B.Begin;
   });

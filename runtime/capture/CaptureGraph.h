@@ -1,214 +1,185 @@
-//===- CaptureGraph.h - The host bytes that one launch carries --*- C++ -*-===//
+//===- CaptureGraph.h - The host bytes that a launch copies -----*- C++ -*-===//
 //
-// A cargo is filled from a kernel's plan in three steps. It is collected: from
-// the roots along the links, without recursion. It is laid out in one device
-// buffer, where objects that overlap on the host overlap alike. And it is
-// packed and sent, with each pointer moved to its target's copy.
+// A kernel's plan tells which types of objects it can reach, and through which
+// pointers. A capture graph applies that plan to the host's memory as it is at
+// one launch: it has the address and the size of each object.
+//
+// LaunchBuilder takes a launch through four phases. Each has a type of its own,
+// and takes the result of the one before:
+//
+//   traversal    GraphWalker    Plan          ->  CaptureGraph
+//   placement    Placement      CaptureGraph  ->  an offset for each region
+//   packing      BufferPacker   Placement     ->  relocated bytes on the device
+//   write-back   writeBack()    BufferPacker  ->  the host's own objects
+//
+// Only the traversal changes the graph.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef FERRY_RUNTIME_CAPTURE_CAPTUREGRAPH_H
 #define FERRY_RUNTIME_CAPTURE_CAPTUREGRAPH_H
 
-#include "runtime/memory/DeviceContext.h"
 #include "runtime/registry/Plan.h"
 
+#include <cassert>
 #include <cstring>
-#include <set>
 
 namespace ferry::rt {
 
-/// What the host's allocator gives, and code that casts a pointer counts on.
+/// What malloc guarantees, and code that casts a pointer relies on.
 constexpr size_t HeapAlignment = 16;
-/// What cudaMalloc promises.
-constexpr size_t DeviceAlignment = 256;
-/// A table that starts so is read in fewer transactions.
-constexpr size_t TableAlignment = 512;
-constexpr size_t SmallestTable = 1024;
+/// From this size on, a region is aligned for coalesced loads.
+constexpr size_t MinTableSize = 1024;
 
-/// Bytes of the host, and where their copy is on the device.
-struct Mapping {
-  const char *Begin, *End;
-  char *Copy;
-};
-
+/// Reads a \p T that may not be aligned.
 template <class T> T readAs(const char *From) {
   T Value;
   std::memcpy(&Value, From, sizeof Value);
   return Value;
 }
 
-class Cargo {
+template <class T> void storeAs(char *To, T Value) {
+  std::memcpy(To, &Value, sizeof Value);
+}
+
+/// Bytes of the host, and the device address of their copy.
+struct Mapping {
+  const char *Begin, *End;
+  char *Copy;
+};
+
+/// An index into CaptureGraph::Regions.
+using RegionId = uint32_t;
+
+/// One pointer, reference or container in host memory: an instance of a link.
+struct PointerSite {
+  const format::Link *Link = nullptr;
+  const char *Address = nullptr;  ///< Of the pointer, not of its target.
+  RegionId Parent = format::None; ///< The region that holds the pointer.
+};
+
+/// Where the kernel finds the bytes of a region.
+enum class Storage : uint8_t {
+  Buffer,   ///< In the launch's buffer, at an offset that Placement chooses.
+  Param,    ///< In the frame, or in the copy of an argument.
+  Resident, ///< In a snapshot that is on the device already.
+};
+
+/// An object or an array in host memory, as the kernel reaches it by one path.
+/// An object that is reached by several paths has a region for each.
+class HostRegion {
 public:
-  /// Empties the cargo, and keeps its memory.
-  void reset(const Plan &For);
+  /// Covers the bytes that the kernel accesses of the object at \p Base.
+  HostRegion(const char *Base, const format::Node &Node,
+             const PointerSite &From)
+      : Base(Base), Begin(Base + Node.Accessed.Begin),
+        End(Base + Node.Accessed.End), Node(&Node), From(From),
+        Scan(!Node.Links.empty()) {}
 
-  /// Adds a host variable. Its bytes go to \p InFrame, if they ride there.
-  /// \returns its number.
-  uint32_t addVariable(const format::Root &Root, char *InFrame);
-  /// Adds an argument, whose pointers are to be moved in \p Copy.
-  void addArgument(const format::Argument &Argument, const char *Original,
-                   char *Copy, char *Frame);
-  /// Tells of data that is on the device already, for pointers into it.
-  void addResident(const std::vector<Mapping> &Mappings) {
-    Residents.push_back(&Mappings);
+  bool isRoot() const { return !From.Link; }
+  size_t size() const { return End - Begin; }
+  bool contains(const char *Host) const { return Begin <= Host && Host < End; }
+  bool mayBeWritten() const { return !Node->Written.empty(); }
+
+  Storage storage() const { return Kind; }
+  /// The byte at Begin is passed to the kernel from the host address \p Copy.
+  void setParamCopy(char *Copy) {
+    Kind = Storage::Param;
+    ParamCopy = Copy;
+  }
+  char *paramCopy() const {
+    assert(Kind == Storage::Param && "the region is not in a parameter");
+    return ParamCopy;
+  }
+  /// The byte at Begin has a copy at the device address \p Copy.
+  void setResidentCopy(char *Copy) {
+    Kind = Storage::Resident;
+    ResidentCopy = Copy;
+  }
+  char *residentCopy() const {
+    assert(Kind == Storage::Resident && "the region is not resident");
+    return ResidentCopy;
   }
 
-  /// \p ForMappings is whether mappings() will be called.
-  cudaError_t collect(bool ForMappings);
-
-  /// Reserves \p Prefix bytes at the buffer's start. \returns its whole size.
-  size_t layOut(size_t Prefix);
-  /// Fills in all that rides in the frame or goes to \p Buffer.
-  void pack(char *Buffer);
-  /// Sends what pack() prepared, with \p Prefix in front.
-  cudaError_t send(DeviceContext &To, const char *Prefix, cudaStream_t Stream);
-
-  /// After pack(): the device address of what addVariable() added.
-  char *addressOf(uint32_t Number) const {
-    return copyOf(Regions[Number], Regions[Number].Base);
-  }
-  /// After pack(): the device address of the prefix.
-  char *start() const { return Start; }
-  /// After pack(): all that is in the buffer, sorted by host address.
-  std::vector<Mapping> mappings() const;
-
-  /// Whether the kernel may write something that must come back.
-  bool writesBack() const { return WritesBack; }
-  /// Waits for the kernel, and gives the host what it wrote.
-  cudaError_t writeBack(cudaStream_t Stream);
-
-  /// Traces each root, and counts what it costs.
-  void account() const;
+  const char *Base;        ///< Where the pointer to the region points.
+  const char *Begin, *End; ///< The bytes that are copied.
+  const format::Node *Node;
+  PointerSite From; ///< Empty for a root.
+  /// The user has asked for all that the kernel writes here to come back.
+  bool WriteBack = false;
+  /// It has pointers to follow, which no other region follows.
+  bool Scan;
 
 private:
-  enum class Place : uint8_t {
-    Packed,   ///< In the image, which is sent in one transfer.
-    Direct,   ///< Large and without pointers, so sent from where it is.
-    InParam,  ///< In the frame or an argument. Offset is a host address.
-    Resident, ///< On the device already. Offset is a device address.
+  Storage Kind = Storage::Buffer;
+  union {
+    char *ParamCopy = nullptr;
+    char *ResidentCopy;
   };
+};
 
-  /// An object, or a run of elements, as one way to it sees it.
-  struct HostRegion {
-    const char *Base;        ///< Where the pointer to it points.
-    const char *Begin, *End; ///< The bytes that are copied.
-    const format::Node *Node;
-    const format::Link *Via; ///< Null for a root.
-    const char *Holder;      ///< The instance of Via, in Parent.
-    uintptr_t Offset;        ///< Of the copy of Begin.
-    uint32_t Parent;         ///< For a root: its number in Roots.
-    Place Where;
-    bool WriteBack;
-    bool Leaf;   ///< Its links are followed elsewhere, or it has none.
-    bool Shares; ///< Its bytes are copied as part of a Block.
-  };
-  /// Regions that overlap or touch.
-  struct Block {
-    const char *Begin, *End;
-    uintptr_t Offset;
-  };
-  struct RootInfo {
-    const std::string *Name;
-    const void *Identity;
-    uint32_t Type;
-  };
-  /// A pointer whose target is not a piece, or not yet.
-  struct PointerSite {
-    const format::Link *Via;
-    const char *Holder;
-    uint32_t Parent;
-  };
+/// A host variable or an argument of the kernel.
+struct CaptureRoot {
+  const std::string *Name;
+  /// The same in each launch: the variable's address or the format::Argument.
+  const void *Identity;
+  uint32_t Type;
+  bool IsArgument;
+};
 
-  /// The short containers that Via leads to from the elements of Parent.
-  struct Batch {
-    const format::Link *Via;
-    uint32_t Parent;
-    size_t Size = 0, Offset = 0;
-  };
+/// The short containers that Link leads to from the elements of Parent, which
+/// have no regions of their own. See ContainerBatches.h.
+struct ContainerBatch {
+  const format::Link *Link;
+  RegionId Parent;
+  size_t Size; ///< Of all their elements, with padding.
+};
 
-  // Batches.cpp
+struct CaptureGraph {
+  /// Empties the graph for a launch of \p P, and keeps its memory.
+  void reset(const Plan &P);
+
+  const format::Type &typeOf(const format::Link &Link) const {
+    return Types[Link.Type];
+  }
+  const format::Node &targetOf(const format::Link &Link) const {
+    return ThePlan->Kernel.Nodes[Link.Target];
+  }
+  /// Calls \p Visit with the host address of the pointer at \p Site, or for a
+  /// container with that of each pointer in it.
   template <class Visitor>
-  cudaError_t forEachIn(const Batch &B, Visitor Visit) const;
-  bool canBatch(const HostRegion &Parent, const format::Link &Via) const;
-  cudaError_t addBatch(uint32_t Parent, const format::Link &Via);
-  /// Makes a piece of each container after all.
-  cudaError_t dissolveBatches();
-  void packBatch(const Batch &B);
-
-  // Collect.cpp
-  HostRegion &add(const char *Base, const format::Node &Node,
-                  const PointerSite &From);
-  cudaError_t followLinks(uint32_t Number);
-  cudaError_t followInstances(PointerSite From, const char *Object,
-                              size_t Depth, uint64_t *Shifts);
-  cudaError_t follow(const PointerSite &From);
-  cudaError_t followContainer(const PointerSite &From,
-                              const format::Type &Type);
-  void addShared(HostRegion &Added);
+  void forEachPointer(const PointerSite &Site, Visitor Visit) const {
+    const format::Type &Type = typeOf(*Site.Link);
+    if (Type.Kind != format::TypeKind::Container)
+      return Visit(Site.Address);
+    for (uint64_t Offset : Type.Contents.Pointers)
+      Visit(Site.Address + Offset);
+  }
+  /// The whole objects of its node's type that the kernel may reach in \p R.
+  std::pair<const char *, const char *> elementsOf(const HostRegion &R) const;
+  /// Reads the container of the manifest's type \p Type at \p Container.
+  /// \returns how many elements it has, and sets \p First to the first.
   size_t countElements(uint32_t Type, const char *Container,
                        const char *&First) const;
-
-  /// The whole objects of its node's type that the kernel may reach in \p P.
-  std::pair<const char *, const char *> elementsOf(const HostRegion &P) const;
-  cudaError_t followNewPieces();
-
-  // Names.cpp
-  std::string nameOf(uint32_t Number) const;
-  std::string nameOf(const PointerSite &Pointer) const;
-
-  // RawPointers.cpp
-  struct KnownRange {
-    const char *Begin, *End;
-    uint32_t Type; ///< Of the object, or of each element.
-    /// The run of overlapping and touching extents that this is part of.
-    const char *RunBegin, *RunEnd;
-  };
-  cudaError_t resolvePointers();
-  void indexExtents();
-  const KnownRange *extentAround(const char *Pointer) const;
-  cudaError_t resolve(const PointerSite &From, bool &Resolved);
-  cudaError_t refuseUnresolved();
-  char *residentCopyOf(const char *Begin, const char *End) const;
-
-  // Pack.cpp
-  void merge(size_t &Size);
-  size_t reserve(size_t &Size, const char *Begin, size_t Bytes, size_t Align);
-  char *copyOf(const HostRegion &P, const char *Host) const {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    return reinterpret_cast<char *>(
-        P.Offset + (Host - P.Begin) +
-        (P.Where == Place::Resident ? 0 : reinterpret_cast<uintptr_t>(Start)));
-  }
-  /// Where the packed bytes for \p Host are, or null if \p P leaves them out.
-  char *imageOf(const HostRegion &P, const char *Host);
-
-  // WriteBack.cpp
-  cudaError_t checkWrites();
-  cudaError_t restorePointers(const PointerSite &From, const HostRegion *Target,
-                              const std::vector<Mapping> &ByCopy);
-  cudaError_t copyBack(uint32_t Number, bool Commit);
+  /// The device address of \p Begin, if a snapshot holds all up to \p End.
+  char *findResidentCopy(const char *Begin, const char *End) const;
 
   const Plan *ThePlan = nullptr;
-  const format::Kernel *Kernel = nullptr;
   const format::Type *Types = nullptr;
-  char *TheFrame = nullptr;
+  /// The roots come first, and every other region comes after its parent.
   std::vector<HostRegion> Regions;
-  std::vector<RootInfo> Roots;
-  std::vector<Block> Blocks;
-  std::vector<Batch> Batches;
-  std::vector<PointerSite> Unresolved;
-  /// Pointers that pass as they are, but that the kernel may overwrite.
-  std::vector<PointerSite> Passed;
+  /// Roots[I] describes Regions[I].
+  std::vector<CaptureRoot> Roots;
+  std::vector<ContainerBatch> Batches;
+  /// Pointers that are not relocated, such as null and device pointers, but
+  /// that the kernel may overwrite with the address of a copy.
+  std::vector<PointerSite> Unrelocated;
+  /// The snapshots that the kernel gets, each sorted by host address.
   std::vector<const std::vector<Mapping> *> Residents;
-  std::vector<KnownRange> Extents;
-  std::set<std::tuple<const char *, const char *, const format::Node *>> Seen;
-  size_t Followed = 0;
-  bool MustMerge = false, WritesBack = false, Batching = false;
-
-  std::vector<char> Image;
-  size_t PrefixSize = 0, ImageSize = 0, Alignment = 1;
-  char *Start = nullptr;
+  /// Regions that overlap on the host must share one copy on the device.
+  bool MustMerge = false;
+  /// The kernel may write something that must come back.
+  bool WritesBack = false;
 };
 
 } // namespace ferry::rt

@@ -8,13 +8,15 @@
 #include "runtime/capture/LaunchBuilder.h"
 
 #include "runtime/capture/LaunchReport.h"
+#include "runtime/capture/WriteBack.h"
 
 #include <atomic>
 
 using namespace ferry;
 using namespace ferry::rt;
 
-/// Not thread_local, because those are gone when static destructors launch.
+/// The builders that are not in use. They are not thread_local, since those are
+/// gone when a static destructor launches.
 static std::atomic<LaunchBuilder *> Spares[8];
 
 std::unique_ptr<LaunchBuilder, LaunchBuilder::Recycler> LaunchBuilder::get() {
@@ -64,7 +66,7 @@ cudaError_t LaunchBuilder::enterContext() {
   return DeviceContext::current(ThePlan->Api, TheContext);
 }
 
-cudaError_t LaunchBuilder::addRoots() {
+cudaError_t LaunchBuilder::addVariables() {
   const Plan &P = *ThePlan;
   for (const format::Root &Root : P.Kernel.Roots) {
     const char *Guard = P.Image.Variables[Root.Variable].InitGuard;
@@ -74,9 +76,8 @@ cudaError_t LaunchBuilder::addRoots() {
                         P.Manifest.Variables[Root.Variable].Name +
                         "', which the host has not initialized yet",
                     "call its function on the host first");
-    char *InFrame = Frame.data() + Root.FrameOffset;
     if (Root.Kind == format::Route::Param) {
-      Load.addVariable(Root, InFrame);
+      Walker.addVariable(Root);
       continue;
     }
 
@@ -86,11 +87,11 @@ cudaError_t LaunchBuilder::addRoots() {
       FERRY_TRY(findSnapshot(P, Root, *TheContext, Found));
     }
     if (!Found) {
-      Pointers.emplace_back(Root.FrameOffset, Load.addVariable(Root, nullptr));
+      FramePointers.emplace_back(Root.FrameOffset, Walker.addVariable(Root));
       continue;
     }
-    std::memcpy(InFrame, &Found->Address, sizeof Found->Address);
-    Load.addResident(Found->Mappings);
+    storeAs(&Frame[Root.FrameOffset], Found->Address);
+    Walker.addResident(Found->Mappings);
     Snapshots.push_back(std::move(Found));
   }
   return cudaSuccess;
@@ -110,8 +111,8 @@ void LaunchBuilder::addArguments(void **Arguments) {
   for (size_t I = 0; I < K.Arguments.size(); ++I) {
     if (!SizeOf(K.Arguments[I]))
       continue;
-    Load.addArgument(K.Arguments[I], static_cast<const char *>(Arguments[I]),
-                     Copy, Frame.data());
+    Walker.addArgument(K.Arguments[I], static_cast<const char *>(Arguments[I]),
+                       Copy);
     AllArguments[I] = Copy;
     Copy += SizeOf(K.Arguments[I]);
   }
@@ -122,7 +123,7 @@ void LaunchBuilder::addArguments(void **Arguments) {
     AllArguments.push_back(&Frame[K.Frame.parameterOffset(I)]);
 }
 
-/// The common launch, with numbers and device pointers, needs no cargo.
+/// The common launch, with numbers and device pointers, needs no graph.
 /// \returns false if this one does after all.
 bool LaunchBuilder::fillFrameOnly(void **Arguments) {
   const Plan &P = *ThePlan;
@@ -171,6 +172,47 @@ cudaError_t LaunchBuilder::reserveStack() {
   return Api.DeviceSetLimit(cudaLimitStackSize, Kernel.localSizeBytes + Room);
 }
 
+/// Completes the frame with the device addresses that packing has fixed.
+void LaunchBuilder::storeAddressesInFrame() {
+  const Plan &P = *ThePlan;
+  const format::FrameLayout &Own = P.Kernel.Frame;
+  for (auto [FrameOffset, Variable] : FramePointers)
+    storeAs(&Frame[FrameOffset], Packer.deviceAddress(Variable));
+  SpilledFrame = Packer.start();
+
+  char *Directory = nullptr;
+  if (!P.Directory.empty()) {
+    std::memcpy(&Frame[Own.Size], P.Directory.data(),
+                P.Directory.size() * sizeof(uint64_t));
+    Directory = Packer.start() + Own.Size;
+  }
+  if (!P.Kernel.Calls.empty())
+    storeAs(&Frame[Own.directoryPointerOffset()], Directory);
+}
+
+/// Allocates, packs and uploads the buffer that Layout describes.
+cudaError_t LaunchBuilder::sendBuffer() {
+  const Plan &P = *ThePlan;
+  FERRY_TRY(enterContext());
+  if (ForGraph && Walker.graph().WritesBack)
+    return refuse(P, "it writes back to the host, which a graph cannot do",
+                  "launch it outside the graph, or let it write device memory");
+  RelaxedCapture Relaxed(P.Api);
+  char *Buffer = nullptr;
+  FERRY_TRY(allocate(Layout.allocationSize(), Buffer));
+  Packer.pack(Layout, Buffer);
+  storeAddressesInFrame();
+  reportCopies(Walker.graph());
+  if (!ForGraph)
+    return Packer.upload(*TheContext, Frame.data(), TheStream);
+
+  cudaStream_t Own = nullptr;
+  FERRY_TRY(TheContext->ownStream(P.Api, Own));
+  cudaError_t Error = Packer.upload(*TheContext, Frame.data(), Own);
+  FERRY_TRY(P.Api.StreamSynchronize(Own));
+  return Error;
+}
+
 cudaError_t LaunchBuilder::prepare(const Plan &P, void **Arguments) {
   ThePlan = &P;
   TheContext = nullptr;
@@ -191,53 +233,23 @@ cudaError_t LaunchBuilder::prepare(const Plan &P, void **Arguments) {
   if (P.AllInParams && !isTracing() && fillFrameOnly(Arguments))
     return cudaSuccess;
 
-  Pointers.clear();
-  Load.reset(P);
-  FERRY_TRY(addRoots());
+  Walker.reset(P, Frame.data());
+  FramePointers.clear();
+  FERRY_TRY(addVariables());
   addArguments(Arguments);
-  FERRY_TRY(Load.collect(/*ForMappings=*/false));
+  FERRY_TRY(Walker.walk(GraphWalker::Batching::On));
 
-  auto PointToDirectory = [&](char *Address) {
-    if (!P.Kernel.Calls.empty())
-      std::memcpy(&Frame[P.Kernel.Frame.directoryPointerOffset()], &Address,
-                  sizeof Address);
-  };
-  PointToDirectory(nullptr);
-  size_t Size = Load.layOut(
-      P.Kernel.Frame.Spilled || !P.Directory.empty() ? P.FrameSize : 0);
-  if (!Size) {
-    Load.pack(nullptr);
-    Load.account();
-    return cudaSuccess;
-  }
+  // Callees in other files find their frames only in device memory.
+  bool FrameInBuffer = P.Kernel.Frame.Spilled || !P.Directory.empty();
+  Layout.place(Walker.graph(), FrameInBuffer ? P.FrameSize : 0);
+  if (Layout.allocationSize())
+    return sendBuffer();
 
-  FERRY_TRY(enterContext());
-  if (ForGraph && Load.writesBack())
-    return refuse(P, "it writes back to the host, which a graph cannot do",
-                  "launch it outside the graph, or let it write device memory");
-  RelaxedCapture Relaxed(P.Api);
-  char *Buffer = nullptr;
-  FERRY_TRY(allocate(Size, Buffer));
-  Load.pack(Buffer);
-  for (auto [FrameOffset, Region] : Pointers) {
-    char *Address = Load.addressOf(Region);
-    std::memcpy(Frame.data() + FrameOffset, &Address, sizeof Address);
-  }
-  SpilledFrame = Load.start();
-  if (!P.Directory.empty()) {
-    std::memcpy(&Frame[P.Kernel.Frame.Size], P.Directory.data(),
-                P.Directory.size() * sizeof(uint64_t));
-    PointToDirectory(Load.start() + P.Kernel.Frame.Size);
-  }
-  Load.account();
-  if (!ForGraph)
-    return Load.send(*TheContext, Frame.data(), TheStream);
-
-  cudaStream_t Own = nullptr;
-  FERRY_TRY(TheContext->ownStream(P.Api, Own));
-  cudaError_t Error = Load.send(*TheContext, Frame.data(), Own);
-  FERRY_TRY(P.Api.StreamSynchronize(Own));
-  return Error;
+  Packer.pack(Layout, /*Allocation=*/nullptr);
+  storeAddressesInFrame();
+  if (isTracing())
+    reportCopies(Walker.graph());
+  return cudaSuccess;
 }
 
 RetainedBuffers LaunchBuilder::retainedBuffers() {
@@ -274,8 +286,8 @@ cudaError_t LaunchBuilder::finishLaunch(cudaError_t Result) {
   if (!Transient)
     return Result;
   RelaxedCapture Relaxed(Api);
-  if (!Result && Load.writesBack())
-    Result = Load.writeBack(TheStream);
+  if (!Result && writesBack())
+    Result = writeBack(Packer, TheStream);
   cudaError_t Freed = Api.FreeAsync(Transient, TheStream);
   return Result ? Result : Freed;
 }

@@ -3,6 +3,8 @@
 #ifndef FERRY_RUNTIME_CAPTURE_LAUNCHBUILDER_H
 #define FERRY_RUNTIME_CAPTURE_LAUNCHBUILDER_H
 
+#include "runtime/capture/BufferPacker.h"
+#include "runtime/capture/GraphWalker.h"
 #include "runtime/capture/Snapshots.h"
 
 namespace ferry::rt {
@@ -14,23 +16,25 @@ using RetainedBuffers = std::vector<std::shared_ptr<PersistentBuffer>>;
 cudaError_t attachToGraph(const Cuda &Api, cudaGraph_t Graph,
                           RetainedBuffers Kept);
 
+/// Turns a kernel's plan and arguments into the arguments of its carrier, by
+/// the phases that CaptureGraph.h lists.
 class LaunchBuilder {
 public:
   struct Recycler {
     void operator()(LaunchBuilder *Done) const;
   };
-  /// Builders are reused, so that a launch allocates nothing.
+  /// Builders are reused, so that their vectors need not grow at each launch.
   static std::unique_ptr<LaunchBuilder, Recycler> get();
 
   /// Takes the values that the host has now, for a launch into \p Stream.
   cudaError_t prepareLaunch(const Plan &P, void **Arguments,
                             cudaStream_t Stream);
-  /// To be called with the launch's result, or prepareLaunch()'s if that
-  /// failed.
+  /// Writes back and frees the buffer. It must be called with the launch's
+  /// result, or with that of prepareLaunch() if that failed.
   cudaError_t finishLaunch(cudaError_t Result);
 
   /// After prepareLaunch(): whether finishLaunch() will write to the host.
-  bool writesBack() const { return Transient && Load.writesBack(); }
+  bool writesBack() const { return Transient && Walker.graph().WritesBack; }
 
   /// As prepareLaunch(), for a node of a graph.
   cudaError_t prepareNode(const Plan &P, void **Arguments,
@@ -41,27 +45,37 @@ public:
 
 private:
   cudaError_t prepare(const Plan &P, void **Arguments);
-  bool fillFrameOnly(void **Arguments);
-  cudaError_t addRoots();
-  void addArguments(void **Arguments);
-  cudaError_t enterContext();
   cudaError_t reserveStack();
+  bool fillFrameOnly(void **Arguments);
+  cudaError_t addVariables();
+  void addArguments(void **Arguments);
+  cudaError_t sendBuffer();
+  cudaError_t enterContext();
   cudaError_t allocate(size_t Size, char *&Buffer);
+  void storeAddressesInFrame();
   RetainedBuffers retainedBuffers();
 
   const Plan *ThePlan = nullptr;
   cudaStream_t TheStream = nullptr;
   DeviceContext *TheContext = nullptr;
+  /// The launch is a node of a CUDA graph, or is being captured into one.
   bool ForGraph = false;
 
-  Cargo Load;
+  GraphWalker Walker;
+  Placement Layout;
+  BufferPacker Packer;
+
   std::vector<char> Frame, ArgumentCopies;
   std::vector<void *> AllArguments;
-  /// Where in the frame the address of each piece goes.
-  std::vector<std::pair<uint32_t, uint32_t>> Pointers;
+  /// The variables in the buffer, each with the frame offset of its address.
+  std::vector<std::pair<uint32_t, RegionId>> FramePointers;
+  /// The hidden argument of a kernel whose frame is spilled.
+  char *SpilledFrame = nullptr;
+
   std::vector<std::shared_ptr<const Snapshot>> Snapshots;
+  /// The buffer: transient for a launch, and persistent for a graph.
+  char *Transient = nullptr;
   std::shared_ptr<PersistentBuffer> Persistent;
-  char *Transient = nullptr, *SpilledFrame = nullptr;
 };
 
 } // namespace ferry::rt

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 using namespace ferry;
+using namespace ferry::rt;
 
 cudaError_t rt::refuse(const Plan &P, const std::string &Problem,
                        const std::string &Fix) {
@@ -29,8 +30,8 @@ void rt::trace(const Plan &P, const std::string &Name, uint64_t Bytes,
       "': " + std::to_string(Bytes) + " bytes " + How);
 }
 
-void rt::countCopy(const void *Identity, const std::string &Name,
-                   uint64_t Bytes) {
+static void countCopy(const void *Identity, const std::string &Name,
+                      uint64_t Bytes) {
   constexpr uint64_t Gigabyte = 1000000000;
   static auto &Lock = *new std::mutex;
   static auto &Totals = *new std::unordered_map<const void *, uint64_t>;
@@ -41,4 +42,38 @@ void rt::countCopy(const void *Identity, const std::string &Name,
         "'; if it seldom changes, declare it const or [[ferry::manual]], or "
         "keep it in device memory");
   Total += Bytes;
+}
+
+void rt::reportCopies(const CaptureGraph &Graph) {
+  struct Bytes {
+    uint64_t InParam = 0, InBuffer = 0;
+  };
+  std::vector<Bytes> Totals(Graph.Roots.size());
+  // Each region comes after its parent, so one pass finds all the roots.
+  std::vector<RegionId> RootOf(Graph.Regions.size());
+  for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id) {
+    const HostRegion &R = Graph.Regions[Id];
+    RootOf[Id] = R.isRoot() ? Id : RootOf[R.From.Parent];
+    // An argument would be passed without Ferry too.
+    bool IsArgument = R.isRoot() && Graph.Roots[Id].IsArgument;
+    if (R.storage() == Storage::Param && !IsArgument)
+      Totals[RootOf[Id]].InParam += R.size();
+    else if (R.storage() == Storage::Buffer)
+      Totals[RootOf[Id]].InBuffer += R.size();
+  }
+  for (const ContainerBatch &B : Graph.Batches)
+    Totals[RootOf[B.Parent]].InBuffer += B.Size;
+
+  const Plan &P = *Graph.ThePlan;
+  for (RegionId Id = 0; Id < Graph.Roots.size(); ++Id) {
+    const CaptureRoot &Root = Graph.Roots[Id];
+    auto [InParam, InBuffer] = Totals[Id];
+    if (isTracing() && InParam)
+      trace(P, *Root.Name, InParam,
+            P.Kernel.Frame.Spilled ? "in a buffer" : "in a kernel parameter");
+    if (isTracing() && InBuffer)
+      trace(P, *Root.Name, InBuffer, "in a buffer");
+    if (InBuffer)
+      countCopy(Root.Identity, *Root.Name, InBuffer);
+  }
 }

@@ -3,7 +3,7 @@
 #ifndef FERRY_RUNTIME_CAPTURE_LAUNCHREPORT_H
 #define FERRY_RUNTIME_CAPTURE_LAUNCHREPORT_H
 
-#include "runtime/registry/Plan.h"
+#include "runtime/capture/CaptureGraph.h"
 
 namespace ferry::rt {
 
@@ -11,14 +11,14 @@ namespace ferry::rt {
 cudaError_t refuse(const Plan &P, const std::string &Problem,
                    const std::string &Fix);
 
-/// Whether FERRY_TRACE asks for a line on each thing that a launch carries.
+/// Whether FERRY_TRACE asks for a line on each root that a launch copies.
 bool isTracing();
 void trace(const Plan &P, const std::string &Name, uint64_t Bytes,
            const char *How);
 
-/// Adds up what launches have copied of the variable that \p Identity stands
-/// for, and says once that it has come to a gigabyte.
-void countCopy(const void *Identity, const std::string &Name, uint64_t Bytes);
+/// Traces the bytes that each root of \p Graph takes. It also adds them up over
+/// launches, and says once of each root that it has come to a gigabyte.
+void reportCopies(const CaptureGraph &Graph);
 
 } // namespace ferry::rt
 

@@ -1,16 +1,8 @@
 //===- PointerResolver.cpp - Host pointers of no known size ---------------===//
-//
-// Such a pointer can be carried only if it points into something that the
-// launch captures anyway. It then follows that object's copy.
-//
-// A pointer just past one object may as well be the start of the next. If both
-// are captured they stay side by side, and either reading holds. If the next
-// one is not, the pointer must not be read forward.
-//
-//===----------------------------------------------------------------------===//
 
-#include "runtime/capture/CaptureGraph.h"
+#include "runtime/capture/PointerResolver.h"
 
+#include "runtime/capture/AccessPaths.h"
 #include "runtime/capture/LaunchReport.h"
 #include "runtime/support/Report.h"
 
@@ -20,53 +12,49 @@ using namespace ferry;
 using namespace ferry::rt;
 using format::TypeKind;
 
-char *Cargo::residentCopyOf(const char *Begin, const char *End) const {
-  for (const std::vector<Mapping> *Mappings : Residents) {
-    auto After = std::upper_bound(
-        Mappings->begin(), Mappings->end(), Begin,
-        [](const char *At, const Mapping &M) { return At < M.Begin; });
-    if (After != Mappings->begin() && End <= After[-1].End)
-      return After[-1].Copy + (Begin - After[-1].Begin);
-  }
-  return nullptr;
-}
-
-void Cargo::indexExtents() {
-  Extents.clear();
-  for (const HostRegion &P : Regions) {
-    const RootInfo *Root = P.Via ? nullptr : &Roots[P.Parent];
-    TypeKind Kind = Root ? TypeKind::Record : Types[P.Via->Type].Kind;
-    bool IsArgument = Root && Root->Identity != P.Base;
-    if (IsArgument || Kind == TypeKind::Pointer ||
-        (Kind == TypeKind::Reference && P.Node->AccessedOutOfObject))
+void PointerResolver::index(const CaptureGraph &For) {
+  Graph = &For;
+  Ranges.clear();
+  auto Add = [&](const HostRegion &R, uint32_t Type) {
+    auto [Begin, End] = For.elementsOf(R);
+    Ranges.push_back({Begin, End, Type, nullptr, nullptr});
+  };
+  for (RegionId Id = 0; Id < For.Regions.size(); ++Id) {
+    const HostRegion &R = For.Regions[Id];
+    if (R.isRoot()) {
+      if (!For.Roots[Id].IsArgument)
+        Add(R, For.Roots[Id].Type);
       continue;
-    auto [Begin, End] = elementsOf(P);
-    Extents.push_back({Begin, End,
-                       Root ? Root->Type : Types[P.Via->Type].Element, nullptr,
-                       nullptr});
+    }
+    // What was itself resolved adds no knowledge of sizes.
+    const format::Type &Type = For.typeOf(*R.From.Link);
+    if (Type.Kind != TypeKind::Pointer &&
+        (Type.Kind != TypeKind::Reference || !R.Node->AccessedOutOfObject))
+      Add(R, Type.Element);
   }
-  std::sort(Extents.begin(), Extents.end(),
+  std::sort(Ranges.begin(), Ranges.end(),
             [](const KnownRange &A, const KnownRange &B) {
               return A.Begin != B.Begin ? A.Begin < B.Begin : A.End < B.End;
             });
-  for (size_t First = 0, Next = 0; First < Extents.size(); First = Next) {
-    const char *End = Extents[First].End;
-    for (; Next < Extents.size() && Extents[Next].Begin <= End; ++Next)
-      End = std::max(End, Extents[Next].End);
+  for (size_t First = 0, Next = 0; First < Ranges.size(); First = Next) {
+    const char *End = Ranges[First].End;
+    for (; Next < Ranges.size() && Ranges[Next].Begin <= End; ++Next)
+      End = std::max(End, Ranges[Next].End);
     for (size_t I = First; I < Next; ++I) {
-      Extents[I].RunBegin = Extents[First].Begin;
-      Extents[I].RunEnd = End;
+      Ranges[I].RunBegin = Ranges[First].Begin;
+      Ranges[I].RunEnd = End;
     }
   }
 }
 
-/// An extent that \p Pointer is in, or failing that at the end of.
-const Cargo::KnownRange *Cargo::extentAround(const char *Pointer) const {
+/// A range that \p Pointer is in, or failing that at the end of.
+const PointerResolver::KnownRange *
+PointerResolver::findRange(const char *Pointer) const {
   auto After = std::upper_bound(
-      Extents.begin(), Extents.end(), Pointer,
+      Ranges.begin(), Ranges.end(), Pointer,
       [](const char *At, const KnownRange &E) { return At < E.Begin; });
   const KnownRange *Ending = nullptr;
-  while (After != Extents.begin() && Pointer <= After[-1].RunEnd) {
+  while (After != Ranges.begin() && Pointer <= After[-1].RunEnd) {
     --After;
     if (Pointer < After->End)
       return &*After;
@@ -102,86 +90,74 @@ static bool narrowToArray(const format::Type *Types, uint32_t Type,
   return false;
 }
 
-cudaError_t Cargo::resolve(const PointerSite &From, bool &Resolved) {
-  const format::Node &Target = Kernel->Nodes[From.Via->Target];
-  const auto *Pointer = readAs<const char *>(From.Holder);
-  bool Forward =
-      Target.Forward || Types[From.Via->Type].Kind != TypeKind::Pointer;
-  if (char *Copy = residentCopyOf(Pointer, Pointer + Forward);
-      Copy && Target.Links.empty()) {
-    HostRegion &Added = add(Pointer, Target, From);
-    Added.Begin = Added.End = Pointer;
-    Added.Where = Place::Resident;
-    Added.Offset = reinterpret_cast<uintptr_t>(Copy);
-    Resolved = true;
+cudaError_t PointerResolver::resolve(const PointerSite &Site,
+                                     Resolution &Found) const {
+  assert(Graph && "index() comes first");
+  const format::Type &Type = Graph->typeOf(*Site.Link);
+  const format::Node &Target = Graph->targetOf(*Site.Link);
+  const auto *Pointer = readAs<const char *>(Site.Address);
+  bool Forward = Target.Forward || Type.Kind != TypeKind::Pointer;
+  bool HasPointers = !Target.Links.empty();
+  if (char *Copy = Graph->findResidentCopy(Pointer, Pointer + Forward);
+      Copy && !HasPointers) {
+    Found = {Resolution::InSnapshot, Pointer, Pointer, Copy};
     return cudaSuccess;
   }
-  const KnownRange *In = extentAround(Pointer);
-  Resolved = In && !(Forward && Pointer == In->RunEnd);
-  if (!Resolved)
+  const KnownRange *In = findRange(Pointer);
+  if (!In || (Forward && Pointer == In->RunEnd)) {
+    Found = {};
     return cudaSuccess;
+  }
 
-  const char *Begin = In->RunBegin, *End = In->RunEnd;
-  if (!Target.AccessedOutOfObject && !Target.AddressSignificant) {
-    Begin = Pointer + Target.Accessed.Begin;
-    End = std::min(End, Pointer + Target.Accessed.End);
-  }
-  HostRegion &Added = add(Pointer, Target, From);
-  Added.Begin = Begin;
-  Added.End = End;
-  MustMerge = true;
-  if (!Target.AccessedOutOfObject || (Added.Leaf && Target.Written.empty())) {
-    Added.Leaf |= Pointer + Target.Size > In->RunEnd;
-    addShared(Added);
+  if (!Target.AccessedOutOfObject || (!HasPointers && Target.Written.empty())) {
+    Found = {Resolution::InRegion, In->RunBegin, In->RunEnd};
+    Found.HoldsWholeObject = Pointer + Target.Size <= In->RunEnd;
+    if (!Target.AccessedOutOfObject && !Target.AddressSignificant) {
+      Found.Begin = Pointer + Target.Accessed.Begin;
+      Found.End = std::min(In->RunEnd, Pointer + Target.Accessed.End);
+    }
     return cudaSuccess;
   }
 
   // The kernel goes from element to element, to follow their pointers or to
-  // write them. So it takes knowing where the array is, and not just the
-  // object.
-  Begin = In->Begin;
-  End = In->End;
-  if (!narrowToArray(Types, In->Type, Types[From.Via->Type].Element, Pointer,
-                     Begin, End)) {
-    if (!Added.Leaf)
-      return refuse(*ThePlan,
-                    "it indexes '" + nameOf(From) +
-                        "', which points into captured data, but not to an "
-                        "array of its own type",
-                    "use a std::span");
-    Begin = In->Begin;
-    End = In->End;
-  }
-  Added.Begin = Begin;
-  Added.End = End;
-  if (!Added.Leaf)
-    Added.Leaf = !Seen.insert({Begin, End, Added.Node}).second;
+  // write them. That takes the bounds of the array, and not just of the object
+  // that holds it.
+  Found = {Resolution::InArray, In->Begin, In->End};
+  if (narrowToArray(Graph->Types, In->Type, Type.Element, Pointer, Found.Begin,
+                    Found.End))
+    return cudaSuccess;
+  if (HasPointers)
+    return refuse(*Graph->ThePlan,
+                  "it indexes '" + pathTo(*Graph, Site) +
+                      "', which points into captured data, but not to an "
+                      "array of its own type",
+                  "use a std::span");
+  Found = {Resolution::InArray, In->Begin, In->End};
   return cudaSuccess;
 }
 
-cudaError_t Cargo::refuseUnresolved() {
+cudaError_t
+PointerResolver::checkUnresolved(const std::vector<PointerSite> &Sites) const {
+  const Plan &P = *Graph->ThePlan;
   static const bool Allowed = isEnabled("FERRY_PAGEABLE");
   int Device = 0, CanRead = 0;
-  if (Allowed && !ThePlan->Api.GetDevice(&Device))
-    ThePlan->Api.DeviceGetAttribute(&CanRead, cudaDevAttrPageableMemoryAccess,
-                                    Device);
-  for (const PointerSite &From : Unresolved) {
-    const format::Node &Target = Kernel->Nodes[From.Via->Target];
+  if (Allowed && !P.Api.GetDevice(&Device))
+    P.Api.DeviceGetAttribute(&CanRead, cudaDevAttrPageableMemoryAccess, Device);
+  for (const PointerSite &Site : Sites) {
+    const format::Node &Target = Graph->targetOf(*Site.Link);
     bool Accessed =
         Target.Forward || Target.Backward || Target.AccessedOutOfObject;
-    if (CanRead || !Accessed) {
-      Passed.push_back(From);
+    if (CanRead || !Accessed)
       continue;
-    }
-    if (extentAround(readAs<const char *>(From.Holder)))
-      return refuse(*ThePlan,
-                    "'" + nameOf(From) +
+    if (findRange(readAs<const char *>(Site.Address)))
+      return refuse(P,
+                    "'" + pathTo(*Graph, Site) +
                         "' is a host pointer that is ambiguous: it is the end "
                         "of a captured object, and may be the start of another",
                     "use a std::span or an index, or device memory");
     return refuse(
-        *ThePlan,
-        "'" + nameOf(From) +
+        P,
+        "'" + pathTo(*Graph, Site) +
             "' points to host memory, and Ferry cannot know how much" +
             (Allowed ? " (FERRY_PAGEABLE is set, but this device "
                        "cannot read host memory)"
@@ -189,24 +165,4 @@ cudaError_t Cargo::refuseUnresolved() {
         "use a std::span or a std::vector, or device memory");
   }
   return cudaSuccess;
-}
-
-cudaError_t Cargo::resolvePointers() {
-  // What one pointer leads to can hold the container that another points into.
-  for (bool Progress = true; Progress && !Unresolved.empty();) {
-    Progress = false;
-    indexExtents();
-    size_t Kept = 0;
-    for (size_t I = 0; I < Unresolved.size(); ++I) {
-      PointerSite Pointer = Unresolved[I];
-      bool Resolved = false;
-      FERRY_TRY(resolve(Pointer, Resolved));
-      if (!Resolved)
-        Unresolved[Kept++] = Pointer;
-      Progress |= Resolved;
-      FERRY_TRY(followNewPieces());
-    }
-    Unresolved.resize(Kept);
-  }
-  return refuseUnresolved();
 }

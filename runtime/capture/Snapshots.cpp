@@ -2,6 +2,8 @@
 
 #include "runtime/capture/Snapshots.h"
 
+#include "runtime/capture/BufferPacker.h"
+#include "runtime/capture/GraphWalker.h"
 #include "runtime/capture/LaunchReport.h"
 
 #include <algorithm>
@@ -66,29 +68,36 @@ bool isSettled(const format::VariableRecord &Variable) {
 
 cudaError_t takeSnapshot(const Plan &P, const format::Root &Root,
                          DeviceContext &In, Snapshot &Taken) {
-  Cargo Load;
-  Load.reset(P);
-  uint32_t Variable = Load.addVariable(Root, nullptr);
-  FERRY_TRY(Load.collect(/*ForMappings=*/true));
-  if (Load.writesBack())
+  assert(Root.Kind == format::Route::Cached && "the root has no snapshot");
+  GraphWalker Walker;
+  Walker.reset(P, /*Frame=*/nullptr);
+  RegionId Variable = Walker.addVariable(Root);
+  // Later launches look pointers up in the mappings, which batches are not in.
+  FERRY_TRY(Walker.walk(GraphWalker::Batching::Off));
+  if (Walker.graph().WritesBack)
     return refuse(P,
                   "it may write a part of '" +
                       P.Manifest.Variables[Root.Variable].Name +
                       "', which is [[ferry::manual]]",
                   "drop that attribute or [[ferry::writeback]]");
 
+  Placement Layout;
+  Layout.place(Walker.graph(), /*Prefix=*/0);
+
   RelaxedCapture Relaxed(P.Api);
   cudaStream_t Stream = nullptr;
   FERRY_TRY(In.ownStream(P.Api, Stream));
-  FERRY_TRY(In.allocatePersistent(P.Api, Load.layOut(0), Taken.Buffer));
-  Load.pack(Taken.Buffer->address());
+  FERRY_TRY(
+      In.allocatePersistent(P.Api, Layout.allocationSize(), Taken.Buffer));
+  BufferPacker Packer;
+  Packer.pack(Layout, Taken.Buffer->address());
   // Once it is there, any stream can read it.
-  cudaError_t Error = Load.send(In, nullptr, Stream);
+  cudaError_t Error = Packer.upload(In, nullptr, Stream);
   FERRY_TRY(P.Api.StreamSynchronize(Stream));
   FERRY_TRY(Error);
-  Load.account();
-  Taken.Address = Load.addressOf(Variable);
-  Taken.Mappings = Load.mappings();
+  reportCopies(Walker.graph());
+  Taken.Address = Packer.deviceAddress(Variable);
+  Taken.Mappings = Packer.mappings();
   return cudaSuccess;
 }
 

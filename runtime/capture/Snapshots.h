@@ -4,6 +4,7 @@
 #define FERRY_RUNTIME_CAPTURE_SNAPSHOTS_H
 
 #include "runtime/capture/CaptureGraph.h"
+#include "runtime/memory/DeviceContext.h"
 
 namespace ferry::rt {
 

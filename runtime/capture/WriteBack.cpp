@@ -1,13 +1,16 @@
 //===- WriteBack.cpp - Give the host what a kernel wrote ------------------===//
 //
-// The packed image comes back whole. Its pointers are made the host's again,
-// and it is checked; only then is anything of the host's changed.
+// The staging image comes back whole. Its pointers are turned into host
+// addresses again, and it is checked. Only then is anything of the host's
+// changed.
 //
 //===----------------------------------------------------------------------===//
 
-#include "runtime/capture/CaptureGraph.h"
+#include "runtime/capture/WriteBack.h"
 
+#include "runtime/capture/AccessPaths.h"
 #include "runtime/capture/LaunchReport.h"
+#include "runtime/capture/WriteCheck.h"
 
 #include <algorithm>
 
@@ -15,181 +18,186 @@ using namespace ferry;
 using namespace ferry::rt;
 using format::Interval;
 
-static const char *const AskForWriteBack =
-    "declare it [[ferry::writeback]], or keep it in device memory";
+namespace {
 
-cudaError_t Cargo::checkWrites() {
-  // The host bytes that are marked to come back, for the aliases of them.
-  std::vector<std::pair<const char *, const char *>> Marked;
-  auto IsMarked = [&](const char *Begin, const char *End) {
-    if (Marked.empty()) {
-      Marked.emplace_back(nullptr, nullptr);
-      for (const HostRegion &P : Regions) {
-        auto [First, Last] = elementsOf(P);
-        if (P.WriteBack)
-          Marked.emplace_back(First, Last);
-        for (Interval Member : P.Node->WriteBack)
-          for (const char *At = First; At < Last; At += P.Node->Size)
-            Marked.emplace_back(At + Member.Begin, At + Member.End);
-      }
-      std::sort(Marked.begin(), Marked.end());
-      for (size_t I = 1; I < Marked.size(); ++I)
-        Marked[I].second = std::max(Marked[I].second, Marked[I - 1].second);
-    }
-    auto After = std::upper_bound(
-        Marked.begin(), Marked.end(), Begin,
-        [](const char *At, const auto &Run) { return At < Run.first; });
-    return End <= After[-1].second;
-  };
-
-  for (uint32_t I = 0; I < Regions.size(); ++I) {
-    HostRegion &P = Regions[I];
-    Interval Written = P.Node->Written;
-    if (Written.empty() || (P.Begin == P.End && P.Where != Place::Resident))
-      continue;
-    auto [First, Last] = elementsOf(P);
-    P.WriteBack = P.WriteBack || IsMarked(First + Written.Begin,
-                                          Last - P.Node->Size + Written.End);
-    bool InPart =
-        std::any_of(P.Node->WriteBack.begin(), P.Node->WriteBack.end(),
-                    [&](Interval M) { return M.overlaps(Written); });
-    if ((!P.WriteBack && !InPart) || P.Where != Place::Packed)
-      return refuse(*ThePlan,
-                    "it may write host data through '" + nameOf(I) +
-                        "', but has only a copy of it",
-                    AskForWriteBack);
-    WritesBack = true;
+class WriteBack {
+public:
+  explicit WriteBack(BufferPacker &Packer)
+      : Packer(Packer), Layout(Packer.placement()), Graph(Layout.graph()),
+        ByDeviceAddress(Packer.mappings()) {
+    for (const std::vector<Mapping> *Resident : Graph.Residents)
+      ByDeviceAddress.insert(ByDeviceAddress.end(), Resident->begin(),
+                             Resident->end());
+    std::sort(
+        ByDeviceAddress.begin(), ByDeviceAddress.end(),
+        [](const Mapping &A, const Mapping &B) { return A.Copy < B.Copy; });
   }
-  return cudaSuccess;
+
+  cudaError_t restorePointers();
+  cudaError_t checkUnmarkedMembers();
+  cudaError_t commit(cudaStream_t Stream);
+
+private:
+  const char *toHostAddress(const char *Pointer) const;
+  cudaError_t restore(const PointerSite &Site, RegionId Target);
+  bool isUnchangedOutsideMarks(RegionId Id, const char *Object);
+  void commitStaged(RegionId Id);
+
+  BufferPacker &Packer;
+  const Placement &Layout;
+  const CaptureGraph &Graph;
+  std::vector<Mapping> ByDeviceAddress;
+};
+
+} // namespace
+
+/// The original of \p Pointer if it points into a copy or to its end, and
+/// otherwise \p Pointer itself.
+const char *WriteBack::toHostAddress(const char *Pointer) const {
+  auto After = std::upper_bound(
+      ByDeviceAddress.begin(), ByDeviceAddress.end(), Pointer,
+      [](const char *At, const Mapping &M) { return At < M.Copy; });
+  if (After == ByDeviceAddress.begin())
+    return Pointer;
+  const Mapping &M = After[-1];
+  return Pointer - M.Copy <= M.End - M.Begin ? M.Begin + (Pointer - M.Copy)
+                                             : Pointer;
 }
 
-/// \p Target is the piece that the pointer was moved to, if it was moved.
-cudaError_t Cargo::restorePointers(const PointerSite &From,
-                                   const HostRegion *Target,
-                                   const std::vector<Mapping> &ByCopy) {
-  const HostRegion &Parent = Regions[From.Parent];
-  if (Parent.Where != Place::Packed)
+/// Undoes the relocation at \p Site in the image. \p Target is the region that
+/// the pointer was relocated to, or format::None.
+cudaError_t WriteBack::restore(const PointerSite &Site, RegionId Target) {
+  if (!Layout.of(Site.Parent).isInImage())
     return cudaSuccess;
   bool Changed = false;
-  auto Restore = [&](const char *Holder) {
-    char *Slot = imageOf(Parent, Holder);
-    if (!Slot)
+  Graph.forEachPointer(Site, [&](const char *Field) {
+    char *Staged = Packer.stagedAddress(Site.Parent, Field);
+    if (!Staged)
       return;
-    const auto *Own = readAs<const char *>(Holder);
-    const auto *Now = readAs<const char *>(Slot);
-    auto After = std::upper_bound(
-        ByCopy.begin(), ByCopy.end(), Now,
-        [](const char *At, const Mapping &M) { return At < M.Copy; });
-    if (Target && Own && Now == copyOf(*Target, Own))
-      Now = Own;
-    else if (After != ByCopy.begin() &&
-             Now - After[-1].Copy <= After[-1].End - After[-1].Begin)
-      Now = After[-1].Begin + (Now - After[-1].Copy);
-    Changed |= Now != Own;
-    std::memcpy(Slot, &Now, sizeof Now);
-  };
-  const format::Type &Type = Types[From.Via->Type];
-  if (Type.Kind != format::TypeKind::Container) {
-    Restore(From.Holder);
-    return cudaSuccess;
-  }
+    const auto *Before = readAs<const char *>(Field);
+    const auto *After = readAs<const char *>(Staged);
+    // A relocated pointer can lie outside its copy, as the end of a vector's
+    // capacity does. So no search would find it.
+    bool IsAsPacked = Target != format::None && Before &&
+                      After == Packer.deviceAddress(Target, Before);
+    After = IsAsPacked ? Before : toHostAddress(After);
+    Changed |= After != Before;
+    storeAs(Staged, After);
+  });
 
-  for (uint64_t Offset : Type.Contents.Pointers)
-    Restore(From.Holder + Offset);
-  // A view may be pointed elsewhere, but an owner must keep what it has.
-  if (!Type.Contents.Owns &&
-      Type.Contents.How != format::ContainerLayout::Custom)
+  // A pointer or a view may be pointed elsewhere, but an owner must keep the
+  // elements that it has.
+  const format::Type &Type = Graph.typeOf(*Site.Link);
+  if (Type.Kind != format::TypeKind::Container ||
+      (!Type.Contents.Owns &&
+       Type.Contents.How != format::ContainerLayout::Custom))
     return cudaSuccess;
-  const char *Result = imageOf(Parent, From.Holder), *First = nullptr;
-  if (Result && imageOf(Parent, From.Holder + Type.Size - 1))
-    Changed |= countElements(From.Via->Type, Result, First) !=
-               countElements(From.Via->Type, From.Holder, First);
+  const char *Staged = Packer.stagedAddress(Site.Parent, Site.Address);
+  const char *First = nullptr;
+  if (Staged && Packer.stagedAddress(Site.Parent, Site.Address + Type.Size - 1))
+    Changed |= Graph.countElements(Site.Link->Type, Staged, First) !=
+               Graph.countElements(Site.Link->Type, Site.Address, First);
   if (!Changed)
     return cudaSuccess;
-  return refuse(*ThePlan,
-                "it resized or replaced the container '" + nameOf(From) +
+  return refuse(*Graph.ThePlan,
+                "it resized or replaced the container '" + pathTo(Graph, Site) +
                     "', so nothing was written back",
                 "give it its size on the host, and write only its elements");
 }
 
-cudaError_t Cargo::copyBack(uint32_t Number, bool Commit) {
-  const HostRegion &P = Regions[Number];
-  const format::Node &Node = *P.Node;
-  if (Node.Written.empty() || P.Where != Place::Packed ||
-      (P.WriteBack && !Commit))
-    return cudaSuccess;
-  auto Copy = [&](const char *Begin, const char *End) {
-    Begin = std::max(Begin, P.Begin);
-    End = std::min(End, P.End);
-    if (Begin < End)
-      std::memcpy(const_cast<char *>(Begin), imageOf(P, Begin), End - Begin);
-  };
-  auto [First, Last] = elementsOf(P);
-  if (P.WriteBack && Node.AccessedOutOfObject &&
-      Node.Written.size() == Node.Size) {
-    Copy(P.Begin, P.End);
-    return cudaSuccess;
-  }
+cudaError_t WriteBack::restorePointers() {
+  for (RegionId Id = Graph.Roots.size(); Id < Graph.Regions.size(); ++Id)
+    FERRY_TRY(restore(Graph.Regions[Id].From, Id));
+  for (const PointerSite &Site : Graph.Unrelocated)
+    FERRY_TRY(restore(Site, format::None));
+  return cudaSuccess;
+}
 
-  for (const char *At = First; At < Last;
-       At += std::max<size_t>(Node.Size, 1)) {
-    if (P.WriteBack) {
-      Copy(At + Node.Written.Begin, At + Node.Written.End);
+/// Compares the bytes of \p Object that the kernel may write, and that are in
+/// no member marked [[ferry::writeback]], with their copy.
+bool WriteBack::isUnchangedOutsideMarks(RegionId Id, const char *Object) {
+  const format::Node &Node = *Graph.Regions[Id].Node;
+  int64_t Next = Node.Written.Begin;
+  auto IsUnchangedUpTo = [&](int64_t End) {
+    End = std::min(End, Node.Written.End);
+    return Next >= End ||
+           !std::memcmp(Object + Next, Packer.stagedAddress(Id, Object + Next),
+                        End - Next);
+  };
+  for (Interval Member : Node.WriteBack) {
+    if (!IsUnchangedUpTo(Member.Begin))
+      return false;
+    Next = std::max(Next, Member.End);
+  }
+  return IsUnchangedUpTo(Node.Written.End);
+}
+
+cudaError_t WriteBack::checkUnmarkedMembers() {
+  for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id) {
+    const HostRegion &R = Graph.Regions[Id];
+    if (!R.mayBeWritten() || R.WriteBack || !Layout.of(Id).isInImage())
       continue;
-    }
-    // Only some members come back. The others must be as they were.
-    int64_t Next = Node.Written.Begin;
-    auto IsIntactUpTo = [&](int64_t End) {
-      End = std::min(End, Node.Written.End);
-      return Next >= End ||
-             !std::memcmp(At + Next, imageOf(P, At + Next), End - Next);
-    };
-    bool Intact = true;
-    for (Interval Member : Node.WriteBack) {
-      if (Commit)
-        Copy(At + std::max(Member.Begin, Node.Written.Begin),
-             At + std::min(Member.End, Node.Written.End));
-      else
-        Intact &= IsIntactUpTo(Member.Begin);
-      Next = std::max(Next, Member.End);
-    }
-    if (!Commit && !(Intact && IsIntactUpTo(Node.Written.End)))
-      return refuse(
-          *ThePlan,
-          "it wrote a member of '" + nameOf(Number) +
-              "' that does not come back, so nothing was written back",
-          AskForWriteBack);
+    auto [First, Last] = Graph.elementsOf(R);
+    size_t Stride = std::max<size_t>(R.Node->Size, 1);
+    for (const char *Object = First; Object < Last; Object += Stride)
+      if (!isUnchangedOutsideMarks(Id, Object))
+        return refuse(
+            *Graph.ThePlan,
+            "it wrote a member of '" + pathTo(Graph, Id) +
+                "' that does not come back, so nothing was written back",
+            WriteBackFix);
   }
   return cudaSuccess;
 }
 
-cudaError_t Cargo::writeBack(cudaStream_t Stream) {
-  const Cuda &Api = ThePlan->Api;
-  if (ImageSize)
-    FERRY_TRY(Api.MemcpyAsync(Image.data(), Start, ImageSize,
-                              cudaMemcpyDeviceToHost, Stream));
-  FERRY_TRY(Api.StreamSynchronize(Stream));
+/// Copies the bytes that may be written and are marked, in each element.
+void WriteBack::commitStaged(RegionId Id) {
+  const HostRegion &R = Graph.Regions[Id];
+  const format::Node &Node = *R.Node;
+  auto Copy = [&](const char *Begin, const char *End) {
+    Begin = std::max(Begin, R.Begin);
+    End = std::min(End, R.End);
+    if (Begin < End)
+      std::memcpy(const_cast<char *>(Begin), Packer.stagedAddress(Id, Begin),
+                  End - Begin);
+  };
+  if (R.WriteBack && Node.AccessedOutOfObject &&
+      Node.Written.size() == Node.Size)
+    return Copy(R.Begin, R.End);
 
-  std::vector<Mapping> ByCopy = mappings();
-  for (const std::vector<Mapping> *Resident : Residents)
-    ByCopy.insert(ByCopy.end(), Resident->begin(), Resident->end());
-  std::sort(ByCopy.begin(), ByCopy.end(),
-            [](const Mapping &A, const Mapping &B) { return A.Copy < B.Copy; });
-  for (const HostRegion &P : Regions)
-    if (P.Via)
-      FERRY_TRY(restorePointers({P.Via, P.Holder, P.Parent}, &P, ByCopy));
-  for (const PointerSite &Pointer : Passed)
-    FERRY_TRY(restorePointers(Pointer, nullptr, ByCopy));
-  for (uint32_t I = 0; I < Regions.size(); ++I)
-    FERRY_TRY(copyBack(I, /*Commit=*/false));
+  auto [First, Last] = Graph.elementsOf(R);
+  size_t Stride = std::max<size_t>(Node.Size, 1);
+  for (const char *Object = First; Object < Last; Object += Stride) {
+    if (R.WriteBack) {
+      Copy(Object + Node.Written.Begin, Object + Node.Written.End);
+      continue;
+    }
+    for (Interval Member : Node.WriteBack)
+      Copy(Object + std::max(Member.Begin, Node.Written.Begin),
+           Object + std::min(Member.End, Node.Written.End));
+  }
+}
 
-  for (const HostRegion &P : Regions)
-    if (P.Where == Place::Direct && !P.Node->Written.empty())
-      FERRY_TRY(Api.MemcpyAsync(const_cast<char *>(P.Begin), Start + P.Offset,
-                                P.End - P.Begin, cudaMemcpyDeviceToHost,
-                                Stream));
+cudaError_t WriteBack::commit(cudaStream_t Stream) {
+  const Cuda &Api = Graph.ThePlan->Api;
+  for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id)
+    if (const HostRegion &R = Graph.Regions[Id];
+        R.mayBeWritten() && Layout.of(Id).How == Transfer::Direct)
+      FERRY_TRY(Api.MemcpyAsync(const_cast<char *>(R.Begin),
+                                Packer.deviceAddress(Id, R.Begin), R.size(),
+                                cudaMemcpyDeviceToHost, Stream));
   FERRY_TRY(Api.StreamSynchronize(Stream));
-  for (uint32_t I = 0; I < Regions.size(); ++I)
-    FERRY_TRY(copyBack(I, /*Commit=*/true));
+  for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id)
+    if (Graph.Regions[Id].mayBeWritten() && Layout.of(Id).isInImage())
+      commitStaged(Id);
   return cudaSuccess;
+}
+
+cudaError_t rt::writeBack(BufferPacker &Packer, cudaStream_t Stream) {
+  assert(Packer.placement().graph().WritesBack && "nothing is written back");
+  FERRY_TRY(Packer.download(Stream));
+  WriteBack Steps(Packer);
+  FERRY_TRY(Steps.restorePointers());
+  FERRY_TRY(Steps.checkUnmarkedMembers());
+  return Steps.commit(Stream);
 }

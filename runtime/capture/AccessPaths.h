@@ -1,0 +1,17 @@
+//===- AccessPaths.h - Name captured data as the source does ----*- C++ -*-===//
+
+#ifndef FERRY_RUNTIME_CAPTURE_ACCESSPATHS_H
+#define FERRY_RUNTIME_CAPTURE_ACCESSPATHS_H
+
+#include "runtime/capture/CaptureGraph.h"
+
+namespace ferry::rt {
+
+/// An expression for the pointer at \p Site, such as `net.layers[2].weights`.
+std::string pathTo(const CaptureGraph &Graph, const PointerSite &Site);
+/// The name of a root, or the path to the pointer that leads to the region.
+std::string pathTo(const CaptureGraph &Graph, RegionId Id);
+
+} // namespace ferry::rt
+
+#endif // FERRY_RUNTIME_CAPTURE_ACCESSPATHS_H
