@@ -23,8 +23,8 @@ using namespace ferry;
 namespace {
 /// An attribute's handler is given only the Sema. This is a place in there that
 /// can hold a pointer of ours.
-struct Signpost : TemplateInstantiationCallback {
-  explicit Signpost(FerryConsumer &To) : To(To) {}
+struct SemaHandle : TemplateInstantiationCallback {
+  explicit SemaHandle(FerryConsumer &To) : To(To) {}
   void initialize(const Sema &) override {}
   void finalize(const Sema &) override {}
   void atTemplateBegin(const Sema &,
@@ -35,28 +35,28 @@ struct Signpost : TemplateInstantiationCallback {
 };
 } // namespace
 
-class FerryConsumer::Follower : public SemaConsumer {
-  void InitializeSema(Sema &S) override { Leader = FerryConsumer::of(S); }
-  void follow() {
-    if (Leader)
-      Leader->afterCodeGen();
+class FerryConsumer::PostCodeGenConsumer : public SemaConsumer {
+  void InitializeSema(Sema &S) override { Owner = FerryConsumer::of(S); }
+  void notify() {
+    if (Owner)
+      Owner->afterCodeGen();
   }
   bool HandleTopLevelDecl(DeclGroupRef) override {
-    follow();
+    notify();
     return true;
   }
-  void HandleInlineFunctionDefinition(FunctionDecl *) override { follow(); }
-  void HandleTagDeclDefinition(TagDecl *) override { follow(); }
-  void HandleCXXStaticMemberVarInstantiation(VarDecl *) override { follow(); }
-  void HandleVTable(CXXRecordDecl *) override { follow(); }
+  void HandleInlineFunctionDefinition(FunctionDecl *) override { notify(); }
+  void HandleTagDeclDefinition(TagDecl *) override { notify(); }
+  void HandleCXXStaticMemberVarInstantiation(VarDecl *) override { notify(); }
+  void HandleVTable(CXXRecordDecl *) override { notify(); }
 
-  FerryConsumer *Leader = nullptr;
+  FerryConsumer *Owner = nullptr;
 };
 
 /// Looks through each of the user's files as it is entered.
-class FerryConsumer::OverlayScout : public PPCallbacks {
+class FerryConsumer::OverlayPrescan : public PPCallbacks {
 public:
-  explicit OverlayScout(FerryConsumer &Owner) : Owner(Owner) {}
+  explicit OverlayPrescan(FerryConsumer &Owner) : Owner(Owner) {}
 
   void LexedFileChanged(FileID File, LexedFileChangeReason Reason,
                         SrcMgr::CharacteristicKind Kind, FileID,
@@ -64,7 +64,7 @@ public:
     if (Reason != LexedFileChangeReason::EnterFile || Kind != SrcMgr::C_User)
       return;
     StringRef Text = Owner.CI.getSourceManager().getBufferData(File);
-    Owner.Delaying |= mayHaveOverlays(Text);
+    Owner.DelayCodeGen |= mayHaveOverlays(Text);
   }
 
 private:
@@ -83,7 +83,7 @@ public:
         (File == Owner.CI.getPreprocessor().getPredefinesFileID() ||
          File == Owner.CI.getSourceManager().getMainFileID()) &&
         !std::exchange(Passed, true))
-      Owner.startWatching();
+      Owner.installHooks();
   }
 
 private:
@@ -92,9 +92,9 @@ private:
 };
 
 std::unique_ptr<ASTConsumer> FerryConsumer::create(CompilerInstance &CI,
-                                                   const Options &Chosen) {
-  auto *Made = new FerryConsumer(CI, Chosen);
-  installPassHooks(CI, Chosen, [Made](llvm::Module &M) {
+                                                   const Options &Opts) {
+  auto *Made = new FerryConsumer(CI, Opts);
+  installPassHooks(CI, Opts, [Made](llvm::Module &M) {
     annotate(M, Made->Found, *Made->Types);
   });
   return std::unique_ptr<ASTConsumer>(Made);
@@ -106,53 +106,54 @@ FerryConsumer::surroundForSession(CompilerInstance &CI,
   std::vector<std::unique_ptr<ASTConsumer>> InOrder;
   InOrder.emplace_back(new FerryConsumer(CI, {}));
   InOrder.push_back(std::move(Main));
-  InOrder.push_back(createFollower());
+  InOrder.push_back(createPostCodeGenConsumer());
   return std::make_unique<MultiplexConsumer>(std::move(InOrder));
 }
 
-std::unique_ptr<ASTConsumer> FerryConsumer::createFollower() {
-  return std::make_unique<Follower>();
+std::unique_ptr<ASTConsumer> FerryConsumer::createPostCodeGenConsumer() {
+  return std::make_unique<PostCodeGenConsumer>();
 }
 
 FerryConsumer *FerryConsumer::of(Sema &S) {
   for (const auto &Callback : S.TemplateInstCallbacks)
-    if (auto *Post = dynamic_cast<Signpost *>(Callback.get()))
+    if (auto *Post = dynamic_cast<SemaHandle *>(Callback.get()))
       return &Post->To;
   return nullptr;
 }
 
-FerryConsumer::FerryConsumer(CompilerInstance &CI, const Options &Chosen)
+FerryConsumer::FerryConsumer(CompilerInstance &CI, const Options &Opts)
     : CI(CI), OnDevice(CI.getLangOpts().CUDAIsDevice) {
   CodeGenOptions &CodeGen = CI.getCodeGenOpts();
   ModuleNote &Module = Found.Notes.Module;
   Module.Relocatable = CI.getLangOpts().GPURelocatableDeviceCode;
-  Module.EmbedBitcode = Chosen.EmbedBitcode;
+  Module.EmbedBitcode = Opts.EmbedBitcode;
   if (OnDevice) {
     if (CodeGen.getDebugInfo() == llvm::codegenoptions::NoDebugInfo) {
       // The lowering for libNVVM needs the lines too, and drops them itself.
-      Module.LocationsOnly = !Chosen.UseLibNVVM;
+      Module.LocationsOnly = !Opts.UseLibNVVM;
       CodeGen.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
       CodeGen.DebugColumnInfo = true;
     }
     Module.Libdevice = libdeviceOf(CodeGen);
-    CI.getPreprocessor().addPPCallbacks(std::make_unique<OverlayScout>(*this));
+    CI.getPreprocessor().addPPCallbacks(
+        std::make_unique<OverlayPrescan>(*this));
   }
 }
 
 void FerryConsumer::InitializeSema(Sema &TheSema) {
   S = &TheSema;
   Overlays.emplace(*S);
-  Constants.emplace(*S);
-  S->TemplateInstCallbacks.push_back(std::make_unique<Signpost>(*this));
+  Constexprs.emplace(*S);
+  S->TemplateInstCallbacks.push_back(std::make_unique<SemaHandle>(*this));
   const PreprocessorOptions &Given = CI.getPreprocessorOpts();
   if (Given.Includes.empty() ||
       Given.Includes.front() != "__clang_cuda_runtime_wrapper.h" ||
       !Given.ImplicitPCHInclude.empty())
-    return startWatching();
+    return installHooks();
   S->getPreprocessor().addPPCallbacks(std::make_unique<PreludeEnd>(*this));
 }
 
-void FerryConsumer::startWatching() {
+void FerryConsumer::installHooks() {
   Bodies.start(*S);
   S->getPreprocessor().setTokenWatcher([this](const Token &Next) {
     Bodies.sawToken(Next);
@@ -161,39 +162,39 @@ void FerryConsumer::startWatching() {
     // By the time that another token is lexed outside all functions, the last
     // overlay's declaration is complete.
     if (S->CurContext->isFileContext())
-      settleOverlays();
-    Constants->watch(Next);
+      resolveOverlays();
+    Constexprs->watch(Next);
   });
 }
 
 void FerryConsumer::addOverlay(FunctionDecl &Overlay, Expr &Original,
                                OverlayNote::Claim Mode) {
   Overlays->add(Overlay, Original, Mode);
-  Delaying = true;
+  DelayCodeGen = true;
 }
 
-void FerryConsumer::settleOverlays() {
-  for (const OverlayUse &Use : Overlays->settle())
-    Constants->add(Use);
+void FerryConsumer::resolveOverlays() {
+  for (const OverlayUse &Use : Overlays->resolvePending())
+    Constexprs->add(Use);
 }
 
 void FerryConsumer::beforeCodeGen() {
   ++CodeGenDepth;
   Bodies.suspend();
-  Constants->suspend();
+  Constexprs->suspend();
 }
 
 void FerryConsumer::afterCodeGen() {
   for (auto [D, A] : std::exchange(Hidden, {}))
     D->addAttr(A);
-  if (!--CodeGenDepth && !Finishing)
-    Constants->resume();
+  if (!--CodeGenDepth && !AtEndOfTU)
+    Constexprs->resume();
   Bodies.resume();
 }
 
-void FerryConsumer::generating(
+void FerryConsumer::runCodeGen(
     llvm::function_ref<void(OverlayTable &)> Generate) {
-  settleOverlays();
+  resolveOverlays();
   beforeCodeGen();
   Generate(*Overlays);
   afterCodeGen();
@@ -209,7 +210,7 @@ void FerryConsumer::inspect(Decl &D) {
   auto *F = dyn_cast<FunctionDecl>(&D);
   if (F ? !F->doesThisDeclarationHaveABody() : !isa<VarDecl>(D))
     return;
-  if (!OnDevice && Constants && !Constants->empty())
+  if (!OnDevice && Constexprs && !Constexprs->empty())
     undoFolds(D);
   if (D.isInvalidDecl() || D.isTemplated() || !D.hasAttrs())
     return;
@@ -225,7 +226,7 @@ void FerryConsumer::inspect(Decl &D) {
       !(OnDevice && isDeviceCode(*F) && isAlwaysEmitted(*F)))
     return;
   Roots.insert(F);
-  if (!OnDevice || !Delaying) {
+  if (!OnDevice || !DelayCodeGen) {
     Generated.Functions.insert(F);
     return;
   }
@@ -245,7 +246,7 @@ bool FerryConsumer::HandleTopLevelDecl(DeclGroupRef Group) {
       Bodies.finishedFunction(*F);
   }
   beforeCodeGen();
-  if (!Finishing)
+  if (!AtEndOfTU)
     for (Decl *D : Group)
       inspect(*D);
   return true;
@@ -255,7 +256,7 @@ bool FerryConsumer::HandleTopLevelDecl(DeclGroupRef Group) {
 void FerryConsumer::HandleInterestingDecl(DeclGroupRef Group) {
   if (S)
     beforeCodeGen();
-  if (!Finishing)
+  if (!AtEndOfTU)
     for (Decl *D : Group)
       inspect(*D);
 }
@@ -280,24 +281,24 @@ void FerryConsumer::HandleCXXStaticMemberVarInstantiation(VarDecl *) {
 /// it whatever is not device code by then.
 void FerryConsumer::HandleVTable(CXXRecordDecl *Class) {
   beforeCodeGen();
-  if (!OnDevice || Finishing || S->Diags.hasErrorOccurred() ||
+  if (!OnDevice || AtEndOfTU || S->Diags.hasErrorOccurred() ||
       S->TUKind == TU_Incremental)
     return;
   Generated.VTables.insert(Class->getCanonicalDecl());
   if (std::exchange(RootsForVTables, Roots.size()) == Roots.size())
     return;
-  DeviceCallGraph Reach;
+  DeviceCallGraph Graph;
   for (Decl *Root : Roots)
-    Reach.add(*Root);
-  Reach.run();
-  for (CXXMethodDecl *Overrider : Reach.Overriders)
-    Inference::allowOnDevice(*Overrider);
+    Graph.add(*Root);
+  Graph.run();
+  for (CXXMethodDecl *Overrider : Graph.Overriders)
+    HostDeviceInference::addHostDeviceAttrs(*Overrider);
 }
 
 void FerryConsumer::HandleTranslationUnit(ASTContext &) {
-  Finishing = true;
-  Constants->suspend();
-  settleOverlays();
+  AtEndOfTU = true;
+  Constexprs->suspend();
+  resolveOverlays();
   Types.emplace(*S);
   if (!OnDevice) {
     if (llvm::Error Failure =
@@ -324,13 +325,13 @@ void FerryConsumer::HandleTranslationUnit(ASTContext &) {
   for (Decl *Root : Roots)
     if (Root->hasAttr<CUDAGlobalAttr>())
       describeArguments(*cast<FunctionDecl>(Root), *Types);
-  Prepared Rest =
-      OnDevice ? prepareDevice(*S, CI.getCodeGenOpts(), Roots.getArrayRef(),
-                               *Overlays, Generated, *Types, Found)
-               : prepareHost(*S, *Types, Found);
-  if (!Rest.Needed.empty())
-    Delayed.insert(keepAlive(S->Context, Rest.Needed));
+  PendingDecls Pending =
+      OnDevice ? finalizeDevice(*S, CI.getCodeGenOpts(), Roots.getArrayRef(),
+                                *Overlays, Generated, *Types, Found)
+               : finalizeHost(*S, *Types, Found);
+  if (!Pending.Needed.empty())
+    Delayed.insert(keepAlive(S->Context, Pending.Needed));
   for (FunctionDecl *F :
-       llvm::concat<FunctionDecl *const>(Rest.Resend, Delayed))
+       llvm::concat<FunctionDecl *const>(Pending.DeclsToEmit, Delayed))
     S->Consumer.HandleTopLevelDecl(DeclGroupRef(F));
 }

@@ -20,12 +20,12 @@ namespace ferry {
 class FerryConsumer : public clang::SemaConsumer {
 public:
   static std::unique_ptr<clang::ASTConsumer> create(clang::CompilerInstance &CI,
-                                                    const Options &Chosen);
+                                                    const Options &Opts);
   /// A session generates code and runs the passes by itself, for each cell.
   static std::unique_ptr<clang::ASTConsumer>
   surroundForSession(clang::CompilerInstance &CI,
                      std::unique_ptr<clang::ASTConsumer> Main);
-  static std::unique_ptr<clang::ASTConsumer> createFollower();
+  static std::unique_ptr<clang::ASTConsumer> createPostCodeGenConsumer();
   /// Null if \p S is not compiling CUDA.
   static FerryConsumer *of(clang::Sema &S);
 
@@ -33,18 +33,18 @@ public:
                   OverlayNote::Claim Mode);
   /// For a session: runs \p Generate, while Clang sees the functions as they
   /// are.
-  void generating(llvm::function_ref<void(OverlayTable &)> Generate);
-  bool mayHaveOverlays() const { return Delaying; }
+  void runCodeGen(llvm::function_ref<void(OverlayTable &)> Generate);
+  bool mayHaveOverlays() const { return DelayCodeGen; }
   static bool mayHaveOverlays(llvm::StringRef Source) {
     return Source.contains("overlay") && Source.contains("ferry");
   }
 
 private:
-  class Follower;
-  class OverlayScout;
+  class PostCodeGenConsumer;
+  class OverlayPrescan;
   class PreludeEnd;
 
-  FerryConsumer(clang::CompilerInstance &CI, const Options &Chosen);
+  FerryConsumer(clang::CompilerInstance &CI, const Options &Opts);
 
   void InitializeSema(clang::Sema &TheSema) override;
   clang::ASTMutationListener *GetASTMutationListener() override {
@@ -58,18 +58,18 @@ private:
   void HandleVTable(clang::CXXRecordDecl *Class) override;
   void HandleTranslationUnit(clang::ASTContext &) override;
 
-  void startWatching();
+  void installHooks();
   void beforeCodeGen();
   void afterCodeGen();
   void inspect(clang::Decl &D);
-  void settleOverlays();
+  void resolveOverlays();
 
   clang::CompilerInstance &CI;
   const bool OnDevice;
   clang::Sema *S = nullptr;
-  BodyTracker Bodies;
+  FunctionBodyTracker Bodies;
   std::optional<OverlayTable> Overlays;
-  std::optional<StandIns> Constants;
+  std::optional<ConstexprOverlays> Constexprs;
   std::optional<TypeDescriber> Types;
   Findings Found;
 
@@ -77,7 +77,7 @@ private:
   llvm::SetVector<clang::Decl *> Roots;
   /// An overlay can change code that came before it, so once one is in sight,
   /// code generation is kept waiting until the end of the file.
-  bool Delaying = false;
+  bool DelayCodeGen = false;
   llvm::SetVector<clang::FunctionDecl *> Delayed;
   AlreadyGenerated Generated;
   llvm::SmallVector<std::pair<clang::Decl *, clang::Attr *>> Hidden;
@@ -85,7 +85,7 @@ private:
   size_t RootsForVTables = 0;
 
   unsigned CodeGenDepth = 0;
-  bool Finishing = false;
+  bool AtEndOfTU = false;
 };
 
 } // namespace ferry

@@ -13,12 +13,13 @@
 using namespace clang;
 using namespace ferry;
 
-Prepared ferry::prepareDevice(Sema &S, const CodeGenOptions &CodeGen,
-                              ArrayRef<Decl *> Roots, OverlayTable &Overlays,
-                              const AlreadyGenerated &Done,
-                              TypeDescriber &Types, Findings &Found) {
-  Inference Infer(S);
-  DeviceCallGraph Reach([&](Mention &M) {
+PendingDecls ferry::finalizeDevice(Sema &S, const CodeGenOptions &CodeGen,
+                                   ArrayRef<Decl *> Roots,
+                                   OverlayTable &Overlays,
+                                   const AlreadyGenerated &Done,
+                                   TypeDescriber &Types, Findings &Found) {
+  HostDeviceInference Infer(S);
+  DeviceCallGraph Graph([&](FunctionUse &M) {
     const auto *Method = dyn_cast<CXXMethodDecl>(M.Function);
     if (Method && Method->isVirtual() && !Method->isPureVirtual() &&
         !isDeviceCode(*Method) && !M.Reference &&
@@ -33,42 +34,43 @@ Prepared ferry::prepareDevice(Sema &S, const CodeGenOptions &CodeGen,
     bool Follow = Infer.prepare(M);
     if (Use || (Use = Overlays.find(*M.Function)))
       for (; Use; Use = Overlays.find(*Use->Overlay))
-        Reach.add(*Use->Overlay);
+        Graph.add(*Use->Overlay);
     return Follow;
   });
   for (Decl *Root : Roots)
-    Reach.add(*Root);
+    Graph.add(*Root);
   for (const OverlayUse &Use : Overlays.uses())
-    Reach.add(*Use.Overlay);
-  Reach.run();
+    Graph.add(*Use.Overlay);
+  Graph.run();
 
   if (!Overlays.empty()) {
-    Infer.Resend.insert_range(applyOverlays(
-        S, Overlays, Reach, Done.Functions,
+    Infer.DeclsToEmit.insert_range(applyOverlays(
+        S, Overlays, Graph, Done.Functions,
         CodeGen.OptimizationRemark.patternMatches("ferry-overlays") ||
             CodeGen.OptimizationRemarkMissed.patternMatches("ferry-overlays")));
   }
-  for (auto &[F, Mentions] : Reach.Functions)
+  for (auto &[F, Uses] : Graph.Functions)
     if (!Done.Functions.contains(F))
       Infer.markUnsupported(*F);
 
   // Looking for a container's traits instantiates them, which is best not left
   // until code generation is over.
-  for (VarDecl *Variable : Reach.Variables)
+  for (VarDecl *Variable : Graph.Variables)
     if (!Variable->isConstexpr() && !Variable->hasAttr<CUDADeviceAttr>())
       Types.describe(Variable->getType());
 
   Found.Inferred = std::move(Infer.Inferred);
   Found.Overlays = Overlays.uses();
-  Prepared Result = {std::move(Infer.Resend), {}, {}};
-  llvm::append_range(Result.Reached, llvm::make_first_range(Reach.Functions));
-  llvm::append_range(Result.Reached, Reach.Variables);
+  PendingDecls Result = {std::move(Infer.DeclsToEmit), {}, {}};
+  llvm::append_range(Result.Reached, llvm::make_first_range(Graph.Functions));
+  llvm::append_range(Result.Reached, Graph.Variables);
   for (const OverlayUse &Use : Found.Overlays)
     Result.Needed.push_back(Use.Overlay);
   return Result;
 }
 
-Prepared ferry::prepareHost(Sema &S, TypeDescriber &Types, Findings &Found) {
+PendingDecls ferry::finalizeHost(Sema &S, TypeDescriber &Types,
+                                 Findings &Found) {
   std::vector<format::Variable> Wanted;
   for (const ManifestNote &Note : Found.Notes.Manifests) {
     format::Manifest Manifest;

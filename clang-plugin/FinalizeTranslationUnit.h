@@ -17,9 +17,9 @@ struct AlreadyGenerated {
   llvm::DenseSet<const clang::Decl *> Functions, VTables;
 };
 
-struct Prepared {
+struct PendingDecls {
   /// What code generation has passed over, and must be shown again.
-  llvm::SetVector<clang::FunctionDecl *> Resend;
+  llvm::SetVector<clang::FunctionDecl *> DeclsToEmit;
   /// All that the roots may come to need.
   std::vector<clang::Decl *> Reached;
   /// What must be generated though no code may name it.
@@ -27,13 +27,16 @@ struct Prepared {
 };
 
 /// Makes device code of all that \p Roots may call, with its overlays.
-Prepared prepareDevice(clang::Sema &S, const clang::CodeGenOptions &CodeGen,
-                       llvm::ArrayRef<clang::Decl *> Roots,
-                       OverlayTable &Overlays, const AlreadyGenerated &Done,
-                       TypeDescriber &Types, Findings &Found);
+PendingDecls finalizeDevice(clang::Sema &S,
+                            const clang::CodeGenOptions &CodeGen,
+                            llvm::ArrayRef<clang::Decl *> Roots,
+                            OverlayTable &Overlays,
+                            const AlreadyGenerated &Done, TypeDescriber &Types,
+                            Findings &Found);
 
 /// Finds the variables and the containers that the manifests in \p Found name.
-Prepared prepareHost(clang::Sema &S, TypeDescriber &Types, Findings &Found);
+PendingDecls finalizeHost(clang::Sema &S, TypeDescriber &Types,
+                          Findings &Found);
 
 } // namespace ferry
 

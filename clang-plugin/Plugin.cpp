@@ -42,8 +42,8 @@ class BeforeCodeGen : public PluginASTAction {
       error(CI.getDiagnostics(), {}, toString(Parsed.takeError()));
       return false;
     }
-    Chosen = *Parsed;
-    if (Chosen.Help && !CI.getLangOpts().CUDAIsDevice)
+    Opts = *Parsed;
+    if (Opts.Help && !CI.getLangOpts().CUDAIsDevice)
       Options::printHelp(llvm::outs());
     return true;
   }
@@ -56,21 +56,21 @@ class BeforeCodeGen : public PluginASTAction {
     if (!CI.getLangOpts().CUDA || CI.getLangOpts().HIP)
       return std::make_unique<ASTConsumer>();
     std::vector<std::unique_ptr<ASTConsumer>> InOrder;
-    if (Chosen.CheckToolkit)
+    if (Opts.CheckToolkit)
       InOrder.push_back(checkToolkit(CI));
-    if (Chosen.InMemory)
-      InOrder.push_back(startDeviceSide(CI, Chosen));
-    if (!Chosen.Cache.empty())
-      InOrder.push_back(useHeaderCache(CI, Chosen));
+    if (Opts.InMemory)
+      InOrder.push_back(startDeviceCompilations(CI, Opts));
+    if (!Opts.Cache.empty())
+      InOrder.push_back(usePreambleCache(CI, Opts));
     InOrder.push_back(completeDependencies(CI));
     llvm::erase(InOrder, nullptr);
     if (InOrder.empty())
-      return FerryConsumer::create(CI, Chosen);
-    InOrder.push_back(FerryConsumer::create(CI, Chosen));
+      return FerryConsumer::create(CI, Opts);
+    InOrder.push_back(FerryConsumer::create(CI, Opts));
     return std::make_unique<MultiplexConsumer>(std::move(InOrder));
   }
 
-  Options Chosen;
+  Options Opts;
 };
 
 class AfterCodeGen : public PluginASTAction {
@@ -81,7 +81,7 @@ class AfterCodeGen : public PluginASTAction {
   }
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &,
                                                  StringRef) override {
-    return FerryConsumer::createFollower();
+    return FerryConsumer::createPostCodeGenConsumer();
   }
 };
 

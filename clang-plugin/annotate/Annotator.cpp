@@ -57,7 +57,7 @@ ferry::describeArguments(const FunctionDecl &Kernel, TypeDescriber &Types) {
     Added.Name = Parameter->getName();
     if (Added.Name.empty())
       Added.Name = "argument " + std::to_string(Arguments.size());
-    if (Types.mattersAsArgument(Parameter->getType()))
+    if (Types.needsDescription(Parameter->getType()))
       Added.Type = Types.describeParameter(*Parameter);
   }
   return Arguments;
@@ -171,7 +171,7 @@ void Annotator::annotateOnDevice(llvm::Function &Code, const FunctionDecl &F) {
     Code.setMetadata(SystemFunctionTag, Tag);
   if (Code.hasKernelCallingConv())
     Notes.Kernels.push_back(
-        {&Code, placeOf(Defined), describeArguments(Defined, Types)});
+        {&Code, locationOf(Defined), describeArguments(Defined, Types)});
   if (isLambdaCallOperator(&F))
     annotateClosure(Code, cast<CXXMethodDecl>(F));
   if (std::optional<InlineNote> Inlining = inliningOf(F)) {
@@ -190,7 +190,8 @@ void Annotator::annotateHost() {
   for (auto [Global, D] : Declarations) {
     const auto *Kernel = dyn_cast<FunctionDecl>(D);
     if (Kernel && Kernel->hasAttr<CUDAGlobalAttr>() && !Global->isDeclaration())
-      Notes.Kernels.push_back({cast<llvm::Function>(Global), placeOf(*Kernel),
+      Notes.Kernels.push_back({cast<llvm::Function>(Global),
+                               locationOf(*Kernel),
                                describeArguments(*Kernel, Types)});
   }
   for (auto [Type, Contents] : Found.ContentsFunctions)

@@ -90,7 +90,7 @@ format::Variable ferry::describeVariable(const VarDecl &Any,
   Info.Name = nameOf(Variable);
   Info.Recipe = recipeOf(Variable);
   Info.Type = Types.describeVariable(Variable.getType());
-  Info.Place = placeOf(Variable);
+  Info.Place = locationOf(Variable);
   Info.Constant = isImmutable(Variable);
   Info.Manual = isManual(Variable);
   Info.WriteBack = isWriteBack(Variable);

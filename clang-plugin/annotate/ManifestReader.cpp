@@ -52,12 +52,12 @@ ferry::readDeviceManifests(clang::CompilerInstance &CI) {
           findBlobs(format::BlobKind::Manifest, Image);
       ManifestNote Note = {Image.Architecture,
                            Blobs.empty() ? "" : Blobs.front()};
-      auto Twin = find_if(Manifests, [&](const ManifestNote &Other) {
+      auto SameArch = find_if(Manifests, [&](const ManifestNote &Other) {
         return Other.Architecture == Note.Architecture;
       });
-      if (Twin == Manifests.end())
+      if (SameArch == Manifests.end())
         Manifests.push_back(std::move(Note));
-      else if (Twin->Bytes != Note.Bytes)
+      else if (SameArch->Bytes != Note.Bytes)
         return createStringError(
             "kernels read other host data on one variant of sm_%u than on "
             "another, and a launch cannot tell which it runs; build for one",

@@ -236,7 +236,7 @@ uint32_t TypeDescriber::describeParameter(const ParmVarDecl &Parameter) {
   return Number;
 }
 
-bool TypeDescriber::mattersAsArgument(QualType Written) {
+bool TypeDescriber::needsDescription(QualType Written) {
   QualType T = Context.getBaseElementType(Written.getCanonicalType())
                    .getUnqualifiedType();
   if (T->isReferenceType())
@@ -244,15 +244,16 @@ bool TypeDescriber::mattersAsArgument(QualType Written) {
   const CXXRecordDecl *Class = T->getAsCXXRecordDecl();
   if (!Class || !Class->hasDefinition() || Class->isInvalidDecl())
     return false;
-  if (auto Known = Matters.find(T.getTypePtr()); Known != Matters.end())
+  if (auto Known = NeedsDescription.find(T.getTypePtr());
+      Known != NeedsDescription.end())
     return Known->second;
 
   auto Any = [&](auto Parts) {
     return llvm::any_of(Parts, [&](const auto &Part) {
       if constexpr (std::is_pointer_v<std::decay_t<decltype(Part)>>)
-        return mattersAsArgument(Part->getType());
+        return needsDescription(Part->getType());
       else
-        return mattersAsArgument(Part.getType());
+        return needsDescription(Part.getType());
     });
   };
   bool Result = isStandardContainer(*Class) || Any(Class->fields()) ||
@@ -264,6 +265,6 @@ bool TypeDescriber::mattersAsArgument(QualType Written) {
               });
   // A variant keeps some alternatives in untyped storage.
   for (QualType Alternative : standardAlternatives(*Class))
-    Result |= mattersAsArgument(Alternative);
-  return Matters[T.getTypePtr()] = Result;
+    Result |= needsDescription(Alternative);
+  return NeedsDescription[T.getTypePtr()] = Result;
 }

@@ -28,7 +28,7 @@ public:
 
   /// Whether an argument of this type could lead to host data, or has a closure
   /// in it that could differ between the sides.
-  bool mattersAsArgument(clang::QualType T);
+  bool needsDescription(clang::QualType T);
 
   const std::vector<format::Type> &types() const { return Types; }
   /// For each user-defined container, its number and its class.
@@ -53,7 +53,7 @@ private:
   clang::NamespaceDecl *FerryNamespace;
   std::vector<format::Type> Types;
   llvm::DenseMap<std::pair<const clang::Type *, unsigned>, uint32_t> Numbers;
-  llvm::DenseMap<const clang::Type *, bool> Matters;
+  llvm::DenseMap<const clang::Type *, bool> NeedsDescription;
   llvm::MapVector<uint32_t, clang::QualType> Custom;
 };
 

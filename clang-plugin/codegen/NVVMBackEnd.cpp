@@ -66,7 +66,7 @@ static void unlinkLibdevice(Module &M, StringRef Path) {
 }
 
 std::function<void(Module &)> ferry::useLibNVVM(clang::CompilerInstance &CI,
-                                                const Options &Chosen) {
+                                                const Options &Opts) {
   clang::CodeGenOptions &CodeGen = CI.getCodeGenOpts();
   Dl_info Self;
   dladdr(reinterpret_cast<void *>(&writePTX), &Self);
@@ -77,7 +77,7 @@ std::function<void(Module &)> ferry::useLibNVVM(clang::CompilerInstance &CI,
 
   nvvm::Job Wanted;
   Wanted.With = nvvm::Toolkit::around(libdeviceOf(CodeGen));
-  Wanted.With.LibNVVM = Chosen.LibNVVM;
+  Wanted.With.LibNVVM = Opts.LibNVVM;
   Wanted.For.Architecture = CI.getTargetOpts().CPU;
   Wanted.For.FlushDenormals =
       CodeGen.FP32DenormalMode.Output != DenormalMode::IEEE;

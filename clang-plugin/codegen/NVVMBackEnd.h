@@ -19,7 +19,7 @@ namespace ferry {
 /// Makes \p CI write libNVVM's PTX. \returns what is to be called with the
 /// module once Ferry's early passes are done, and before any other.
 std::function<void(llvm::Module &)> useLibNVVM(clang::CompilerInstance &CI,
-                                               const Options &Chosen);
+                                               const Options &Opts);
 
 } // namespace ferry
 

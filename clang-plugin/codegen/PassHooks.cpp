@@ -44,14 +44,14 @@ std::string ferry::libdeviceOf(const clang::CodeGenOptions &CodeGen) {
   return "";
 }
 
-void ferry::installPassHooks(clang::CompilerInstance &CI, const Options &Chosen,
+void ferry::installPassHooks(clang::CompilerInstance &CI, const Options &Opts,
                              const std::function<void(Module &)> &Annotate) {
   clang::CodeGenOptions &CodeGen = CI.getCodeGenOpts();
-  bool AnnotateOnly = Chosen.AnnotateOnly;
+  bool AnnotateOnly = Opts.AnnotateOnly;
   bool WantsCode =
       is_contained({clang::frontend::EmitAssembly, clang::frontend::EmitObj},
                    CI.getFrontendOpts().ProgramAction);
-  bool ForLibNVVM = Chosen.UseLibNVVM && CI.getLangOpts().CUDAIsDevice;
+  bool ForLibNVVM = Opts.UseLibNVVM && CI.getLangOpts().CUDAIsDevice;
   if (AnnotateOnly && WantsCode)
     error(CI.getDiagnostics(), {},
           "annotate-only leaves IR that is not finished, so it needs "
@@ -66,7 +66,7 @@ void ferry::installPassHooks(clang::CompilerInstance &CI, const Options &Chosen,
     CodeGen.DisableLLVMPasses = true;
   std::function<void(Module &)> BackEnd;
   if (ForLibNVVM && WantsCode)
-    BackEnd = useLibNVVM(CI, Chosen);
+    BackEnd = useLibNVVM(CI, Opts);
 
   CodeGen.PassBuilderCallbacks.emplace_back(
       [=, &CodeGen](PassBuilder &Builder) {

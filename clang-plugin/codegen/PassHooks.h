@@ -19,7 +19,7 @@ namespace ferry {
 
 /// Has \p Annotate called on the module as code generation leaves it. Then
 /// Ferry's passes run, or with annotate-only no passes at all.
-void installPassHooks(clang::CompilerInstance &CI, const Options &Chosen,
+void installPassHooks(clang::CompilerInstance &CI, const Options &Opts,
                       const std::function<void(llvm::Module &)> &Annotate);
 
 /// The libdevice that the driver has found. Empty on the host side.

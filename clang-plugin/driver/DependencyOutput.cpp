@@ -93,14 +93,14 @@ struct Preprocess : PreprocessorFrontendAction {
 };
 
 llvm::Expected<std::vector<DeviceCommand>>
-deviceCommandsOf(const DriverLine &Line) {
+deviceCommandsOf(const DriverCommandLine &Line) {
   llvm::Expected<std::vector<std::string>> Arguments = Line.pluginArguments();
   if (!Arguments)
     return Arguments.takeError();
-  llvm::Expected<Options> Chosen = Options::parse(*Arguments);
-  if (!Chosen)
-    return Chosen.takeError();
-  return Line.deviceCommands(Chosen->Architectures);
+  llvm::Expected<Options> Opts = Options::parse(*Arguments);
+  if (!Opts)
+    return Opts.takeError();
+  return Line.deviceCommands(Opts->Architectures);
 }
 
 } // namespace
@@ -127,8 +127,9 @@ void ferry::markPreprocessedOutput(Preprocessor &PP, SourceLocation At) {
       Sources.getFileEntryRefForID(Sources.getMainFileID());
   if (!Main || !llvm::sys::fs::is_regular_file(Main->getName()))
     return;
-  std::optional<DriverLine> Line = expectedToOptional(
-      DriverLine::read(Main->getName(), PP.getTargetInfo().getTriple().str()));
+  std::optional<DriverCommandLine> Line =
+      expectedToOptional(DriverCommandLine::read(
+          Main->getName(), PP.getTargetInfo().getTriple().str()));
   if (!Line || !Line->onlyPreprocesses())
     return;
 

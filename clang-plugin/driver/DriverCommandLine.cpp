@@ -118,8 +118,8 @@ DeviceCommand describe(std::shared_ptr<CompilerInvocation> Job,
 
 } // namespace
 
-llvm::Expected<DriverLine> DriverLine::read(StringRef Input,
-                                            StringRef HostTriple) {
+llvm::Expected<DriverCommandLine>
+DriverCommandLine::read(StringRef Input, StringRef HostTriple) {
   llvm::BumpPtrAllocator Memory;
   llvm::StringSaver Saver(Memory);
   llvm::Expected<WordList> Original = readCommandLine(Saver);
@@ -141,7 +141,7 @@ llvm::Expected<DriverLine> DriverLine::read(StringRef Input,
         }))
       Each->render(Parsed, Kept);
 
-  DriverLine Line;
+  DriverCommandLine Line;
   Line.Input = Input;
   Line.HostTriple = HostTriple;
   Line.Words.assign(Kept.begin(), Kept.end());
@@ -151,16 +151,16 @@ llvm::Expected<DriverLine> DriverLine::read(StringRef Input,
   return Line;
 }
 
-llvm::Error DriverLine::forEachJob(ArrayRef<std::string> More,
-                                   JobVisitor Visit) const {
+llvm::Error DriverCommandLine::forEachJob(ArrayRef<std::string> More,
+                                          JobVisitor Visit) const {
   WordList Line;
   for (const std::string &Word : llvm::concat<const std::string>(Words, More))
     Line.push_back(Word.c_str());
   Line.append({"-S", "-x", "cuda", "--", Input.c_str()});
 
   DiagnosticOptions Quiet;
-  TextDiagnosticBuffer Said;
-  DiagnosticsEngine Diagnostics(DiagnosticIDs::create(), Quiet, &Said,
+  TextDiagnosticBuffer Buffer;
+  DiagnosticsEngine Diagnostics(DiagnosticIDs::create(), Quiet, &Buffer,
                                 /*ShouldOwnClient=*/false);
   driver::Driver Driver(llvm::sys::fs::getMainExecutable(Line[0], nullptr),
                         HostTriple, Diagnostics);
@@ -176,12 +176,13 @@ llvm::Error DriverLine::forEachJob(ArrayRef<std::string> More,
         Visit(std::move(Parsed), Plan->getArgs());
     }
   }
-  return Said.err_begin() == Said.err_end()
+  return Buffer.err_begin() == Buffer.err_end()
              ? llvm::Error::success()
-             : createStringError(Said.err_begin()->second);
+             : createStringError(Buffer.err_begin()->second);
 }
 
-llvm::Expected<std::vector<std::string>> DriverLine::pluginArguments() const {
+llvm::Expected<std::vector<std::string>>
+DriverCommandLine::pluginArguments() const {
   std::vector<std::string> Arguments;
   if (llvm::Error Failure = forEachJob(
           {"--cuda-host-only", "-o", "-"}, [&](const auto &Job, const auto &) {
@@ -192,7 +193,7 @@ llvm::Expected<std::vector<std::string>> DriverLine::pluginArguments() const {
 }
 
 llvm::Expected<std::vector<DeviceCommand>>
-DriverLine::deviceCommands(ArrayRef<std::string> Architectures) const {
+DriverCommandLine::deviceCommands(ArrayRef<std::string> Architectures) const {
   std::vector<DeviceCommand> Commands;
   auto Ask = [&](const std::string &For,
                  ArrayRef<std::string> More) -> llvm::Error {

@@ -30,10 +30,10 @@ struct DeviceCommand {
 };
 
 /// The driver's command line, for one of its inputs.
-class DriverLine {
+class DriverCommandLine {
 public:
-  static llvm::Expected<DriverLine> read(llvm::StringRef Input,
-                                         llvm::StringRef HostTriple);
+  static llvm::Expected<DriverCommandLine> read(llvm::StringRef Input,
+                                                llvm::StringRef HostTriple);
 
   /// Whether it has -E.
   bool onlyPreprocesses() const { return OnlyPreprocesses; }

@@ -41,25 +41,25 @@ using namespace ferry;
 
 namespace {
 
-struct DeviceSide {
-  explicit DeviceSide(DeviceCommand Given)
-      : Command(std::move(Given)), Said(Command.Frontend->getDiagnosticOpts()) {
-  }
+struct DeviceJob {
+  explicit DeviceJob(DeviceCommand Given)
+      : Command(std::move(Given)),
+        Diags(Command.Frontend->getDiagnosticOpts()) {}
   void run(const nvvm::Toolkit &Tools);
 
   DeviceCommand Command;
   bool WantsCode = true;
-  DiagnosticBuffer Said;
+  DiagnosticBuffer Diags;
   std::shared_ptr<HeaderList> Read;
   SmallString<0> PTX;
   std::string Cubin, AssemblerLog;
   llvm::thread Worker;
 };
 
-class DeviceSides : public ASTConsumer {
+class DeviceJobs : public ASTConsumer {
 public:
-  DeviceSides(CompilerInstance &Host, std::vector<DeviceCommand> Commands);
-  ~DeviceSides() override { wait(); }
+  DeviceJobs(CompilerInstance &Host, std::vector<DeviceCommand> Commands);
+  ~DeviceJobs() override { wait(); }
 
 private:
   void HandleTranslationUnit(ASTContext &) override;
@@ -68,18 +68,18 @@ private:
   llvm::Error writeFatbin();
 
   CompilerInstance &Host;
-  DiagnosticBuffer *HostSaid;
-  std::list<DeviceSide> Sides;
+  DiagnosticBuffer *HostDiags;
+  std::list<DeviceJob> Jobs;
   nvvm::Toolkit Tools;
 };
 
 } // namespace
 
-void DeviceSide::run(const nvvm::Toolkit &Tools) {
+void DeviceJob::run(const nvvm::Toolkit &Tools) {
   noteBottomOfStack();
   auto Device = std::make_unique<CompilerInstance>(Command.Frontend);
-  Device->createVirtualFileSystem(llvm::vfs::getRealFileSystem(), &Said);
-  Device->createDiagnostics(&Said, /*ShouldOwnClient=*/false);
+  Device->createVirtualFileSystem(llvm::vfs::getRealFileSystem(), &Diags);
+  Device->createDiagnostics(&Diags, /*ShouldOwnClient=*/false);
   Device->setVerboseOutputStream(std::make_unique<llvm::raw_null_ostream>());
   Device->setOutputStream(std::make_unique<llvm::raw_svector_ostream>(PTX));
   if (Read)
@@ -129,12 +129,12 @@ static void applyBackEndOptions(const FrontendOptions &Device,
   }
 }
 
-DeviceSides::DeviceSides(CompilerInstance &Host,
-                         std::vector<DeviceCommand> Commands)
+DeviceJobs::DeviceJobs(CompilerInstance &Host,
+                       std::vector<DeviceCommand> Commands)
     : Host(Host) {
   DiagnosticsEngine &Diagnostics = Host.getDiagnostics();
   auto Recorder = std::make_unique<DiagnosticBuffer>(Host.getDiagnosticOpts());
-  HostSaid = Recorder.get();
+  HostDiags = Recorder.get();
   Recorder->BeginSourceFile(Host.getLangOpts(), &Host.getPreprocessor());
   DiagnosticConsumer *Printer = Diagnostics.getClient();
   Diagnostics.setClient(
@@ -166,32 +166,32 @@ DeviceSides::DeviceSides(CompilerInstance &Host,
     Device.getLangOpts().CUID = Host.getLangOpts().CUID;
     Device.getDiagnosticOpts().ShowColors = Host.getDiagnosticOpts().ShowColors;
     Device.getDependencyOutputOpts() = {};
-    DeviceSide &Side = Sides.emplace_back(std::move(Each));
-    Side.WantsCode = WantsCode;
+    DeviceJob &Job = Jobs.emplace_back(std::move(Each));
+    Job.WantsCode = WantsCode;
     if (!Host.getDependencyOutputOpts().OutputFile.empty())
-      Side.Read = std::make_shared<HeaderList>();
+      Job.Read = std::make_shared<HeaderList>();
   }
   // A thread's heap would otherwise grow by a system call for each page.
   mallopt(M_TOP_PAD, 16 << 20);
   // Its first call is not safe on two threads.
   getAttributePluginInstances();
-  for (DeviceSide &Side : Sides)
-    Side.Worker = llvm::thread(std::optional<unsigned>(DesiredStackSize),
-                               [this, &Side] { Side.run(Tools); });
+  for (DeviceJob &Job : Jobs)
+    Job.Worker = llvm::thread(std::optional<unsigned>(DesiredStackSize),
+                              [this, &Job] { Job.run(Tools); });
 }
 
-void DeviceSides::wait() {
-  for (DeviceSide &Side : Sides)
-    if (Side.Worker.joinable())
-      Side.Worker.join();
+void DeviceJobs::wait() {
+  for (DeviceJob &Job : Jobs)
+    if (Job.Worker.joinable())
+      Job.Worker.join();
 }
 
-llvm::Error DeviceSides::writeFatbin() {
+llvm::Error DeviceJobs::writeFatbin() {
   std::vector<format::NewImage> Images;
-  for (const DeviceSide &Side : Sides) {
-    Images.push_back({Side.Command.Architecture, Side.Cubin});
-    if (Side.Command.KeepPTX)
-      Images.push_back({Side.Command.Architecture, Side.PTX.str()});
+  for (const DeviceJob &Job : Jobs) {
+    Images.push_back({Job.Command.Architecture, Job.Cubin});
+    if (Job.Command.KeepPTX)
+      Images.push_back({Job.Command.Architecture, Job.PTX.str()});
   }
   std::string Bytes, Problem;
   if (!format::writeFatbin(Images, Bytes, Problem))
@@ -210,21 +210,21 @@ llvm::Error DeviceSides::writeFatbin() {
   return llvm::errorCodeToError(Failure);
 }
 
-void DeviceSides::HandleTranslationUnit(ASTContext &) {
+void DeviceJobs::HandleTranslationUnit(ASTContext &) {
   // The host side is done first, and can use the time.
-  if (Sides.front().WantsCode)
+  if (Jobs.front().WantsCode)
     nvvm::warmUpAssembler(Tools);
   wait();
   llvm::StringSet<> Shown;
-  HostSaid->printNew(llvm::nulls(), Shown);
+  HostDiags->printNew(llvm::nulls(), Shown);
   SmallVector<StringRef> Failed;
-  for (const DeviceSide &Side : Sides) {
-    Side.Said.printNew(llvm::errs(), Shown);
-    llvm::errs() << Side.AssemblerLog;
-    if (Side.Said.getNumErrors())
-      Failed.push_back(Side.Command.Architecture);
-    if (Side.Read)
-      for (const auto &[Name, IsSystem] : Side.Read->Headers)
+  for (const DeviceJob &Job : Jobs) {
+    Job.Diags.printNew(llvm::errs(), Shown);
+    llvm::errs() << Job.AssemblerLog;
+    if (Job.Diags.getNumErrors())
+      Failed.push_back(Job.Command.Architecture);
+    if (Job.Read)
+      for (const auto &[Name, IsSystem] : Job.Read->Headers)
         addDependency(Host, Name, IsSystem);
   }
   DiagnosticsEngine &Diagnostics = Host.getDiagnostics();
@@ -234,13 +234,13 @@ void DeviceSides::HandleTranslationUnit(ASTContext &) {
     error(Diagnostics, {},
           "the device side did not compile for " + llvm::join(Failed, ", "));
   else if (llvm::Error Failure =
-               Sides.front().WantsCode ? writeFatbin() : llvm::Error::success())
+               Jobs.front().WantsCode ? writeFatbin() : llvm::Error::success())
     error(Diagnostics, {},
           "cannot make the fatbin: " + toString(std::move(Failure)));
 }
 
-std::unique_ptr<ASTConsumer> ferry::startDeviceSide(CompilerInstance &Host,
-                                                    const Options &Chosen) {
+std::unique_ptr<ASTConsumer>
+ferry::startDeviceCompilations(CompilerInstance &Host, const Options &Opts) {
   auto Refuse = [&](const Twine &Why) {
     error(Host.getDiagnostics(), {}, Why);
     return nullptr;
@@ -252,22 +252,22 @@ std::unique_ptr<ASTConsumer> ferry::startDeviceSide(CompilerInstance &Host,
                   "--cuda-host-only");
   if (Host.getLangOpts().GPURelocatableDeviceCode)
     return Refuse("in-memory does not work with -fgpu-rdc");
-  if (Chosen.AnnotateOnly)
+  if (Opts.AnnotateOnly)
     return Refuse("in-memory does not work with annotate-only");
   if (Input.isPreprocessed() || !Input.isFile() ||
       !llvm::sys::fs::is_regular_file(Input.getFile()))
     return Refuse("in-memory reads the source once for each side, so it does "
                   "not work with a pipe, preprocessed input or -save-temps");
-  llvm::Expected<DriverLine> Line =
-      DriverLine::read(Input.getFile(), Host.getTargetOpts().Triple);
+  llvm::Expected<DriverCommandLine> Line =
+      DriverCommandLine::read(Input.getFile(), Host.getTargetOpts().Triple);
   if (!Line)
     return Refuse(toString(Line.takeError()));
   llvm::Expected<std::vector<DeviceCommand>> Commands =
-      Line->deviceCommands(Chosen.Architectures);
+      Line->deviceCommands(Opts.Architectures);
   if (!Commands)
     return Refuse(toString(Commands.takeError()));
   if (const std::string &Option = Commands->front().NeedsDriver;
       !Option.empty())
     return Refuse("in-memory does not work with " + Option);
-  return std::make_unique<DeviceSides>(Host, std::move(*Commands));
+  return std::make_unique<DeviceJobs>(Host, std::move(*Commands));
 }

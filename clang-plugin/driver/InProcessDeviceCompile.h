@@ -15,7 +15,7 @@ namespace ferry {
 /// Starts a thread for each architecture. At the end of the file, the consumer
 /// waits for them and gives \p Host the fatbin. Null after an error.
 std::unique_ptr<clang::ASTConsumer>
-startDeviceSide(clang::CompilerInstance &Host, const Options &Chosen);
+startDeviceCompilations(clang::CompilerInstance &Host, const Options &Opts);
 
 } // namespace ferry
 

@@ -12,7 +12,7 @@
 using namespace clang;
 using namespace ferry;
 
-void Mention::redirect(FunctionDecl &Other) {
+void FunctionUse::redirect(FunctionDecl &Other) {
   if (auto *Name = dyn_cast_or_null<DeclRefExpr>(Reference))
     Name->setDecl(&Other);
   else if (auto *Member = dyn_cast_or_null<MemberExpr>(Reference))
@@ -27,23 +27,23 @@ void DeviceCallGraph::add(Decl &Root) {
     Functions.try_emplace(Definition);
 }
 
-void DeviceCallGraph::mention(FunctionDecl *F, Expr *Reference) {
+void DeviceCallGraph::addUse(FunctionDecl *F, Expr *Reference) {
   if (!F || F->isInvalidDecl() || F->isDependentContext())
     return;
   if (auto *Method = dyn_cast<CXXMethodDecl>(F); Method && Method->isVirtual())
     CalledVirtually.insert(F->getCanonicalDecl());
-  Mention Found = {F, Reference};
+  FunctionUse Found = {F, Reference};
   if (!Prepare || Prepare(Found))
     add(*Found.Function);
   Current.push_back(Found);
 }
 
-void DeviceCallGraph::mentionDestructor(QualType T) {
+void DeviceCallGraph::addDestructorUse(QualType T) {
   const CXXRecordDecl *Class =
       T.isNull() ? nullptr
                  : T->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
   if (Class && Class->hasDefinition() && !Class->hasTrivialDestructor())
-    mention(Class->getDestructor());
+    addUse(Class->getDestructor());
 }
 
 void DeviceCallGraph::scan(Stmt &S) {
@@ -53,33 +53,33 @@ void DeviceCallGraph::scan(Stmt &S) {
   } else if (auto *Member = dyn_cast<MemberExpr>(&S)) {
     Named = Member->getMemberDecl();
   } else if (auto *Construction = dyn_cast<CXXConstructExpr>(&S)) {
-    mention(Construction->getConstructor());
+    addUse(Construction->getConstructor());
   } else if (auto *Inherited = dyn_cast<CXXInheritedCtorInitExpr>(&S)) {
-    mention(Inherited->getConstructor());
+    addUse(Inherited->getConstructor());
   } else if (auto *Temporary = dyn_cast<CXXBindTemporaryExpr>(&S)) {
-    mentionDestructor(Temporary->getType());
+    addDestructorUse(Temporary->getType());
   } else if (auto *New = dyn_cast<CXXNewExpr>(&S)) {
-    mention(New->getOperatorNew());
+    addUse(New->getOperatorNew());
   } else if (auto *Delete = dyn_cast<CXXDeleteExpr>(&S)) {
-    mention(Delete->getOperatorDelete());
-    mentionDestructor(Delete->getDestroyedType());
+    addUse(Delete->getOperatorDelete());
+    addDestructorUse(Delete->getDestroyedType());
   } else if (auto *Declarations = dyn_cast<DeclStmt>(&S)) {
     for (Decl *D : Declarations->decls()) {
       if (auto *Local = dyn_cast<VarDecl>(D); Local && Local->hasLocalStorage())
-        mentionDestructor(Local->getType());
+        addDestructorUse(Local->getType());
       if (auto *Cleanup = D->getAttr<CleanupAttr>())
-        mention(Cleanup->getFunctionDecl());
+        addUse(Cleanup->getFunctionDecl());
     }
   }
   if (auto *F = dyn_cast_or_null<FunctionDecl>(Named))
-    mention(F, cast<Expr>(&S));
+    addUse(F, cast<Expr>(&S));
   else if (auto *V = dyn_cast_or_null<VarDecl>(Named);
            V && V->hasGlobalStorage())
     add(*V);
 }
 
 void DeviceCallGraph::scan(FunctionDecl &F) {
-  forEachRunTimeStmt(F, [&](Stmt *&S) {
+  forEachEvaluatedStmt(F, [&](Stmt *&S) {
     scan(*S);
     return true;
   });
@@ -91,10 +91,10 @@ void DeviceCallGraph::scan(FunctionDecl &F) {
     Constructed.insert(Class);
   if (auto *Destructor = dyn_cast<CXXDestructorDecl>(&F)) {
     for (const FieldDecl *Member : Class->fields())
-      mentionDestructor(Member->getType());
+      addDestructorUse(Member->getType());
     for (const CXXBaseSpecifier &Base : Class->bases())
-      mentionDestructor(Base.getType());
-    mention(const_cast<FunctionDecl *>(Destructor->getOperatorDelete()));
+      addDestructorUse(Base.getType());
+    addUse(const_cast<FunctionDecl *>(Destructor->getOperatorDelete()));
   }
   if (Method->isLambdaStaticInvoker()) {
     FunctionDecl *Body = Class->getLambdaCallOperator();
@@ -102,7 +102,7 @@ void DeviceCallGraph::scan(FunctionDecl &F) {
     if (const auto *Arguments = F.getTemplateSpecializationArgs())
       Body = Body->getDescribedFunctionTemplate()->findSpecialization(
           Arguments->asArray(), Position);
-    mention(Body);
+    addUse(Body);
   }
 }
 
@@ -116,7 +116,7 @@ void DeviceCallGraph::followVirtualCalls() {
       for (auto &[Subobject, Methods] : BySubobject)
         for (const UniqueVirtualMethod &Final : Methods)
           if (!Final.Method->isPureVirtual() && Overriders.insert(Final.Method))
-            mention(Final.Method);
+            addUse(Final.Method);
     }
   }
 }
@@ -135,7 +135,7 @@ void DeviceCallGraph::run() {
       if (Variable && Variable->hasInit() &&
           (Variable->hasAttr<CUDADeviceAttr>() ||
            Variable->hasAttr<CUDAConstantAttr>() || Variable->isConstexpr()))
-        forEachRunTimeStmt(Variable->getInit(), [&](Stmt *&S) {
+        forEachEvaluatedStmt(Variable->getInit(), [&](Stmt *&S) {
           scan(*S);
           return true;
         });

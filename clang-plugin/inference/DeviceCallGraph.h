@@ -11,7 +11,7 @@
 namespace ferry {
 
 /// A place where code names or implies a function.
-struct Mention {
+struct FunctionUse {
   clang::FunctionDecl *Function = nullptr;
   /// A DeclRefExpr or a MemberExpr. Null if the mention is implied.
   clang::Expr *Reference = nullptr;
@@ -27,7 +27,7 @@ class DeviceCallGraph {
 public:
   /// Hears of each mention before it is followed. It may redirect the mention,
   /// or give the function a body. It returns whether to follow it.
-  using Hook = llvm::unique_function<bool(Mention &)>;
+  using Hook = llvm::unique_function<bool(FunctionUse &)>;
 
   explicit DeviceCallGraph(Hook Prepare = nullptr)
       : Prepare(std::move(Prepare)) {}
@@ -37,7 +37,7 @@ public:
   void run();
 
   /// By definition, in the order of discovery.
-  llvm::MapVector<clang::FunctionDecl *, llvm::SmallVector<Mention, 0>>
+  llvm::MapVector<clang::FunctionDecl *, llvm::SmallVector<FunctionUse, 0>>
       Functions;
   /// Those with static storage.
   llvm::SetVector<clang::VarDecl *> Variables;
@@ -47,12 +47,12 @@ public:
 private:
   void scan(clang::FunctionDecl &Definition);
   void scan(clang::Stmt &S);
-  void mention(clang::FunctionDecl *F, clang::Expr *Reference = nullptr);
-  void mentionDestructor(clang::QualType T);
+  void addUse(clang::FunctionDecl *F, clang::Expr *Reference = nullptr);
+  void addDestructorUse(clang::QualType T);
   void followVirtualCalls();
 
   Hook Prepare;
-  llvm::SmallVector<Mention, 0> Current;
+  llvm::SmallVector<FunctionUse, 0> Current;
   size_t NextFunction = 0, NextVariable = 0;
   llvm::SetVector<const clang::CXXRecordDecl *> Constructed;
   llvm::DenseSet<const clang::Decl *> CalledVirtually;

@@ -51,18 +51,18 @@ static bool isHostIntrinsic(const FunctionDecl &F) {
                ID);
   return F.getIdentifier() && F.getName().starts_with("_") &&
          F.hasAttr<AlwaysInlineAttr>() && !isDeviceOnly(F) &&
-         StringRef(placeOf(F).File).ends_with("intrin.h");
+         StringRef(locationOf(F).File).ends_with("intrin.h");
 }
 
 /// The __device__ overload with the same signature, which a host function's
 /// call of \p F could not choose.
-FunctionDecl *Inference::deviceTwinOf(FunctionDecl &F) {
-  auto [Entry, IsNew] = Twins.try_emplace(F.getCanonicalDecl());
+FunctionDecl *HostDeviceInference::deviceOverloadOf(FunctionDecl &F) {
+  auto [Entry, IsNew] = DeviceOverloads.try_emplace(F.getCanonicalDecl());
   if (!IsNew || F.getPrimaryTemplate())
     return Entry->second;
-  for (NamedDecl *Namesake :
+  for (NamedDecl *Candidate :
        F.getDeclContext()->getRedeclContext()->lookup(F.getDeclName()))
-    if (auto *Other = dyn_cast<FunctionDecl>(Namesake->getUnderlyingDecl());
+    if (auto *Other = dyn_cast<FunctionDecl>(Candidate->getUnderlyingDecl());
         Other && Other->hasAttr<CUDADeviceAttr>() && isDeviceOnly(*Other) &&
         S.Context.hasSameFunctionTypeIgnoringExceptionSpec(F.getType(),
                                                            Other->getType()))
@@ -70,7 +70,7 @@ FunctionDecl *Inference::deviceTwinOf(FunctionDecl &F) {
   return nullptr;
 }
 
-void Inference::allowOnDevice(FunctionDecl &F) {
+void HostDeviceInference::addHostDeviceAttrs(FunctionDecl &F) {
   for (FunctionDecl *Each : F.redecls()) {
     if (isDeviceCode(*Each))
       continue;
@@ -81,7 +81,7 @@ void Inference::allowOnDevice(FunctionDecl &F) {
   }
 }
 
-/// Whether \p F was a host function, before any allowOnDevice().
+/// Whether \p F was a host function, before any addHostDeviceAttrs().
 static bool wasHostFunction(const FunctionDecl &F) {
   return !isDeviceCode(F) ||
          llvm::any_of(F.specific_attrs<SwiftAttrAttr>(), [](const auto *Mark) {
@@ -89,8 +89,8 @@ static bool wasHostFunction(const FunctionDecl &F) {
          });
 }
 
-void Inference::adopt(FunctionDecl &Definition) {
-  allowOnDevice(Definition);
+void HostDeviceInference::markHostDevice(FunctionDecl &Definition) {
+  addHostDeviceAttrs(Definition);
   for (FunctionDecl *Each : Definition.redecls()) {
     Each->setImplicitlyInline();
     Each->dropAttrs<UsedAttr, RetainAttr, ConstructorAttr, DestructorAttr,
@@ -105,16 +105,16 @@ void Inference::adopt(FunctionDecl &Definition) {
     if (!isImmutable(*Local) || !Local->hasConstantInitialization())
       Local->setInit(nullptr);
   }
-  Resend.insert(&Definition);
+  DeclsToEmit.insert(&Definition);
 }
 
-bool Inference::prepare(Mention &Found) {
+bool HostDeviceInference::prepare(FunctionUse &Found) {
   if (isHostIntrinsic(*Found.Function) || isStreamFunction(*Found.Function))
     return false;
   if (!isDeviceCode(*Found.Function)) {
-    if (FunctionDecl *Twin = deviceTwinOf(*Found.Function)) {
-      Found.redirect(*Twin);
-      S.MarkFunctionReferenced(Twin->getLocation(), Twin);
+    if (FunctionDecl *Overload = deviceOverloadOf(*Found.Function)) {
+      Found.redirect(*Overload);
+      S.MarkFunctionReferenced(Overload->getLocation(), Overload);
       S.PerformPendingInstantiations();
     }
   }
@@ -130,7 +130,7 @@ bool Inference::prepare(Mention &Found) {
     if (!F.isDefined())
       S.InstantiateFunctionDefinition(F.getLocation(), &F, /*Recursive=*/true);
     if (FunctionDecl *Definition = F.getDefinition())
-      Resend.insert(Definition);
+      DeclsToEmit.insert(Definition);
   }
 
   FunctionDecl *Definition = F.getDefinition();
@@ -139,11 +139,11 @@ bool Inference::prepare(Mention &Found) {
       Definition->hasAttr<GNUInlineAttr>())
     return false;
   if (wasHostFunction(*Definition) && Inferred.insert(Definition))
-    adopt(*Definition);
+    markHostDevice(*Definition);
   return true;
 }
 
-Expr *Inference::mark(const Twine &What, SourceLocation At) {
+Expr *HostDeviceInference::mark(const Twine &What, SourceLocation At) {
   FunctionDecl *Marker =
       declareFunction(S.Context, (UnsupportedPrefix + What).str(),
                       S.Context.getFunctionType(S.Context.VoidTy, {}, {}));
@@ -170,15 +170,15 @@ static bool isWideArithmetic(const Expr &E, const ASTContext &Context) {
   return Wide && !E.isEvaluatable(Context);
 }
 
-void Inference::markUnsupported(FunctionDecl &Definition) {
+void HostDeviceInference::markUnsupported(FunctionDecl &Definition) {
   bool Ordinary = Inferred.contains(&Definition);
   // It keeps the engine's range in a long double, and a double holds that too.
   bool NeedsNoWidth = Definition.isInStdNamespace() &&
                       Definition.getIdentifier() &&
                       Definition.getName() == "generate_canonical";
   llvm::SmallPtrSet<Expr *, 4> Marked;
-  forEachRunTimeStmt(Definition, [&](Stmt *&Slot) {
-    auto *Call = dyn_cast<CallExpr>(Slot);
+  forEachEvaluatedStmt(Definition, [&](Stmt *&Child) {
+    auto *Call = dyn_cast<CallExpr>(Child);
     FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
     if (Callee && isHostIntrinsic(*Callee)) {
       Call->setCallee(
@@ -193,20 +193,20 @@ void Inference::markUnsupported(FunctionDecl &Definition) {
     if (!Ordinary)
       return true;
 
-    if (auto *Assembly = dyn_cast<GCCAsmStmt>(Slot)) {
+    if (auto *Assembly = dyn_cast<GCCAsmStmt>(Child)) {
       if (!Assembly->getAsmString().empty() || Assembly->getNumOutputs() ||
           Assembly->getNumInputs())
-        Slot = mark("the host's assembly code", Assembly->getAsmLoc());
+        Child = mark("the host's assembly code", Assembly->getAsmLoc());
       return false;
     }
-    auto *E = dyn_cast<Expr>(Slot);
+    auto *E = dyn_cast<Expr>(Child);
     if (!E || NeedsNoWidth || !isWideArithmetic(*E, S.Context) ||
         !Marked.insert(E).second)
       return true;
     SourceLocation At = E->getExprLoc();
-    Slot = BinaryOperator::Create(S.Context, mark("long double arithmetic", At),
-                                  E, BO_Comma, E->getType(), E->getValueKind(),
-                                  E->getObjectKind(), At, {});
+    Child = BinaryOperator::Create(
+        S.Context, mark("long double arithmetic", At), E, BO_Comma,
+        E->getType(), E->getValueKind(), E->getObjectKind(), At, {});
     return true;
   });
 }

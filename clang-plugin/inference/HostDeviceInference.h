@@ -12,32 +12,32 @@ class Sema;
 namespace ferry {
 
 /// Turns the host functions that device code mentions into device code.
-class Inference {
+class HostDeviceInference {
 public:
-  explicit Inference(clang::Sema &S) : S(S) {}
+  explicit HostDeviceInference(clang::Sema &S) : S(S) {}
 
   /// A DeviceCallGraph::Hook.
-  bool prepare(Mention &Found);
+  bool prepare(FunctionUse &Found);
 
   /// Replaces what the device cannot run in \p Definition by a call of a
   /// function that has no body, and whose symbol says what was there.
   void markUnsupported(clang::FunctionDecl &Definition);
 
   /// Lets \p F into device code, and so into a virtual table.
-  static void allowOnDevice(clang::FunctionDecl &F);
+  static void addHostDeviceAttrs(clang::FunctionDecl &F);
 
   /// The host functions, by definition.
   llvm::SetVector<const clang::FunctionDecl *> Inferred;
   /// What code generation has passed over, and must be shown again.
-  llvm::SetVector<clang::FunctionDecl *> Resend;
+  llvm::SetVector<clang::FunctionDecl *> DeclsToEmit;
 
 private:
-  clang::FunctionDecl *deviceTwinOf(clang::FunctionDecl &F);
-  void adopt(clang::FunctionDecl &Definition);
+  clang::FunctionDecl *deviceOverloadOf(clang::FunctionDecl &F);
+  void markHostDevice(clang::FunctionDecl &Definition);
   clang::Expr *mark(const llvm::Twine &What, clang::SourceLocation At);
 
   clang::Sema &S;
-  llvm::DenseMap<const clang::Decl *, clang::FunctionDecl *> Twins;
+  llvm::DenseMap<const clang::Decl *, clang::FunctionDecl *> DeviceOverloads;
 };
 
 } // namespace ferry

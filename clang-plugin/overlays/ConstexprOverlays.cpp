@@ -8,13 +8,13 @@
 using namespace clang;
 using namespace ferry;
 
-void StandIns::add(const OverlayUse &Use) {
+void ConstexprOverlays::add(const OverlayUse &Use) {
   if (Use.Mode == OverlayNote::Executable && !Use.Original->isConstexpr() &&
       Use.Overlay->isConstexpr() && !isInstanceMethod(*Use.Overlay))
     Entries.push_back({Use});
 }
 
-void StandIns::setActive(Entry &E, bool On) {
+void ConstexprOverlays::setActive(Entry &E, bool On) {
   FunctionDecl &Original = *E.Use.Original;
   if (E.Active == On ||
       (On && llvm::any_of(Original.redecls(),
@@ -36,17 +36,17 @@ void StandIns::setActive(Entry &E, bool On) {
                               : ConstexprSpecKind::Unspecified);
 }
 
-void StandIns::suspend() {
+void ConstexprOverlays::suspend() {
   for (Entry &E : Entries)
     setActive(E, false);
 }
 
-void StandIns::resume() {
+void ConstexprOverlays::resume() {
   for (Entry &E : Entries)
     setActive(E, !E.Declaring);
 }
 
-void StandIns::watch(const Token &Next) {
+void ConstexprOverlays::watch(const Token &Next) {
   // Sema and the parser each open one context for the whole file.
   bool InExpression = S.ExprEvalContexts.size() > 2;
   for (Entry &E : Entries) {

@@ -15,9 +15,9 @@ namespace ferry {
 /// where the language requires a constant, on both sides. To that end the
 /// function is constexpr while Sema works, with a body that calls the overlay.
 /// Code generation, and a new declaration of it, see it as it was written.
-class StandIns {
+class ConstexprOverlays {
 public:
-  explicit StandIns(clang::Sema &S) : S(S) {}
+  explicit ConstexprOverlays(clang::Sema &S) : S(S) {}
 
   bool empty() const { return Entries.empty(); }
   void add(const OverlayUse &Use);

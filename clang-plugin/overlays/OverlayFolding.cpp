@@ -52,7 +52,7 @@ static bool undoFold(VarDecl &Variable) {
 }
 
 static void undoFoldsIn(FunctionDecl &F, llvm::DenseSet<const Decl *> &Undone) {
-  forEachRunTimeStmt(F, [&](Stmt *&S) {
+  forEachEvaluatedStmt(F, [&](Stmt *&S) {
     if (auto *Declarations = dyn_cast<DeclStmt>(S)) {
       for (Decl *D : Declarations->decls())
         if (auto *Local = dyn_cast<VarDecl>(D); Local && undoFold(*Local))
@@ -84,28 +84,29 @@ bool ferry::undoFolds(Decl &D) {
 
 namespace {
 
-class Folder {
+class OverlayFolder {
 public:
-  Folder(Sema &S, OverlayTable &Overlays, DeviceCallGraph &Reach,
-         const llvm::DenseSet<const Decl *> &Generated, bool Remarks)
-      : S(S), Overlays(Overlays), Reach(Reach), Generated(Generated),
+  OverlayFolder(Sema &S, OverlayTable &Overlays, DeviceCallGraph &Graph,
+                const llvm::DenseSet<const Decl *> &Generated, bool Remarks)
+      : S(S), Overlays(Overlays), Graph(Graph), Generated(Generated),
         Remarks(Remarks) {}
 
   SmallVector<FunctionDecl *> run();
 
 private:
   /// The overlays that a function leads to: one of each mode at the most.
-  using Ahead = std::array<std::optional<OverlayUse>, OverlayNote::Last + 1>;
+  using ReachedOverlays =
+      std::array<std::optional<OverlayUse>, OverlayNote::Last + 1>;
   struct Candidate {
     CallExpr *Call;
     FunctionDecl *Callee;
-    Ahead Leads;
+    ReachedOverlays Reached;
     std::optional<APValue> Value;
   };
 
-  void findWhatLeadsToOverlays();
+  void findReachedOverlays();
   void findCandidates(FunctionDecl &F);
-  FunctionDecl *standInFor(const OverlayUse &Use);
+  FunctionDecl *replacementFor(const OverlayUse &Use);
   void redirect(bool Equivalent);
   void setConstexpr(FunctionDecl &F, bool On);
   std::optional<APValue> evaluate(const CallExpr &Call, std::string *Why);
@@ -116,26 +117,26 @@ private:
 
   Sema &S;
   OverlayTable &Overlays;
-  DeviceCallGraph &Reach;
+  DeviceCallGraph &Graph;
   const llvm::DenseSet<const Decl *> &Generated;
   bool Remarks;
-  llvm::DenseMap<const Decl *, Ahead> Leads;
+  llvm::DenseMap<const Decl *, ReachedOverlays> Reached;
   llvm::MapVector<const Stmt *, Candidate> Candidates;
   llvm::MapVector<const Decl *, FunctionDecl *> Forwarders;
 };
 
 } // namespace
 
-void Folder::findWhatLeadsToOverlays() {
+void OverlayFolder::findReachedOverlays() {
   llvm::DenseMap<const Decl *, SmallVector<const Decl *>> Callers;
-  for (auto &[F, Mentions] : Reach.Functions)
-    for (const Mention &M : Mentions)
+  for (auto &[F, Uses] : Graph.Functions)
+    for (const FunctionUse &M : Uses)
       Callers[M.Function->getCanonicalDecl()].push_back(F->getCanonicalDecl());
   for (const OverlayUse &Use : Overlays.uses()) {
     SmallVector<const Decl *> Pending = {Use.Original->getCanonicalDecl()};
     while (!Pending.empty()) {
       const Decl *F = Pending.pop_back_val();
-      if (std::optional<OverlayUse> &Known = Leads[F][Use.Mode]; !Known) {
+      if (std::optional<OverlayUse> &Known = Reached[F][Use.Mode]; !Known) {
         Known = Use;
         llvm::append_range(Pending, Callers[F]);
       }
@@ -143,16 +144,16 @@ void Folder::findWhatLeadsToOverlays() {
   }
 }
 
-void Folder::findCandidates(FunctionDecl &F) {
-  forEachRunTimeStmt(F, [&](Stmt *&Slot) {
-    if (auto *Declarations = dyn_cast<DeclStmt>(Slot))
+void OverlayFolder::findCandidates(FunctionDecl &F) {
+  forEachEvaluatedStmt(F, [&](Stmt *&Child) {
+    if (auto *Declarations = dyn_cast<DeclStmt>(Child))
       return llvm::none_of(Declarations->decls(), [](const Decl *D) {
         return isa<VarDecl>(D) && cast<VarDecl>(D)->isConstexpr();
       });
-    auto *Call = dyn_cast<CallExpr>(Slot);
+    auto *Call = dyn_cast<CallExpr>(Child);
     FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
-    auto Found = Leads.find(Callee ? Callee->getCanonicalDecl() : nullptr);
-    if (Found == Leads.end() || !Call->isPRValue() ||
+    auto Found = Reached.find(Callee ? Callee->getCanonicalDecl() : nullptr);
+    if (Found == Reached.end() || !Call->isPRValue() ||
         Call->getType()->isVoidType())
       return true;
     if (!Generated.contains(&F)) {
@@ -173,7 +174,7 @@ void Folder::findCandidates(FunctionDecl &F) {
 
 /// What a call of the original can name instead: the overlay, or for a member a
 /// new member that calls it.
-FunctionDecl *Folder::standInFor(const OverlayUse &Use) {
+FunctionDecl *OverlayFolder::replacementFor(const OverlayUse &Use) {
   FunctionDecl &Original = *Use.Original;
   if (!isInstanceMethod(Original) || isInstanceMethod(*Use.Overlay))
     return Use.Overlay;
@@ -188,15 +189,16 @@ FunctionDecl *Folder::standInFor(const OverlayUse &Use) {
       nullptr, SC_None, false, /*isInline=*/true, ConstexprSpecKind::Constexpr,
       At);
   Forwarder->setAccess(AS_public);
-  adoptSymbol(*Forwarder, "ferry_forward_" + std::to_string(Forwarders.size()));
+  completeSynthesizedFunction(
+      *Forwarder, "ferry_forward_" + std::to_string(Forwarders.size()));
   Forwarder->addAttr(InternalLinkageAttr::CreateImplicit(S.Context));
   Forwarder->setBody(buildForwardingBody(S, *Forwarder, *Use.Overlay));
   return Forwarder;
 }
 
-void Folder::redirect(bool Equivalent) {
-  for (auto &[F, Mentions] : Reach.Functions) {
-    for (Mention &M : Mentions) {
+void OverlayFolder::redirect(bool Equivalent) {
+  for (auto &[F, Uses] : Graph.Functions) {
+    for (FunctionUse &M : Uses) {
       // An overlay can have an overlay. Each may call its own original.
       while (std::optional<OverlayUse> Use = Overlays.find(*M.Function)) {
         const auto *Method = dyn_cast<CXXMethodDecl>(M.Function);
@@ -204,21 +206,21 @@ void Folder::redirect(bool Equivalent) {
             (Use->Mode == OverlayNote::Equivalent && !Equivalent) ||
             declaresSameEntity(F, Use->Overlay) || Use->Overlay->Encloses(F))
           break;
-        M.redirect(*standInFor(*Use));
+        M.redirect(*replacementFor(*Use));
       }
     }
   }
 }
 
-void Folder::setConstexpr(FunctionDecl &F, bool On) {
+void OverlayFolder::setConstexpr(FunctionDecl &F, bool On) {
   if (!F.isConsteval())
     for (FunctionDecl *Each : F.redecls())
       Each->setConstexprKind(On ? ConstexprSpecKind::Constexpr
                                 : ConstexprSpecKind::Unspecified);
 }
 
-std::optional<APValue> Folder::evaluate(const CallExpr &Call,
-                                        std::string *Why) {
+std::optional<APValue> OverlayFolder::evaluate(const CallExpr &Call,
+                                               std::string *Why) {
   SmallVector<PartialDiagnosticAt> Notes;
   Expr::EvalResult Result;
   Result.Diag = &Notes;
@@ -233,7 +235,7 @@ std::optional<APValue> Folder::evaluate(const CallExpr &Call,
   return std::nullopt;
 }
 
-bool Folder::hasConstantArguments(const CallExpr &Call) const {
+bool OverlayFolder::hasConstantArguments(const CallExpr &Call) const {
   const auto *Member = dyn_cast<CXXMemberCallExpr>(&Call);
   return (!Member ||
           Member->getImplicitObjectArgument()->isEvaluatable(S.Context)) &&
@@ -243,7 +245,7 @@ bool Folder::hasConstantArguments(const CallExpr &Call) const {
          });
 }
 
-void Folder::checkExecutable(const OverlayUse &Use) {
+void OverlayFolder::checkExecutable(const OverlayUse &Use) {
   SmallVector<PartialDiagnosticAt> Notes;
   const FunctionDecl *Body = Use.Overlay->getDefinition();
   if (Body && Expr::isPotentialConstantExpr(Body, Notes))
@@ -256,12 +258,12 @@ void Folder::checkExecutable(const OverlayUse &Use) {
     Note.Emit(S.Diags.Report(At, Note.getDiagID()));
 }
 
-void Folder::explainFailure(const Candidate &C, const std::string &Why) {
+void OverlayFolder::explainFailure(const Candidate &C, const std::string &Why) {
   if (!hasConstantArguments(*C.Call))
     return;
-  const std::optional<OverlayUse> &Taint = C.Leads[OverlayNote::Taint];
+  const std::optional<OverlayUse> &Taint = C.Reached[OverlayNote::Taint];
   const std::optional<OverlayUse> &Executable =
-      C.Leads[OverlayNote::Executable];
+      C.Reached[OverlayNote::Executable];
   if (Executable && declaresSameEntity(Executable->Original, C.Callee) &&
       !Taint)
     error(S.Diags, C.Call->getExprLoc(),
@@ -276,8 +278,8 @@ void Folder::explainFailure(const Candidate &C, const std::string &Why) {
                         : Why));
 }
 
-void Folder::compareEquivalent(const Candidate &C) {
-  const std::optional<OverlayUse> &Use = C.Leads[OverlayNote::Equivalent];
+void OverlayFolder::compareEquivalent(const Candidate &C) {
+  const std::optional<OverlayUse> &Use = C.Reached[OverlayNote::Equivalent];
   std::optional<APValue> Other =
       Use ? evaluate(*C.Call, nullptr) : std::nullopt;
   if (Other && !isSame(*Other, *C.Value))
@@ -289,10 +291,10 @@ void Folder::compareEquivalent(const Candidate &C) {
             C.Value->getAsString(S.Context, C.Call->getType()) + " without");
 }
 
-SmallVector<FunctionDecl *> Folder::run() {
-  findWhatLeadsToOverlays();
+SmallVector<FunctionDecl *> OverlayFolder::run() {
+  findReachedOverlays();
   SmallVector<FunctionDecl *> Promoted;
-  for (auto &[F, Mentions] : Reach.Functions) {
+  for (auto &[F, Uses] : Graph.Functions) {
     findCandidates(*F);
     if (!F->isConstexpr())
       Promoted.push_back(F);
@@ -311,7 +313,7 @@ SmallVector<FunctionDecl *> Folder::run() {
   for (FunctionDecl *F : Promoted)
     setConstexpr(*F, true);
   Demote(OverlayNote::Taint);
-  for (auto &[F, Mentions] : Reach.Functions)
+  for (auto &[F, Uses] : Graph.Functions)
     undoFolds(*F);
   for (const OverlayUse &Use : Overlays.uses())
     if (Use.Mode == OverlayNote::Executable)
@@ -327,13 +329,13 @@ SmallVector<FunctionDecl *> Folder::run() {
     if (C.Value)
       compareEquivalent(C);
 
-  for (auto &[F, Mentions] : Reach.Functions) {
-    forEachRunTimeStmt(*F, [&](Stmt *&Slot) {
-      auto *Found = Candidates.find(Slot);
+  for (auto &[F, Uses] : Graph.Functions) {
+    forEachEvaluatedStmt(*F, [&](Stmt *&Child) {
+      auto *Found = Candidates.find(Child);
       if (Found == Candidates.end() || !Found->second.Value)
-        return !isa<ConstantExpr>(Slot);
-      Slot = ConstantExpr::Create(S.Context, Found->second.Call,
-                                  *Found->second.Value);
+        return !isa<ConstantExpr>(Child);
+      Child = ConstantExpr::Create(S.Context, Found->second.Call,
+                                   *Found->second.Value);
       return false;
     });
   }
@@ -344,8 +346,8 @@ SmallVector<FunctionDecl *> Folder::run() {
 }
 
 SmallVector<FunctionDecl *>
-ferry::applyOverlays(Sema &S, OverlayTable &Overlays, DeviceCallGraph &Reach,
+ferry::applyOverlays(Sema &S, OverlayTable &Overlays, DeviceCallGraph &Graph,
                      const llvm::DenseSet<const Decl *> &Generated,
                      bool Remarks) {
-  return Folder(S, Overlays, Reach, Generated, Remarks).run();
+  return OverlayFolder(S, Overlays, Graph, Generated, Remarks).run();
 }

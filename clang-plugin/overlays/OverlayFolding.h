@@ -8,13 +8,13 @@
 
 namespace ferry {
 
-/// At the end of the device side: points the calls in \p Reach at their
+/// At the end of the device side: points the calls in \p Graph at their
 /// overlays, folds the calls that the overlays' modes allow, and undoes what
 /// Clang has folded against them. \p Generated is what can no longer be
 /// changed.
 /// \returns the functions that it has made up, for code generation to see.
 llvm::SmallVector<clang::FunctionDecl *>
-applyOverlays(clang::Sema &S, OverlayTable &Overlays, DeviceCallGraph &Reach,
+applyOverlays(clang::Sema &S, OverlayTable &Overlays, DeviceCallGraph &Graph,
               const llvm::DenseSet<const clang::Decl *> &Generated,
               bool Remarks);
 

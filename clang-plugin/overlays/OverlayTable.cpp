@@ -205,11 +205,11 @@ bool OverlayTable::enter(const OverlayUse &Use) {
   return false;
 }
 
-SmallVector<OverlayUse> OverlayTable::settle() {
+SmallVector<OverlayUse> OverlayTable::resolvePending() {
   SmallVector<OverlayUse> Added;
-  while (Settled < Declared.size() &&
-         !Declared[Settled].Overlay->willHaveBody()) {
-    Declaration D = Declared[Settled++];
+  while (NumResolved < Declared.size() &&
+         !Declared[NumResolved].Overlay->willHaveBody()) {
+    Declaration D = Declared[NumResolved++];
     if (!check(D) || D.Overlay->isTemplated())
       continue;
     for (FunctionDecl *Original : originalsOf(D))
@@ -285,14 +285,14 @@ std::optional<OverlayUse> OverlayTable::find(FunctionDecl &F) {
   return Use.Overlay ? std::optional(Use) : std::nullopt;
 }
 
-void OverlayTable::forget(llvm::function_ref<bool(const Decl *)> IsGone) {
+void OverlayTable::forget(llvm::function_ref<bool(const Decl *)> IsHidden) {
   llvm::erase_if(Declared,
-                 [&](const Declaration &D) { return IsGone(D.Overlay); });
-  Settled = Declared.size();
+                 [&](const Declaration &D) { return IsHidden(D.Overlay); });
+  NumResolved = Declared.size();
   Known.remove_if([&](const auto &Entry) {
     const OverlayUse &Use = Entry.second;
     return !Use.Overlay || Use.Overlay->isTemplateInstantiation() ||
-           IsGone(Use.Overlay) || IsGone(Use.Original);
+           IsHidden(Use.Overlay) || IsHidden(Use.Original);
   });
 }
 

@@ -18,13 +18,13 @@ public:
            OverlayNote::Claim Mode);
   /// Finds the originals of the overlays added since, and reports the errors.
   /// \returns the new pairs, which leave out templates.
-  llvm::SmallVector<OverlayUse> settle();
+  llvm::SmallVector<OverlayUse> resolvePending();
 
   /// The overlay of \p F, instantiated if need be.
   std::optional<OverlayUse> find(clang::FunctionDecl &F);
 
   /// Forgets the pairs of which a session has taken back either function.
-  void forget(llvm::function_ref<bool(const clang::Decl *)> IsGone);
+  void forget(llvm::function_ref<bool(const clang::Decl *)> IsHidden);
 
   /// Every pair that has been found.
   std::vector<OverlayUse> uses() const;
@@ -43,7 +43,7 @@ private:
 
   clang::Sema &S;
   std::vector<Declaration> Declared;
-  size_t Settled = 0;
+  size_t NumResolved = 0;
   /// By the original's first declaration. Without an overlay, it has none.
   llvm::MapVector<const clang::Decl *, OverlayUse> Known;
 };

@@ -31,7 +31,7 @@ struct Trailer {
 constexpr uint64_t EntryVersion = 1;
 } // namespace
 
-Expected<CacheFolder> CacheFolder::open(StringRef Root, uint64_t MostBytes) {
+Expected<DiskCache> DiskCache::open(StringRef Root, uint64_t MostBytes) {
   std::string Own = (Root + "/user-" + Twine(geteuid())).str();
   struct stat Status;
   if (lstat(Own.c_str(), &Status)) {
@@ -44,17 +44,17 @@ Expected<CacheFolder> CacheFolder::open(StringRef Root, uint64_t MostBytes) {
       Status.st_mode & (S_IRWXG | S_IRWXO))
     return createStringError("the folder '" + Own +
                              "' is not this user's alone");
-  return CacheFolder(Own, MostBytes);
+  return DiskCache(Own, MostBytes);
 }
 
 /// pruneCache() touches only files that are named so.
-std::string CacheFolder::pathOf(StringRef Key) const {
+std::string DiskCache::pathOf(StringRef Key) const {
   return Path + "/llvmcache-" +
          toHex(BLAKE3::hash<20>(arrayRefFromStringRef(Key)),
                /*LowerCase=*/true);
 }
 
-std::optional<CacheFolder::Entry> CacheFolder::read(StringRef Key) const {
+std::optional<DiskCache::Entry> DiskCache::read(StringRef Key) const {
   std::string Name = pathOf(Key);
   auto File = MemoryBuffer::getFile(Name, /*IsText=*/false,
                                     /*RequiresNullTerminator=*/false);
@@ -74,13 +74,13 @@ std::optional<CacheFolder::Entry> CacheFolder::read(StringRef Key) const {
   return Found;
 }
 
-bool CacheFolder::hasRoom() const {
+bool DiskCache::hasRoom() const {
   constexpr uint64_t LargeEntry = uint64_t(64) << 20;
   ErrorOr<sys::fs::space_info> Space = sys::fs::disk_space(Path);
   return sys::fs::can_write(Path) && Space && Space->available > LargeEntry;
 }
 
-bool CacheFolder::write(StringRef Key, StringRef Data, StringRef Notes) const {
+bool DiskCache::write(StringRef Key, StringRef Data, StringRef Notes) const {
   std::string Name = pathOf(Key);
   int File = -1;
   SmallString<0> Draft;

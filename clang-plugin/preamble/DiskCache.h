@@ -11,11 +11,11 @@
 namespace ferry {
 
 /// A failure to read or write is no error: the entry is just not there.
-class CacheFolder {
+class DiskCache {
 public:
   /// This user's part of \p Root, if nobody else can write there.
-  static llvm::Expected<CacheFolder> open(llvm::StringRef Root,
-                                          uint64_t MostBytes);
+  static llvm::Expected<DiskCache> open(llvm::StringRef Root,
+                                        uint64_t MostBytes);
 
   struct Entry {
     std::unique_ptr<llvm::MemoryBuffer> File;
@@ -29,7 +29,7 @@ public:
   bool hasRoom() const;
 
 private:
-  CacheFolder(std::string Path, uint64_t MostBytes)
+  DiskCache(std::string Path, uint64_t MostBytes)
       : Path(std::move(Path)), MostBytes(MostBytes) {}
   std::string pathOf(llvm::StringRef Key) const;
 

@@ -8,8 +8,8 @@
 // the prelude alone is used instead.
 //
 // Clang's own check of a precompiled header lets macros differ and knows
-// nothing of hidden headers, so it is switched off. The key and a FileWitness
-// decide.
+// nothing of hidden headers, so it is switched off. The key and a
+// RecordingFileSystem decide.
 //
 //===----------------------------------------------------------------------===//
 
@@ -162,7 +162,7 @@ std::string keyOf(const CompilerInstance &CI,
 
 /// At the end of each file Sema would load all that is on two of its lists,
 /// which is most of the prelude, and find nothing to say of nearly any of it.
-class LeanGenerator : public PCHGenerator {
+class PruningPCHGenerator : public PCHGenerator {
 public:
   using PCHGenerator::PCHGenerator;
 
@@ -214,10 +214,10 @@ private:
   TranslationUnitKind getTranslationUnitKind() override { return TU_Prefix; }
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &CI,
                                                  StringRef) override {
-    auto Follower = std::make_unique<UnsavedState>(CI.getPreprocessor());
-    Unsaved = Follower.get();
-    CI.getPreprocessor().addPPCallbacks(std::move(Follower));
-    auto Generator = std::make_unique<LeanGenerator>(
+    auto Callbacks = std::make_unique<UnsavedState>(CI.getPreprocessor());
+    Unsaved = Callbacks.get();
+    CI.getPreprocessor().addPPCallbacks(std::move(Callbacks));
+    auto Generator = std::make_unique<PruningPCHGenerator>(
         CI.getPreprocessor(), CI.getModuleCache(), CompiledName, "", Result,
         CI.getCodeGenOpts(), ArrayRef<std::shared_ptr<ModuleFileExtension>>(),
         /*AllowASTWithErrors=*/false, /*IncludeTimestamps=*/false);
@@ -236,11 +236,11 @@ private:
 };
 
 /// Counts remarks too.
-struct Silence : DiagnosticConsumer {
+struct DiagnosticDetector : DiagnosticConsumer {
   void HandleDiagnostic(DiagnosticsEngine::Level, const Diagnostic &) override {
-    Broken = true;
+    SawDiagnostic = true;
   }
-  bool Broken = false;
+  bool SawDiagnostic = false;
 };
 
 void remark(CompilerInstance &CI, const Twine &Text, bool Missed) {
@@ -254,10 +254,9 @@ void remark(CompilerInstance &CI, const Twine &Text, bool Missed) {
 }
 
 /// The precompiled preamble, or else nothing after a remark that says why.
-std::optional<CacheFolder::Entry> obtain(CompilerInstance &CI,
-                                         const CacheFolder &Folder,
-                                         const Preamble &Wanted,
-                                         bool InSession) {
+std::optional<DiskCache::Entry> obtain(CompilerInstance &CI,
+                                       const DiskCache &Folder,
+                                       const Preamble &Wanted, bool InSession) {
   std::shared_ptr<CompilerInvocation> Compiles = invocationFor(CI, Wanted);
   std::string Key = keyOf(CI, *Compiles, Wanted);
   StringRef What = Wanted.isPreludeAlone()
@@ -267,8 +266,8 @@ std::optional<CacheFolder::Entry> obtain(CompilerInstance &CI,
     remark(CI, "cannot precompile " + What + ": " + Why, /*Missed=*/true);
     return std::nullopt;
   };
-  if (std::optional<CacheFolder::Entry> Known = Folder.read(Key);
-      Known && FileWitness::stillHolds(Known->Notes)) {
+  if (std::optional<DiskCache::Entry> Known = Folder.read(Key);
+      Known && RecordingFileSystem::isUpToDate(Known->Notes)) {
     if (Known->Data.consume_front(ObstacleMark))
       return GiveUp(Known->Data);
     remark(CI, "reused " + What, /*Missed=*/false);
@@ -280,45 +279,45 @@ std::optional<CacheFolder::Entry> obtain(CompilerInstance &CI,
   Compiles->getPreprocessorOpts().addRemappedFile(
       SourceName,
       llvm::MemoryBuffer::getMemBufferCopy(Wanted.Lines, SourceName).release());
-  auto Witness =
-      llvm::makeIntrusiveRefCnt<FileWitness>(CI.getVirtualFileSystemPtr());
-  Silence Said;
+  auto Recorder = llvm::makeIntrusiveRefCnt<RecordingFileSystem>(
+      CI.getVirtualFileSystemPtr());
+  DiagnosticDetector Detector;
   Precompile Action(InSession);
   {
     // It is freed, so that the compilation can use its memory.
     CompilerInstance Builder(Compiles);
 
-    Builder.setVirtualFileSystem(Witness);
-    Builder.createDiagnostics(&Said, /*ShouldOwnClient=*/false);
+    Builder.setVirtualFileSystem(Recorder);
+    Builder.createDiagnostics(&Detector, /*ShouldOwnClient=*/false);
     Builder.setVerboseOutputStream(std::make_unique<llvm::raw_null_ostream>());
     Builder.ExecuteAction(Action);
   }
-  StringRef Obstacle = Said.Broken ? "a header gives a diagnostic"
-                       : Witness->hasReadDotted()
+  StringRef Obstacle = Detector.SawDiagnostic ? "a header gives a diagnostic"
+                       : Recorder->hasReadThroughDot()
                            ? "a header is found through '.'"
                        : Action.Obstacle.empty() && !Action.Result->IsComplete
                            ? "Clang wrote no precompiled header"
                            : Action.Obstacle;
   if (!Obstacle.empty()) {
-    Folder.write(Key, (ObstacleMark + Obstacle).str(), Witness->testimony());
+    Folder.write(Key, (ObstacleMark + Obstacle).str(), Recorder->serialize());
     return GiveUp(Obstacle);
   }
   auto Bytes = std::make_unique<llvm::SmallVectorMemoryBuffer>(
       std::move(Action.Result->Data), /*RequiresNullTerminator=*/false);
   StringRef Data = Bytes->getBuffer();
-  if (Folder.write(Key, Data, Witness->testimony()))
+  if (Folder.write(Key, Data, Recorder->serialize()))
     remark(CI, "precompiled " + What, /*Missed=*/false);
   else
     remark(CI, "nothing is cached: there is no room for " + What,
            /*Missed=*/true);
-  return CacheFolder::Entry{std::move(Bytes), Data, ""};
+  return DiskCache::Entry{std::move(Bytes), Data, ""};
 }
 
 /// Holds the bytes. Clang sets the predefines anew when it loads them, and
 /// would define the command line's macros a second time.
 class PreambleUser : public SemaConsumer {
 public:
-  PreambleUser(CacheFolder::Entry Held, std::string Predefines)
+  PreambleUser(DiskCache::Entry Held, std::string Predefines)
       : Held(std::move(Held)), Predefines(std::move(Predefines)) {}
   void InitializeSema(Sema &S) override {
     S.getPreprocessor().setPredefines(Predefines);
@@ -330,7 +329,7 @@ public:
   }
 
 private:
-  CacheFolder::Entry Held;
+  DiskCache::Entry Held;
   std::string Predefines;
 };
 
@@ -372,17 +371,17 @@ StringRef findObstacle(CompilerInstance &CI) {
 
 } // namespace
 
-std::unique_ptr<ASTConsumer> ferry::useHeaderCache(CompilerInstance &CI,
-                                                   const Options &Chosen,
-                                                   bool InSession) {
+std::unique_ptr<ASTConsumer> ferry::usePreambleCache(CompilerInstance &CI,
+                                                     const Options &Opts,
+                                                     bool InSession) {
   auto GiveUp = [&](const Twine &Why) {
     remark(CI, "nothing is cached: " + Why, /*Missed=*/true);
     return nullptr;
   };
   if (StringRef Obstacle = findObstacle(CI); !Obstacle.empty())
     return GiveUp(Obstacle);
-  llvm::Expected<CacheFolder> Folder =
-      CacheFolder::open(Chosen.Cache, Chosen.CacheMebibytes << 20);
+  llvm::Expected<DiskCache> Folder =
+      DiskCache::open(Opts.Cache, Opts.CacheMebibytes << 20);
   if (!Folder)
     return GiveUp(toString(Folder.takeError()));
   SourceManager &Sources = CI.getSourceManager();
@@ -402,8 +401,7 @@ std::unique_ptr<ASTConsumer> ferry::useHeaderCache(CompilerInstance &CI,
            /*Missed=*/true);
     Used = {};
   }
-  std::optional<CacheFolder::Entry> Found =
-      obtain(CI, *Folder, Used, InSession);
+  std::optional<DiskCache::Entry> Found = obtain(CI, *Folder, Used, InSession);
   if (!Found && !Used.isPreludeAlone())
     Found = obtain(CI, *Folder, Used = {}, InSession);
   if (!Found)

@@ -16,9 +16,9 @@ namespace ferry {
 /// Call this before changing its options. The consumer must be among those of
 /// \p CI, unless it is null. In a session, Ferry is no plugin that Clang would
 /// run by itself.
-std::unique_ptr<clang::ASTConsumer> useHeaderCache(clang::CompilerInstance &CI,
-                                                   const Options &Chosen,
-                                                   bool InSession = false);
+std::unique_ptr<clang::ASTConsumer>
+usePreambleCache(clang::CompilerInstance &CI, const Options &Opts,
+                 bool InSession = false);
 
 } // namespace ferry
 

@@ -44,17 +44,17 @@ private:
 };
 } // namespace
 
-ErrorOr<vfs::Status> FileWitness::status(const Twine &Path) {
+ErrorOr<vfs::Status> RecordingFileSystem::status(const Twine &Path) {
   ErrorOr<vfs::Status> Found = ProxyFileSystem::status(Path);
-  Facts.try_emplace(Path.str(), Fact{!Found                 ? Missing
-                                     : Found->isDirectory() ? Folder
-                                                            : Present,
-                                     0, 0});
+  Records.try_emplace(Path.str(), Record{!Found                 ? Missing
+                                         : Found->isDirectory() ? Folder
+                                                                : Present,
+                                         0, 0});
   return Found;
 }
 
 ErrorOr<std::unique_ptr<vfs::File>>
-FileWitness::openFileForRead(const Twine &Path) {
+RecordingFileSystem::openFileForRead(const Twine &Path) {
   std::string Name = Path.str();
   struct stat Before;
   ErrorOr<vfs::Status> About = status(Name);
@@ -65,34 +65,35 @@ FileWitness::openFileForRead(const Twine &Path) {
   if (!Bytes)
     return Bytes.getError();
   // If two readings differ, the first will not match later.
-  if (Fact &Known = Facts[Name]; Known.Kind != Read)
+  if (Record &Known = Records[Name]; Known.Kind != Read)
     Known = {Read, stampOf(Before), xxh3_64bits((*Bytes)->getBuffer())};
   uint64_t Size = (*Bytes)->getBufferSize();
   return std::make_unique<ReadFile>(vfs::Status::copyWithNewSize(*About, Size),
                                     std::move(*Bytes));
 }
 
-bool FileWitness::hasReadDotted() const {
-  return any_of(Facts, [](const auto &Each) {
+bool RecordingFileSystem::hasReadThroughDot() const {
+  return any_of(Records, [](const auto &Each) {
     return Each.second.Kind == Read && Each.first().starts_with("./");
   });
 }
 
-std::string FileWitness::testimony() const {
+std::string RecordingFileSystem::serialize() const {
   std::string Bytes;
-  for (const auto &[Path, Known] : Facts) {
+  for (const auto &[Path, Known] : Records) {
     Bytes.append(reinterpret_cast<const char *>(&Known), sizeof Known);
     (Bytes += Path) += '\0';
   }
   return Bytes;
 }
 
-bool FileWitness::stillHolds(StringRef Testimony) {
-  while (Testimony.size() > sizeof(Fact) && Testimony.back() == '\0') {
-    Fact Known;
-    std::memcpy(&Known, Testimony.data(), sizeof Known);
+bool RecordingFileSystem::isUpToDate(StringRef Serialized) {
+  while (Serialized.size() > sizeof(Record) && Serialized.back() == '\0') {
+    Record Known;
+    std::memcpy(&Known, Serialized.data(), sizeof Known);
     StringRef Path;
-    std::tie(Path, Testimony) = Testimony.drop_front(sizeof Known).split('\0');
+    std::tie(Path, Serialized) =
+        Serialized.drop_front(sizeof Known).split('\0');
     struct stat Now;
     // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage)
     uint64_t Kind = stat(Path.data(), &Now) ? Missing
@@ -106,5 +107,5 @@ bool FileWitness::stillHolds(StringRef Testimony) {
     if (!Bytes || xxh3_64bits((*Bytes)->getBuffer()) != Known.Contents)
       return false;
   }
-  return Testimony.empty();
+  return Serialized.empty();
 }

@@ -11,7 +11,7 @@ namespace ferry {
 /// Notes each file that is read, and each path that is only asked about. A
 /// header that was looked for in vain matters too: one that appears there later
 /// would hide the one that was found.
-class FileWitness : public llvm::vfs::ProxyFileSystem {
+class RecordingFileSystem : public llvm::vfs::ProxyFileSystem {
 public:
   using ProxyFileSystem::ProxyFileSystem;
 
@@ -25,21 +25,21 @@ public:
     return {};
   }
   /// But it drops a `./` all the same.
-  bool hasReadDotted() const;
+  bool hasReadThroughDot() const;
 
-  std::string testimony() const;
+  std::string serialize() const;
   /// Whether a compilation would see the same now.
-  static bool stillHolds(llvm::StringRef Testimony);
+  static bool isUpToDate(llvm::StringRef Serialized);
 
 private:
-  struct Fact {
+  struct Record {
     uint64_t Kind;
     /// Of a file's size, inode and times. 0 if it could change and keep them.
     uint64_t Stamp;
     uint64_t Contents;
   };
 
-  llvm::StringMap<Fact> Facts;
+  llvm::StringMap<Record> Records;
 };
 
 } // namespace ferry

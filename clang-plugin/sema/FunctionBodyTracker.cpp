@@ -15,33 +15,34 @@
 using namespace clang;
 using namespace ferry;
 
-class BodyTracker::Source : public ExternalSemaSource {
+class FunctionBodyTracker::Source : public ExternalSemaSource {
 public:
-  explicit Source(BodyTracker &Tracker) : Tracker(Tracker) {}
+  explicit Source(FunctionBodyTracker &Tracker) : Tracker(Tracker) {}
 
   /// Makes every redeclaration chain look out of date.
-  void askForCallback() { incrementGeneration(Tracker.S->Context); }
+  void arm() { incrementGeneration(Tracker.S->Context); }
 
   void CompleteRedeclChain(const Decl *) override {
     if (!Tracker.needsCallbacks())
       return;
     if (!Tracker.Busy)
       Tracker.poll();
-    askForCallback();
+    arm();
   }
 
   void
   ReadDeclsToCheckForDeferredDiags(llvm::SmallSetVector<Decl *, 4> &) override {
-    LenientBody::forgiveDeferred(*Tracker.S);
+    HostDeviceScope::dropDeferredDiags(*Tracker.S);
   }
 
 private:
-  BodyTracker &Tracker;
+  FunctionBodyTracker &Tracker;
 };
 
-class BodyTracker::Instantiations : public TemplateInstantiationCallback {
+class FunctionBodyTracker::Instantiations
+    : public TemplateInstantiationCallback {
 public:
-  explicit Instantiations(BodyTracker &Tracker) : Tracker(Tracker) {}
+  explicit Instantiations(FunctionBodyTracker &Tracker) : Tracker(Tracker) {}
 
   void initialize(const Sema &) override {}
   void finalize(const Sema &) override {}
@@ -63,10 +64,10 @@ public:
   }
 
 private:
-  BodyTracker &Tracker;
+  FunctionBodyTracker &Tracker;
 };
 
-void BodyTracker::start(Sema &TheSema) {
+void FunctionBodyTracker::start(Sema &TheSema) {
   S = &TheSema;
   auto Mine = llvm::makeIntrusiveRefCnt<Source>(*this);
   Hooks = Mine.get();
@@ -81,14 +82,14 @@ void BodyTracker::start(Sema &TheSema) {
   S->TemplateInstCallbacks.push_back(std::make_unique<Instantiations>(*this));
 }
 
-bool BodyTracker::needsCallbacks() const {
+bool FunctionBodyTracker::needsCallbacks() const {
   return LambdaAhead || !Replaying.empty() ||
          (!Stack.empty() && Stack.back().HasLambdas);
 }
 
 /// The parser may look ahead and replay a lambda's tokens, so its __device__ is
 /// noticed as it is first lexed: after the captures or the parameters.
-void BodyTracker::watchForLambda(const Token &Next) {
+void FunctionBodyTracker::watchForLambda(const Token &Next) {
   if (Next.is(tok::kw___attribute)) {
     InAttribute = true;
   } else if (InAttribute) {
@@ -97,7 +98,7 @@ void BodyTracker::watchForLambda(const Token &Next) {
     if (MayBeInLambda && Next.is(tok::identifier) &&
         Next.getIdentifierInfo()->isStr("device")) {
       LambdaAhead = true;
-      Hooks->askForCallback();
+      Hooks->arm();
     }
   } else {
     MayBeInLambda = Next.isOneOf(tok::r_square, tok::r_paren, tok::kw_mutable);
@@ -106,7 +107,7 @@ void BodyTracker::watchForLambda(const Token &Next) {
   }
 }
 
-void BodyTracker::sawToken(const Token &Next) {
+void FunctionBodyTracker::sawToken(const Token &Next) {
   if (S->CurContext != LastContext ||
       (LastContext && isLambdaCallOperator(LastContext)))
     poll();
@@ -125,7 +126,7 @@ static bool hasDeviceLambda(const Stmt *Body) {
   return false;
 }
 
-void BodyTracker::push(Cause Why, FunctionDecl *F) {
+void FunctionBodyTracker::push(Cause Why, FunctionDecl *F) {
   llvm::SaveAndRestore Guard(Busy, true);
   if (!Stack.empty())
     Stack.back().Body.pause();
@@ -137,17 +138,17 @@ void BodyTracker::push(Cause Why, FunctionDecl *F) {
     WithLambdas.insert(Pattern);
   bool HasLambdas =
       Why == Cause::Lambda ? needsCallbacks() : WithLambdas.contains(Pattern);
-  LenientBody Body = F ? LenientBody(*S, *F) : LenientBody();
+  HostDeviceScope Body = F ? HostDeviceScope(*S, *F) : HostDeviceScope();
   // Loading from a precompiled header may have suspended and resumed all.
   if (!Stack.empty())
     Stack.back().Body.pause();
   Stack.push_back({Why, F, std::move(Body), HasLambdas});
   Stack.back().Body.resume();
   if (HasLambdas)
-    Hooks->askForCallback();
+    Hooks->arm();
 }
 
-void BodyTracker::pop() {
+void FunctionBodyTracker::pop() {
   llvm::SaveAndRestore Guard(Busy, true);
   Entry Done = Stack.pop_back_val();
   Done.Body.pause();
@@ -156,25 +157,25 @@ void BodyTracker::pop() {
   if (!Stack.empty())
     Stack.back().Body.resume();
   if (needsCallbacks())
-    Hooks->askForCallback();
+    Hooks->arm();
 }
 
 /// After an error, the end of what was inside may never have been announced.
-void BodyTracker::popThrough(Cause Why) {
+void FunctionBodyTracker::popThrough(Cause Why) {
   for (bool Found = false; !Found && !Stack.empty(); pop())
     Found = Stack.back().Why == Why;
 }
 
-void BodyTracker::suspend() { push(Cause::Suspension, nullptr); }
-void BodyTracker::resume() { popThrough(Cause::Suspension); }
+void FunctionBodyTracker::suspend() { push(Cause::Suspension, nullptr); }
+void FunctionBodyTracker::resume() { popThrough(Cause::Suspension); }
 
-bool BodyTracker::isEntered(const FunctionDecl &F) const {
+bool FunctionBodyTracker::isEntered(const FunctionDecl &F) const {
   return llvm::any_of(Stack, [&](const Entry &E) { return E.Function == &F; });
 }
 
 /// A lambda's body starts once it has its attributes. Each gets __device__, if
 /// only by default, unless it is __host__ alone.
-void BodyTracker::enterLambda() {
+void FunctionBodyTracker::enterLambda() {
   auto *Body = dyn_cast_or_null<CXXMethodDecl>(S->CurContext);
   if (!isLambdaCallOperator(Body) || !Body->getParent()->isBeingDefined() ||
       !isDeviceCode(*Body) || isEntered(*Body))
@@ -182,7 +183,7 @@ void BodyTracker::enterLambda() {
   push(Cause::Lambda, Body);
 }
 
-void BodyTracker::poll() {
+void FunctionBodyTracker::poll() {
   if (llvm::SaveAndRestore Guard(Busy, true);
       isa_and_nonnull<CXXMethodDecl>(S->CurContext))
     enterLambda();
@@ -210,7 +211,7 @@ void BodyTracker::poll() {
     push(Cause::Parsed, Current);
 }
 
-void BodyTracker::finishedFunction(const FunctionDecl &F) {
+void FunctionBodyTracker::finishedFunction(const FunctionDecl &F) {
   if (Stack.empty() || Stack.back().Function != &F)
     return;
   if (Stack.back().Why == Cause::Parsed)
@@ -234,7 +235,7 @@ static bool awaitsDeviceBody(const DeclContext &Class) {
   });
 }
 
-void BodyTracker::CompletedTagDefinition(const TagDecl *Tag) {
+void FunctionBodyTracker::CompletedTagDefinition(const TagDecl *Tag) {
   const auto *Class = dyn_cast<CXXRecordDecl>(Tag);
   if (!S || !Class)
     return;
@@ -256,11 +257,11 @@ void BodyTracker::CompletedTagDefinition(const TagDecl *Tag) {
              !Class->getLexicalParent()->isRecord() &&
              (!Stack.empty() || awaitsDeviceBody(*Class))) {
     Replaying.push_back(Class);
-    Hooks->askForCallback();
+    Hooks->arm();
   }
 }
 
-void BodyTracker::finishedClass(const TagDecl &Class) {
+void FunctionBodyTracker::finishedClass(const TagDecl &Class) {
   if (!llvm::is_contained(Replaying, &Class))
     return;
   llvm::erase(Replaying, &Class);

@@ -13,7 +13,7 @@ class Token;
 
 namespace ferry {
 
-/// Keeps a LenientBody in force for exactly as long as Sema works on its
+/// Keeps a HostDeviceScope in force for exactly as long as Sema works on its
 /// function. Clang announces no such thing, so this pieces it together:
 ///
 ///  - a body in the source text, from the tokens as they are lexed;
@@ -22,7 +22,7 @@ namespace ferry {
 ///  - a lambda, in either of those ways, and from the completion of its class;
 ///  - an instantiation, from the template callbacks, and a lambda in it from
 ///    the redeclaration chains again.
-class BodyTracker : public clang::ASTMutationListener {
+class FunctionBodyTracker : public clang::ASTMutationListener {
 public:
   void start(clang::Sema &S);
 
@@ -46,7 +46,7 @@ private:
   struct Entry {
     Cause Why;
     clang::FunctionDecl *Function;
-    LenientBody Body;
+    HostDeviceScope Body;
     /// It is an instantiation that will come to a __device__ lambda.
     bool HasLambdas;
   };

@@ -19,7 +19,7 @@
 using namespace clang;
 using namespace ferry;
 
-static bool isForgiven(const PartialDiagnostic &Error) {
+static bool isSupportedByFerry(const PartialDiagnostic &Error) {
   switch (Error.getDiagID()) {
   case diag::err_ref_bad_target:
     return Error.getStorage()->DiagArgumentsVal[0] ==
@@ -33,38 +33,39 @@ static bool isForgiven(const PartialDiagnostic &Error) {
   }
 }
 
-static void forgive(Sema &S, std::vector<PartialDiagnosticAt> &Deferred) {
-  std::vector<PartialDiagnosticAt> Standing;
+static void dropSupportedDiags(Sema &S,
+                               std::vector<PartialDiagnosticAt> &Deferred) {
+  std::vector<PartialDiagnosticAt> Remaining;
   bool Dropping = false;
   for (const PartialDiagnosticAt &Each : Deferred) {
     if (!S.Diags.getDiagnosticIDs()->isNote(Each.second.getDiagID()))
-      Dropping = isForgiven(Each.second);
+      Dropping = isSupportedByFerry(Each.second);
     if (!Dropping)
-      Standing.push_back(Each);
+      Remaining.push_back(Each);
   }
-  Deferred = std::move(Standing);
+  Deferred = std::move(Remaining);
 }
 
-void LenientBody::forgiveDeferred(Sema &S) {
+void HostDeviceScope::dropDeferredDiags(Sema &S) {
   for (auto &[Function, Deferred] : S.DeviceDeferredDiags)
-    forgive(S, Deferred);
+    dropSupportedDiags(S, Deferred);
 }
 
-LenientBody::LenientBody(Sema &S, FunctionDecl &F) : S(&S), F(&F) {
+HostDeviceScope::HostDeviceScope(Sema &S, FunctionDecl &F) : S(&S), F(&F) {
   DeviceOnly = isDeviceOnly(F);
-  ReportsAtOnce =
+  AlwaysEmitted =
       (DeviceOnly || (isDeviceCode(F) && S.getLangOpts().CUDAIsDevice)) &&
       isAlwaysEmitted(F);
   // An instantiation has yet to start, and must not pass for a redefinition.
-  if (ReportsAtOnce && !F.doesThisDeclarationHaveABody())
+  if (AlwaysEmitted && !F.doesThisDeclarationHaveABody())
     F.setWillHaveBody();
 }
 
-void LenientBody::resume() {
+void HostDeviceScope::resume() {
   if (std::exchange(Active, true))
     return;
   // Clang defers the errors of a function whose body it believes was skipped.
-  if (ReportsAtOnce)
+  if (AlwaysEmitted)
     F->setHasSkippedBody();
   if (!DeviceOnly)
     return;
@@ -87,10 +88,10 @@ void LenientBody::resume() {
   F->dropAttr<CUDAGlobalAttr>();
 }
 
-void LenientBody::pause() {
+void HostDeviceScope::pause() {
   if (!std::exchange(Active, false))
     return;
-  if (ReportsAtOnce)
+  if (AlwaysEmitted)
     F->setHasSkippedBody(false);
   if (!DeviceOnly)
     return;
@@ -108,11 +109,11 @@ void LenientBody::pause() {
   Language.GPUExcludeWrongSideOverloads = WasExcluding;
 }
 
-void LenientBody::finish() {
-  if (!DeviceOnly && !ReportsAtOnce)
+void HostDeviceScope::finish() {
+  if (!DeviceOnly && !AlwaysEmitted)
     return;
   // Clang leaves this out for a body that it believes was skipped.
-  if (ReportsAtOnce && !F->isDefaulted() && !F->isInvalidDecl())
+  if (AlwaysEmitted && !F->isDefaulted() && !F->isInvalidDecl())
     S->DiagnoseUnusedParameters(F->parameters());
 
   auto Found = S->DeviceDeferredDiags.find(F);
@@ -122,7 +123,7 @@ void LenientBody::finish() {
   S->DeviceDeferredDiags.erase(Found);
   if (!S->getLangOpts().CUDAIsDevice)
     return;
-  forgive(*S, Deferred);
+  dropSupportedDiags(*S, Deferred);
   for (const auto &[At, Error] : Deferred)
     Error.Emit(S->Diags.Report(At, Error.getDiagID()));
 }

@@ -12,10 +12,10 @@ class Sema;
 namespace ferry {
 
 /// Makes Sema accept host variables and host functions in one function's body.
-class LenientBody {
+class HostDeviceScope {
 public:
-  LenientBody() = default;
-  LenientBody(clang::Sema &S, clang::FunctionDecl &F);
+  HostDeviceScope() = default;
+  HostDeviceScope(clang::Sema &S, clang::FunctionDecl &F);
 
   void resume();
   void pause();
@@ -23,14 +23,14 @@ public:
   void finish();
 
   /// Drops the deferred errors about things that Ferry makes work.
-  static void forgiveDeferred(clang::Sema &S);
+  static void dropDeferredDiags(clang::Sema &S);
 
 private:
   clang::Sema *S = nullptr;
   clang::FunctionDecl *F = nullptr;
   bool Active = false;
   bool DeviceOnly = false;
-  bool ReportsAtOnce = false;
+  bool AlwaysEmitted = false;
 
   // What resume() has changed.
   llvm::SmallVector<clang::Attr *, 2> Added;

@@ -8,7 +8,7 @@
 
 using namespace clang;
 
-void ferry::adoptSymbol(FunctionDecl &F, StringRef Symbol) {
+void ferry::completeSynthesizedFunction(FunctionDecl &F, StringRef Symbol) {
   ASTContext &Context = F.getASTContext();
   SmallVector<ParmVarDecl *> Parameters;
   for (QualType T : F.getType()->castAs<FunctionProtoType>()->param_types()) {
@@ -28,22 +28,22 @@ FunctionDecl *ferry::declareFunction(ASTContext &Context, StringRef Symbol,
   FunctionDecl *F = FunctionDecl::Create(
       Context, Context.getTranslationUnitDecl(), {}, {},
       &Context.Idents.get("ferry.declared"), Type, nullptr, SC_None);
-  adoptSymbol(*F, Symbol);
+  completeSynthesizedFunction(*F, Symbol);
   return F;
 }
 
 FunctionDecl *ferry::keepAlive(ASTContext &Context,
                                ArrayRef<ValueDecl *> Decls) {
-  SmallVector<Stmt *> Mentions;
+  SmallVector<Stmt *> References;
   for (ValueDecl *D : Decls) {
     D->setIsUsed();
-    Mentions.push_back(
+    References.push_back(
         DeclRefExpr::Create(Context, {}, {}, D, false, D->getLocation(),
                             D->getType().getNonReferenceType(), VK_LValue));
   }
   FunctionDecl *Keeper = declareFunction(
       Context, KeeperSymbol, Context.getFunctionType(Context.VoidTy, {}, {}));
-  Keeper->setBody(CompoundStmt::Create(Context, Mentions, {}, {}, {}));
+  Keeper->setBody(CompoundStmt::Create(Context, References, {}, {}, {}));
   return Keeper;
 }
 

@@ -14,7 +14,8 @@ clang::FunctionDecl *declareFunction(clang::ASTContext &Context,
 
 /// Completes a function that is made up: gives it parameters to match its type,
 /// a place on both sides, and \p Symbol.
-void adoptSymbol(clang::FunctionDecl &F, llvm::StringRef Symbol);
+void completeSynthesizedFunction(clang::FunctionDecl &F,
+                                 llvm::StringRef Symbol);
 
 /// \p F as the callee of a CallExpr.
 clang::Expr *calleeFor(clang::FunctionDecl &F, clang::SourceLocation At);

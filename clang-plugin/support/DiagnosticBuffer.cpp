@@ -14,18 +14,18 @@ DiagnosticBuffer::DiagnosticBuffer(DiagnosticOptions &Options)
 }
 
 void DiagnosticBuffer::HandleDiagnostic(DiagnosticsEngine::Level Level,
-                                        const Diagnostic &Said) {
-  DiagnosticConsumer::HandleDiagnostic(Level, Said);
+                                        const Diagnostic &Info) {
+  DiagnosticConsumer::HandleDiagnostic(Level, Info);
   if (Level != DiagnosticsEngine::Note || Entries.empty()) {
     SmallString<0> Key;
-    if (Said.hasSourceManager() && Said.getLocation().isValid())
-      Key = Said.getSourceManager()
-                .getFileLoc(Said.getLocation())
-                .printToString(Said.getSourceManager());
-    Said.FormatDiagnostic(Key);
+    if (Info.hasSourceManager() && Info.getLocation().isValid())
+      Key = Info.getSourceManager()
+                .getFileLoc(Info.getLocation())
+                .printToString(Info.getSourceManager());
+    Info.FormatDiagnostic(Key);
     Entries.push_back({Key.str().str(), Text.size()});
   }
-  Printer.HandleDiagnostic(Level, Said);
+  Printer.HandleDiagnostic(Level, Info);
 }
 
 void DiagnosticBuffer::printNew(raw_ostream &Out,

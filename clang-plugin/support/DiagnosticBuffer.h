@@ -19,7 +19,7 @@ public:
   }
   void EndSourceFile() override { Printer.EndSourceFile(); }
   void HandleDiagnostic(clang::DiagnosticsEngine::Level Level,
-                        const clang::Diagnostic &Said) override;
+                        const clang::Diagnostic &Info) override;
 
   /// Prints those that are not among \p Shown, and adds them there.
   void printNew(llvm::raw_ostream &Out, llvm::StringSet<> &Shown) const;

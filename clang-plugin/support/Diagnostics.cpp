@@ -35,7 +35,7 @@ std::string ferry::nameOf(const NamedDecl &D) {
 
 std::string ferry::quoted(const NamedDecl &D) { return "'" + nameOf(D) + "'"; }
 
-ferry::format::FileLocation ferry::placeOf(const Decl &D) {
+ferry::format::FileLocation ferry::locationOf(const Decl &D) {
   PresumedLoc Place =
       D.getASTContext().getSourceManager().getPresumedLoc(D.getLocation());
   if (Place.isInvalid())

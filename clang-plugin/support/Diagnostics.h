@@ -21,7 +21,7 @@ void note(const clang::Decl &About, const llvm::Twine &Message);
 /// With its scopes and template arguments, in quotes.
 std::string quoted(const clang::NamedDecl &D);
 std::string nameOf(const clang::NamedDecl &D);
-format::FileLocation placeOf(const clang::Decl &D);
+format::FileLocation locationOf(const clang::Decl &D);
 
 } // namespace ferry
 

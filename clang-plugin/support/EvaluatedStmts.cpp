@@ -39,32 +39,32 @@ static SmallVector<Stmt *, 2> hiddenChildren(Stmt &S) {
   return Found;
 }
 
-void ferry::forEachRunTimeStmt(Stmt *Root, CodeVisitor Visit) {
+void ferry::forEachEvaluatedStmt(Stmt *Root, CodeVisitor Visit) {
   // Slots for the statements that have none which could be changed.
   std::deque<Stmt *> Detached = {Root};
   SmallVector<Stmt **, 32> Pending = {&Detached.back()};
   while (!Pending.empty()) {
-    Stmt *&Slot = *Pending.pop_back_val();
-    if (!Slot || isNeverExecuted(*Slot) || !Visit(Slot))
+    Stmt *&Node = *Pending.pop_back_val();
+    if (!Node || isNeverExecuted(*Node) || !Visit(Node))
       continue;
     size_t First = Pending.size();
-    const auto *Lambda = dyn_cast<LambdaExpr>(Slot);
-    for (Stmt *&Child : Slot->children())
+    const auto *Lambda = dyn_cast<LambdaExpr>(Node);
+    for (Stmt *&Child : Node->children())
       if (!Lambda || Child != Lambda->getBody())
         Pending.push_back(&Child);
-    for (Stmt *Hidden : hiddenChildren(*Slot))
+    for (Stmt *Hidden : hiddenChildren(*Node))
       Pending.push_back(&Detached.emplace_back(Hidden));
     std::reverse(Pending.begin() + First, Pending.end());
   }
 }
 
-void ferry::forEachRunTimeStmt(FunctionDecl &Definition, CodeVisitor Visit) {
+void ferry::forEachEvaluatedStmt(FunctionDecl &Definition, CodeVisitor Visit) {
   if (auto *Constructor = dyn_cast<CXXConstructorDecl>(&Definition)) {
     for (CXXCtorInitializer *&Initializer : Constructor->inits()) {
       // An initializer cannot be changed, but it can be made anew.
       Expr *Value = Initializer->getInit();
       auto *Holder = new (Definition.getASTContext()) ParenExpr({}, {}, Value);
-      forEachRunTimeStmt(Holder, Visit);
+      forEachEvaluatedStmt(Holder, Visit);
       if (Holder->getSubExpr() != Value && Initializer->isMemberInitializer())
         Initializer = new (Definition.getASTContext()) CXXCtorInitializer(
             Definition.getASTContext(), Initializer->getMember(),
@@ -72,5 +72,5 @@ void ferry::forEachRunTimeStmt(FunctionDecl &Definition, CodeVisitor Visit) {
             Holder->getSubExpr(), Initializer->getRParenLoc());
     }
   }
-  forEachRunTimeStmt(Definition.getBody(), Visit);
+  forEachEvaluatedStmt(Definition.getBody(), Visit);
 }

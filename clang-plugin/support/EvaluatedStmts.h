@@ -15,9 +15,9 @@ using CodeVisitor = llvm::function_ref<bool(clang::Stmt *&)>;
 /// generated for, implicit ones too. It passes over unevaluated operands,
 /// numbers that the language requires to be constant, the bodies of lambdas,
 /// and what only handles or builds an exception.
-void forEachRunTimeStmt(clang::Stmt *Root, CodeVisitor Visit);
+void forEachEvaluatedStmt(clang::Stmt *Root, CodeVisitor Visit);
 /// The same for a function's member initializers and body.
-void forEachRunTimeStmt(clang::FunctionDecl &Definition, CodeVisitor Visit);
+void forEachEvaluatedStmt(clang::FunctionDecl &Definition, CodeVisitor Visit);
 
 } // namespace ferry
 

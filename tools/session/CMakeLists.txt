@@ -2,12 +2,12 @@ add_library(ferry_session SHARED
   Completion.cpp
   DeclHistory.cpp
   Device.cpp
-  DeviceSide.cpp
+  DeviceCompiler.cpp
   DeviceVariables.cpp
   Executor.cpp
   Frontend.cpp
   Generator.cpp
-  HostSide.cpp
+  HostCompiler.cpp
   Image.cpp
   IndirectGlobals.cpp
   Input.cpp

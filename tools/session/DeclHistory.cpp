@@ -77,7 +77,7 @@ void DeclHistory::end() {
 }
 
 void DeclHistory::hide(NamedDecl &D) {
-  Gone.insert(&D);
+  Hidden.insert(&D);
   DeclarationName Name = D.getDeclName();
   auto RemoveFrom = [&](DeclContext &Scope) {
     if (llvm::is_contained(Scope.getPrimaryContext()->lookup(Name), &D))
@@ -97,7 +97,7 @@ void DeclHistory::hide(NamedDecl &D) {
 }
 
 void DeclHistory::show(NamedDecl &D) {
-  Gone.erase(&D);
+  Hidden.erase(&D);
   DeclContext *Scope = D.getDeclContext();
   Scope->makeDeclVisibleInContext(&D);
   if (Scope->getRedeclContext()->isTranslationUnit() &&
@@ -105,7 +105,7 @@ void DeclHistory::show(NamedDecl &D) {
     S.TUScope->AddDecl(&D);
 }
 
-void DeclHistory::withdraw(Cell &Old) {
+void DeclHistory::removeCell(Cell &Old) {
   for (NamedDecl *D : llvm::reverse(Old.Added)) {
     auto *Before = cast_or_null<NamedDecl>(D->getPreviousDecl());
     // A namespace that was open before must be found all the same.
@@ -117,7 +117,7 @@ void DeclHistory::withdraw(Cell &Old) {
       F->setBody(nullptr);
       F->setWillHaveBody(false);
     }
-    if (Before && !isGone(Before))
+    if (Before && !isHidden(Before))
       show(*Before);
   }
   for (auto [Name, Before] : llvm::reverse(Old.Macros)) {
@@ -137,31 +137,31 @@ void DeclHistory::discardCurrent() {
   for (NamedDecl *D : Current.Added)
     if (isa<VarDecl>(D) || !D->getPreviousDecl())
       D->setInvalidDecl();
-  withdraw(Current);
+  removeCell(Current);
 }
 
-bool DeclHistory::makeWayFor(ArrayRef<SourceLocation> Places) {
-  SmallVector<NamedDecl *> InTheWay;
+bool DeclHistory::hideConflicts(ArrayRef<SourceLocation> Places) {
+  SmallVector<NamedDecl *> Conflicts;
   for (SourceLocation Place : Places)
     if (NamedDecl *Old = ByPlace.lookup(Place);
         Old && Old->getDeclContext()->getRedeclContext()->isFileContext() &&
         !llvm::is_contained(Current.Added, Old) &&
         !llvm::is_contained(Current.Replaced, Old))
-      InTheWay.push_back(Old);
-  if (InTheWay.empty())
+      Conflicts.push_back(Old);
+  if (Conflicts.empty())
     return false;
   discardCurrent();
-  while (!InTheWay.empty()) {
-    NamedDecl *Old = InTheWay.pop_back_val();
+  while (!Conflicts.empty()) {
+    NamedDecl *Old = Conflicts.pop_back_val();
     if (const auto *Enumeration = dyn_cast<EnumDecl>(Old);
         Enumeration && !Enumeration->isScoped())
-      llvm::append_range(InTheWay, Enumeration->enumerators());
+      llvm::append_range(Conflicts, Enumeration->enumerators());
     for (Decl *Each : Old->redecls()) {
-      if (!isGone(Each))
+      if (!isHidden(Each))
         Current.Replaced.push_back(cast<NamedDecl>(Each));
       hide(*cast<NamedDecl>(Each));
     }
-    Retired.insert(Old->getDeclName());
+    ReusedNames.insert(Old->getDeclName());
   }
   return true;
 }
@@ -170,7 +170,7 @@ bool DeclHistory::tagReplacements(unsigned CellNumber) {
   std::string Spelled = "cell" + std::to_string(CellNumber);
   StringRef Tag = Spelled;
   for (NamedDecl *D : Current.Added) {
-    if (!Retired.contains(D->getDeclName()))
+    if (!ReusedNames.contains(D->getDeclName()))
       continue;
     NamedDecl *Entity =
         isa<TemplateDecl>(D) ? cast<TemplateDecl>(D)->getTemplatedDecl() : D;
@@ -195,9 +195,9 @@ bool DeclHistory::tagReplacements(unsigned CellNumber) {
   return true;
 }
 
-void DeclHistory::keep() { Kept.push_back(std::exchange(Current, {})); }
+void DeclHistory::commit() { Kept.push_back(std::exchange(Current, {})); }
 
-void DeclHistory::takeBack() {
+void DeclHistory::rollBack() {
   discardCurrent();
   for (NamedDecl *D : std::exchange(Current, {}).Replaced)
     show(*D);
@@ -209,8 +209,8 @@ bool DeclHistory::undo() {
   Cell Last = std::move(Kept.back());
   Kept.pop_back();
   for (const NamedDecl *D : Last.Added)
-    Retired.insert(D->getDeclName());
-  withdraw(Last);
+    ReusedNames.insert(D->getDeclName());
+  removeCell(Last);
   for (NamedDecl *D : Last.Replaced)
     show(*D);
   return true;
@@ -220,7 +220,7 @@ std::vector<FunctionDecl *> DeclHistory::kernels() const {
   std::vector<FunctionDecl *> Found;
   for (const Cell &Each : Kept) {
     for (NamedDecl *D : Each.Added) {
-      if (isGone(D) || !D->getAsFunction() ||
+      if (isHidden(D) || !D->getAsFunction() ||
           !D->getAsFunction()->hasAttr<CUDAGlobalAttr>())
         continue;
       if (auto *Template = dyn_cast<FunctionTemplateDecl>(D))

@@ -1,7 +1,7 @@
 //===- DeclHistory.h - Take declarations back, and replace them -*- C++ -*-===//
 
-#ifndef FERRY_SESSION_DECLHISTORY_H
-#define FERRY_SESSION_DECLHISTORY_H
+#ifndef FERRY_TOOLS_SESSION_DECLHISTORY_H
+#define FERRY_TOOLS_SESSION_DECLHISTORY_H
 
 #include "clang/AST/Decl.h"
 #include "llvm/ADT/DenseSet.h"
@@ -25,14 +25,14 @@ public:
   /// Gives what takes an old name a symbol of its own. \returns false after an
   /// error.
   bool tagReplacements(unsigned CellNumber);
-  void keep();
-  void takeBack();
+  void commit();
+  void rollBack();
   /// Takes back the last cell that was kept.
   bool undo();
 
   /// Takes back the attempt, and hides from the next the earlier cells'
   /// declarations at \p Places. \returns false if there are none.
-  bool makeWayFor(llvm::ArrayRef<clang::SourceLocation> Places);
+  bool hideConflicts(llvm::ArrayRef<clang::SourceLocation> Places);
 
   /// What the cell has written at namespace scope, and what it replaces.
   llvm::ArrayRef<clang::NamedDecl *> added() const { return Current.Added; }
@@ -41,7 +41,7 @@ public:
   }
   /// The kernels of the cells before that still have their name.
   std::vector<clang::FunctionDecl *> kernels() const;
-  bool isGone(const clang::Decl *D) const { return Gone.contains(D); }
+  bool isHidden(const clang::Decl *D) const { return Hidden.contains(D); }
 
 private:
   class MacroWatcher;
@@ -56,7 +56,7 @@ private:
   void collect(clang::Decl &D);
   void hide(clang::NamedDecl &D);
   void show(clang::NamedDecl &D);
-  void withdraw(Cell &Old);
+  void removeCell(Cell &Old);
   void discardCurrent();
 
   clang::Sema &S;
@@ -64,11 +64,11 @@ private:
   Cell Current;
   clang::Decl *Marker = nullptr;
   llvm::DenseMap<clang::SourceLocation, clang::NamedDecl *> ByPlace;
-  llvm::DenseSet<const clang::Decl *> Gone;
+  llvm::DenseSet<const clang::Decl *> Hidden;
   /// The names whose plain symbol may be taken by code that is no longer meant.
-  llvm::DenseSet<clang::DeclarationName> Retired;
+  llvm::DenseSet<clang::DeclarationName> ReusedNames;
 };
 
 } // namespace ferry::repl
 
-#endif // FERRY_SESSION_DECLHISTORY_H
+#endif // FERRY_TOOLS_SESSION_DECLHISTORY_H

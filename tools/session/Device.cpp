@@ -108,9 +108,9 @@ void Device::load(DeviceImage Image) {
     Register(&(Variables[Each.Symbol] = {Each.Size, Each.Managed}), Each.Symbol,
              Each.Size);
   for (const std::string &Symbol : Added.Image.Imported) {
-    const std::string &Slot =
-        Added.Slots.emplace_back(DeviceImage::slotOf(Symbol));
-    Register(&Slot, Slot, sizeof(void *));
+    const std::string &Entry =
+        Added.GOTEntries.emplace_back(DeviceImage::gotEntryOf(Symbol));
+    Register(&Entry, Entry, sizeof(void *));
   }
 }
 
@@ -130,18 +130,18 @@ cudaError_t Device::addressOf(Variable &Wanted, void *&Address) {
 }
 
 cudaError_t Device::link(Module &Linked) {
-  for (auto [Symbol, Slot] : zip(Linked.Image.Imported, Linked.Slots)) {
+  for (auto [Symbol, Entry] : zip(Linked.Image.Imported, Linked.GOTEntries)) {
     void *Address = nullptr;
     if (cudaError_t Status = addressOf(Variables[Symbol], Address))
       return Status;
     if (cudaError_t Status = FERRY_CUDA(cudaMemcpyToSymbol)(
-            &Slot, static_cast<void *>(&Address), sizeof Address, 0,
+            &Entry, static_cast<void *>(&Address), sizeof Address, 0,
             cudaMemcpyHostToDevice))
       return Status;
   }
   // A stream that does not wait for the default one must find them filled too.
-  return Linked.Slots.empty() ? cudaSuccess
-                              : FERRY_CUDA(cudaStreamSynchronize)(nullptr);
+  return Linked.GOTEntries.empty() ? cudaSuccess
+                                   : FERRY_CUDA(cudaStreamSynchronize)(nullptr);
 }
 
 cudaError_t Device::linkAll() {
@@ -167,7 +167,7 @@ Error Device::finish() {
                 : Error::success();
 }
 
-struct Device::StandIns {
+struct Device::Interposers {
   static void **registerFatbin(void *) {
     return Current->Modules.back().Handle;
   }
@@ -254,25 +254,25 @@ struct Device::StandIns {
 };
 
 Error Device::reset() {
-  cudaError_t Status = StandIns::reset();
+  cudaError_t Status = Interposers::reset();
   FERRY_CUDA(cudaGetLastError)();
   return check(Status ? Status : FERRY_CUDA(cudaDeviceSynchronize)(),
                "cannot reset the device");
 }
 
-std::vector<std::pair<const char *, void *>> Device::standIns() {
+std::vector<std::pair<const char *, void *>> Device::interposers() {
   auto Row = [](const char *Name, auto *Function) {
     return std::pair(Name, reinterpret_cast<void *>(Function));
   };
-  return {Row("__cudaRegisterFatBinary", StandIns::registerFatbin),
-          Row("__cudaRegisterFatBinaryEnd", StandIns::ignore),
-          Row("__cudaRegisterVar", StandIns::registerVariable),
-          Row("cudaGetSymbolAddress", StandIns::getAddress),
-          Row("cudaGetSymbolSize", StandIns::getSize),
-          Row("cudaMemcpyToSymbol", StandIns::copyTo),
-          Row("cudaMemcpyFromSymbol", StandIns::copyFrom),
-          Row("cudaMemcpyToSymbolAsync", StandIns::copyToAsync),
-          Row("cudaMemcpyFromSymbolAsync", StandIns::copyFromAsync),
-          Row("cudaSetDevice", StandIns::setDevice),
-          Row("cudaDeviceReset", StandIns::reset)};
+  return {Row("__cudaRegisterFatBinary", Interposers::registerFatbin),
+          Row("__cudaRegisterFatBinaryEnd", Interposers::ignore),
+          Row("__cudaRegisterVar", Interposers::registerVariable),
+          Row("cudaGetSymbolAddress", Interposers::getAddress),
+          Row("cudaGetSymbolSize", Interposers::getSize),
+          Row("cudaMemcpyToSymbol", Interposers::copyTo),
+          Row("cudaMemcpyFromSymbol", Interposers::copyFrom),
+          Row("cudaMemcpyToSymbolAsync", Interposers::copyToAsync),
+          Row("cudaMemcpyFromSymbolAsync", Interposers::copyFromAsync),
+          Row("cudaSetDevice", Interposers::setDevice),
+          Row("cudaDeviceReset", Interposers::reset)};
 }

@@ -26,7 +26,7 @@ struct DeviceImage {
   /// Those of earlier cells, and managed ones. It has a slot for each address.
   std::vector<std::string> Imported;
 
-  static std::string slotOf(llvm::StringRef Symbol) {
+  static std::string gotEntryOf(llvm::StringRef Symbol) {
     return (Symbol + "$slot").str();
   }
 };
@@ -48,7 +48,7 @@ public:
     return Known != Variables.end() && Known->second.Size;
   }
   /// Where host code finds the address of a managed variable.
-  void **managedSlot(llvm::StringRef Symbol) {
+  void **managedAddress(llvm::StringRef Symbol) {
     return &Variables[Symbol].Managed;
   }
 
@@ -61,7 +61,7 @@ public:
   llvm::Error reset();
 
   /// The functions of the CUDA runtime that cells get in the place of its own.
-  static std::vector<std::pair<const char *, void *>> standIns();
+  static std::vector<std::pair<const char *, void *>> interposers();
 
 private:
   /// Its address is the variable's handle.
@@ -78,9 +78,9 @@ private:
     } Wrapper = {};
     void **Handle = nullptr;
     /// Parallel to Image.Imported. The address of each is its handle.
-    std::deque<std::string> Slots;
+    std::deque<std::string> GOTEntries;
   };
-  struct StandIns;
+  struct Interposers;
 
   Device() = default;
   llvm::Error check(cudaError_t Status, llvm::StringRef Doing);

@@ -20,18 +20,18 @@ static bool isManaged(const Decl *D) {
 }
 
 /// Clang gives the device each constexpr variable. Those hold no state.
-static bool isMereConstant(const Decl *D) {
+static bool isImplicitConstant(const Decl *D) {
   const auto *Constant = D ? D->getAttr<CUDAConstantAttr>() : nullptr;
   const auto *Device = D ? D->getAttr<CUDADeviceAttr>() : nullptr;
   return Constant && Constant->isImplicit() &&
          (!Device || Device->isImplicit());
 }
 
-void repl::keepConstantsOpen(GeneratedCode &Code) {
+void repl::markConstantsExternallyInitialized(GeneratedCode &Code) {
   for (llvm::GlobalVariable &Global : Code.IR->globals())
     if (const auto *D =
             dyn_cast_or_null<VarDecl>(Code.Defined.lookup(Global.getName()));
-        D && D->hasAttr<CUDAConstantAttr>() && !isMereConstant(D))
+        D && D->hasAttr<CUDAConstantAttr>() && !isImplicitConstant(D))
       Global.setExternallyInitialized(true);
 }
 
@@ -46,7 +46,7 @@ bool repl::shareVariables(GeneratedCode &Code, const Device &Target,
   SmallVector<GlobalVariable *> Stateful;
   for (GlobalVariable &Each : M.globals())
     if (Each.isConstant() &&
-        isMereConstant(Code.Defined.lookup(Each.getName())))
+        isImplicitConstant(Code.Defined.lookup(Each.getName())))
       Each.setLinkage(GlobalValue::InternalLinkage);
     else if (!Each.isDeclaration() &&
              (!Each.isConstant() || Each.isExternallyInitialized()) &&
@@ -81,9 +81,9 @@ bool repl::shareVariables(GeneratedCode &Code, const Device &Target,
       Define(Variable->getValueType(), Variable->getInitializer(), "")
           ->takeName(Variable);
     Image.Imported.push_back(Symbol);
-    if (!reachThroughSlot(*Variable,
+    if (!accessIndirectly(*Variable,
                           *Define(Pointer, Constant::getNullValue(Pointer),
-                                  DeviceImage::slotOf(Symbol)))) {
+                                  DeviceImage::gotEntryOf(Symbol)))) {
       M.getContext().emitError(
           "ferry: a device variable cannot start out with the address of '" +
           sourceName(Symbol) +

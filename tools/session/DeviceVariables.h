@@ -10,7 +10,7 @@ namespace ferry::repl {
 
 /// Clang takes a static __constant__ variable for fixed unless it has seen the
 /// host name it, but a later cell may.
-void keepConstantsOpen(GeneratedCode &Code);
+void markConstantsExternallyInitialized(GeneratedCode &Code);
 
 /// Makes \p Code reach the variables of earlier cells through slots, and lists
 /// those and its own in \p Image. \returns false after an error.

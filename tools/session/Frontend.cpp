@@ -33,8 +33,8 @@ public:
   }
 
   void HandleDiagnostic(DiagnosticsEngine::Level Level,
-                        const Diagnostic &Said) override {
-    Log->HandleDiagnostic(Level, Said);
+                        const Diagnostic &Info) override {
+    Log->HandleDiagnostic(Level, Info);
     if (Level != DiagnosticsEngine::Note)
       AfterError = Level >= DiagnosticsEngine::Error && Owner.P &&
                    Owner.sema().CurContext->getRedeclContext()->isFileContext();
@@ -43,8 +43,8 @@ public:
                  {diag::note_previous_definition,
                   diag::note_previous_declaration, diag::note_previous_use,
                   diag::note_template_prev_declaration},
-                 Said.getID()))
-      Conflicts.push_back(Said.getLocation());
+                 Info.getID()))
+      Conflicts.push_back(Info.getLocation());
   }
 
   std::vector<SourceLocation> Conflicts;
@@ -86,7 +86,7 @@ private:
 class Frontend::Action : public ASTFrontendAction {
 public:
   Action(Frontend &Owner, StringRef Cache) : Owner(Owner) {
-    Chosen.Cache = Cache;
+    Opts.Cache = Cache;
   }
 
 private:
@@ -96,9 +96,9 @@ private:
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &CI,
                                                  StringRef) override {
     std::vector<std::unique_ptr<ASTConsumer>> InOrder;
-    if (auto Preamble = Chosen.Cache.empty()
+    if (auto Preamble = Opts.Cache.empty()
                             ? nullptr
-                            : useHeaderCache(CI, Chosen, /*InSession=*/true))
+                            : usePreambleCache(CI, Opts, /*InSession=*/true))
       InOrder.push_back(std::move(Preamble));
     InOrder.push_back(FerryConsumer::surroundForSession(
         CI, std::make_unique<Collector>(Owner.Fresh)));
@@ -106,11 +106,11 @@ private:
   }
 
   Frontend &Owner;
-  Options Chosen;
+  Options Opts;
 };
 
 /// The listener reads other members, so it is made last.
-Frontend::Frontend() { Said = std::make_unique<Listener>(*this); }
+Frontend::Frontend() { DiagListener = std::make_unique<Listener>(*this); }
 
 /// Clang cannot take apart a compilation that has not ended.
 Frontend::~Frontend() {
@@ -137,7 +137,7 @@ Frontend::create(ArrayRef<std::string> Flags, StringRef Cache) {
   DiagnosticOptions ForDriver;
   CreateInvocationOptions How;
   How.Diags = llvm::makeIntrusiveRefCnt<DiagnosticsEngine>(
-      DiagnosticIDs::create(), ForDriver, Made->Said.get(),
+      DiagnosticIDs::create(), ForDriver, Made->DiagListener.get(),
       /*ShouldOwnClient=*/false);
   How.Diags->setIgnoreAllWarnings(true);
   std::shared_ptr<CompilerInvocation> Invocation = createInvocation(Words, How);
@@ -152,9 +152,9 @@ Frontend::create(ArrayRef<std::string> Flags, StringRef Cache) {
 
   Made->CI = std::make_unique<CompilerInstance>(std::move(Invocation));
   CompilerInstance &CI = *Made->CI;
-  Made->Said->restart();
+  Made->DiagListener->restart();
   CI.createVirtualFileSystem();
-  CI.createDiagnostics(Made->Said.get(), /*ShouldOwnClient=*/false);
+  CI.createDiagnostics(Made->DiagListener.get(), /*ShouldOwnClient=*/false);
   Made->Running = std::make_unique<Action>(*Made, Cache);
   if (!CI.createTarget() ||
       !Made->Running->BeginSourceFile(CI, CI.getFrontendOpts().Inputs.front()))
@@ -203,7 +203,7 @@ void Frontend::parseToEnd(FileID Cell, StringRef Name) {
 }
 
 /// What its headers have defined is still to be generated.
-void Frontend::dropCellsOwn() {
+void Frontend::discardCellState() {
   const SourceManager &Sources = sema().SourceMgr;
   llvm::erase_if(Fresh, [&](const Decl *D) {
     const auto *F = dyn_cast<FunctionDecl>(D);
@@ -213,8 +213,8 @@ void Frontend::dropCellsOwn() {
                                   !(F && F->isTemplateInstantiation()));
   });
   Wrapped.clear();
-  plugin().generating([&](OverlayTable &Overlays) {
-    Overlays.forget([&](const Decl *D) { return Names->isGone(D); });
+  plugin().runCodeGen([&](OverlayTable &Overlays) {
+    Overlays.forget([&](const Decl *D) { return Names->isHidden(D); });
   });
   CI->getDiagnostics().Reset(/*soft=*/true);
 }
@@ -242,10 +242,10 @@ bool Frontend::parse(StringRef Code, unsigned CellNumber) {
     Names->end();
     if (!CI->getDiagnostics().hasErrorOccurred())
       return Names->tagReplacements(CellNumber);
-    if (!Names->makeWayFor(Said->Conflicts))
+    if (!Names->hideConflicts(DiagListener->Conflicts))
       return false;
-    dropCellsOwn();
-    Said->restart();
+    discardCellState();
+    DiagListener->restart();
   }
 }
 
@@ -259,23 +259,23 @@ void Frontend::skipStatements() {
   llvm::erase_if(Fresh, [&](Decl *D) { return isWrapper(D); });
 }
 
-void Frontend::keep() {
-  Names->keep();
+void Frontend::commit() {
+  Names->commit();
   Fresh.clear();
   Wrapped.clear();
 }
 
-void Frontend::takeBack() {
-  Names->takeBack();
-  dropCellsOwn();
+void Frontend::rollBack() {
+  Names->rollBack();
+  discardCellState();
 }
 
 bool Frontend::undo() {
   bool Done = Names->undo();
-  dropCellsOwn();
+  discardCellState();
   return Done;
 }
 
 std::unique_ptr<DiagnosticBuffer> Frontend::takeDiagnostics() {
-  return Said->restart();
+  return DiagListener->restart();
 }

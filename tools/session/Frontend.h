@@ -22,12 +22,12 @@ public:
   create(llvm::ArrayRef<std::string> Flags, llvm::StringRef Cache);
   ~Frontend();
 
-  /// After this, whatever it returns, call keep() or takeBack().
+  /// After this, whatever it returns, call commit() or rollBack().
   bool parse(llvm::StringRef Code, unsigned CellNumber);
   /// Leaves the statements of the cell just parsed out of its code.
   void skipStatements();
-  void keep();
-  void takeBack();
+  void commit();
+  void rollBack();
   bool undo();
 
   /// The diagnostics since the last call.
@@ -48,9 +48,9 @@ private:
   class Listener;
   Frontend();
   void parseToEnd(clang::FileID Cell, llvm::StringRef Name);
-  void dropCellsOwn();
+  void discardCellState();
 
-  std::unique_ptr<Listener> Said;
+  std::unique_ptr<Listener> DiagListener;
   std::unique_ptr<clang::CompilerInstance> CI;
   std::unique_ptr<Action> Running;
   std::unique_ptr<clang::Parser> P;

@@ -27,11 +27,11 @@ Decl *repl::definitionOf(const Decl &D) {
 }
 
 repl::GeneratedCode repl::generate(
-    Frontend &Side, llvm::LLVMContext &Context, DeclSet &Shown,
+    Frontend &FE, llvm::LLVMContext &Context, DeclSet &ToEmit,
     ArrayRef<ValueDecl *> Kept,
     llvm::function_ref<bool(llvm::StringRef, const clang::Decl &)> Exists,
-    llvm::function_ref<void(ArrayRef<Decl *>)> Supply) {
-  CompilerInstance &CI = Side.instance();
+    llvm::function_ref<void(ArrayRef<Decl *>)> AddDefinitions) {
+  CompilerInstance &CI = FE.instance();
   CodeGenOptions &Options = CI.getCodeGenOpts();
   Options.EmitDeclMetadata = true;
   // Clang registers kernels only if it has a fatbin. The session swaps it
@@ -48,7 +48,7 @@ repl::GeneratedCode repl::generate(
         CI.getDiagnostics(), "cell", Files, CI.getHeaderSearchOpts(),
         CI.getPreprocessorOpts(), Options, Context);
     Clang->Initialize(CI.getASTContext());
-    for (Decl *D : Shown)
+    for (Decl *D : ToEmit)
       Clang->HandleTopLevelDecl(DeclGroupRef(D));
     if (Keeper)
       Clang->HandleTopLevelDecl(DeclGroupRef(Keeper));
@@ -57,7 +57,7 @@ repl::GeneratedCode repl::generate(
       return {};
 
     GeneratedCode Made;
-    DeclSet Lacking;
+    DeclSet Missing;
     for (const llvm::GlobalObject &Global :
          Clang->GetModule()->global_objects()) {
       const Decl *D = Clang->GetDeclForMangledName(Global.getName());
@@ -68,14 +68,14 @@ repl::GeneratedCode repl::generate(
       else if (Decl *Definition = D && !Exists(Global.getName(), *D)
                                       ? definitionOf(*D)
                                       : nullptr;
-               Definition && !Shown.contains(Definition))
-        Lacking.insert(Definition);
+               Definition && !ToEmit.contains(Definition))
+        Missing.insert(Definition);
     }
-    if (Lacking.empty()) {
+    if (Missing.empty()) {
       Made.IR = Clang->ReleaseModule();
       return Made;
     }
-    Shown.insert_range(Lacking);
-    Supply(Lacking.getArrayRef());
+    ToEmit.insert_range(Missing);
+    AddDefinitions(Missing.getArrayRef());
   }
 }

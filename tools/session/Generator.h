@@ -18,14 +18,15 @@ struct GeneratedCode {
 
 using DeclSet = llvm::SetVector<clang::Decl *>;
 
-/// Generates \p Shown, and \p Kept even if nothing names them. \p Supply hears
-/// of the definitions that the code turns out to lack, unless \p Exists knows
-/// their symbol, and adds them and what they need to \p Shown.
-GeneratedCode
-generate(Frontend &Side, llvm::LLVMContext &Context, DeclSet &Shown,
-         llvm::ArrayRef<clang::ValueDecl *> Kept,
-         llvm::function_ref<bool(llvm::StringRef, const clang::Decl &)> Exists,
-         llvm::function_ref<void(llvm::ArrayRef<clang::Decl *>)> Supply);
+/// Generates \p ToEmit, and \p Kept even if nothing names them. \p
+/// AddDefinitions hears of the definitions that the code turns out to lack,
+/// unless \p Exists knows their symbol, and adds them and what they need to \p
+/// ToEmit.
+GeneratedCode generate(
+    Frontend &FE, llvm::LLVMContext &Context, DeclSet &ToEmit,
+    llvm::ArrayRef<clang::ValueDecl *> Kept,
+    llvm::function_ref<bool(llvm::StringRef, const clang::Decl &)> Exists,
+    llvm::function_ref<void(llvm::ArrayRef<clang::Decl *>)> AddDefinitions);
 
 /// The function's or variable's definition, if it has a valid one at namespace
 /// or class scope.

@@ -1,4 +1,4 @@
-//===- IndirectGlobals.cpp - Reach a variable through a pointer -----------===//
+//===- IndirectGlobals.cpp - Graph a variable through a pointer -----------===//
 
 #include "tools/session/IndirectGlobals.h"
 
@@ -9,8 +9,8 @@
 
 using namespace llvm;
 
-bool ferry::repl::reachThroughSlot(GlobalVariable &Variable,
-                                   GlobalVariable &Slot) {
+bool ferry::repl::accessIndirectly(GlobalVariable &Variable,
+                                   GlobalVariable &GOTEntry) {
   removeFromUsedLists(*Variable.getParent(), [&](Constant *C) {
     return C->stripPointerCasts() == &Variable;
   });
@@ -18,7 +18,7 @@ bool ferry::repl::reachThroughSlot(GlobalVariable &Variable,
   SmallVector<Constant *> Addresses = {&Variable};
   if (Variable.getAddressSpace())
     Addresses = {
-        ConstantExpr::getAddrSpaceCast(&Variable, Slot.getValueType())};
+        ConstantExpr::getAddrSpaceCast(&Variable, GOTEntry.getValueType())};
   convertUsersOfConstantsToInstructions(Addresses);
   DenseMap<Function *, Value *> Loaded;
   for (Use &U : make_early_inc_range(Addresses[0]->uses())) {
@@ -29,7 +29,7 @@ bool ferry::repl::reachThroughSlot(GlobalVariable &Variable,
     if (!Address) {
       BasicBlock &Entry = User->getFunction()->getEntryBlock();
       Address = IRBuilder<>(&Entry, Entry.begin())
-                    .CreateLoad(Slot.getValueType(), &Slot);
+                    .CreateLoad(GOTEntry.getValueType(), &GOTEntry);
     }
     U.set(Address);
   }

@@ -1,17 +1,18 @@
-//===- IndirectGlobals.h - Reach a variable through a pointer ---*- C++ -*-===//
+//===- IndirectGlobals.h - Graph a variable through a pointer ---*- C++ -*-===//
 
-#ifndef FERRY_SESSION_INDIRECTGLOBALS_H
-#define FERRY_SESSION_INDIRECTGLOBALS_H
+#ifndef FERRY_TOOLS_SESSION_INDIRECTGLOBALS_H
+#define FERRY_TOOLS_SESSION_INDIRECTGLOBALS_H
 
 #include "llvm/IR/GlobalVariable.h"
 
 namespace ferry::repl {
 
-/// Makes all code load the address of \p Variable from \p Slot, and deletes it.
+/// Makes all code load the address of \p Variable from \p GOTEntry, and deletes
+/// it.
 /// \returns false if another variable's initializer holds that address.
-bool reachThroughSlot(llvm::GlobalVariable &Variable,
-                      llvm::GlobalVariable &Slot);
+bool accessIndirectly(llvm::GlobalVariable &Variable,
+                      llvm::GlobalVariable &GOTEntry);
 
 } // namespace ferry::repl
 
-#endif // FERRY_SESSION_INDIRECTGLOBALS_H
+#endif // FERRY_TOOLS_SESSION_INDIRECTGLOBALS_H

@@ -11,8 +11,8 @@
 
 #include "llvm-passes/support/Diagnostics.h"
 #include "tools/session/Completion.h"
-#include "tools/session/DeviceSide.h"
-#include "tools/session/HostSide.h"
+#include "tools/session/DeviceCompiler.h"
+#include "tools/session/HostCompiler.h"
 #include "tools/session/Image.h"
 #include "tools/session/Input.h"
 #include "tools/session/Supervisor.h"
@@ -49,15 +49,15 @@ public:
 private:
   struct Command {
     StringLiteral Name, Argument, Help;
-    Error (Session::*Obey)(StringRef);
+    Error (Session::*Run)(StringRef);
   };
   static const Command Commands[];
 
   std::optional<Executor::Entries> compile(StringRef Cell, bool Statements,
                                            std::optional<DeviceImage> &Image,
-                                           std::string &Said);
+                                           std::string &PassDiags);
   Error execute(Executor::Entries Code, std::optional<DeviceImage> Image);
-  Error obey(StringRef Line);
+  Error runCommand(StringRef Line);
 
   Error help(StringRef);
   Error undo(StringRef);
@@ -71,8 +71,8 @@ private:
 
   std::unique_ptr<Device> Target;
   std::unique_ptr<Executor> Runner;
-  std::unique_ptr<DeviceSide> Kernels;
-  std::optional<HostSide> Host;
+  std::unique_ptr<DeviceCompiler> Kernels;
+  std::optional<HostCompiler> Host;
   std::vector<std::string> LibraryFolders;
   unsigned Cells = 0;
   bool Timing = false;
@@ -159,21 +159,22 @@ Error Session::start(const session_options &Options) {
        (sys::path::parent_path(Libraries) + "/share/ferry/include").str(),
        "-isystem", Tools.Root + "/include/cccl"});
   std::string DeviceProblem;
-  llvm::thread
-  Beside(std::optional<unsigned>(clang::DesiredStackSize), [&, Flags] {
-    DeviceProblem = toString(
-        DeviceSide::create(Flags, Options.cache, *Target).moveInto(Kernels));
-  });
+  llvm::thread DeviceStartup(
+      std::optional<unsigned>(clang::DesiredStackSize), [&, Flags] {
+        DeviceProblem =
+            toString(DeviceCompiler::create(Flags, Options.cache, *Target)
+                         .moveInto(Kernels));
+      });
   Flags.emplace_back("--cuda-host-only");
   Expected<std::unique_ptr<Frontend>> Parser =
       Frontend::create(Flags, Options.cache);
-  Beside.join();
+  DeviceStartup.join();
   if (!Parser)
     return Parser.takeError();
   if (!Kernels)
     return createStringError(DeviceProblem);
 
-  auto Functions = Device::standIns();
+  auto Functions = Device::interposers();
   Functions.emplace_back("ferry_show_image",
                          reinterpret_cast<void *>(showImage));
   OnImage = Options.on_image;
@@ -190,7 +191,7 @@ Error Session::start(const session_options &Options) {
 
 std::optional<Executor::Entries>
 Session::compile(StringRef Cell, bool Statements,
-                 std::optional<DeviceImage> &Image, std::string &Said) {
+                 std::optional<DeviceImage> &Image, std::string &PassDiags) {
   // Both parse even if one fails, so that they count their lambdas alike.
   bool Parsed = Host->frontend().parse(Cell, ++Cells);
   Parsed &= Kernels->frontend().parse(Cell, Cells);
@@ -198,11 +199,11 @@ Session::compile(StringRef Cell, bool Statements,
     return std::nullopt;
   if (!Statements)
     Host->frontend().skipStatements();
-  Kernels->learnSymbols();
+  Kernels->indexSymbols();
 
   LLVMContext Context;
   Context.setDiscardValueNames(true);
-  Context.setDiagnosticHandler(std::make_unique<DiagnosticWriter>(Said));
+  Context.setDiagnosticHandler(std::make_unique<DiagnosticWriter>(PassDiags));
   scope_exit Drop([&] { Host->drop(); });
   std::optional<std::vector<std::string>> Symbols = Host->start(Context);
   if (!Symbols ||
@@ -250,7 +251,7 @@ session::outcome Session::run(std::string_view Given, bool Statements) {
   if (isBlank(Cell))
     return Result;
   if (Cell.ltrim().starts_with("%")) {
-    Conclude(obey(Cell.trim().drop_front()));
+    Conclude(runCommand(Cell.trim().drop_front()));
     Result.kept = Result.ok &&
                   (Cell.trim() == "%undo" || Cell.trim().starts_with("%load"));
     return Result;
@@ -265,10 +266,10 @@ session::outcome Session::run(std::string_view Given, bool Statements) {
     FromPasses += noteStaleKernels(Kernels->frontend().history());
   raw_string_ostream Out(Result.diagnostics);
   StringSet<> Shown;
-  for (Frontend *Side : {&Host->frontend(), &Kernels->frontend()}) {
-    Side->takeDiagnostics()->printNew(Out, Shown);
-    Code ? Side->keep() : Side->takeBack();
-    Side->takeDiagnostics();
+  for (Frontend *FE : {&Host->frontend(), &Kernels->frontend()}) {
+    FE->takeDiagnostics()->printNew(Out, Shown);
+    Code ? FE->commit() : FE->rollBack();
+    FE->takeDiagnostics();
   }
   constexpr StringLiteral Root = "In file included from <session>:2:\n";
   for (size_t At; (At = Result.diagnostics.find(Root)) != std::string::npos;)
@@ -286,11 +287,11 @@ session::outcome Session::run(std::string_view Given, bool Statements) {
   return Result;
 }
 
-Error Session::obey(StringRef Line) {
+Error Session::runCommand(StringRef Line) {
   auto [Name, Argument] = Line.split(' ');
   for (const Command &Each : Commands)
     if (Each.Name == Name && (Argument.empty() || !Each.Argument.empty()))
-      return (this->*Each.Obey)(Argument.trim());
+      return (this->*Each.Run)(Argument.trim());
   return createStringError("there is no command '%" + Line +
                            "'; %help lists them");
 }

@@ -28,11 +28,11 @@ std::string repl::noteStaleKernels(const DeclHistory &Names) {
           if (D->getLocation() == Old->getLocation())
             Users[Old].insert(quoted(*Kernel));
     };
-    DeviceCallGraph Reach;
-    Reach.add(*Kernel);
-    Reach.run();
-    llvm::for_each(Reach.Variables, Uses);
-    for (FunctionDecl *F : llvm::make_first_range(Reach.Functions)) {
+    DeviceCallGraph Graph;
+    Graph.add(*Kernel);
+    Graph.run();
+    llvm::for_each(Graph.Variables, Uses);
+    for (FunctionDecl *F : llvm::make_first_range(Graph.Functions)) {
       Uses(F);
       for (const Decl *Local : F->decls())
         if (const auto *Variable = dyn_cast<VarDecl>(Local))

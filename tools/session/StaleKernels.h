@@ -1,7 +1,7 @@
 //===- StaleKernels.h - The kernels that a redefinition misses --*- C++ -*-===//
 
-#ifndef FERRY_SESSION_STALEKERNELS_H
-#define FERRY_SESSION_STALEKERNELS_H
+#ifndef FERRY_TOOLS_SESSION_STALEKERNELS_H
+#define FERRY_TOOLS_SESSION_STALEKERNELS_H
 
 #include "tools/session/DeclHistory.h"
 
@@ -12,4 +12,4 @@ std::string noteStaleKernels(const DeclHistory &Names);
 
 } // namespace ferry::repl
 
-#endif // FERRY_SESSION_STALEKERNELS_H
+#endif // FERRY_TOOLS_SESSION_STALEKERNELS_H

@@ -38,11 +38,12 @@ class Channel {
 public:
   explicit Channel(int Socket = -1) : Socket(Socket) {}
 
-  void send(const Message &Said) const {
-    Header Fixed = {Said.What, Said.Ok, Said.Kept, Said.Length,
-                    Said.Text.size()};
+  void send(const Message &Outgoing) const {
+    Header Fixed = {Outgoing.What, Outgoing.Ok, Outgoing.Kept, Outgoing.Length,
+                    Outgoing.Text.size()};
     std::string Bytes =
-        std::string(reinterpret_cast<char *>(&Fixed), sizeof Fixed) + Said.Text;
+        std::string(reinterpret_cast<char *>(&Fixed), sizeof Fixed) +
+        Outgoing.Text;
     for (StringRef Rest = Bytes; !Rest.empty();) {
       ssize_t Sent = llvm::sys::RetryAfterSignal(
           -1, ::send, Socket, Rest.begin(), Rest.size(), MSG_NOSIGNAL);
@@ -54,9 +55,9 @@ public:
     Header Fixed;
     if (!fill(reinterpret_cast<char *>(&Fixed), sizeof Fixed))
       return {};
-    Message Heard = {Fixed.What, Fixed.Ok, Fixed.Kept, Fixed.Length,
+    Message Reply = {Fixed.What, Fixed.Ok, Fixed.Kept, Fixed.Length,
                      std::string(Fixed.Size, '\0')};
-    return fill(Heard.Text.data(), Fixed.Size) ? Heard : Message();
+    return fill(Reply.Text.data(), Fixed.Size) ? Reply : Message();
   }
 
   void close() { ::close(std::exchange(Socket, -1)); }
@@ -172,12 +173,12 @@ int Supervisor::stop() {
 
 Message Supervisor::ask(Kind What, std::string_view Text) {
   ToChild.send({What, true, false, 0, std::string(Text)});
-  Message Heard;
-  while ((Heard = ToChild.receive()).What == Kind::Image) {
-    Options.on_image(Heard.Text);
+  Message Reply;
+  while ((Reply = ToChild.receive()).What == Kind::Image) {
+    Options.on_image(Reply.Text);
     ToChild.send({Kind::Answer});
   }
-  return Heard;
+  return Reply;
 }
 
 session::outcome Supervisor::restart() {
@@ -188,14 +189,14 @@ session::outcome Supervisor::restart() {
       return {false, Result.diagnostics + "error: " + Problem + "\n"};
     }
     for (size_t Done = 0; Done < Cells.size(); ++Done) {
-      Message Heard = ask(Kind::Define, Cells[Done]);
-      if (Heard.Ok)
+      Message Reply = ask(Kind::Define, Cells[Done]);
+      if (Reply.Ok)
         continue;
       // It is left out of the next try, since it may have spoilt this process
       // too.
       Result.ok = false;
       Result.diagnostics +=
-          Heard.Text +
+          Reply.Text +
           "error: this cell cannot be defined again, and is dropped:\n" +
           StringRef(Cells[Done]).trim().str() + "\n";
       Cells.erase(Cells.begin() + Done);
@@ -211,10 +212,10 @@ session::outcome Supervisor::restart() {
 }
 
 session::outcome Supervisor::run(std::string_view Cell, bool Statements) {
-  Message Heard = ask(Statements ? Kind::Run : Kind::Define, Cell);
-  if (Heard.Kept)
+  Message Reply = ask(Statements ? Kind::Run : Kind::Define, Cell);
+  if (Reply.Kept)
     Cells.emplace_back(Cell);
-  if (Heard.What == Kind::Closed) {
+  if (Reply.What == Kind::Closed) {
     int Status = stop();
     if (WIFEXITED(Status))
       std::exit(WEXITSTATUS(Status));
@@ -222,8 +223,8 @@ session::outcome Supervisor::run(std::string_view Cell, bool Statements) {
                        strsignal(WTERMSIG(Status)) + "\n" +
                        restart().diagnostics};
   }
-  if (Heard.Ok || StringRef(Cell).trim() != "%reset")
-    return {Heard.Ok, Heard.Text, Heard.Kept};
+  if (Reply.Ok || StringRef(Cell).trim() != "%reset")
+    return {Reply.Ok, Reply.Text, Reply.Kept};
   // Destructors would only meet the dead device.
   kill(Child, SIGKILL);
   stop();
@@ -232,10 +233,10 @@ session::outcome Supervisor::run(std::string_view Cell, bool Statements) {
 
 std::vector<std::string> Supervisor::complete(std::string_view Before,
                                               size_t &Length) {
-  Message Heard = ask(Kind::Complete, Before);
-  Length = Heard.Length;
+  Message Reply = ask(Kind::Complete, Before);
+  Length = Reply.Length;
   llvm::SmallVector<StringRef> Names;
-  llvm::SplitString(Heard.Text, Names);
+  llvm::SplitString(Reply.Text, Names);
   return {Names.begin(), Names.end()};
 }
 

@@ -1,11 +1,11 @@
-//===- DeviceSide.cpp - Device code for a cell ----------------------------===//
+//===- DeviceCompiler.cpp - Device code for a cell ------------------------===//
 //
 // The host code says which kernels and variables it registers. Those make one
 // module, with a copy of each function that they reach, whichever cell has it.
 //
 //===----------------------------------------------------------------------===//
 
-#include "tools/session/DeviceSide.h"
+#include "tools/session/DeviceCompiler.h"
 
 #include "clang-plugin/codegen/PassHooks.h"
 #include "clang-plugin/support/CUDATargets.h"
@@ -27,27 +27,28 @@ using namespace clang;
 using namespace ferry;
 using namespace ferry::repl;
 
-llvm::Expected<std::unique_ptr<DeviceSide>>
-DeviceSide::create(ArrayRef<std::string> Flags, StringRef Cache,
-                   const Device &Target) {
-  std::unique_ptr<DeviceSide> Made(new DeviceSide(Target));
+llvm::Expected<std::unique_ptr<DeviceCompiler>>
+DeviceCompiler::create(ArrayRef<std::string> Flags, StringRef Cache,
+                       const Device &Target) {
+  std::unique_ptr<DeviceCompiler> Made(new DeviceJob(Target));
   std::vector<std::string> Own = Flags;
   Own.emplace_back("--cuda-device-only");
-  if (llvm::Error Failure = Frontend::create(Own, Cache).moveInto(Made->Side))
+  if (llvm::Error Failure = Frontend::create(Own, Cache).moveInto(Made->FE))
     return Failure;
-  const TargetOptions &Chosen = Made->Side->instance().getTargetOpts();
-  unsigned PTXVersion = ptxVersionIn(llvm::join(Chosen.FeaturesAsWritten, ","));
+  const TargetOptions &TargetOpts = Made->FE->instance().getTargetOpts();
+  unsigned PTXVersion =
+      ptxVersionIn(llvm::join(TargetOpts.FeaturesAsWritten, ","));
   if (llvm::Error Failure =
-          createBackEnd(Chosen.CPU, PTXVersion).moveInto(Made->BackEnd))
+          createBackEnd(TargetOpts.CPU, PTXVersion).moveInto(Made->BackEnd))
     return Failure;
   Made->BackEnd->Options.AllowFPOpFusion = llvm::FPOpFusion::Fast;
   return Made;
 }
 
-void DeviceSide::learnSymbols() {
+void DeviceCompiler::indexSymbols() {
   std::unique_ptr<MangleContext> Mangler(
-      Side->sema().Context.createMangleContext());
-  for (Decl *D : Side->fresh()) {
+      FE->sema().Context.createMangleContext());
+  for (Decl *D : FE->fresh()) {
     auto *Kernel =
         D->hasAttr<CUDAGlobalAttr>() ? dyn_cast<FunctionDecl>(D) : nullptr;
     auto *Variable =
@@ -69,12 +70,12 @@ void DeviceSide::learnSymbols() {
   }
 }
 
-GeneratedCode DeviceSide::generateAnnotated(ArrayRef<Decl *> Roots,
-                                            llvm::LLVMContext &Context) {
-  Sema &S = Side->sema();
-  const CodeGenOptions &Options = Side->instance().getCodeGenOpts();
+GeneratedCode DeviceCompiler::generateAnnotated(ArrayRef<Decl *> Roots,
+                                                llvm::LLVMContext &Context) {
+  Sema &S = FE->sema();
+  const CodeGenOptions &Options = FE->instance().getCodeGenOpts();
   GeneratedCode Code;
-  Side->plugin().generating([&](OverlayTable &Overlays) {
+  FE->plugin().runCodeGen([&](OverlayTable &Overlays) {
     TypeDescriber Types(S);
     Findings Found;
     Found.Notes.Module = {MetadataVersion,       /*LocationsOnly=*/true,
@@ -86,36 +87,36 @@ GeneratedCode DeviceSide::generateAnnotated(ArrayRef<Decl *> Roots,
       if (const auto *Kernel = dyn_cast<FunctionDecl>(Root))
         describeArguments(*Kernel, Types);
     }
-    DeclSet Shown(llvm::from_range, findComplexHelpers(S.Context));
-    auto Supply = [&](ArrayRef<Decl *> More) {
+    DeclSet ToEmit(llvm::from_range, findComplexHelpers(S.Context));
+    auto AddDefinitions = [&](ArrayRef<Decl *> More) {
       auto Inferred = std::move(Found.Inferred);
-      Prepared Ready =
-          prepareDevice(S, Options, More, Overlays, {}, Types, Found);
+      PendingDecls Ready =
+          finalizeDevice(S, Options, More, Overlays, {}, Types, Found);
       Found.Inferred.insert_range(Inferred);
       for (const Decl *D : Ready.Reached)
         if (Decl *Definition = definitionOf(*D))
-          Shown.insert(Definition);
+          ToEmit.insert(Definition);
       return Ready;
     };
-    Kept.append(Supply(Roots).Needed);
+    Kept.append(AddDefinitions(Roots).Needed);
     if (!S.Diags.hasErrorOccurred())
       Code = generate(
-          *Side, Context, Shown, Kept,
+          *FE, Context, ToEmit, Kept,
           [](StringRef, const Decl &) { return false; },
-          [&](ArrayRef<Decl *> More) { Supply(More); });
+          [&](ArrayRef<Decl *> More) { AddDefinitions(More); });
     if (Code.IR)
       annotate(*Code.IR, Found, Types);
   });
   return Code;
 }
 
-llvm::Expected<std::string> DeviceSide::assemble(StringRef PTX) {
-  const std::string &Architecture = Side->instance().getTargetOpts().CPU;
+llvm::Expected<std::string> DeviceCompiler::assemble(StringRef PTX) {
+  const std::string &Architecture = FE->instance().getTargetOpts().CPU;
   std::string Log, Code = PTX.str(), Fatbin;
   if (!Target.isSimulator())
     if (llvm::Error Failure =
             nvvm::assemble(nvvm::Toolkit::around(
-                               libdeviceOf(Side->instance().getCodeGenOpts())),
+                               libdeviceOf(FE->instance().getCodeGenOpts())),
                            PTX, {"-arch=" + Architecture}, Log)
                 .moveInto(Code))
       return Failure;
@@ -124,8 +125,9 @@ llvm::Expected<std::string> DeviceSide::assemble(StringRef PTX) {
   return Fatbin;
 }
 
-std::optional<DeviceImage> DeviceSide::compile(ArrayRef<std::string> Symbols,
-                                               llvm::LLVMContext &Context) {
+std::optional<DeviceImage>
+DeviceCompiler::compile(ArrayRef<std::string> Symbols,
+                        llvm::LLVMContext &Context) {
   SmallVector<Decl *> Roots;
   for (const std::string &Symbol : Symbols) {
     Decl *Known = hasUnnamedType(Symbol) ? nullptr : BySymbol.lookup(Symbol);
@@ -146,22 +148,22 @@ std::optional<DeviceImage> DeviceSide::compile(ArrayRef<std::string> Symbols,
   for (llvm::GlobalObject &Global : M.global_objects())
     if (llvm::is_contained(Symbols, Global.getName()))
       Global.setLinkage(llvm::GlobalValue::ExternalLinkage);
-  keepConstantsOpen(Code);
+  markConstantsExternallyInitialized(Code);
   runPipeline(M, "ferry-early");
   DeviceImage Image;
   if (Context.getDiagHandlerPtr()->HasErrors ||
       !shareVariables(Code, Target, Image) ||
-      !linkLibdevice(M, libdeviceOf(Side->instance().getCodeGenOpts())))
+      !linkLibdevice(M, libdeviceOf(FE->instance().getCodeGenOpts())))
     return std::nullopt;
-  Listing Shown;
+  Listing Output;
   for (llvm::Function &F : M) {
     if (F.hasKernelCallingConv())
-      Shown.Kernels.push_back(sourceName(F.getName()));
+      Output.Kernels.push_back(sourceName(F.getName()));
     else if (!F.isDeclaration())
       F.setLinkage(llvm::GlobalValue::InternalLinkage);
   }
   runPipeline(M, "globaldce,default<O2>,ferry-table-reads", BackEnd.get());
-  Shown.IR = StoredIR(M);
+  Output.IR = StoredIR(M);
   embedBitcode(M);
 
   SmallString<0> PTX;
@@ -182,20 +184,20 @@ std::optional<DeviceImage> DeviceSide::compile(ArrayRef<std::string> Symbols,
     Image.Manifest = std::move(Manifest);
   for (StringRef Line : llvm::split(PTX, '\n'))
     if (!Line.contains(" ferry_bitcode[") && !Line.contains(" ferry_manifest["))
-      (Shown.PTX += Line) += '\n';
-  Listings.push_back(std::move(Shown));
+      (Output.PTX += Line) += '\n';
+  Listings.push_back(std::move(Output));
   return Image;
 }
 
-llvm::Error DeviceSide::awaitFatbin(DeviceImage &Image) {
+llvm::Error DeviceCompiler::awaitFatbin(DeviceImage &Image) {
   Assembled Made = Assembling.get();
   Image.Fatbin = std::move(Made.Fatbin);
   return Made.Problem.empty() ? llvm::Error::success()
                               : llvm::createStringError(Made.Problem);
 }
 
-std::optional<std::string> DeviceSide::listing(StringRef Kernel,
-                                               bool AsPTX) const {
+std::optional<std::string> DeviceCompiler::listing(StringRef Kernel,
+                                                   bool AsPTX) const {
   for (const Listing &Each : llvm::reverse(Listings)) {
     if (llvm::none_of(Each.Kernels, [&](StringRef Name) {
           return Kernel.empty() || Name == Kernel ||

@@ -1,7 +1,7 @@
-//===- HostSide.h - Host code for a cell ------------------------*- C++ -*-===//
+//===- HostCompiler.h - Host code for a cell --------------------*- C++ -*-===//
 
-#ifndef FERRY_TOOLS_SESSION_HOSTSIDE_H
-#define FERRY_TOOLS_SESSION_HOSTSIDE_H
+#ifndef FERRY_TOOLS_SESSION_HOSTCOMPILER_H
+#define FERRY_TOOLS_SESSION_HOSTCOMPILER_H
 
 #include "tools/session/Executor.h"
 #include "tools/session/Generator.h"
@@ -9,12 +9,12 @@
 
 namespace ferry::repl {
 
-class HostSide {
+class HostCompiler {
 public:
-  HostSide(std::unique_ptr<Frontend> Side, Executor &Runner, Device &Target)
-      : Side(std::move(Side)), Runner(Runner), Target(Target) {}
+  HostCompiler(std::unique_ptr<Frontend> FE, Executor &Runner, Device &Target)
+      : FE(std::move(FE)), Runner(Runner), Target(Target) {}
 
-  Frontend &frontend() { return *Side; }
+  Frontend &frontend() { return *FE; }
 
   /// Generates the cell. \returns the device's symbols that it needs, or
   /// nothing after an error.
@@ -30,12 +30,12 @@ public:
   std::string listing() const { return Last.text(); }
 
 private:
-  void supply(llvm::ArrayRef<clang::Decl *> Roots);
+  void addDefinitions(llvm::ArrayRef<clang::Decl *> Roots);
   bool generateCell(llvm::LLVMContext &Context);
   void noteWrapPoints();
-  bool reachManaged();
+  bool accessManagedIndirectly();
 
-  std::unique_ptr<Frontend> Side;
+  std::unique_ptr<Frontend> FE;
   Executor &Runner;
   Device &Target;
   /// By first declaration.
@@ -43,7 +43,7 @@ private:
 
   std::vector<std::string> Managed;
 
-  DeclSet Shown;
+  DeclSet ToEmit;
   llvm::SmallVector<clang::ValueDecl *> Kept;
   GeneratedCode Code;
   StoredIR Last;
@@ -51,4 +51,4 @@ private:
 
 } // namespace ferry::repl
 
-#endif // FERRY_TOOLS_SESSION_HOSTSIDE_H
+#endif // FERRY_TOOLS_SESSION_HOSTCOMPILER_H

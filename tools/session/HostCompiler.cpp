@@ -1,6 +1,6 @@
-//===- HostSide.cpp - Host code for a cell --------------------------------===//
+//===- HostCompiler.cpp - Host code for a cell ----------------------------===//
 
-#include "tools/session/HostSide.h"
+#include "tools/session/HostCompiler.h"
 
 #include "clang-plugin/inference/DeviceCallGraph.h"
 #include "clang-plugin/support/CUDATargets.h"
@@ -19,55 +19,56 @@ using namespace ferry;
 using namespace ferry::repl;
 
 /// Shows the code generator what \p Roots may need and no earlier cell has.
-void HostSide::supply(ArrayRef<Decl *> Roots) {
-  auto Show = [&](const Decl &D) {
+void HostCompiler::addDefinitions(ArrayRef<Decl *> Roots) {
+  auto Add = [&](const Decl &D) {
     Decl *Definition =
         Emitted.contains(D.getCanonicalDecl()) ? nullptr : definitionOf(D);
     if (Definition)
-      Shown.insert(Definition);
+      ToEmit.insert(Definition);
     return Definition && !(isa<FunctionDecl>(D) &&
                            isDeviceOnly(*cast<FunctionDecl>(Definition)));
   };
-  DeviceCallGraph Reach([&](Mention &Found) { return Show(*Found.Function); });
+  DeviceCallGraph Graph(
+      [&](FunctionUse &Found) { return Add(*Found.Function); });
   for (Decl *Root : Roots)
-    if (Show(*Root))
-      Reach.add(*Root);
-  Reach.run();
-  for (const VarDecl *Variable : Reach.Variables)
-    Show(*Variable);
+    if (Add(*Root))
+      Graph.add(*Root);
+  Graph.run();
+  for (const VarDecl *Variable : Graph.Variables)
+    Add(*Variable);
 }
 
-bool HostSide::generateCell(llvm::LLVMContext &Context) {
-  Side->plugin().generating([&](OverlayTable &) {
+bool HostCompiler::generateCell(llvm::LLVMContext &Context) {
+  FE->plugin().runCodeGen([&](OverlayTable &) {
     Code = generate(
-        *Side, Context, Shown, Kept,
+        *FE, Context, ToEmit, Kept,
         [&](StringRef Symbol, const Decl &D) {
           return Runner.defines(Symbol) ||
                  (isa<VarDecl>(D) && Emitted.contains(D.getCanonicalDecl()));
         },
-        [&](ArrayRef<Decl *> More) { supply(More); });
+        [&](ArrayRef<Decl *> More) { addDefinitions(More); });
   });
   return Code.IR != nullptr;
 }
 
 std::optional<std::vector<std::string>>
-HostSide::start(llvm::LLVMContext &Context) {
-  Shown.clear();
+HostCompiler::start(llvm::LLVMContext &Context) {
+  ToEmit.clear();
   Kept.clear();
   // The cell's own kernels and variables are made now, used or not.
-  for (NamedDecl *D : Side->history().added())
+  for (NamedDecl *D : FE->history().added())
     if (!D->isTemplated() &&
         (isa<VarDecl>(D) || D->hasAttr<CUDAGlobalAttr>()) &&
         definitionOf(*D) == D && !D->hasAttr<CUDASharedAttr>())
       Kept.push_back(cast<ValueDecl>(D));
   SmallVector<Decl *> Roots;
-  for (Decl *D : std::vector<Decl *>(Side->fresh()))
+  for (Decl *D : std::vector<Decl *>(FE->fresh()))
     if (definitionOf(*D) == D && !Emitted.contains(D->getCanonicalDecl()) &&
         (llvm::is_contained(Kept, D) ||
-         Side->sema().Context.DeclMustBeEmitted(D)))
+         FE->sema().Context.DeclMustBeEmitted(D)))
       Roots.push_back(D);
-  Shown.insert_range(Roots);
-  supply(Roots);
+  ToEmit.insert_range(Roots);
+  addDefinitions(Roots);
   if (!generateCell(Context))
     return std::nullopt;
 
@@ -81,13 +82,13 @@ HostSide::start(llvm::LLVMContext &Context) {
   return Symbols;
 }
 
-void HostSide::noteWrapPoints() {
+void HostCompiler::noteWrapPoints() {
   llvm::Module &M = *Code.IR;
   llvm::IRBuilder<> Builder(M.getContext());
   for (const auto &[Symbol, D] : Code.Defined) {
-    if (!isa<FunctionDecl>(D) || !Side->isWrapper(D))
+    if (!isa<FunctionDecl>(D) || !FE->isWrapper(D))
       continue;
-    format::FileLocation Place = placeOf(*D);
+    format::FileLocation Place = locationOf(*D);
     M.getOrInsertNamedMetadata(WrapPoints)
         ->addOperand(llvm::MDTuple::get(
             M.getContext(),
@@ -99,7 +100,7 @@ void HostSide::noteWrapPoints() {
 
 /// A managed variable has no address until its module is loaded, and another
 /// after a reset.
-bool HostSide::reachManaged() {
+bool HostCompiler::accessManagedIndirectly() {
   llvm::Module &M = *Code.IR;
   if (llvm::GlobalVariable *Annotations =
           M.getNamedGlobal("llvm.global.annotations"))
@@ -108,12 +109,12 @@ bool HostSide::reachManaged() {
     llvm::GlobalVariable *Shadow = M.getNamedGlobal(Symbol);
     if (!Shadow)
       continue;
-    auto *Slot = new llvm::GlobalVariable(M, Shadow->getType(), false,
-                                          llvm::GlobalValue::ExternalLinkage,
-                                          nullptr, DeviceImage::slotOf(Symbol));
-    cantFail(Runner.define(Slot->getName(),
-                           static_cast<void *>(Target.managedSlot(Symbol))));
-    if (!reachThroughSlot(*Shadow, *Slot)) {
+    auto *GOTEntry = new llvm::GlobalVariable(
+        M, Shadow->getType(), false, llvm::GlobalValue::ExternalLinkage,
+        nullptr, DeviceImage::gotEntryOf(Symbol));
+    cantFail(Runner.define(GOTEntry->getName(),
+                           static_cast<void *>(Target.managedAddress(Symbol))));
+    if (!accessIndirectly(*Shadow, *GOTEntry)) {
       M.getContext().emitError("ferry: the address of the managed variable '" +
                                sourceName(Symbol) +
                                "' is no constant; assign it in a statement");
@@ -125,28 +126,28 @@ bool HostSide::reachManaged() {
 
 /// A variable that has to do with an unnamed type has a symbol for one module
 /// only. This is one for the whole session.
-static std::string lastingSymbol(const Decl &Variable) {
+static std::string stableSymbol(const Decl &Variable) {
   return "_Z.ferry." + llvm::utohexstr(reinterpret_cast<uintptr_t>(
                            Variable.getCanonicalDecl()));
 }
 
-static void giveLastingSymbols(GeneratedCode &Code) {
+static void assignStableSymbols(GeneratedCode &Code) {
   for (const auto &[Symbol, D] : Code.Variables) {
     llvm::GlobalVariable *Variable = Code.IR->getNamedGlobal(Symbol);
     if (!Variable || !(Symbol.starts_with("_Z") ? hasUnnamedType(Symbol)
                                                 : !D->isExternallyVisible()))
       continue;
-    Variable->setName(lastingSymbol(*D));
+    Variable->setName(stableSymbol(*D));
     if (llvm::GlobalVariable *Guard =
             Code.IR->getNamedGlobal(("_ZGV" + Symbol.substr(2)).str()))
-      Guard->setName(lastingSymbol(*D) + ".guard");
+      Guard->setName(stableSymbol(*D) + ".guard");
   }
 }
 
 std::optional<Executor::Entries>
-HostSide::finish(const DeviceImage *Image,
-                 llvm::function_ref<llvm::Error()> LastCheck) {
-  Sema &S = Side->sema();
+HostCompiler::finish(const DeviceImage *Image,
+                     llvm::function_ref<llvm::Error()> LastCheck) {
+  Sema &S = FE->sema();
   llvm::LLVMContext &Context = Code.IR->getContext();
   TypeDescriber Types(S);
   Findings Found;
@@ -155,9 +156,11 @@ HostSide::finish(const DeviceImage *Image,
     for (const auto &Each : Code.Defined)
       if (Each.second->hasAttr<CUDAGlobalAttr>())
         describeArguments(*cast<FunctionDecl>(Each.second), Types);
-    if (Prepared More = prepareHost(S, Types, Found); !More.Needed.empty()) {
+    if (PendingDecls More = finalizeHost(S, Types, Found);
+        !More.Needed.empty()) {
       Kept.append(More.Needed);
-      supply(SmallVector<Decl *>(More.Needed.begin(), More.Needed.end()));
+      addDefinitions(
+          SmallVector<Decl *>(More.Needed.begin(), More.Needed.end()));
       if (!generateCell(Context))
         return std::nullopt;
     }
@@ -168,9 +171,9 @@ HostSide::finish(const DeviceImage *Image,
   noteWrapPoints();
   annotate(*Code.IR, Found, Types);
   runPipeline(*Code.IR, "ferry-early");
-  if (Context.getDiagHandlerPtr()->HasErrors || !reachManaged())
+  if (Context.getDiagHandlerPtr()->HasErrors || !accessManagedIndirectly())
     return std::nullopt;
-  giveLastingSymbols(Code);
+  assignStableSymbols(Code);
   Last = StoredIR(*Code.IR);
 
   llvm::Expected<Executor::Entries> Entries = Runner.add(*Code.IR, LastCheck);
@@ -179,7 +182,7 @@ HostSide::finish(const DeviceImage *Image,
     return std::nullopt;
   }
   for (const auto &[Symbol, D] : Code.Defined)
-    if (Runner.defines(Symbol) || Runner.defines(lastingSymbol(*D)) ||
+    if (Runner.defines(Symbol) || Runner.defines(stableSymbol(*D)) ||
         llvm::is_contained(Managed, Symbol))
       Emitted.insert(D->getCanonicalDecl());
   return *Entries;

@@ -1,7 +1,7 @@
-//===- DeviceSide.h - Device code for a cell --------------------*- C++ -*-===//
+//===- DeviceCompiler.h - Device code for a cell ----------------*- C++ -*-===//
 
-#ifndef FERRY_TOOLS_SESSION_DEVICESIDE_H
-#define FERRY_TOOLS_SESSION_DEVICESIDE_H
+#ifndef FERRY_TOOLS_SESSION_DEVICECOMPILER_H
+#define FERRY_TOOLS_SESSION_DEVICECOMPILER_H
 
 #include "tools/session/Device.h"
 #include "tools/session/Generator.h"
@@ -12,15 +12,15 @@
 
 namespace ferry::repl {
 
-class DeviceSide {
+class DeviceCompiler {
 public:
-  static llvm::Expected<std::unique_ptr<DeviceSide>>
+  static llvm::Expected<std::unique_ptr<DeviceCompiler>>
   create(llvm::ArrayRef<std::string> Flags, llvm::StringRef Cache,
          const Device &Target);
 
-  Frontend &frontend() { return *Side; }
-  /// Learns the symbols of what has been parsed. Call it before each keep().
-  void learnSymbols();
+  Frontend &frontend() { return *FE; }
+  /// Learns the symbols of what has been parsed. Call it before each commit().
+  void indexSymbols();
 
   /// Compiles the kernels and variables named \p Symbols, with all that they
   /// reach. \returns nothing once it has reported an error to \p Context or
@@ -44,14 +44,14 @@ private:
   struct Assembled {
     std::string Fatbin, Problem;
   };
-  explicit DeviceSide(const Device &Target) : Target(Target) {}
+  explicit DeviceCompiler(const Device &Target) : Target(Target) {}
   GeneratedCode generateAnnotated(llvm::ArrayRef<clang::Decl *> Roots,
                                   llvm::LLVMContext &Context);
 
   llvm::Expected<std::string> assemble(llvm::StringRef PTX);
 
   const Device &Target;
-  std::unique_ptr<Frontend> Side;
+  std::unique_ptr<Frontend> FE;
   std::unique_ptr<llvm::TargetMachine> BackEnd;
   llvm::StringMap<clang::Decl *> BySymbol;
   std::vector<Listing> Listings;
@@ -60,4 +60,4 @@ private:
 
 } // namespace ferry::repl
 
-#endif // FERRY_TOOLS_SESSION_DEVICESIDE_H
+#endif // FERRY_TOOLS_SESSION_DEVICECOMPILER_H
