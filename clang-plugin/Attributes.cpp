@@ -1,15 +1,14 @@
-//===- Attributes.cpp - The [[ferry::...]] attributes ---------------------===//
+//===- Attributes.cpp - Handlers of the [[ferry::...]] attributes ---------===//
 //
-// A plugin cannot define an attribute class, so each is stored as a string in a
-// SwiftAttrAttr: templates and precompiled headers keep that one, and unlike
-// `annotate` it means nothing to code generation.
+// Each handler checks one use of its attribute. [[ferry::overlay]] is then
+// entered in the overlay table, and the others are stored on the declaration as
+// markers (support/Markers.h).
 //
 //===----------------------------------------------------------------------===//
 
-#include "clang-plugin/Attributes.h"
-
 #include "clang-plugin/FerryConsumer.h"
 #include "clang-plugin/support/Diagnostics.h"
+#include "clang-plugin/support/Markers.h"
 #include "clang/AST/Attr.h"
 #include "clang/Sema/Lookup.h"
 #include "clang/Sema/ParsedAttr.h"
@@ -17,35 +16,6 @@
 
 using namespace clang;
 using namespace ferry;
-
-/// What follows \p Prefix in a mark on any declaration of \p D.
-static std::optional<StringRef> findMark(const Decl &D, StringRef Prefix) {
-  for (const Decl *Each : D.redecls())
-    for (const auto *Mark : Each->specific_attrs<SwiftAttrAttr>())
-      if (StringRef Text = Mark->getAttribute(); Text.consume_front(Prefix))
-        return Text;
-  return std::nullopt;
-}
-
-bool ferry::isWriteBack(const Decl &D) {
-  return findMark(D, "ferry::writeback").has_value();
-}
-
-bool ferry::isManual(const Decl &D) {
-  return findMark(D, "ferry::manual").has_value();
-}
-
-std::optional<InlineNote> ferry::inliningOf(const FunctionDecl &F) {
-  InlineNote Note;
-  Note.Force = findMark(F, "ferry::forceinline").has_value();
-  if (std::optional<StringRef> Policy = findMark(F, "ferry::inline="))
-    Note.Early = *Policy == "never"                     ? InlineNote::Never
-                 : Policy->getAsInteger(10, Note.Limit) ? InlineNote::Always
-                                                        : InlineNote::UpToLimit;
-  if (!Note.Force && Note.Early == InlineNote::Unset)
-    return std::nullopt;
-  return Note;
-}
 
 namespace {
 
@@ -101,7 +71,7 @@ llvm::Expected<std::string> handleWriteBack(Sema &S, Decl &D,
   if (S.Context.getBaseElementType(Value->getType().getNonReferenceType())
           .isConstQualified())
     return refuse("cannot go on something const");
-  return "ferry::writeback";
+  return marker::WriteBack.str();
 }
 
 llvm::Expected<std::string> handleManual(Sema &, Decl &D, const ParsedAttr &) {
@@ -110,14 +80,14 @@ llvm::Expected<std::string> handleManual(Sema &, Decl &D, const ParsedAttr &) {
     return refuse("goes on a host variable with static storage");
   if (isWriteBack(D))
     return refuse("cannot be combined with [[ferry::writeback]]");
-  return "ferry::manual";
+  return marker::Manual.str();
 }
 
 llvm::Expected<std::string> handleForceInline(Sema &, Decl &D,
                                               const ParsedAttr &) {
   if (!isa<FunctionDecl>(D))
     return refuse("goes on a function");
-  return "ferry::forceinline";
+  return marker::ForceInline.str();
 }
 
 llvm::Expected<std::string> handleInline(Sema &S, Decl &D,
@@ -138,10 +108,10 @@ llvm::Expected<std::string> handleInline(Sema &S, Decl &D,
   }
   if (Policy.empty())
     return refuse(R"(takes "always", "never" or a size limit in instructions)");
-  if (auto Earlier = findMark(D, "ferry::inline=");
+  if (auto Earlier = findMarker(D, marker::InlinePolicy);
       Earlier && Earlier != Policy)
     return refuse("contradicts an earlier one");
-  return "ferry::inline=" + Policy;
+  return marker::InlinePolicy.str() + Policy;
 }
 
 llvm::Expected<std::string> handleOverlay(Sema &S, Decl &D,
@@ -199,15 +169,15 @@ template <size_t Index> struct Attribute : ParsedAttrInfo {
                                    const ParsedAttr &A) const override {
     if (!A.hasScope())
       return NotHandled;
-    llvm::Expected<std::string> Mark = Rows[Index].Handle(S, *D, A);
-    if (!Mark) {
+    llvm::Expected<std::string> Marker = Rows[Index].Handle(S, *D, A);
+    if (!Marker) {
       error(S.Diags, A.getLoc(),
             Twine("[[") + Rows[Index].Name + "]] " +
-                toString(Mark.takeError()));
+                toString(Marker.takeError()));
       return AttributeNotApplied;
     }
-    if (!Mark->empty())
-      D->addAttr(SwiftAttrAttr::CreateImplicit(S.Context, *Mark, A.getRange()));
+    if (!Marker->empty())
+      addMarker(*D, *Marker, A.getRange());
     return AttributeApplied;
   }
 };

@@ -29,6 +29,7 @@ add_library(ferry_frontend OBJECT
   support/DiagnosticBuffer.cpp
   support/Diagnostics.cpp
   support/EvaluatedStmts.cpp
+  support/Markers.cpp
   support/Options.cpp)
 target_link_libraries(ferry_frontend PUBLIC ferry_llvm_headers)
 target_precompile_headers(ferry_frontend PRIVATE <clang/Sema/Sema.h>)

@@ -64,7 +64,7 @@ public:
     if (Reason != LexedFileChangeReason::EnterFile || Kind != SrcMgr::C_User)
       return;
     StringRef Text = Owner.CI.getSourceManager().getBufferData(File);
-    Owner.DelayCodeGen |= mayHaveOverlays(Text);
+    Owner.DelayCodeGen |= mayDefineOverlay(Text);
   }
 
 private:
@@ -112,6 +112,19 @@ FerryConsumer::surroundForSession(CompilerInstance &CI,
 
 std::unique_ptr<ASTConsumer> FerryConsumer::createPostCodeGenConsumer() {
   return std::make_unique<PostCodeGenConsumer>();
+}
+
+PreambleHooks FerryConsumer::preambleHooks(bool InSession) {
+  PreambleHooks Hooks;
+  if (InSession)
+    Hooks.AddConsumers = surroundForSession;
+  Hooks.FindObstacle = [](Sema &S) -> StringRef {
+    const FerryConsumer *Consumer = of(S);
+    if (!Consumer)
+      return HeadersDoNotCompile;
+    return Consumer->DelayCodeGen ? "a header may define an overlay" : "";
+  };
+  return Hooks;
 }
 
 FerryConsumer *FerryConsumer::of(Sema &S) {

@@ -5,6 +5,7 @@
 
 #include "clang-plugin/FinalizeTranslationUnit.h"
 #include "clang-plugin/overlays/ConstexprOverlays.h"
+#include "clang-plugin/preamble/PreambleCache.h"
 #include "clang-plugin/sema/FunctionBodyTracker.h"
 #include "clang-plugin/support/Options.h"
 #include "clang/Sema/SemaConsumer.h"
@@ -26,6 +27,7 @@ public:
   surroundForSession(clang::CompilerInstance &CI,
                      std::unique_ptr<clang::ASTConsumer> Main);
   static std::unique_ptr<clang::ASTConsumer> createPostCodeGenConsumer();
+  static PreambleHooks preambleHooks(bool InSession);
   /// Null if \p S is not compiling CUDA.
   static FerryConsumer *of(clang::Sema &S);
 
@@ -34,10 +36,6 @@ public:
   /// For a session: runs \p Generate, while Clang sees the functions as they
   /// are.
   void runCodeGen(llvm::function_ref<void(OverlayTable &)> Generate);
-  bool mayHaveOverlays() const { return DelayCodeGen; }
-  static bool mayHaveOverlays(llvm::StringRef Source) {
-    return Source.contains("overlay") && Source.contains("ferry");
-  }
 
 private:
   class PostCodeGenConsumer;

@@ -61,7 +61,8 @@ class BeforeCodeGen : public PluginASTAction {
     if (Opts.InMemory)
       InOrder.push_back(startDeviceCompilations(CI, Opts));
     if (!Opts.Cache.empty())
-      InOrder.push_back(usePreambleCache(CI, Opts));
+      InOrder.push_back(usePreambleCache(
+          CI, Opts, FerryConsumer::preambleHooks(/*InSession=*/false)));
     InOrder.push_back(completeDependencies(CI));
     llvm::erase(InOrder, nullptr);
     if (InOrder.empty())

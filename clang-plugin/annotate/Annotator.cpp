@@ -2,11 +2,11 @@
 
 #include "clang-plugin/annotate/Annotator.h"
 
-#include "clang-plugin/Attributes.h"
 #include "clang-plugin/annotate/HostVariables.h"
 #include "clang-plugin/support/ASTBuilder.h"
 #include "clang-plugin/support/CUDATargets.h"
 #include "clang-plugin/support/Diagnostics.h"
+#include "clang-plugin/support/Markers.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ASTLambda.h"
 #include "clang/AST/Attr.h"

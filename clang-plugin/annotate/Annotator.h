@@ -4,17 +4,11 @@
 #define FERRY_PLUGIN_ANNOTATE_ANNOTATOR_H
 
 #include "clang-plugin/annotate/TypeDescriber.h"
+#include "clang-plugin/overlays/OverlayTable.h"
 #include "llvm-passes/Metadata.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace ferry {
-
-/// An overlay, and a function that it stands for.
-struct OverlayUse {
-  clang::FunctionDecl *Original = nullptr;
-  clang::FunctionDecl *Overlay = nullptr;
-  OverlayNote::Claim Mode = OverlayNote::Taint;
-};
 
 /// What the plugin has found out by the end of the file.
 struct Findings {

@@ -9,8 +9,9 @@
 
 #include "clang-plugin/annotate/HostVariables.h"
 
-#include "clang-plugin/Attributes.h"
+#include "clang-plugin/support/CUDATargets.h"
 #include "clang-plugin/support/Diagnostics.h"
+#include "clang-plugin/support/Markers.h"
 #include "clang/AST/DeclFriend.h"
 #include "clang/AST/Mangle.h"
 #include "clang/Sema/Sema.h"
@@ -71,13 +72,6 @@ static std::string recipeOf(const VarDecl &Variable) {
     }
   }
   return llvm::join(Words, " ");
-}
-
-bool ferry::isImmutable(const VarDecl &Variable) {
-  QualType T = Variable.getASTContext().getBaseElementType(Variable.getType());
-  const CXXRecordDecl *Class = T->getAsCXXRecordDecl();
-  return T.isConstQualified() && !T.isVolatileQualified() &&
-         !(Class && (!Class->hasDefinition() || Class->hasMutableFields()));
 }
 
 format::Variable ferry::describeVariable(const VarDecl &Any,

@@ -7,9 +7,6 @@
 
 namespace ferry {
 
-/// Whether \p Variable is const and has no mutable part.
-bool isImmutable(const clang::VarDecl &Variable);
-
 /// Describes \p Variable so that the other side can find it.
 format::Variable describeVariable(const clang::VarDecl &Variable,
                                   TypeDescriber &Types);

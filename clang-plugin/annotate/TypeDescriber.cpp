@@ -2,9 +2,9 @@
 
 #include "clang-plugin/annotate/TypeDescriber.h"
 
-#include "clang-plugin/Attributes.h"
 #include "clang-plugin/annotate/LibstdcxxLayouts.h"
 #include "clang-plugin/support/Diagnostics.h"
+#include "clang-plugin/support/Markers.h"
 #include "clang/AST/RecordLayout.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Lex/Lexer.h"

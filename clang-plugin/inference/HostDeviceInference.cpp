@@ -11,11 +11,11 @@
 
 #include "clang-plugin/inference/HostDeviceInference.h"
 
-#include "clang-plugin/annotate/HostVariables.h"
 #include "clang-plugin/support/ASTBuilder.h"
 #include "clang-plugin/support/CUDATargets.h"
 #include "clang-plugin/support/Diagnostics.h"
 #include "clang-plugin/support/EvaluatedStmts.h"
+#include "clang-plugin/support/Markers.h"
 #include "llvm-passes/Metadata.h"
 #include "clang/Basic/Builtins.h"
 #include "clang/Sema/Sema.h"
@@ -76,17 +76,13 @@ void HostDeviceInference::addHostDeviceAttrs(FunctionDecl &F) {
       continue;
     Each->addAttr(CUDAHostAttr::CreateImplicit(F.getASTContext()));
     Each->addAttr(CUDADeviceAttr::CreateImplicit(F.getASTContext()));
-    Each->addAttr(
-        SwiftAttrAttr::CreateImplicit(F.getASTContext(), "ferry::host"));
+    addMarker(*Each, marker::Inferred);
   }
 }
 
 /// Whether \p F was a host function, before any addHostDeviceAttrs().
 static bool wasHostFunction(const FunctionDecl &F) {
-  return !isDeviceCode(F) ||
-         llvm::any_of(F.specific_attrs<SwiftAttrAttr>(), [](const auto *Mark) {
-           return Mark->getAttribute() == "ferry::host";
-         });
+  return !isDeviceCode(F) || hasOwnMarker(F, marker::Inferred);
 }
 
 void HostDeviceInference::markHostDevice(FunctionDecl &Definition) {

@@ -3,9 +3,28 @@
 #ifndef FERRY_PLUGIN_OVERLAYS_OVERLAYTABLE_H
 #define FERRY_PLUGIN_OVERLAYS_OVERLAYTABLE_H
 
-#include "clang-plugin/annotate/Annotator.h"
+#include "llvm-passes/Metadata.h"
+#include "clang/AST/Decl.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace clang {
+class Sema;
+} // namespace clang
 
 namespace ferry {
+
+/// An overlay, and a function that it replaces in device code.
+struct OverlayUse {
+  clang::FunctionDecl *Original = nullptr;
+  clang::FunctionDecl *Overlay = nullptr;
+  OverlayNote::Claim Mode = OverlayNote::Taint;
+};
+
+/// A cheap test on the text of a file, for decisions that cannot wait until it
+/// is parsed.
+inline bool mayDefineOverlay(llvm::StringRef Source) {
+  return Source.contains("overlay") && Source.contains("ferry");
+}
 
 class OverlayTable {
 public:

@@ -15,7 +15,7 @@
 
 #include "clang-plugin/preamble/PreambleCache.h"
 
-#include "clang-plugin/FerryConsumer.h"
+#include "clang-plugin/overlays/OverlayTable.h"
 #include "clang-plugin/preamble/DiskCache.h"
 #include "clang-plugin/preamble/RecordingFileSystem.h"
 #include "clang-plugin/preamble/UnsavedState.h"
@@ -204,11 +204,11 @@ private:
 
 class Precompile : public ASTFrontendAction {
 public:
-  explicit Precompile(bool InSession) : InSession(InSession) {}
+  explicit Precompile(const PreambleHooks &Hooks) : Hooks(Hooks) {}
 
   std::shared_ptr<PCHBuffer> Result = std::make_shared<PCHBuffer>();
   /// Why the result must not be used, if there is a reason.
-  StringRef Obstacle = "the headers do not compile";
+  StringRef Obstacle = HeadersDoNotCompile;
 
 private:
   TranslationUnitKind getTranslationUnitKind() override { return TU_Prefix; }
@@ -221,17 +221,20 @@ private:
         CI.getPreprocessor(), CI.getModuleCache(), CompiledName, "", Result,
         CI.getCodeGenOpts(), ArrayRef<std::shared_ptr<ModuleFileExtension>>(),
         /*AllowASTWithErrors=*/false, /*IncludeTimestamps=*/false);
-    if (!InSession)
+    if (!Hooks.AddConsumers)
       return Generator;
-    return FerryConsumer::surroundForSession(CI, std::move(Generator));
+    return Hooks.AddConsumers(CI, std::move(Generator));
   }
   void EndSourceFileAction() override {
     CompilerInstance &CI = getCompilerInstance();
-    if (CI.hasSema() && FerryConsumer::of(CI.getSema()))
+    if (!CI.hasSema())
+      return;
+    Obstacle = Hooks.FindObstacle(CI.getSema());
+    if (Obstacle.empty())
       Obstacle = Unsaved->describe(CI.getSema());
   }
 
-  bool InSession;
+  const PreambleHooks &Hooks;
   const UnsavedState *Unsaved = nullptr;
 };
 
@@ -256,7 +259,8 @@ void remark(CompilerInstance &CI, const Twine &Text, bool Missed) {
 /// The precompiled preamble, or else nothing after a remark that says why.
 std::optional<DiskCache::Entry> obtain(CompilerInstance &CI,
                                        const DiskCache &Folder,
-                                       const Preamble &Wanted, bool InSession) {
+                                       const Preamble &Wanted,
+                                       const PreambleHooks &Hooks) {
   std::shared_ptr<CompilerInvocation> Compiles = invocationFor(CI, Wanted);
   std::string Key = keyOf(CI, *Compiles, Wanted);
   StringRef What = Wanted.isPreludeAlone()
@@ -282,7 +286,7 @@ std::optional<DiskCache::Entry> obtain(CompilerInstance &CI,
   auto Recorder = llvm::makeIntrusiveRefCnt<RecordingFileSystem>(
       CI.getVirtualFileSystemPtr());
   DiagnosticDetector Detector;
-  Precompile Action(InSession);
+  Precompile Action(Hooks);
   {
     // It is freed, so that the compilation can use its memory.
     CompilerInstance Builder(Compiles);
@@ -371,9 +375,9 @@ StringRef findObstacle(CompilerInstance &CI) {
 
 } // namespace
 
-std::unique_ptr<ASTConsumer> ferry::usePreambleCache(CompilerInstance &CI,
-                                                     const Options &Opts,
-                                                     bool InSession) {
+std::unique_ptr<ASTConsumer>
+ferry::usePreambleCache(CompilerInstance &CI, const Options &Opts,
+                        const PreambleHooks &Hooks) {
   auto GiveUp = [&](const Twine &Why) {
     remark(CI, "nothing is cached: " + Why, /*Missed=*/true);
     return nullptr;
@@ -394,16 +398,16 @@ std::unique_ptr<ASTConsumer> ferry::usePreambleCache(CompilerInstance &CI,
 
   Preamble Used = findPreamble(CI, *Source);
   // An overlay must be known before any device function is generated.
-  if (!Used.isPreludeAlone() && FerryConsumer::mayHaveOverlays(*Source)) {
+  if (!Used.isPreludeAlone() && mayDefineOverlay(*Source)) {
     remark(CI,
            "cannot precompile the prelude and the first includes: the source "
            "may define an overlay",
            /*Missed=*/true);
     Used = {};
   }
-  std::optional<DiskCache::Entry> Found = obtain(CI, *Folder, Used, InSession);
+  std::optional<DiskCache::Entry> Found = obtain(CI, *Folder, Used, Hooks);
   if (!Found && !Used.isPreludeAlone())
-    Found = obtain(CI, *Folder, Used = {}, InSession);
+    Found = obtain(CI, *Folder, Used = {}, Hooks);
   if (!Found)
     return nullptr;
 

@@ -2,7 +2,6 @@
 
 #include "clang-plugin/preamble/UnsavedState.h"
 
-#include "clang-plugin/FerryConsumer.h"
 #include "clang/Sema/SemaOpenMP.h"
 
 using namespace clang;
@@ -44,8 +43,6 @@ void UnsavedState::LexedFileChanged(FileID File, LexedFileChangeReason Reason,
 }
 
 StringRef UnsavedState::describe(Sema &S) const {
-  if (FerryConsumer::of(S)->mayHaveOverlays())
-    return "a header may define an overlay";
   if (!S.Context.CUDADeviceVarODRUsedByHost.empty())
     return "host code in a header uses a device variable";
   if (AfterPrelude != pushedMacros(PP))

@@ -24,6 +24,13 @@ bool ferry::isAlwaysEmitted(const FunctionDecl &F) {
           (F.getStorageClass() != SC_Static || F.isCXXClassMember()));
 }
 
+bool ferry::isImmutable(const VarDecl &Variable) {
+  QualType T = Variable.getASTContext().getBaseElementType(Variable.getType());
+  const CXXRecordDecl *Class = T->getAsCXXRecordDecl();
+  return T.isConstQualified() && !T.isVolatileQualified() &&
+         !(Class && (!Class->hasDefinition() || Class->hasMutableFields()));
+}
+
 SmallVector<Decl *> ferry::findComplexHelpers(ASTContext &Context) {
   SmallVector<Decl *> Found;
   for (StringRef Name : {"__mulsc3", "__muldc3", "__divsc3", "__divdc3"})

@@ -16,6 +16,10 @@ bool isDeviceOnly(const clang::FunctionDecl &F);
 /// defer an error.
 bool isAlwaysEmitted(const clang::FunctionDecl &F);
 
+/// Returns whether \p Variable is const and has no mutable part, so that the
+/// device can have its own copy.
+bool isImmutable(const clang::VarDecl &Variable);
+
 /// The functions of the prelude that code generation calls by name.
 llvm::SmallVector<clang::Decl *> findComplexHelpers(clang::ASTContext &Context);
 

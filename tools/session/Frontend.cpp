@@ -98,7 +98,9 @@ private:
     std::vector<std::unique_ptr<ASTConsumer>> InOrder;
     if (auto Preamble = Opts.Cache.empty()
                             ? nullptr
-                            : usePreambleCache(CI, Opts, /*InSession=*/true))
+                            : usePreambleCache(CI, Opts,
+                                               FerryConsumer::preambleHooks(
+                                                   /*InSession=*/true)))
       InOrder.push_back(std::move(Preamble));
     InOrder.push_back(FerryConsumer::surroundForSession(
         CI, std::make_unique<Collector>(Owner.Fresh)));
