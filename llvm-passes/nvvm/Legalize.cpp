@@ -1,7 +1,8 @@
 //===- Legalize.cpp - The order of the lowering passes --------------------===//
 
-#include "llvm-passes/nvvm/lower/Lowering.h"
+#include "llvm-passes/nvvm/Legalize.h"
 
+#include "llvm-passes/nvvm/lower/Lowering.h"
 #include "llvm-passes/support/NVPTXTarget.h"
 
 using namespace ferry;

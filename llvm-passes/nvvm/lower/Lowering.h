@@ -3,7 +3,7 @@
 #ifndef FERRY_PASSES_NVVM_LOWER_LOWERING_H
 #define FERRY_PASSES_NVVM_LOWER_LOWERING_H
 
-#include "llvm-passes/nvvm/Legalize.h"
+#include "llvm-passes/nvvm/lower/Settings.h"
 #include "llvm-passes/support/Calls.h"
 #include "llvm-passes/support/NVPTXTarget.h"
 #include "llvm/IR/IRBuilder.h"
