@@ -13,6 +13,7 @@ add_library(ferry_passes OBJECT
   capture/CarrierKernel.cpp
   capture/PlanRemarks.cpp
   capture/RelocatableCalls.cpp
+  host/ClangRegistration.cpp
   host/HostRegistration.cpp
   host/InterceptLaunches.cpp
   host/LayoutCheck.cpp

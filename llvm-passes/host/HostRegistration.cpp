@@ -8,12 +8,11 @@
 
 #include "llvm-passes/host/HostRegistration.h"
 
+#include "llvm-passes/host/ClangRegistration.h"
 #include "llvm-passes/host/LayoutCheck.h"
 #include "llvm-passes/support/Calls.h"
 #include "llvm-passes/support/Diagnostics.h"
 #include "runtime/format/Registration.h"
-#include "llvm/ADT/StringMap.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -50,17 +49,7 @@ public:
   bool run();
 
 private:
-  /// How Clang tells CUDA about a kernel: by a call, or with -fgpu-rdc by an
-  /// entry in a table that the linker gathers.
-  struct KnownKernel {
-    Function *Stub = nullptr;
-    CallInst *Call = nullptr;
-    GlobalVariable *Entry = nullptr;
-    Constant *Carrier = nullptr;
-  };
-
-  void findKernels();
-  Constant *registerCarrier(KnownKernel &Kernel, StringRef Symbol);
+  Constant *registerCarrier(const KernelRegistration &Kernel, StringRef Symbol);
   Constant *describe(const format::Variable &Variable, LayoutCheck &Layouts);
   Constant *describe(const format::Kernel &Kernel, LayoutCheck &Layouts);
   Constant *describe(const ManifestNote &Image);
@@ -80,7 +69,9 @@ private:
   Constant *Null;
   Function *Constructor = nullptr;
   Constant *FileInitialized = nullptr;
-  StringMap<KnownKernel> Kernels;
+  StringMap<KernelRegistration> Kernels;
+  /// The images of all architectures share one handle for each carrier.
+  DenseMap<const KernelRegistration *, Constant *> CarrierHandles;
   /// Otherwise the file only calls others, which may or may not need it.
   bool NeedsRuntime = false;
   bool Failed = false;
@@ -128,51 +119,20 @@ Constant *Registrar::storeArray(ArrayRef<Constant *> Items, const Twine &Name) {
       Name);
 }
 
-void Registrar::findKernels() {
-  StringRef Symbol;
-  if (Function *Register = M.getFunction("__cudaRegisterFunction"))
-    for (User *U : Register->users())
-      if (auto *Call = dyn_cast<CallInst>(U);
-          Call && getConstantStringInfo(Call->getArgOperand(2), Symbol))
-        Kernels[Symbol] = {dyn_cast<Function>(Call->getArgOperand(1)), Call};
-  for (GlobalVariable &Entry : M.globals())
-    if (Entry.getSection() == "llvm_offload_entries" &&
-        getConstantStringInfo(Entry.getInitializer()->getOperand(5), Symbol))
-      Kernels[Symbol] = {
-          dyn_cast<Function>(Entry.getInitializer()->getOperand(4)), nullptr,
-          &Entry};
-}
-
-Constant *Registrar::registerCarrier(KnownKernel &Kernel, StringRef Symbol) {
-  if (Kernel.Carrier)
-    return Kernel.Carrier;
-  // Only its address matters, which must be unlike any other.
-  Kernel.Carrier = new GlobalVariable(M, Builder.getInt8Ty(), false,
-                                      GlobalValue::InternalLinkage,
-                                      Builder.getInt8(0), "ferry.carrier");
-  Constant *Name = store(ConstantDataArray::getString(M.getContext(), Symbol),
-                         "ferry.symbol");
-  if (Kernel.Call) {
-    auto *Twin = cast<CallInst>(Kernel.Call->clone());
-    Twin->insertAfter(Kernel.Call->getIterator());
-    Twin->setArgOperand(1, Kernel.Carrier);
-    Twin->setArgOperand(2, Name);
-    Twin->setArgOperand(3, Name);
-    return Kernel.Carrier;
-  }
-  SmallVector<Constant *> Fields;
-  for (Value *Field : Kernel.Entry->getInitializer()->operands())
-    Fields.push_back(cast<Constant>(Field));
-  Fields[4] = Kernel.Carrier;
-  Fields[5] = Name;
-  auto *Twin = cast<GlobalVariable>(
-      store(ConstantStruct::get(cast<StructType>(Kernel.Entry->getValueType()),
-                                Fields),
-            "ferry.entry"));
-  Twin->setSection(Kernel.Entry->getSection());
-  Twin->setAlignment(Kernel.Entry->getAlign());
-  appendToUsed(M, {Twin});
-  return Kernel.Carrier;
+/// \returns the handle through which the runtime launches the carrier.
+Constant *Registrar::registerCarrier(const KernelRegistration &Kernel,
+                                     StringRef Symbol) {
+  Constant *&Handle = CarrierHandles[&Kernel];
+  if (Handle)
+    return Handle;
+  // Only its address matters, which must be unique.
+  Handle = new GlobalVariable(M, Builder.getInt8Ty(), false,
+                              GlobalValue::InternalLinkage, Builder.getInt8(0),
+                              "ferry.carrier");
+  Kernel.cloneFor(Handle,
+                  store(ConstantDataArray::getString(M.getContext(), Symbol),
+                        "ferry.symbol"));
+  return Handle;
 }
 
 /// A byte that is set after the last static constructor of this file.
@@ -222,9 +182,9 @@ Constant *Registrar::describe(const format::Kernel &Kernel,
                               LayoutCheck &Layouts) {
   // A kernel that the host side never names cannot be launched from there.
   auto Known = Kernels.find(Kernel.Symbol);
-  if (Known == Kernels.end() || !Known->second.Stub)
+  if (Known == Kernels.end() || !Known->second.stub())
     return ConstantStruct::getAnon({Null, Null});
-  Function *Stub = Known->second.Stub;
+  Function *Stub = Known->second.stub();
   Planned.insert(Stub);
 
   for (const KernelNote &Note : Notes.Kernels)
@@ -299,15 +259,7 @@ void Registrar::callRuntime(Constant *Record) {
   callNamed(Builder, "__cxa_atexit", Builder.getInt32Ty(),
             {Declare(format::UnregisterSymbol).getCallee(), Record, Library});
 
-  // Clang registers the kernels only after the file's static constructors.
-  transformGlobalCtors(M, [&](Constant *Entry) {
-    Value *Function = Entry->getOperand(1);
-    if (Function->getName() != "__cuda_module_ctor")
-      return Entry;
-    return ConstantStruct::get(cast<StructType>(Entry->getType()),
-                               Builder.getInt32(RegistrationPriority),
-                               cast<Constant>(Function), Null);
-  });
+  setKernelRegistrationPriority(M, RegistrationPriority);
   appendToGlobalCtors(M, Constructor, RegistrationPriority);
 }
 
@@ -325,7 +277,7 @@ bool Registrar::run() {
     return true;
 
   Constructor = define("ferry.register");
-  findKernels();
+  Kernels = KernelRegistration::findAll(M);
   SmallVector<Constant *> Records;
   for (const ManifestNote &Image : Images) {
     Records.push_back(describe(Image));
