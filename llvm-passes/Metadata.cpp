@@ -147,7 +147,7 @@ struct Writer {
     } else {
       SmallVector<Metadata *> Operands;
       keys(X, [&](StringRef Key, const auto &Member) {
-        if (isBlank(Member))
+        if (isDefault(Member))
           return;
         Operands.push_back(MDString::get(Context, Key));
         Operands.push_back(write(Member));
@@ -157,8 +157,9 @@ struct Writer {
   }
 
 private:
-  /// Whether every member of this type has \p X for its default.
-  template <class T> static bool isBlank(const T &X) {
+  /// Whether \p X is the default of every member of its type, and so need not
+  /// be written.
+  template <class T> static bool isDefault(const T &X) {
     if constexpr (std::is_class_v<T>)
       return X.empty();
     else if constexpr (std::is_same_v<T, bool> || std::is_same_v<T, int64_t>)
@@ -281,7 +282,7 @@ void Annotations::erase(llvm::Module &M) {
     if (NamedMDNode *List = M.getNamedMetadata(Name))
       M.eraseNamedMetadata(List);
   };
-  Annotations Blank;
+  Annotations Empty;
   Erase(ModuleList);
-  lists(Blank, Erase);
+  lists(Empty, Erase);
 }

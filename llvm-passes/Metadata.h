@@ -39,15 +39,15 @@ struct ModuleNote {
   bool EmbedBitcode = false;
   std::string Libdevice; ///< Where to find it, should more of it be needed.
   bool InSession = false;
-  /// On the host side, CUDART_VERSION. It is 0 if it is not known.
+  /// In the host compilation, CUDART_VERSION. It is 0 if it is not known.
   int64_t CudaVersion = 0;
 };
 
-/// !ferry.globals
+/// !ferry.globals: a host variable that device code names.
 struct GlobalNote {
   enum Residence : uint8_t {
-    Host,        ///< Lives on the host alone.
-    Promoted,    ///< A constant, of which Clang made a device copy unasked.
+    Host,        ///< Exists only on the host.
+    Promoted,    ///< A constant that Clang implicitly made __constant__.
     ThreadLocal, ///< One for each host thread.
   };
   llvm::GlobalVariable *Global = nullptr;
@@ -55,7 +55,7 @@ struct GlobalNote {
   format::Variable Info;
 };
 
-/// !ferry.kernels. On the host side, the function is the kernel's stub.
+/// !ferry.kernels. In the host compilation, the function is the kernel's stub.
 struct KernelNote {
   llvm::Function *Kernel = nullptr;
   format::FileLocation Place;
@@ -69,19 +69,19 @@ struct ClosureNote {
   bool ByReference = false; ///< Otherwise it captures only `this` so.
 };
 
-/// !ferry.containers, on the host side: a format::ContentsFunction.
+/// !ferry.containers, in the host compilation: a format::ContentsFunction.
 struct ContainerNote {
   uint32_t Type = format::None;
   llvm::Function *Contents = nullptr;
 };
 
-/// !ferry.manifests, on the host side: one for each architecture.
+/// !ferry.manifests, in the host compilation: one for each architecture.
 struct ManifestNote {
   uint32_t Architecture = 0;
   std::string Bytes; ///< Empty if no kernel reads host data there.
 };
 
-/// !ferry.overlays
+/// !ferry.overlays: device code calls Overlay in place of Original.
 struct OverlayNote {
   enum Claim : uint8_t { Taint, Equivalent, Executable, Last = Executable };
   llvm::Function *Original = nullptr;
@@ -89,7 +89,7 @@ struct OverlayNote {
   Claim Mode = Taint;
 };
 
-/// !ferry.inline
+/// !ferry.inline: a function with [[ferry::inline]] or [[ferry::forceinline]].
 struct InlineNote {
   enum Policy : uint8_t { Unset, Never, Always, UpToLimit };
   llvm::Function *Function = nullptr;

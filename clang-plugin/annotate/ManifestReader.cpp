@@ -23,7 +23,7 @@ readOffloadImages(MemoryBufferRef Wrapper) {
       return createStringError("device link-time optimization is not "
                                "supported; build without -foffload-lto");
     format::Image &Image = Images.emplace_back();
-    Image.Architecture = generationOf(Binary.getArch());
+    Image.Architecture = smVersionOf(Binary.getArch());
     Image.Bytes = Binary.getImage();
   }
   return Images;

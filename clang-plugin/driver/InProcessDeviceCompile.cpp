@@ -147,7 +147,7 @@ DeviceJobs::DeviceJobs(CompilerInstance &Host,
       libdeviceOf(Commands.front().Frontend->getCodeGenOpts()));
   std::set<unsigned> Numbers;
   for (const DeviceCommand &Each : Commands)
-    Numbers.insert(10 * generationOf(Each.Architecture));
+    Numbers.insert(10 * smVersionOf(Each.Architecture));
   std::string List = llvm::join(
       llvm::map_range(Numbers, [](unsigned N) { return std::to_string(N); }),
       ",");

@@ -36,8 +36,8 @@ uint64_t parameterLimit(const Function &Kernel) {
   StringRef Features =
       Kernel.getFnAttribute("target-features").getValueAsString();
   StringRef Processor = Kernel.getFnAttribute("target-cpu").getValueAsString();
-  return ptxVersionIn(Features) >= 81 && generationOf(Processor) >= 70 ? 32764
-                                                                       : 4096;
+  return ptxVersionIn(Features) >= 81 && smVersionOf(Processor) >= 70 ? 32764
+                                                                      : 4096;
 }
 
 uint64_t parameterBytes(const Function &Kernel) {

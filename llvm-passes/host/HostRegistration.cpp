@@ -1,8 +1,17 @@
 //===- HostRegistration.cpp - Tell the runtime about this file ------------===//
 //
-// Device code holds no host address. The host object supplies them, in tables
-// that run parallel to the manifest, and registers each carrier kernel with
-// CUDA under a handle of its own.
+// Device code holds no host address, so a manifest can only name the variables
+// and kernels that it is about. The host object supplies their addresses, in
+// arrays that run parallel to the manifest's, and passes them to the runtime
+// from a global constructor. runtime/format/Registration.h defines the records:
+//
+//   @ferry.variables = [{ ptr @gain, ... }]
+//   @ferry.kernels   = [{ ptr @apply_stub, ptr @ferry.carrier }]
+//   @ferry.images    = [{ i64 90, ptr @ferry.manifest, ... }]
+//   @ferry.module    = { i64 2, i64 1, ptr @ferry.images, ... }
+//
+// A carrier has no host stub, so it is registered with CUDA under a handle of
+// its own, @ferry.carrier.
 //
 //===----------------------------------------------------------------------===//
 
@@ -39,6 +48,14 @@ Constant *mainStartedFlag(Module &M) {
   });
 }
 
+/// A constant with the layout of \p Record.
+template <class Record, size_t N>
+Constant *makeRecord(Constant *const (&Fields)[N]) {
+  static_assert(sizeof(Record) == N * sizeof(uint64_t),
+                "each field of a record is a pointer or a uint64_t");
+  return ConstantStruct::getAnon(Fields);
+}
+
 class Registrar {
 public:
   Registrar(Module &M, const Annotations &Notes,
@@ -72,7 +89,8 @@ private:
   StringMap<KernelRegistration> Kernels;
   /// The images of all architectures share one handle for each carrier.
   DenseMap<const KernelRegistration *, Constant *> CarrierHandles;
-  /// Otherwise the file only calls others, which may or may not need it.
+  /// If not, the references to the runtime are weak: the file only calls
+  /// functions of other files, which may or may not capture anything.
   bool NeedsRuntime = false;
   bool Failed = false;
 };
@@ -90,12 +108,13 @@ void Registrar::refuseLayout(const format::FileLocation &Place,
                              const Twine &Difference) {
   refuse(Place,
          "a kernel captures data whose layout differs between the "
-         "sides: " +
+         "host and the device: " +
              Difference,
          "use double for long double, and let no field or capture depend on "
          "__CUDA_ARCH__");
 }
 
+/// Defines an empty function, and points the builder into it.
 Function *Registrar::define(const Twine &Name) {
   Function *F = Function::createWithDefaultAttr(
       FunctionType::get(Builder.getVoidTy(), false),
@@ -156,10 +175,10 @@ Constant *Registrar::describe(const format::Variable &Variable,
   if (Note == Notes.Globals.end()) {
     refuse(Variable.Place,
            "a kernel reads the host variable '" + Variable.Name +
-               "', which does not exist on the host side",
+               "', which does not exist in the host compilation",
            "declare it outside any __CUDA_ARCH__ condition; if it is a "
            "template's, also name it once in host code");
-    return ConstantStruct::getAnon({Null, Null, Null});
+    return makeRecord<format::VariableRecord>({Null, Null, Null});
   }
   if (auto Difference =
           Layouts.compare(Variable.Type, Note->Info.Type, Variable.Name))
@@ -175,15 +194,16 @@ Constant *Registrar::describe(const format::Variable &Variable,
                       : Guard                   ? Guard
                       : Global->isDeclaration() ? mainStartedFlag(M)
                                                 : fileInitializedFlag();
-  return ConstantStruct::getAnon({Global, Guard ? Guard : Null, Settled});
+  return makeRecord<format::VariableRecord>(
+      {Global, Guard ? Guard : Null, Settled});
 }
 
 Constant *Registrar::describe(const format::Kernel &Kernel,
                               LayoutCheck &Layouts) {
-  // A kernel that the host side never names cannot be launched from there.
+  // A kernel that host code never names has no stub to be launched through.
   auto Known = Kernels.find(Kernel.Symbol);
   if (Known == Kernels.end() || !Known->second.stub())
-    return ConstantStruct::getAnon({Null, Null});
+    return makeRecord<format::KernelRecord>({Null, Null});
   Function *Stub = Known->second.stub();
   Planned.insert(Stub);
 
@@ -194,7 +214,7 @@ Constant *Registrar::describe(const format::Kernel &Kernel,
                 Layouts.compare(OnDevice.Type, OnHost.Type, OnDevice.Name))
           refuseLayout(Kernel.Place,
                        "in kernel '" + Kernel.Name + "', " + *Difference);
-  return ConstantStruct::getAnon(
+  return makeRecord<format::KernelRecord>(
       {Stub, Kernel.Carrier.empty()
                  ? Null
                  : registerCarrier(Known->second, Kernel.Carrier)});
@@ -204,7 +224,7 @@ Constant *Registrar::describe(const ManifestNote &Image) {
   format::Manifest Manifest;
   std::string Bytes = Image.Bytes.empty() ? encode(Manifest) : Image.Bytes;
   if (std::string Error; !format::decode(Bytes, Manifest, Error)) {
-    refuse({}, Error, "compile both sides with the same Ferry");
+    refuse({}, Error, "compile host and device code with the same Ferry");
     return Null;
   }
 
@@ -228,7 +248,7 @@ Constant *Registrar::describe(const ManifestNote &Image) {
     Functions.push_back(
         Container == Notes.Containers.end() ? Null : Container->Contents);
   }
-  return ConstantStruct::getAnon(
+  return makeRecord<format::ImageRecord>(
       {Builder.getInt64(Image.Architecture),
        store(ConstantDataArray::getString(M.getContext(), Bytes, false),
              "ferry.manifest"),
@@ -237,7 +257,9 @@ Constant *Registrar::describe(const ManifestNote &Image) {
        storeArray(Functions, "ferry.containers")});
 }
 
+/// Fills the global constructor, which registers \p Record with the runtime.
 void Registrar::callRuntime(Constant *Record) {
+  assert(Constructor && !Failed && "the records are incomplete");
   auto Declare = [&](StringRef Name) {
     FunctionCallee Callee =
         M.getOrInsertFunction(Name, Builder.getVoidTy(), Builder.getPtrTy());
@@ -284,12 +306,12 @@ bool Registrar::run() {
     if (Failed)
       return false;
   }
-  callRuntime(store(
-      ConstantStruct::getAnon({Builder.getInt64(format::RegistrationVersion),
-                               Builder.getInt64(Records.size()),
-                               storeArray(Records, "ferry.images"),
-                               Builder.getInt64(Notes.Module.CudaVersion)}),
-      "ferry.module"));
+  callRuntime(store(makeRecord<format::ModuleRecord>(
+                        {Builder.getInt64(format::RegistrationVersion),
+                         Builder.getInt64(Records.size()),
+                         storeArray(Records, "ferry.images"),
+                         Builder.getInt64(Notes.Module.CudaVersion)}),
+                    "ferry.module"));
   return true;
 }
 

@@ -1,7 +1,8 @@
 //===- InterceptLaunches.cpp - Send launches through the runtime ----------===//
 //
-// Thrust and CUB launch without a kernel's stub, so it is the CUDA functions
-// that are replaced, each by a local one:
+// The runtime must capture a kernel's host data at each launch. Thrust and CUB
+// launch without the kernel's stub, so it is the CUDA functions that are
+// replaced, each by an internal wrapper:
 //
 //   cudaError_t cudaLaunchKernel.ferry(args...) {
 //     return ferry_launch ? ferry_launch(args..., cudaLaunchKernel, false)
@@ -74,28 +75,28 @@ constexpr Query Queries[] = {
 using HookCaller = function_ref<Value *(IRBuilder<> &, FunctionCallee Hook,
                                         SmallVector<Value *> Arguments)>;
 
-/// Replaces the uses of \p Original that \p Wanted selects by a function that
-/// goes through \p CallHook if the runtime is there.
-void divert(Function &Original, StringRef HookName, FunctionType *HookType,
-            function_ref<bool(Use &)> Wanted, HookCaller CallHook) {
-  if (!Original.isDeclaration() || none_of(Original.uses(), Wanted))
+/// Replaces the uses of \p Original that \p ShouldReplace selects by a function
+/// that goes through \p CallHook if the runtime is there.
+void wrapUses(Function &Original, StringRef HookName, FunctionType *HookType,
+              function_ref<bool(Use &)> ShouldReplace, HookCaller CallHook) {
+  if (!Original.isDeclaration() || none_of(Original.uses(), ShouldReplace))
     return;
   Module &M = *Original.getParent();
   LLVMContext &Context = M.getContext();
-  Function *Detour = Function::createWithDefaultAttr(
+  Function *Wrapper = Function::createWithDefaultAttr(
       Original.getFunctionType(), GlobalValue::InternalLinkage, 0,
       Original.getName() + ".ferry", &M);
-  Original.replaceUsesWithIf(Detour, Wanted);
+  Original.replaceUsesWithIf(Wrapper, ShouldReplace);
 
   FunctionCallee Hook = M.getOrInsertFunction(HookName, HookType);
   cast<Function>(Hook.getCallee())
       ->setLinkage(GlobalValue::ExternalWeakLinkage);
-  IRBuilder<> Builder(BasicBlock::Create(Context, "", Detour));
-  BasicBlock *Present = BasicBlock::Create(Context, "", Detour);
-  BasicBlock *Absent = BasicBlock::Create(Context, "", Detour);
+  IRBuilder<> Builder(BasicBlock::Create(Context, "", Wrapper));
+  BasicBlock *Present = BasicBlock::Create(Context, "", Wrapper);
+  BasicBlock *Absent = BasicBlock::Create(Context, "", Wrapper);
   Builder.CreateCondBr(Builder.CreateIsNotNull(Hook.getCallee()), Present,
                        Absent);
-  SmallVector<Value *> Arguments(make_pointer_range(Detour->args()));
+  SmallVector<Value *> Arguments(make_pointer_range(Wrapper->args()));
   Builder.SetInsertPoint(Present);
   Builder.CreateRet(CallHook(Builder, Hook, Arguments));
   Builder.SetInsertPoint(Absent);
@@ -103,22 +104,23 @@ void divert(Function &Original, StringRef HookName, FunctionType *HookType,
 }
 
 void intercept(Function &Original, StringRef HookName, bool PerThread,
-               function_ref<bool(Use &)> Wanted) {
+               function_ref<bool(Use &)> ShouldReplace) {
   LLVMContext &Context = Original.getContext();
   SmallVector<Type *> Parameters(Original.getFunctionType()->params());
   Parameters.append({Original.getType(), Type::getInt32Ty(Context)});
-  divert(Original, HookName,
-         FunctionType::get(Original.getReturnType(), Parameters, false), Wanted,
-         [&](IRBuilder<> &Builder, FunctionCallee Hook,
-             SmallVector<Value *> Arguments) {
-           Arguments.append({&Original, Builder.getInt32(PerThread)});
-           return Builder.CreateCall(Hook, Arguments);
-         });
+  wrapUses(Original, HookName,
+           FunctionType::get(Original.getReturnType(), Parameters, false),
+           ShouldReplace,
+           [&](IRBuilder<> &Builder, FunctionCallee Hook,
+               SmallVector<Value *> Arguments) {
+             Arguments.append({&Original, Builder.getInt32(PerThread)});
+             return Builder.CreateCall(Hook, Arguments);
+           });
 }
 
-void askAboutCarrier(Function &Original, unsigned KernelArgument) {
+void redirectQuery(Function &Original, unsigned KernelArgument) {
   Type *Pointer = Original.getType();
-  divert(
+  wrapUses(
       Original, "ferry_carrier_of", FunctionType::get(Pointer, Pointer, false),
       [](Use &) { return true; },
       [&](IRBuilder<> &Builder, FunctionCallee Hook,
@@ -151,7 +153,7 @@ bool ferry::interceptLaunches(Module &M, Annotations &Notes) {
         intercept(*F, Row.Hook, PerThread, MayCapture);
   for (const Query &Row : Queries)
     if (Function *F = M.getFunction(Row.Function))
-      askAboutCarrier(*F, Row.KernelArgument);
+      redirectQuery(*F, Row.KernelArgument);
   Notes.Manifests.clear();
   return true;
 }

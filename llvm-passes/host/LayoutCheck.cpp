@@ -1,4 +1,10 @@
-//===- LayoutCheck.cpp - Both sides must agree on a type ------------------===//
+//===- LayoutCheck.cpp - Host and device must agree on a type -------------===//
+//
+// The runtime copies bytes that the host laid out to a kernel that was compiled
+// separately. `long double`, or a field under `#ifdef __CUDA_ARCH__`, gives one
+// type two layouts, and nothing else would notice.
+//
+//===----------------------------------------------------------------------===//
 
 #include "llvm-passes/host/LayoutCheck.h"
 
@@ -21,23 +27,24 @@ LayoutCheck::LayoutCheck(const Manifest &Device, llvm::ArrayRef<Type> Host)
 std::optional<std::string> LayoutCheck::compareFields(const Type &OnDevice,
                                                       const Type &OnHost,
                                                       const std::string &Name) {
-  auto Lonely = [&](const Type &Here, const Type &There,
-                    const char *Side) -> std::optional<std::string> {
+  auto FindUnmatched = [&](const Type &Here, const Type &There,
+                           const char *Where) -> std::optional<std::string> {
     for (const Field &F : Here.Fields)
       if (llvm::none_of(There.Fields,
                         [&](auto &G) { return G.Name == F.Name; }))
         return formatv(Here.Closure
                            ? "'{0}' captures '{1}' only on the {2}"
                            : "'{0}' has the field '{1}' only on the {2}",
-                       Name, F.Name, Side);
+                       Name, F.Name, Where);
     return std::nullopt;
   };
-  if (auto Difference = Lonely(OnDevice, OnHost, "device"))
+  if (auto Difference = FindUnmatched(OnDevice, OnHost, "device"))
     return Difference;
-  if (auto Difference = Lonely(OnHost, OnDevice, "host"))
+  if (auto Difference = FindUnmatched(OnHost, OnDevice, "host"))
     return Difference;
   if (OnDevice.Fields.size() != OnHost.Fields.size())
-    return formatv("'{0}' has other base classes on each side", Name);
+    return formatv(
+        "'{0}' has other base classes on the device than on the host", Name);
 
   for (auto [D, H] : llvm::zip(OnDevice.Fields, OnHost.Fields)) {
     std::string Inner = D.Name.empty() ? Name : Name + "." + D.Name;
@@ -56,8 +63,9 @@ std::optional<std::string> LayoutCheck::compare(uint32_t DeviceType,
                                                 uint32_t HostType,
                                                 const std::string &Name) {
   if (DeviceType == None || HostType == None ||
-      !AddressSignificant.insert({DeviceType, HostType}).second)
+      !Compared.insert({DeviceType, HostType}).second)
     return std::nullopt;
+  assert(DeviceType < Device.size() && "decode() checks each index");
   Counterparts[DeviceType] = HostType;
   const Type &D = Device[DeviceType], &H = Host[HostType];
   if (D.Kind != H.Kind || (D.Kind == TypeKind::Scalar && D.Name != H.Name))

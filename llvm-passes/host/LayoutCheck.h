@@ -1,4 +1,4 @@
-//===- LayoutCheck.h - Both sides must agree on a type ----------*- C++ -*-===//
+//===- LayoutCheck.h - Host and device must agree on a type -----*- C++ -*-===//
 
 #ifndef FERRY_PASSES_HOST_LAYOUTCHECK_H
 #define FERRY_PASSES_HOST_LAYOUTCHECK_H
@@ -12,8 +12,9 @@
 
 namespace ferry {
 
-/// Compares the types in a manifest with those of the host side. What a type
-/// only leads to counts if a kernel follows it there.
+/// Compares the types in a manifest with those of the host compilation. The
+/// elements behind a reference or in a container count only if a kernel reads
+/// them.
 class LayoutCheck {
 public:
   LayoutCheck(const format::Manifest &Device,
@@ -34,8 +35,9 @@ private:
                                            const std::string &Name);
 
   llvm::ArrayRef<format::Type> Device, Host;
+  /// The references and containers that some kernel reads through.
   llvm::DenseSet<uint32_t> Followed;
-  llvm::DenseSet<std::pair<uint32_t, uint32_t>> AddressSignificant;
+  llvm::DenseSet<std::pair<uint32_t, uint32_t>> Compared;
   llvm::DenseMap<uint32_t, uint32_t> Counterparts;
 };
 

@@ -1,16 +1,16 @@
 //===- DivergentParamLoads.cpp - Keep divergent reads off ld.param --------===//
 //
 // The back end reads a kernel parameter with ld.param, through the constant
-// cache, which serves one address at a time. When each thread of a warp wants
-// another entry of a table in the frame, that is over ten times slower than
-// global memory. The same bytes read through a generic pointer are not. So the
-// pointer for such a read goes through a move that the back end cannot see
-// into:
+// cache, which serves one address at a time. When each thread of a warp reads
+// a different element of an array in the frame, that is over ten times slower
+// than global memory. The same bytes read through a generic pointer are not. So
+// the pointer for such a read goes through inline PTX, which is opaque to the
+// back end's address space inference:
 //
 //   %entry = getelementptr float, ptr %frame, i64 %tid
 //
-//   %hidden = call ptr asm "mov.u64 $0, $1;", "=l,l"(ptr %frame)
-//   %entry = getelementptr float, ptr %hidden, i64 %tid
+//   %opaque = call ptr asm "mov.u64 $0, $1;", "=l,l"(ptr %frame)
+//   %entry = getelementptr float, ptr %opaque, i64 %tid
 //
 //===----------------------------------------------------------------------===//
 
@@ -41,21 +41,23 @@ findDivergentUses(Value &Pointer,
   }
 }
 
-static Value *hide(Value &Pointer, Function &F) {
+/// A copy of \p Pointer, right after its definition, whose origin the back end
+/// cannot see.
+static Value *makeOpaque(Value &Pointer, Function &F) {
   auto *Defined = dyn_cast<Instruction>(&Pointer);
   BasicBlock::iterator Where =
       Defined ? std::next(Defined->getIterator())
               : F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
   IRBuilder<> Builder(Where->getParent(), Where);
   Type *T = Pointer.getType();
-  CallInst *Hidden = Builder.CreateCall(
+  CallInst *Opaque = Builder.CreateCall(
       InlineAsm::get(FunctionType::get(T, {T}, false), "mov.u64 $0, $1;",
                      "=l,l", /*hasSideEffects=*/false),
       {&Pointer});
-  Hidden->setDoesNotAccessMemory();
-  Hidden->setDoesNotThrow();
-  Hidden->addFnAttr(Attribute::WillReturn);
-  return Hidden;
+  Opaque->setDoesNotAccessMemory();
+  Opaque->setDoesNotThrow();
+  Opaque->addFnAttr(Attribute::WillReturn);
+  return Opaque;
 }
 
 bool ferry::protectTableReads(Function &F, FunctionAnalysisManager &FAM) {
@@ -63,7 +65,7 @@ bool ferry::protectTableReads(Function &F, FunctionAnalysisManager &FAM) {
       !F.getAttributes().hasParamAttr(F.arg_size() - 1, FrameAttribute))
     return false;
   SmallVector<Use *> Divergent;
-  // Without a target machine, everything would pass for uniform.
+  // Without a target machine, everything would count as uniform.
   bool KnowsTarget = FAM.getResult<TargetIRAnalysis>(F).hasBranchDivergence(&F);
   auto IsUniform = [&](const GetElementPtrInst &Index) {
     return Index.hasAllConstantIndices() ||
@@ -71,11 +73,11 @@ bool ferry::protectTableReads(Function &F, FunctionAnalysisManager &FAM) {
             FAM.getResult<UniformityInfoAnalysis>(F).isUniform(&Index));
   };
   findDivergentUses(*F.getArg(F.arg_size() - 1), IsUniform, Divergent);
-  DenseMap<Value *, Value *> Hidden;
+  DenseMap<Value *, Value *> Opaque;
   for (Use *U : Divergent) {
-    Value *&Replacement = Hidden[U->get()];
+    Value *&Replacement = Opaque[U->get()];
     if (!Replacement)
-      Replacement = hide(*U->get(), F);
+      Replacement = makeOpaque(*U->get(), F);
     U->set(Replacement);
   }
   return !Divergent.empty();
@@ -88,9 +90,9 @@ void ferry::hideTables(Module &M) {
     for (Instruction &Table : F.getEntryBlock()) {
       if (!Table.hasMetadata(TableTag))
         continue;
-      Value *Hidden = hide(Table, F);
-      Table.replaceUsesWithIf(Hidden,
-                              [&](Use &U) { return U.getUser() != Hidden; });
+      Value *Opaque = makeOpaque(Table, F);
+      Table.replaceUsesWithIf(Opaque,
+                              [&](Use &U) { return U.getUser() != Opaque; });
     }
   }
 }

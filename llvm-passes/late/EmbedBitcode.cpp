@@ -1,8 +1,11 @@
 //===- EmbedBitcode.cpp - Keep the device IR for the simulator ------------===//
 //
-// The simulator runs IR, and a program holds only what ptxas made of it. So the
-// module is stored in itself as a blob, as the last thing before the back
-// end.
+// The simulator runs IR, but a program holds only what ptxas made of it. So the
+// module's bitcode is stored in one of its own globals, as the last step before
+// the back end:
+//
+//   !ferry.embed = !{}
+//   @ferry_bitcode = internal addrspace(1) constant [N x i8] c"..."
 //
 //===----------------------------------------------------------------------===//
 

@@ -1,4 +1,9 @@
 //===- Compile.cpp - From a module to what libNVVM makes of it ------------===//
+//
+// The stages are legalize() in lower/, the writer in bitcode/, and libNVVM and
+// nvJitLink in toolkit/. Job::Emit says after which of them to return.
+//
+//===----------------------------------------------------------------------===//
 
 #include "llvm-passes/nvvm/Compile.h"
 
@@ -37,7 +42,7 @@ static std::string print(const Module &M) {
   return Text;
 }
 
-/// The one beside libNVVM fits it best.
+/// Prefers the libdevice that was released with the chosen libNVVM.
 static Expected<std::string> findLibdevice(const Toolkit &With) {
   if (!With.LibNVVM.empty())
     if (std::string Beside = (sys::path::parent_path(With.LibNVVM) +
@@ -51,6 +56,7 @@ static Expected<std::string> findLibdevice(const Toolkit &With) {
 
 static std::vector<std::string> libNVVMOptions(const Job &Wanted) {
   const Settings &For = Wanted.For;
+  assert(For.FlushDenormals && For.Contract && "legalize() chooses these");
   auto Switch = [](StringRef Name, bool On) {
     return ("-" + Name + (On ? "=1" : "=0")).str();
   };
@@ -71,7 +77,6 @@ static std::vector<std::string> libNVVMOptions(const Job &Wanted) {
 static Expected<std::string> runLibNVVM(const Module &M, StringRef Bitcode,
                                         const LibNVVM &Library,
                                         const Job &Wanted) {
-
   std::unique_ptr<MemoryBuffer> Libdevice;
   if (needsLibdevice(M)) {
     Expected<std::string> Path = findLibdevice(Wanted.With);
@@ -82,7 +87,7 @@ static Expected<std::string> runLibNVVM(const Module &M, StringRef Bitcode,
       return createFileError(*Path, std::move(Failure));
   }
   Expected<std::string> Result =
-      runIsolated("libNVVM", Wanted.For.TimeLimit, [&] {
+      runInSubprocess("libNVVM", Wanted.For.TimeLimit, [&] {
         return Library.compile(Bitcode, Libdevice ? Libdevice->getBuffer() : "",
                                libNVVMOptions(Wanted));
       });
@@ -90,6 +95,7 @@ static Expected<std::string> runLibNVVM(const Module &M, StringRef Bitcode,
     return Result;
 
   Result->resize(StringRef(*Result).rtrim('\0').size());
+  // libNVVM leaves what it does not know as a call of an external function.
   for (StringRef Rest = *Result;
        !(Rest = Rest.split("\n.extern .func").second).empty();) {
     static const Regex Unknown("[[:space:]](llvm[._][A-Za-z0-9_.$]+\\.[A-Za-z0-"
@@ -111,6 +117,7 @@ static Expected<std::string> finish(const Module &M, const LibNVVM *Library,
       timed(Wanted, "writing", [&] { return writeLLVM7Bitcode(M); });
   if (Wanted.Emit == Output::Bitcode)
     return Bitcode;
+  assert(Library && "only IR and bitcode are written without libNVVM");
   Expected<std::string> Result = timed(Wanted, "libNVVM", [&] {
     return runLibNVVM(M, Bitcode, *Library, Wanted);
   });
@@ -120,7 +127,7 @@ static Expected<std::string> finish(const Module &M, const LibNVVM *Library,
   if (Wanted.For.Debug)
     Options.emplace_back(Wanted.For.Debug == DebugLevel::Lines ? "-lineinfo"
                                                                : "-g");
-  return runIsolated("nvJitLink", Wanted.For.TimeLimit, [&] {
+  return runInSubprocess("nvJitLink", Wanted.For.TimeLimit, [&] {
     std::string Warnings;
     return assemble(Wanted.With, *Result, Options, Warnings);
   });
@@ -132,17 +139,17 @@ std::optional<std::string> nvvm::compile(Module &M, Job Wanted) {
     return std::nullopt;
   };
   if (Wanted.Emit == Output::OptimizedIR) {
-    auto Machine =
-        createBackEnd(Wanted.For.Architecture.empty() ? architectureOf(M)
-                                                      : Wanted.For.Architecture,
-                      Wanted.For.PTXVersion());
+    auto Machine = createNVPTXMachine(Wanted.For.Architecture.empty()
+                                          ? architectureOf(M)
+                                          : Wanted.For.Architecture,
+                                      Wanted.For.PTXVersion());
     if (!Machine)
       return Fail(Machine.takeError());
     runPipeline(M, "ferry-nvvm-inlining,default<O3>", Machine->get());
     return print(M);
   }
 
-  // The dialect alone can be had without libNVVM.
+  // The lowered IR and its bitcode can be written without libNVVM.
   Expected<const LibNVVM &> Loaded = LibNVVM::load(Wanted.With);
   const LibNVVM *Library = Loaded ? &*Loaded : nullptr;
   if (Library)

@@ -23,7 +23,7 @@ constexpr NamedPass AllPasses[] = {
     {"ferry-nvvm-operations", lowerOperations},
     {"ferry-nvvm-floating-point", lowerFloatingPoint},
     {"ferry-nvvm-intrinsics", lowerIntrinsics},
-    {"ferry-nvvm-inline-ptx", borrowInstructions},
+    {"ferry-nvvm-inline-ptx", lowerThroughNVPTX},
     {"ferry-nvvm-byte-vectors", lowerByteVectors},
     {"ferry-nvvm-check", checkDialect},
     {"ferry-nvvm-debug-info", lowerDebugInfo},

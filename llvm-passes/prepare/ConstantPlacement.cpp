@@ -39,6 +39,7 @@ bool ferry::placeConstants(Module &M, Annotations &Notes) {
     if (Note.Lives == GlobalNote::Promoted) {
       Movable.push_back(&Note);
     } else if (Note.Global->hasInitializer()) {
+      // A host variable gets its value at the launch, not from this module.
       Note.Global->setInitializer(nullptr);
       Note.Global->setLinkage(GlobalValue::ExternalLinkage);
       Note.Global->setComdat(nullptr);
@@ -48,6 +49,7 @@ bool ferry::placeConstants(Module &M, Annotations &Notes) {
   uint64_t Used = 0;
   for (const GlobalVariable &Variable : M.globals())
     Used += footprint(Variable);
+  // The largest first, and those of one size in the order of their notes.
   sort(Movable, [](const GlobalNote *A, const GlobalNote *B) {
     return std::pair(footprint(*A->Global), B) >
            std::pair(footprint(*B->Global), A);

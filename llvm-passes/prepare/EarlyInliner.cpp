@@ -1,10 +1,12 @@
-//===- EarlyInliner.cpp - Early inlining, and a guard on forced inlining --===//
+//===- EarlyInliner.cpp - Early inlining, and a limit on forced inlining --===//
 //
-// [[ferry::inline]] is acted on here and now, and tells the back end nothing.
-// [[ferry::forceinline]] only sets alwaysinline. Either could double a
-// function's size at each level of calls, so both are tallied first, callees
-// before their callers, and a call that would pass the limit or recurse is
-// kept.
+// LLVM's inliner cannot be told to inline a function early, or only up to a
+// given size. So [[ferry::inline]] is acted on here, before the optimizer, and
+// leaves no attribute behind. [[ferry::forceinline]] only sets alwaysinline.
+//
+// Either could double a function's size at each level of calls. So the sizes
+// are added up bottom-up over the call graph, and a call that would pass
+// GrowthLimit or recurse is marked noinline, with a warning.
 //
 //===----------------------------------------------------------------------===//
 
@@ -38,10 +40,9 @@ uint64_t sizeOf(const Function &F) {
   });
 }
 
-/// What is left of unoptimized code once it is inlined and has its variables in
-/// registers. Libraries such as CUB force layers of wrappers that come to
-/// nothing.
-uint64_t lastingSizeOf(const Function &F) {
+/// Estimates the size of unoptimized code after inlining and SROA. Libraries
+/// such as CUB force the inlining of layers of wrappers that leave no code.
+uint64_t optimizedSizeOf(const Function &F) {
   return count_if(instructions(F), [](const Instruction &I) {
     if (const auto *Call = dyn_cast<CallInst>(&I))
       return !I.isLifetimeStartOrEnd() &&
@@ -59,18 +60,18 @@ public:
   Inliner(ArrayRef<InlineNote> Notes, Measure Size) : Size(Size) {
     for (const InlineNote &Note : Notes)
       if (!Note.Function->isDeclaration())
-        Wishes[Note.Function] = &Note;
+        NoteOf[Note.Function] = &Note;
   }
 
   void run(Module &M);
 
 private:
-  void visit(Function &Caller, const SmallPtrSetImpl<Function *> &Cycle);
-  bool wantsEarly(CallInst &Call, const InlineNote &Wish) const;
+  void visit(Function &Caller, const SmallPtrSetImpl<Function *> &SCC);
+  bool wantsEarly(CallInst &Call, const InlineNote &Note) const;
   void keep(CallInst &Call, const Twine &Why);
 
   Measure Size;
-  DenseMap<const Function *, const InlineNote *> Wishes;
+  DenseMap<const Function *, const InlineNote *> NoteOf;
   /// Each function's size once all that is forced into it has been.
   DenseMap<const Function *, uint64_t> FinalSize;
   DenseSet<const Function *> Warned;
@@ -78,25 +79,26 @@ private:
 
 } // namespace
 
-bool Inliner::wantsEarly(CallInst &Call, const InlineNote &Wish) const {
-  uint64_t Size = sizeOf(*Wish.Function);
-  if (Wish.Early == InlineNote::Always ||
-      (Wish.Early == InlineNote::UpToLimit && Size <= Wish.Limit))
+bool Inliner::wantsEarly(CallInst &Call, const InlineNote &Note) const {
+  uint64_t Size = sizeOf(*Note.Function);
+  if (Note.Early == InlineNote::Always ||
+      (Note.Early == InlineNote::UpToLimit && Size <= Note.Limit))
     return true;
-  if (Wish.Early != InlineNote::Unset)
+  if (Note.Early != InlineNote::Unset)
     OptimizationRemarkEmitter(Call.getFunction()).emit([&] {
       return OptimizationRemarkMissed(PassName, "NotInlined", &Call)
-             << "'" + sourceName(Wish.Function->getName()) +
+             << "'" + sourceName(Note.Function->getName()) +
                     "' is not inlined early: " +
-                    (Wish.Early == InlineNote::Never
+                    (Note.Early == InlineNote::Never
                          ? "it is marked \"never\""
                          : "it has " + std::to_string(Size) +
                                " instructions, and its limit is " +
-                               std::to_string(Wish.Limit));
+                               std::to_string(Note.Limit));
     });
   return false;
 }
 
+/// Keeps \p Call from being inlined, and warns once for each callee.
 void Inliner::keep(CallInst &Call, const Twine &Why) {
   Call.setIsNoInline();
   if (Warned.insert(Call.getCalledFunction()).second)
@@ -107,26 +109,27 @@ void Inliner::keep(CallInst &Call, const Twine &Why) {
            "drop its inlining attribute");
 }
 
-void Inliner::visit(Function &Caller,
-                    const SmallPtrSetImpl<Function *> &Cycle) {
+void Inliner::visit(Function &Caller, const SmallPtrSetImpl<Function *> &SCC) {
   SmallVector<CallInst *> Calls;
   for (Instruction &I : instructions(Caller))
     if (auto *Call = dyn_cast<CallInst>(&I);
-        Call && Wishes.contains(Call->getCalledFunction()))
+        Call && NoteOf.contains(Call->getCalledFunction()))
       Calls.push_back(Call);
 
   // Even empty functions take time to inline.
-  uint64_t Own = std::max<uint64_t>(Size(Caller), Calls.empty()), Growth = 0;
+  uint64_t OwnSize = std::max<uint64_t>(Size(Caller), Calls.empty()),
+           Growth = 0;
   for (CallInst *Call : Calls) {
     Function &Callee = *Call->getCalledFunction();
-    const InlineNote &Wish = *Wishes[&Callee];
-    bool Early = wantsEarly(*Call, Wish);
-    if (!Early && !Wish.Force)
+    const InlineNote &Note = *NoteOf[&Callee];
+    bool Early = wantsEarly(*Call, Note);
+    if (!Early && !Note.Force)
       continue;
-    if (Cycle.contains(&Callee)) {
+    if (SCC.contains(&Callee)) {
       keep(*Call, "they are recursive");
       continue;
     }
+    assert(FinalSize.contains(&Callee) && "callees are visited first");
     if (Growth + FinalSize[&Callee] > GrowthLimit) {
       keep(*Call, "that would grow it by more than " + Twine(GrowthLimit) +
                       " instructions");
@@ -136,7 +139,7 @@ void Inliner::visit(Function &Caller,
     if (!Early)
       continue;
 
-    OptimizationRemark Done(PassName, "Inlined", Call);
+    OptimizationRemark Remark(PassName, "Inlined", Call);
     InlineFunctionInfo Unused;
     InlineResult Result =
         InlineFunction(*Call, Unused, /*MergeAttributes=*/true);
@@ -144,14 +147,14 @@ void Inliner::visit(Function &Caller,
       keep(*Call, Result.getFailureReason());
     else
       OptimizationRemarkEmitter(&Caller).emit([&] {
-        return Done << "'" + sourceName(Callee.getName()) +
-                           "' is inlined early into '" +
-                           sourceName(Caller.getName()) + "'";
+        return Remark << "'" + sourceName(Callee.getName()) +
+                             "' is inlined early into '" +
+                             sourceName(Caller.getName()) + "'";
       });
   }
-  FinalSize[&Caller] = Own + Growth;
+  FinalSize[&Caller] = OwnSize + Growth;
 
-  if (const InlineNote *Wish = Wishes.lookup(&Caller); Wish && Wish->Force) {
+  if (const InlineNote *Note = NoteOf.lookup(&Caller); Note && Note->Force) {
     Caller.removeFnAttr(Attribute::OptimizeNone);
     Caller.removeFnAttr(Attribute::NoInline);
     Caller.addFnAttr(Attribute::AlwaysInline);
@@ -159,7 +162,7 @@ void Inliner::visit(Function &Caller,
 }
 
 void Inliner::run(Module &M) {
-  if (Wishes.empty())
+  if (NoteOf.empty())
     return;
   std::vector<SmallVector<Function *, 1>> BottomUp;
   CallGraph Graph(M);
@@ -171,9 +174,9 @@ void Inliner::run(Module &M) {
   }
 
   for (ArrayRef<Function *> Component : BottomUp) {
-    SmallPtrSet<Function *, 4> Cycle(from_range, Component);
+    SmallPtrSet<Function *, 4> SCC(from_range, Component);
     for (Function *F : Component)
-      visit(*F, Cycle);
+      visit(*F, SCC);
   }
 }
 
@@ -188,5 +191,5 @@ void ferry::limitForcedInlining(Module &M) {
   for (Function &F : M)
     if (F.hasFnAttribute(Attribute::AlwaysInline))
       Forced.push_back({&F, InlineNote::Unset, 0, /*Force=*/true});
-  Inliner(Forced, lastingSizeOf).run(M);
+  Inliner(Forced, optimizedSizeOf).run(M);
 }

@@ -1,4 +1,4 @@
-//===- EarlyInliner.h - The guard on forced inlining ------------*- C++ -*-===//
+//===- EarlyInliner.h - The limit on forced inlining ------------*- C++ -*-===//
 
 #ifndef FERRY_PASSES_PREPARE_EARLYINLINER_H
 #define FERRY_PASSES_PREPARE_EARLYINLINER_H
@@ -9,8 +9,8 @@ class Module;
 
 namespace ferry {
 
-/// Keeps each call of an alwaysinline function that would grow its caller past
-/// the limit, or recurse, and warns of it.
+/// Marks as noinline each call of an alwaysinline function that would grow its
+/// caller past the limit, or recurse, and warns of it.
 void limitForcedInlining(llvm::Module &M);
 
 } // namespace ferry

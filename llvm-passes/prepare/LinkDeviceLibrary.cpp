@@ -1,15 +1,16 @@
 //===- LinkDeviceLibrary.cpp - The C library, for ordinary functions ------===//
 //
-// An ordinary function calls the host's C and C++ libraries. Where the device
-// has no definition of its own, this pass supplies one: mathematics from
-// libdevice, strings from runtime/device/, and a stop for whatever ends a
-// program.
+// An ordinary function calls the host's C and C++ libraries, which the device
+// lacks. Where the module has no definition of its own, this pass supplies one:
+// math functions from libdevice, string functions from runtime/device/, and a
+// trap for whatever ends a program.
 //
 //   call void @_ZSt19__throw_logic_errorPKc(ptr @text)
 //   call void @__assertfail(ptr @"threw std::logic_error: ...", ...)
 //
-// Code that stock Clang accepts may count on the optimizer to fold a call,
-// as in pow(x, 2). There the library waits, and supplies only what is left.
+// Code that stock Clang accepts may count on the optimizer to fold a call, as
+// in pow(x, 2). For such a module ferry-library only leaves a request, and
+// ferry-library-late supplies what is still called after the optimizer.
 //
 //===----------------------------------------------------------------------===//
 
@@ -64,18 +65,19 @@ std::string libraryFunctionFor(const Instruction &I) {
   Type *T = I.getNumOperands() ? I.getOperand(0)->getType() : nullptr;
   if (!T || !(T->isFloatTy() || T->isDoubleTy()))
     return "";
-  bool Ordinary = I.getFunction()->hasMetadata(InferredFunctionTag);
+  bool Inferred = I.getFunction()->hasMetadata(InferredFunctionTag);
   const char *Suffix = T->isFloatTy() ? "f" : "";
   if (!Call)
-    return Ordinary ? std::string("fmod") + Suffix : "";
+    return Inferred ? std::string("fmod") + Suffix : "";
   Intrinsic::ID ID = Call->getIntrinsicID();
   bool Approximate = isa<FPMathOperator>(I) && I.hasApproxFunc() &&
                      T->isFloatTy() &&
                      (ID == Intrinsic::sin || ID == Intrinsic::cos);
-  if (is_contained(LibraryIntrinsics, ID)
-          ? Approximate
-          : !is_contained(ApproximateIntrinsics, ID) ||
-                !(Ordinary || T->isDoubleTy()))
+  bool NeedsLibrary = is_contained(LibraryIntrinsics, ID)
+                          ? !Approximate
+                          : is_contained(ApproximateIntrinsics, ID) &&
+                                (Inferred || T->isDoubleTy());
+  if (!NeedsLibrary)
     return "";
   return (Intrinsic::getBaseName(ID).drop_front(sizeof "llvm") + Suffix).str();
 }
@@ -96,21 +98,22 @@ bool returnsPair(const Instruction &I) {
 }
 
 void callLibraryForPair(IntrinsicInst &Call) {
+  assert(returnsPair(Call) && "neither frexp nor modf");
   Value *Operand = Call.getArgOperand(0);
   Type *Second = Call.getType()->getStructElementType(1);
   IRBuilder<> Builder(Call.getContext());
   Builder.SetInsertPointPastAllocas(Call.getFunction());
-  Value *Room = Builder.CreateAlloca(Second);
+  Value *Temporary = Builder.CreateAlloca(Second);
   Builder.SetInsertPoint(&Call);
   std::string Name = Intrinsic::getBaseName(Call.getIntrinsicID())
                          .drop_front(sizeof "llvm")
                          .str();
   Value *First =
       callNamed(Builder, Name + (Operand->getType()->isFloatTy() ? "f" : ""),
-                Operand->getType(), {Operand, Room});
+                Operand->getType(), {Operand, Temporary});
   Call.replaceAllUsesWith(Builder.CreateInsertValue(
       Builder.CreateInsertValue(PoisonValue::get(Call.getType()), First, 0),
-      Builder.CreateLoad(Second, Room), 1));
+      Builder.CreateLoad(Second, Temporary), 1));
   Call.eraseFromParent();
 }
 

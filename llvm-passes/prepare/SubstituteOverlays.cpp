@@ -1,8 +1,14 @@
 //===- SubstituteOverlays.cpp - Put each overlay in its original's place --===//
 //
-// The plugin redirects the calls that it can see. What is left are the
-// addresses in tables, and code that was generated before the overlay was
-// declared. Only the overlay itself goes on calling the original.
+// Device code must never reach a function that has an overlay. The plugin
+// redirects the calls that it can see in the AST. This pass redirects what is
+// left: addresses in vtables and other initializers, and code that was
+// generated before the overlay was declared.
+//
+//   @table = constant [1 x ptr] [ptr @original]
+//   @table = constant [1 x ptr] [ptr @overlay]
+//
+// Only the overlay itself, and the lambdas in it, go on calling the original.
 //
 //===----------------------------------------------------------------------===//
 
@@ -31,7 +37,7 @@ bool ferry::substituteOverlays(Module &M, Annotations &Notes) {
       return false;
     }
   }
-  // An overlay may have an overlay, and then that one is meant.
+  // An overlay may have an overlay itself, so follow each chain to its end.
   for (const OverlayNote &Note : Notes.Overlays) {
     Function *Last = Note.Overlay;
     for (size_t Step = 0; Step < Notes.Overlays.size(); ++Step)

@@ -1,13 +1,16 @@
 //===- ValidateDeviceCode.cpp - Refuse what the device cannot run ---------===//
 //
-// A call of something that has no device code is an error only if a kernel can
-// come to make it. To know that alike at every optimization level, a copy of
-// the module is optimized in one fixed way, with a numbered marker for each
-// such call. The markers that survive are reported. In the real module every
-// such call becomes a stop, so a wrong answer here could not go unnoticed.
+// A call of a function that has no device code is an error only if a kernel can
+// reach it, and the answer must not depend on the optimization level. So a copy
+// of the module goes through one fixed pipeline, with a numbered marker before
+// each such call, and the markers that survive are reported. In the real module
+// each dead call becomes a trap, so a wrong answer could not go unnoticed:
 //
-// A call on a path that can only end in a stop, such as one that formats an
-// exception's message, is not reported: the kernel stops a little sooner.
+//   call void @fopen(...)
+//   call void @__assertfail(ptr @"the kernel reached 'fopen', ...", ...)
+//
+// A call on a path that always traps, such as one that formats an exception's
+// message, is allowed. The trap moves up to that call.
 //
 //===----------------------------------------------------------------------===//
 
@@ -37,7 +40,7 @@ constexpr StringLiteral DeadCodePipeline =
     "gvn,correlated-propagation,adce,simplifycfg)),globalopt,ipsccp,"
     "function(simplifycfg),globaldce";
 
-/// The functions that \p Roots may call, each with a step that leads to it.
+/// The functions that \p Roots may call, each with one of its call sites.
 MapVector<Function *, CodePoint> findReachable(ArrayRef<Function *> Roots) {
   MapVector<Function *, CodePoint> Found;
   for (Function *Root : Roots)
@@ -80,17 +83,18 @@ private:
            (!Notes.Module.Relocatable || F.hasMetadata(InferredFunctionTag) ||
             F.getName().starts_with(UnsupportedPrefix));
   }
-  void trapAddressesOfMissing();
+  void addThunksForMissing();
   SmallVector<CallInst *> findSites();
-  std::optional<std::string> inevitableStop(Instruction &From);
-  void stopEarly();
+  std::optional<std::string> inevitableTrap(Instruction &From);
+  void hoistTraps();
   SmallVector<bool> findLive(ArrayRef<CallInst *> Sites);
   void reportSite(CallInst &Site,
                   const MapVector<Function *, CodePoint> &Callers);
 
   Module &M;
   Annotations &Notes;
-  DenseMap<const Function *, std::optional<std::string>> Stops;
+  /// Caches inevitableTrap() for the entry of each function.
+  DenseMap<const Function *, std::optional<std::string>> AlwaysTraps;
 };
 
 std::string describe(const Function &Missing) {
@@ -103,8 +107,8 @@ std::string describe(const Function &Missing) {
 } // namespace
 
 /// A missing function whose address is taken gets a body that calls it, so that
-/// there is a call to judge.
-void Validator::trapAddressesOfMissing() {
+/// there is a call site to check.
+void Validator::addThunksForMissing() {
   for (Function *F : SmallVector<Function *>(make_pointer_range(M))) {
     if (!isMissing(*F) || !F->hasAddressTaken())
       continue;
@@ -132,9 +136,8 @@ SmallVector<CallInst *> Validator::findSites() {
   return Sites;
 }
 
-/// The reason for the stop that a thread at \p From is bound to come to, if it
-/// cannot return.
-std::optional<std::string> Validator::inevitableStop(Instruction &From) {
+/// If no path from \p From returns and one traps: the message of that trap.
+std::optional<std::string> Validator::inevitableTrap(Instruction &From) {
   std::optional<std::string> Reason;
   SmallVector<Instruction *> Pending = {&From};
   SmallPtrSet<BasicBlock *, 16> Seen;
@@ -151,13 +154,13 @@ std::optional<std::string> Validator::inevitableStop(Instruction &From) {
         break;
       }
       if (Callee && !Callee->isDeclaration()) {
-        if (Stops.try_emplace(Callee).second) {
+        if (AlwaysTraps.try_emplace(Callee).second) {
           std::optional<std::string> Inner =
-              inevitableStop(Callee->front().front());
-          Stops[Callee] = Inner;
+              inevitableTrap(Callee->front().front());
+          AlwaysTraps[Callee] = Inner;
         }
-        if (Stops[Callee]) {
-          Reason = Stops[Callee];
+        if (AlwaysTraps[Callee]) {
+          Reason = AlwaysTraps[Callee];
           break;
         }
       }
@@ -170,25 +173,28 @@ std::optional<std::string> Validator::inevitableStop(Instruction &From) {
   return Reason;
 }
 
-void Validator::stopEarly() {
-  SetVector<Function *> Leading;
+/// Replaces each call that leads to a missing function by the trap that must
+/// follow it, if there is one.
+void Validator::hoistTraps() {
+  SetVector<Function *> ReachMissing;
   for (Function &F : M)
     if (isMissing(F))
-      Leading.insert(&F);
-  for (size_t Next = 0; Next < Leading.size(); ++Next) {
-    SmallVector<WeakVH> Calls(Leading[Next]->users());
+      ReachMissing.insert(&F);
+  for (size_t Next = 0; Next < ReachMissing.size(); ++Next) {
+    SmallVector<WeakVH> Calls(ReachMissing[Next]->users());
     for (Value *Use : Calls) {
       auto *Call = dyn_cast_or_null<CallInst>(Use);
       if (!Call)
         continue;
-      if (std::optional<std::string> Reason = inevitableStop(*Call))
+      if (std::optional<std::string> Reason = inevitableTrap(*Call))
         replaceByTrap(*Call, *Reason);
       else
-        Leading.insert(Call->getFunction());
+        ReachMissing.insert(Call->getFunction());
     }
   }
 }
 
+/// For each of \p Sites, whether it survives DeadCodePipeline.
 SmallVector<bool> Validator::findLive(ArrayRef<CallInst *> Sites) {
   ValueToValueMapTy Map;
   std::unique_ptr<Module> Copy = CloneModule(M, Map);
@@ -219,7 +225,7 @@ SmallVector<bool> Validator::findLive(ArrayRef<CallInst *> Sites) {
           Holder && !Holder->isConstant())
         Entries.push_back(&F);
   SmallVector<bool> Live(Sites.size());
-  for (auto &[F, Chain] : findReachable(Entries)) {
+  for (auto &[F, CallSite] : findReachable(Entries)) {
     StringRef Name = F->getName();
     if (size_t Number = 0;
         Name.consume_front(Marker) && !Name.getAsInteger(10, Number))
@@ -249,23 +255,24 @@ void Validator::reportSite(CallInst &Site,
 bool Validator::run() {
   if (none_of(M, [&](const Function &F) { return isMissing(F); }))
     return true;
-  trapAddressesOfMissing();
-  stopEarly();
+  addThunksForMissing();
+  hoistTraps();
   SmallVector<CallInst *> Sites = findSites();
   SmallVector<bool> Live = findLive(Sites);
   MapVector<Function *, CodePoint> Callers =
       findReachable(findEntries(M, Notes.Module.Relocatable));
-  StringSet<> Said;
-  for (auto [Site, IsLive] : zip(Sites, Live))
-    if (IsLive && Said.insert(Site->getCalledOperand()->getName().str() +
+  StringSet<> Reported;
+  for (auto [Site, IsLive] : zip_equal(Sites, Live))
+    if (IsLive && Reported
+                      .insert(Site->getCalledOperand()->getName().str() +
                               " in " + Site->getFunction()->getName().str())
                       .second)
       reportSite(*Site, Callers);
-  if (!Said.empty())
+  if (!Reported.empty())
     return false;
 
-  SmallVector<WeakVH> Left(Sites.begin(), Sites.end());
-  for (Value *Site : Left)
+  SmallVector<WeakVH> Dead(Sites.begin(), Sites.end());
+  for (Value *Site : Dead)
     if (auto *Call = cast_or_null<CallInst>(Site))
       replaceByTrap(*Call,
                     "ferry: the kernel reached " +

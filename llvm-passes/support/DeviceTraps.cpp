@@ -1,4 +1,15 @@
-//===- DeviceTraps.cpp - End a kernel, and say why ------------------------===//
+//===- DeviceTraps.cpp - Trap with a message ------------------------------===//
+//
+// A bare trap tells the user nothing. The driver prints the arguments of
+// __assertfail, so each of Ferry's traps calls that first:
+//
+//   call void @abort()
+//
+//   call void @__assertfail(ptr @"ferry: the kernel called abort", ...)
+//   call void @llvm.trap()
+//   unreachable
+//
+//===----------------------------------------------------------------------===//
 
 #include "llvm-passes/support/DeviceTraps.h"
 
@@ -13,9 +24,10 @@ using namespace ferry;
 using namespace llvm;
 
 void ferry::emitTrap(IRBuilderBase &Builder, const Twine &Reason) {
+  assert(Builder.GetInsertBlock() && "the builder has no insertion point");
   Function &F = *Builder.GetInsertBlock()->getParent();
-  auto Text = [&](StringRef Words) {
-    return Builder.CreateGlobalString(Words, "ferry_text");
+  auto Text = [&](StringRef String) {
+    return Builder.CreateGlobalString(String, "ferry_text");
   };
   DebugLoc At = Builder.getCurrentDebugLocation();
   callNamed(Builder, "__assertfail", Builder.getVoidTy(),
@@ -32,6 +44,7 @@ void ferry::replaceByTrap(Instruction &I, const Twine &Reason) {
   changeToUnreachable(&I);
 }
 
+/// A colon and the first string literal among the arguments, if there is one.
 static std::string firstText(const CallBase &Call) {
   for (const Value *Argument : Call.args())
     if (StringRef Text; Argument->getType()->isPointerTy() &&
@@ -53,8 +66,8 @@ static std::string describeThrow(const CallBase &Allocation) {
   return "threw an exception";
 }
 
-/// Why the kernel stops at \p Call, if it does.
-static std::string reasonToStop(const CallBase &Call) {
+/// The message of the trap that replaces \p Call, or "" if the call stays.
+static std::string trapReason(const CallBase &Call) {
   const Function *Callee = Call.getCalledFunction();
   if (!Callee || !Callee->isDeclaration() || Callee->isIntrinsic())
     return "";
@@ -62,8 +75,8 @@ static std::string reasonToStop(const CallBase &Call) {
     return describeThrow(Call);
   if (Callee->getName() == "__cxa_rethrow")
     return "threw an exception";
-  std::string Whole = sourceName(Callee->getName());
-  StringRef Name = Whole;
+  std::string Demangled = sourceName(Callee->getName());
+  StringRef Name = Demangled;
   if (Name.consume_front("std::__throw_")) {
     Name.consume_back("_fmt");
     return ("threw std::" + Name + firstText(Call)).str();
@@ -84,7 +97,7 @@ void ferry::insertTraps(Module &M) {
     for (BasicBlock &Block : F) {
       for (Instruction &I : Block) {
         auto *Call = dyn_cast<CallInst>(&I);
-        if (std::string Reason = Call ? reasonToStop(*Call) : "";
+        if (std::string Reason = Call ? trapReason(*Call) : "";
             !Reason.empty()) {
           replaceByTrap(I, "ferry: the kernel " + Reason);
           break;

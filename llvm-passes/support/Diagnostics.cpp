@@ -1,4 +1,4 @@
-//===- Diagnostics.cpp - Errors with a call chain and a fix --------------===//
+//===- Diagnostics.cpp - Errors with a call chain and a fix ---------------===//
 
 #include "llvm-passes/support/Diagnostics.h"
 
@@ -18,7 +18,7 @@ std::string ferry::sourceName(StringRef Symbol) {
   char *Text = Demangler.getFunctionName(nullptr, nullptr);
   Name = Text;
   std::free(Text);
-  // A session tells the versions of a name apart so.
+  // A session uses ABI tags to tell the redefinitions of a name apart.
   for (size_t Tag; (Tag = Name.find("[abi:cell")) != std::string::npos;)
     Name.erase(Tag, Name.find(']', Tag) + 1 - Tag);
   return Name;
@@ -37,10 +37,13 @@ DebugLoc ferry::locate(LLVMContext &Context,
 
 void ferry::report(DiagnosticSeverity Severity, const CallChain &Chain,
                    const Twine &Problem, const Twine &Fix) {
-  const CodePoint *Blamed = &Chain.front();
+  assert(!Chain.empty() && all_of(Chain, [](const CodePoint &S) {
+    return S.In;
+  }) && "LLVM attaches each diagnostic to a function");
+  const CodePoint *Primary = &Chain.front();
   for (const CodePoint &S : Chain)
     if (S.At && S.At.getLine() && !S.In->hasMetadata(SystemFunctionTag))
-      Blamed = &S;
+      Primary = &S;
 
   std::string Message;
   raw_string_ostream Out(Message);
@@ -54,26 +57,26 @@ void ferry::report(DiagnosticSeverity Severity, const CallChain &Chain,
     }
   }
   Out << "\n  to fix this, " << Fix;
-  Blamed->In->getContext().diagnose(
-      DiagnosticInfoUnsupported(*Blamed->In, Message, Blamed->At, Severity));
+  Primary->In->getContext().diagnose(
+      DiagnosticInfoUnsupported(*Primary->In, Message, Primary->At, Severity));
 }
 
-bool ferry::DiagnosticWriter::handleDiagnostics(const DiagnosticInfo &Said) {
-  if (Said.getSeverity() > DS_Warning)
+bool ferry::DiagnosticWriter::handleDiagnostics(const DiagnosticInfo &Info) {
+  if (Info.getSeverity() > DS_Warning)
     return true;
   std::string Place, Message;
   raw_string_ostream Out(Message);
-  if (const auto *Placed = dyn_cast<DiagnosticInfoUnsupported>(&Said)) {
-    if (Placed->isLocationAvailable())
-      Place = Placed->getLocationStr() + ": ";
-    Out << Placed->getMessage();
+  if (const auto *Located = dyn_cast<DiagnosticInfoUnsupported>(&Info)) {
+    if (Located->isLocationAvailable())
+      Place = Located->getLocationStr() + ": ";
+    Out << Located->getMessage();
   } else {
     DiagnosticPrinterRawOStream Printer(Out);
-    Said.print(Printer);
+    Info.print(Printer);
   }
   StringRef Text = Message;
   Text.consume_front("ferry: ");
-  Log += (Place + (Said.getSeverity() == DS_Error ? "error: " : "warning: ") +
+  Log += (Place + (Info.getSeverity() == DS_Error ? "error: " : "warning: ") +
           Text.rtrim() + "\n")
              .str();
   return true;

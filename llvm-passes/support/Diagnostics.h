@@ -1,4 +1,4 @@
-//===- Diagnostics.h - Errors with a call chain and a fix ------*- C++ -*-===//
+//===- Diagnostics.h - Errors with a call chain and a fix -------*- C++ -*-===//
 
 #ifndef FERRY_PASSES_SUPPORT_DIAGNOSTICS_H
 #define FERRY_PASSES_SUPPORT_DIAGNOSTICS_H
@@ -24,7 +24,7 @@ using CallChain = llvm::SmallVector<CodePoint, 0>;
 /// The name of \p Symbol as the source has it, without the parameters.
 std::string sourceName(llvm::StringRef Symbol);
 
-/// A location for the diagnostics about something that is no instruction.
+/// A location for a diagnostic about a declaration, which has no DebugLoc.
 llvm::DebugLoc locate(llvm::LLVMContext &Context,
                       const format::FileLocation &Place);
 
@@ -37,7 +37,7 @@ void report(llvm::DiagnosticSeverity Severity, const CallChain &Chain,
 class DiagnosticWriter : public llvm::DiagnosticHandler {
 public:
   explicit DiagnosticWriter(std::string &Log) : Log(Log) {}
-  bool handleDiagnostics(const llvm::DiagnosticInfo &Said) override;
+  bool handleDiagnostics(const llvm::DiagnosticInfo &Info) override;
 
 private:
   std::string &Log;

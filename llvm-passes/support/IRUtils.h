@@ -24,7 +24,8 @@ bool isStockCode(const llvm::Module &M, const Annotations &Notes);
 /// Whether code can get the address of \p F. Being in llvm.used does not count.
 bool isCalledThroughPointer(const llvm::Function &F);
 
-/// Calls \p Visit with each instruction and global that mentions \p Global.
+/// Calls \p Visit with each instruction and global that uses \p Global,
+/// directly or through constant expressions and aggregates.
 void forEachMention(llvm::Value &Global,
                     llvm::function_ref<void(llvm::Value &)> Visit);
 

@@ -1,4 +1,4 @@
-//===- NVPTXTarget.cpp - LLVM's own back end for PTX ----------------------===//
+//===- NVPTXTarget.cpp - LLVM's NVPTX back end ----------------------------===//
 
 #include "llvm-passes/support/NVPTXTarget.h"
 
@@ -15,7 +15,7 @@ static unsigned numberAfter(StringRef Start, StringRef Text) {
   return Number;
 }
 
-unsigned ferry::generationOf(StringRef Architecture) {
+unsigned ferry::smVersionOf(StringRef Architecture) {
   return numberAfter("sm_", Architecture);
 }
 
@@ -25,16 +25,16 @@ unsigned ferry::ptxVersionIn(StringRef Features) {
 
 std::string ferry::architectureOf(const Module &M) {
   for (const Function &F : M)
-    if (StringRef Own = F.getFnAttribute("target-cpu").getValueAsString();
-        Own.starts_with("sm_"))
-      return Own.str();
+    if (StringRef CPU = F.getFnAttribute("target-cpu").getValueAsString();
+        CPU.starts_with("sm_"))
+      return CPU.str();
   return "sm_75";
 }
 
 Expected<std::unique_ptr<TargetMachine>>
-ferry::createBackEnd(StringRef Architecture, unsigned PTXVersion) {
+ferry::createNVPTXMachine(StringRef Architecture, unsigned PTXVersion) {
   static const Triple PTX("nvptx64-nvidia-cuda");
-  static const Target &BackEnd = []() -> const Target & {
+  static const Target &NVPTX = []() -> const Target & {
     LLVMInitializeNVPTXTargetInfo();
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
@@ -42,13 +42,14 @@ ferry::createBackEnd(StringRef Architecture, unsigned PTXVersion) {
     std::string Unused;
     return *TargetRegistry::lookupTarget(PTX, Unused);
   }();
-  std::unique_ptr<MCSubtargetInfo> Known(
-      BackEnd.createMCSubtargetInfo(PTX, "", ""));
-  if (!Known->isCPUStringValid(Architecture))
+  std::unique_ptr<MCSubtargetInfo> Subtarget(
+      NVPTX.createMCSubtargetInfo(PTX, "", ""));
+  if (!Subtarget->isCPUStringValid(Architecture))
     return createStringError("LLVM does not know the architecture '" +
                              Architecture + "'");
   unsigned Newest = 0;
-  for (const SubtargetFeatureKV &Feature : Known->getAllProcessorFeatures()) {
+  for (const SubtargetFeatureKV &Feature :
+       Subtarget->getAllProcessorFeatures()) {
     StringRef Name = Feature.Key;
     if (unsigned Version = 0; Name.consume_front("ptx") &&
                               !Name.getAsInteger(10, Version) &&
@@ -57,7 +58,7 @@ ferry::createBackEnd(StringRef Architecture, unsigned PTXVersion) {
   }
   TargetOptions Options;
   Options.AllowFPOpFusion = FPOpFusion::Strict;
-  return std::unique_ptr<TargetMachine>(BackEnd.createTargetMachine(
+  return std::unique_ptr<TargetMachine>(NVPTX.createTargetMachine(
       PTX, Architecture, "+ptx" + std::to_string(Newest), Options,
       std::nullopt));
 }

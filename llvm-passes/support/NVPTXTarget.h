@@ -1,4 +1,4 @@
-//===- NVPTXTarget.h - LLVM's own back end for PTX --------------*- C++ -*-===//
+//===- NVPTXTarget.h - LLVM's NVPTX back end --------------------*- C++ -*-===//
 
 #ifndef FERRY_PASSES_SUPPORT_NVPTXTARGET_H
 #define FERRY_PASSES_SUPPORT_NVPTXTARGET_H
@@ -9,7 +9,7 @@
 namespace ferry {
 
 /// 90 for sm_90a.
-unsigned generationOf(llvm::StringRef Architecture);
+unsigned smVersionOf(llvm::StringRef Architecture);
 /// 82 for a list of features that has +ptx82, and 0 if it has no such thing.
 unsigned ptxVersionIn(llvm::StringRef Features);
 
@@ -18,7 +18,7 @@ std::string architectureOf(const llvm::Module &M);
 
 /// \p PTXVersion is the newest that it may write, as in 82.
 llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
-createBackEnd(llvm::StringRef Architecture, unsigned PTXVersion);
+createNVPTXMachine(llvm::StringRef Architecture, unsigned PTXVersion);
 
 } // namespace ferry
 

@@ -65,7 +65,8 @@ Expected<std::unique_ptr<Module>> read(const FerryNvvmInput &Input,
 }
 
 /// The log, a zero byte, and the output.
-Expected<std::string> work(ArrayRef<FerryNvvmInput> Inputs, Request Wanted) {
+Expected<std::string> linkAndCompile(ArrayRef<FerryNvvmInput> Inputs,
+                                     Request Wanted) {
   // Neither it nor the module is destroyed, since the process ends after this.
   LLVMContext &Context = *new LLVMContext;
   std::string Log;
@@ -75,28 +76,28 @@ Expected<std::string> work(ArrayRef<FerryNvvmInput> Inputs, Request Wanted) {
     return createStringError("\n" + Text);
   };
 
-  std::unique_ptr<Module> Whole;
+  std::unique_ptr<Module> Linked;
   for (const FerryNvvmInput &Input : Inputs) {
     Expected<std::unique_ptr<Module>> Part = read(Input, Context);
     if (!Part)
       return Part.takeError();
-    if (!Whole) {
-      Whole = std::move(*Part);
+    if (!Linked) {
+      Linked = std::move(*Part);
       continue;
     }
-    (*Part)->setTargetTriple(Whole->getTargetTriple());
-    if (Linker::linkModules(*Whole, std::move(*Part)))
+    (*Part)->setTargetTriple(Linked->getTargetTriple());
+    if (Linker::linkModules(*Linked, std::move(*Part)))
       return Failure();
   }
   if (Wanted.Time)
     Wanted.Timed = [&](StringRef Stage, double Seconds) {
       Log += formatv("time: {}: {:f2} ms\n", Stage, 1000 * Seconds);
     };
-  std::optional<std::string> Output = compile(*Whole, Wanted);
+  std::optional<std::string> Output = compile(*Linked, Wanted);
   if (!Output)
     return Failure();
 
-  BuryPointer(std::move(Whole));
+  BuryPointer(std::move(Linked));
   std::replace(Log.begin(), Log.end(), '\0', ' ');
   return Log + '\0' + *Output;
 }
@@ -112,8 +113,8 @@ Expected<std::string> run(ArrayRef<FerryNvvmInput> Inputs,
   // failure.
   consumeError(LibNVVM::load(Wanted->With).takeError());
   // The stages have limits of their own, and a clearer message.
-  return runIsolated("the compilation", Wanted->For.TimeLimit + 2,
-                     [&] { return work(Inputs, *Wanted); });
+  return runInSubprocess("the compilation", Wanted->For.TimeLimit + 2,
+                         [&] { return linkAndCompile(Inputs, *Wanted); });
 }
 
 } // namespace
@@ -122,24 +123,25 @@ const FerryNvvmResult *ferry_nvvm_compile(const FerryNvvmInput *Inputs,
                                           size_t InputCount,
                                           const char *const *Options,
                                           size_t OptionCount) {
-  auto *Made = new Result();
+  auto *Outcome = new Result();
   if (Expected<std::string> Answer =
           run({Inputs, InputCount}, {Options, OptionCount})) {
-    std::tie(Made->Messages, Made->Bytes) = StringRef(*Answer).split('\0');
-    Made->Data = Made->Bytes.c_str();
-    Made->Size = Made->Bytes.size();
+    std::tie(Outcome->Messages, Outcome->Bytes) =
+        StringRef(*Answer).split('\0');
+    Outcome->Data = Outcome->Bytes.c_str();
+    Outcome->Size = Outcome->Bytes.size();
   } else {
     // A whole log starts on a line of its own.
     std::string Text = toString(Answer.takeError());
-    Made->Messages =
+    Outcome->Messages =
         (Text[0] == '\n' ? Text.substr(1) : "error: " + Text) + "\n";
   }
-  Made->Log = Made->Messages.c_str();
-  return Made;
+  Outcome->Log = Outcome->Messages.c_str();
+  return Outcome;
 }
 
-void ferry_nvvm_free(const FerryNvvmResult *Made) {
-  delete static_cast<const Result *>(Made);
+void ferry_nvvm_free(const FerryNvvmResult *Outcome) {
+  delete static_cast<const Result *>(Outcome);
 }
 
 const char *ferry_nvvm_help() {

@@ -30,7 +30,7 @@ using namespace ferry::repl;
 llvm::Expected<std::unique_ptr<DeviceCompiler>>
 DeviceCompiler::create(ArrayRef<std::string> Flags, StringRef Cache,
                        const Device &Target) {
-  std::unique_ptr<DeviceCompiler> Made(new DeviceJob(Target));
+  std::unique_ptr<DeviceCompiler> Made(new DeviceCompiler(Target));
   std::vector<std::string> Own = Flags;
   Own.emplace_back("--cuda-device-only");
   if (llvm::Error Failure = Frontend::create(Own, Cache).moveInto(Made->FE))
@@ -38,8 +38,8 @@ DeviceCompiler::create(ArrayRef<std::string> Flags, StringRef Cache,
   const TargetOptions &TargetOpts = Made->FE->instance().getTargetOpts();
   unsigned PTXVersion =
       ptxVersionIn(llvm::join(TargetOpts.FeaturesAsWritten, ","));
-  if (llvm::Error Failure =
-          createBackEnd(TargetOpts.CPU, PTXVersion).moveInto(Made->BackEnd))
+  if (llvm::Error Failure = createNVPTXMachine(TargetOpts.CPU, PTXVersion)
+                                .moveInto(Made->BackEnd))
     return Failure;
   Made->BackEnd->Options.AllowFPOpFusion = llvm::FPOpFusion::Fast;
   return Made;

@@ -8,7 +8,7 @@
 
 namespace ferry::nvvm::bitcode {
 
-/// Lives through the rehearsal and the writing, since a phi names later values.
+/// Lives through the dry run and the writing, since a phi names later values.
 class FunctionWriter : public llvm::InstVisitor<FunctionWriter> {
 public:
   FunctionWriter(const llvm::Function &F, Tables &Module, const Stream &Out);

@@ -1,7 +1,7 @@
 //===- Tables.h - What the records of a module refer to ---------*- C++ -*-===//
 //
 // Bitcode lists types, attributes, constants and metadata ahead of the code
-// that uses them. So a module is written twice. The rehearsal fills these
+// that uses them. So a module is written twice. The dry run fills these
 // tables and writes nothing; after it, every number is known.
 //
 // Every `ptr` is written as `i8*`. Where LLVM 7 needs another pointer, its type
@@ -24,7 +24,7 @@ namespace ferry::nvvm::bitcode {
 
 using Fields = llvm::SmallVector<uint64_t, 8>;
 
-/// Writes nothing in the rehearsal, when it has no BitstreamWriter.
+/// Writes nothing in the dry run, when it has no BitstreamWriter.
 struct Stream {
   llvm::BitstreamWriter *Out = nullptr;
 
@@ -125,7 +125,7 @@ public:
   uint64_t reference(const llvm::Metadata *MD);
   uint64_t id(const llvm::Metadata *MD) { return reference(MD) - 1; }
   unsigned size() const { return Strings.size() + Nodes.size(); }
-  /// In the rehearsal this must come last, because it follows the references.
+  /// In the dry run this must come last, because it follows the references.
   void write(const Stream &Out);
 
 private:

@@ -143,10 +143,13 @@ void ModuleWriter::writeModule() {
 }
 
 std::string ModuleWriter::run() {
+  // The dry run.
   writeGlobals();
   writeNamedMetadata();
   writeBodies();
   All.Metadata.write(Out);
+  [[maybe_unused]] unsigned ValueCount = All.Values.size(),
+                            MetadataCount = All.Metadata.size();
 
   SmallVector<char, 0> Bytes;
   {
@@ -167,6 +170,9 @@ std::string ModuleWriter::run() {
     });
     Out.Out = nullptr;
   }
+  assert(All.Values.size() == ValueCount &&
+         All.Metadata.size() == MetadataCount &&
+         "the dry run has not numbered everything");
   return {Bytes.begin(), Bytes.end()};
 }
 

@@ -11,7 +11,7 @@ class Module;
 
 namespace ferry::nvvm {
 
-/// \p M must have been legalized. What LLVM 7 has no word for, and does not
+/// \p M must have been legalized. What LLVM 7 cannot express, and does not
 /// change the meaning, is left out: newer flags and attributes.
 std::string writeLLVM7Bitcode(const llvm::Module &M);
 

@@ -79,6 +79,7 @@ private:
     L.refuse(I, Why);
     return nullptr;
   }
+  /// Whether it has the ordering and the scope that libNVVM gives every atomic.
   bool isPlain() const {
     return Order == AtomicOrdering::Monotonic && Scope == "gpu" &&
            Pointer->getType()->getPointerAddressSpace() <=
@@ -89,7 +90,8 @@ private:
   Value *lowerUnshared();
   Value *lowerUpdate(AtomicRMWInst &Update);
   Value *lowerExchange(AtomicCmpXchgInst &Exchange);
-  Value *loop(function_ref<Value *(Value *Old)> Compute, Value *Expected);
+  Value *emitCmpXchgLoop(function_ref<Value *(Value *Old)> Compute,
+                         Value *Expected);
   Value *bitsOf(Value *V) {
     return Builder.CreateBitOrPointerCast(V, Builder.getIntNTy(Bits));
   }
@@ -109,6 +111,7 @@ private:
 
 Value *Atomic::emit(StringRef Opcode, const Twine &Rest, Type *Result,
                     ArrayRef<Value *> Operands) {
+  assert(!Scope.empty() && Bits <= 128 && "lower() refuses the others");
   bool Acquires = isAcquireOrStronger(Order) && Opcode != "st",
        Releases = isReleaseOrStronger(Order) && Opcode != "ld";
   StringRef Semantics = Acquires && Releases ? "acq_rel"
@@ -136,6 +139,7 @@ Value *Atomic::emit(StringRef Opcode, const Twine &Rest, Type *Result,
   return emitPTX(Builder, Text, Result, Operands, Ordered);
 }
 
+/// The result of a cmpxchg that has found \p Old.
 Value *Atomic::pair(Value *Old, Value *Expected) {
   Value *Result =
       Builder.CreateInsertValue(PoisonValue::get(I.getType()), Old, 0);
@@ -143,11 +147,12 @@ Value *Atomic::pair(Value *Old, Value *Expected) {
                                    1);
 }
 
-/// Replaces the value by what \p Compute makes of it, and gives the old one.
-/// With
-/// \p Expected, it gives up once the value is another. A narrow value is
-/// changed within the word around it.
-Value *Atomic::loop(function_ref<Value *(Value *)> Compute, Value *Expected) {
+/// Emits a cmpxchg loop that stores \p Compute of the old value, and returns
+/// the old value. With \p Expected, the loop also ends once the old value
+/// differs from that. A value of under 32 bits is updated within the word
+/// around it.
+Value *Atomic::emitCmpXchgLoop(function_ref<Value *(Value *)> Compute,
+                               Value *Expected) {
   unsigned WordBits = std::max(Bits, 32U);
   Type *Word = Builder.getIntNTy(WordBits);
   Align WordAlignment(WordBits / 8);
@@ -218,7 +223,7 @@ Value *Atomic::lowerUpdate(AtomicRMWInst &Update) {
       find_if(Operations, [&](const Operation &O) { return O.Kind == Kind; });
   if (Row == std::end(Operations) || T->isVectorTy() ||
       !(Bits == 32 || (Bits == 64 && Row->Has64Bits)))
-    return loop(
+    return emitCmpXchgLoop(
         [&](Value *Old) {
           return buildAtomicRMWValue(Kind, Builder, Old, Operand);
         },
@@ -248,7 +253,8 @@ Value *Atomic::lowerExchange(AtomicCmpXchgInst &Exchange) {
   Value *Expected = Exchange.getCompareOperand(),
         *New = Exchange.getNewValOperand();
   if (Bits < 32)
-    return pair(loop([&](Value *) { return New; }, Expected), Expected);
+    return pair(emitCmpXchgLoop([&](Value *) { return New; }, Expected),
+                Expected);
   if (Bits < 128 && T->isIntegerTy() && isPlain())
     return nullptr;
   return pair(emit("atom",
@@ -284,7 +290,7 @@ Value *Atomic::lower() {
   Scope = StringSwitch<StringRef>(Named)
               .Case("", "sys")
               .Case("device", "gpu")
-              .Case("cluster", L.generation() >= 90 ? "cluster" : "gpu")
+              .Case("cluster", L.smVersion() >= 90 ? "cluster" : "gpu")
               .Cases({"block", "singlethread"}, "cta")
               .Default("");
   if (Scope.empty())
@@ -334,7 +340,7 @@ Value *Atomic::lower() {
   if (isa<AllocaInst>(getUnderlyingObject(Pointer)))
     return lowerUnshared();
   if (Bits == 128 &&
-      (L.For.PTXVersion() < 84 || (L.generation() < 90 && !Load && !Store)))
+      (L.For.PTXVersion() < 84 || (L.smVersion() < 90 && !Load && !Store)))
     return refuse("atomics of 128 bits need sm_90, and the libNVVM of CUDA "
                   "12.4 or later");
   if (Update)

@@ -1,10 +1,12 @@
 //===- ByteVectors.cpp - Vectors of bytes and of bits ---------------------===//
 //
-// When libNVVM takes a byte out of an integer that was cast to a vector, it
-// leaves the next byte in the register and believes that it has not.
-// Comparisons then go wrong. So such vectors are put together and taken apart
-// with shifts, also at loads and stores, which its optimizer would turn into
-// casts.
+// When libNVVM extracts a byte from an integer that was cast to a vector, it
+// leaves the next byte in the register but assumes that it is zero, so that
+// comparisons go wrong. Such vectors are therefore packed and unpacked with
+// shifts, also at loads and stores, which its optimizer would turn into casts:
+//
+//   %v = bitcast i16 %x to <2 x i8>
+//   %v = <trunc %x, trunc (lshr %x, 8)>
 //
 //===----------------------------------------------------------------------===//
 
@@ -42,6 +44,7 @@ static Value *pack(IRBuilderBase &B, Value *V) {
 }
 
 static Value *unpack(IRBuilderBase &B, Value *Bits, Type *T) {
+  assert(Bits->getType() == integerFor(T) && "the sizes differ");
   if (!isByteVector(T))
     return B.CreateBitCast(Bits, T);
   Value *Vector = PoisonValue::get(T);

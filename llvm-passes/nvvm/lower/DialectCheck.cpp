@@ -1,7 +1,7 @@
 //===- DialectCheck.cpp - Refuse all that is not known to work ------------===//
 //
 // nvvmVerifyProgram accepts much that libNVVM then miscompiles. So what the
-// passes have left is checked against lists of what it does right.
+// passes have left is checked against lists of what it compiles correctly.
 //
 //===----------------------------------------------------------------------===//
 
@@ -29,12 +29,12 @@ public:
   const char *checkGlobal(const GlobalValue &Global);
 
 private:
-  const char *checkAnew(Type *T);
+  const char *checkUncached(Type *T);
   const char *checkCall(const CallInst &Call);
 
   const DataLayout &Given, Assumed;
   DenseMap<const Type *, const char *> Types;
-  DenseSet<const Constant *> Fine;
+  DenseSet<const Constant *> Accepted;
 };
 
 const char *checkCast(const Type *From, const Type *To) {
@@ -47,7 +47,7 @@ const char *checkCast(const Type *From, const Type *To) {
 
 } // namespace
 
-const char *Checker::checkAnew(Type *T) {
+const char *Checker::checkUncached(Type *T) {
   if (T->isPointerTy()) {
     unsigned Space = T->getPointerAddressSpace();
     if (Space == 2 || Space > NVPTXAS::ADDRESS_SPACE_SHARED_CLUSTER)
@@ -88,12 +88,12 @@ const char *Checker::checkAnew(Type *T) {
 const char *Checker::check(Type *T) {
   if (auto Known = Types.find(T); Known != Types.end())
     return Known->second;
-  const char *Why = checkAnew(T);
+  const char *Why = checkUncached(T);
   return Types[T] = Why;
 }
 
 const char *Checker::check(const Constant &C) {
-  if (isa<GlobalValue, ConstantData>(C) || Fine.contains(&C))
+  if (isa<GlobalValue, ConstantData>(C) || Accepted.contains(&C))
     return check(C.getType());
   const auto *E = dyn_cast<ConstantExpr>(&C);
   if (!isa<ConstantAggregate>(C) &&
@@ -110,7 +110,7 @@ const char *Checker::check(const Constant &C) {
   for (const Value *Operand : C.operand_values())
     if (const char *Why = check(*cast<Constant>(Operand)))
       return Why;
-  Fine.insert(&C);
+  Accepted.insert(&C);
   return check(C.getType());
 }
 
@@ -142,10 +142,10 @@ const char *Checker::check(const Instruction &I) {
                                    : check(Operand->getType());
   if (Why)
     return Why;
-  if (const auto *Slot = dyn_cast<AllocaInst>(&I))
-    return Slot->getAddressSpace()
+  if (const auto *Alloca = dyn_cast<AllocaInst>(&I))
+    return Alloca->getAddressSpace()
                ? "a stack slot must be in the generic address space"
-               : check(Slot->getAllocatedType());
+               : check(Alloca->getAllocatedType());
   if (const auto *GEP = dyn_cast<GetElementPtrInst>(&I))
     return check(GEP->getSourceElementType());
   if (isa<AddrSpaceCastInst>(I))
@@ -197,16 +197,16 @@ void nvvm::checkDialect(Lowering &L) {
                  List->getInitializer()->isNullValue()))
       List->eraseFromParent();
 
-  Checker Lists(L.M);
+  Checker Dialect(L.M);
   for (const Function &F : L.M)
     for (const Instruction &I : instructions(F))
-      if (const char *Why = Lists.check(I))
+      if (const char *Why = Dialect.check(I))
         L.refuse(I, Why);
   for (const GlobalValue &Global : L.M.global_values()) {
     const auto *F = dyn_cast<Function>(&Global);
     if (F && F->isIntrinsic() && !isNative(*F))
       L.refuse(*F, "it has no such intrinsic");
-    else if (const char *Why = Lists.checkGlobal(Global))
+    else if (const char *Why = Dialect.checkGlobal(Global))
       L.refuse(Global, Why);
   }
   if (!L.M.getModuleInlineAsm().empty()) {

@@ -3,9 +3,12 @@
 // LLVM says for each instruction whether it may be fused, and for each function
 // whether denormals are flushed. libNVVM has one option for each, and ignores
 // the IR. So this pass chooses the options, and if it lets libNVVM fuse, it
-// gives the operations that must not be fused an explicit rounding.
+// gives the operations that must not be fused an explicit rounding:
 //
-// It also calls libdevice for the mathematics that libNVVM lacks or gets wrong.
+//   %p = fmul float %a, %b
+//   %p = call float @legacy.llvm.nvvm.mul.rn.f(float %a, float %b)
+//
+// It also calls libdevice for the math that libNVVM lacks or gets wrong.
 //
 //===----------------------------------------------------------------------===//
 
@@ -117,28 +120,28 @@ Value *callLibdevice(IRBuilderBase &B, StringRef Name, Type *Result,
     return To->isIntegerTy() ? B.CreateSExtOrTrunc(V, To)
                              : B.CreateFPTrunc(V, To);
   };
-  AllocaInst *Room = nullptr;
+  AllocaInst *Temporary = nullptr;
   if (Result->isStructTy()) {
     IRBuilderBase::InsertPointGuard Guard(B);
     B.SetInsertPointPastAllocas(B.GetInsertBlock()->getParent());
     Operands.push_back(
-        Room = B.CreateAlloca(
+        Temporary = B.CreateAlloca(
             Result->getStructElementType(1) == T ? Wide : B.getInt32Ty()));
   }
   Value *First =
       Narrow(callNamed(B, "__nv_" + Name + (T->isDoubleTy() ? "" : "f"), Wide,
                        Operands),
              T);
-  if (!Room)
+  if (!Temporary)
     return First;
   return B.CreateInsertValue(
       B.CreateInsertValue(PoisonValue::get(Result), First, 0),
-      Narrow(B.CreateLoad(Room->getAllocatedType(), Room),
+      Narrow(B.CreateLoad(Temporary->getAllocatedType(), Temporary),
              Result->getStructElementType(1)),
       1);
 }
 
-Value *lowerMathematics(IRBuilderBase &B, IntrinsicInst &I, bool MayFuse) {
+Value *lowerMathIntrinsic(IRBuilderBase &B, IntrinsicInst &I, bool MayFuse) {
   SmallVector<Value *> Operands(I.args());
   Intrinsic::ID ID = I.getIntrinsicID();
   Type *T = I.getType();
@@ -189,7 +192,7 @@ void nvvm::lowerFloatingPoint(Lowering &L) {
 
   L.rewrite([&](IRBuilderBase &B, Instruction &I) -> Value * {
     if (auto *Call = dyn_cast<IntrinsicInst>(&I))
-      return lowerMathematics(B, *Call, MayFuse);
+      return lowerMathIntrinsic(B, *Call, MayFuse);
     if (I.getOpcode() == Instruction::FRem &&
         I.getType()->getScalarSizeInBits() <= 64)
       return callLibdevice(B, "fmod", I.getType(),

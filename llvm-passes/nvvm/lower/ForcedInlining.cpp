@@ -1,7 +1,8 @@
 //===- ForcedInlining.cpp - Inlining that libNVVM would not finish --------===//
 //
-// libNVVM obeys alwaysinline whatever it costs, and its inliner goes round and
-// round in functions that call each other.
+// libNVVM obeys alwaysinline whatever it costs, and its inliner does not finish
+// on mutually recursive functions. So forced inlining gets the growth limit of
+// ferry-inline, and the functions of a call graph cycle become noinline.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,11 +19,11 @@ void nvvm::guardInlining(Lowering &L) {
   limitForcedInlining(L.M);
   // LLVM 7 lets a function's alwaysinline win over a call's noinline.
   for (Function &F : L.M) {
-    auto IsKept = [](User *U) {
+    auto IsNoInlineCall = [](User *U) {
       return isa<CallInst>(U) && cast<CallInst>(U)->isNoInline();
     };
     if (!F.hasFnAttribute(Attribute::AlwaysInline) ||
-        none_of(F.users(), IsKept))
+        none_of(F.users(), IsNoInlineCall))
       continue;
     F.removeFnAttr(Attribute::AlwaysInline);
     F.addFnAttr(Attribute::NoInline);

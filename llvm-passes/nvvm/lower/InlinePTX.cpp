@@ -1,4 +1,10 @@
 //===- InlinePTX.cpp - Pass any value to inline PTX -----------------------===//
+//
+// An operand of inline PTX is one register of 16, 32 or 64 bits. So a value of
+// any other type is split into such registers before the call, and the result
+// is joined from them after it.
+//
+//===----------------------------------------------------------------------===//
 
 #include "llvm-passes/nvvm/lower/InlinePTX.h"
 
@@ -99,7 +105,7 @@ static std::string constraintFor(Type *Register) {
 }
 
 Value *nvvm::emitPTX(IRBuilderBase &Builder, const Twine &Text, Type *Result,
-                     ArrayRef<Value *> Operands, unsigned Does) {
+                     ArrayRef<Value *> Operands, unsigned EffectFlags) {
   SmallVector<Type *> Outputs = registersFor(
                           Result, Builder.GetInsertBlock()->getDataLayout()),
                       InputTypes;
@@ -113,7 +119,7 @@ Value *nvvm::emitPTX(IRBuilderBase &Builder, const Twine &Text, Type *Result,
     InputTypes.push_back(Register->getType());
     Constraints.push_back(constraintFor(Register->getType()));
   }
-  if (Does & Ordered)
+  if (EffectFlags & Ordered)
     Constraints.push_back("~{memory}");
 
   Type *Returned = Outputs.empty() ? Builder.getVoidTy()
@@ -122,18 +128,22 @@ Value *nvvm::emitPTX(IRBuilderBase &Builder, const Twine &Text, Type *Result,
                        : StructType::get(Builder.getContext(), Outputs);
   CallInst *Call = Builder.CreateCall(
       InlineAsm::get(FunctionType::get(Returned, InputTypes, false), Text.str(),
-                     llvm::join(Constraints, ","), Does != Pure),
+                     llvm::join(Constraints, ","), EffectFlags != Pure),
       Inputs);
   Call->setDoesNotThrow();
-  if (Does & Convergent)
+  if (EffectFlags & Convergent)
     Call->setConvergent();
-  if (Does == Pure) {
+  if (EffectFlags == Pure) {
     Call->setDoesNotAccessMemory();
     Call->addFnAttr(Attribute::WillReturn);
   }
+  if (Result->isVoidTy())
+    return Call;
   unsigned Taken = 0;
-  return Result->isVoidTy() ? Call : ::join(Builder, Result, [&] {
-    return Outputs.size() == 1 ? Call
-                               : Builder.CreateExtractValue(Call, Taken++);
+  Value *Joined = ::join(Builder, Result, [&] {
+    unsigned Index = Taken++;
+    return Outputs.size() == 1 ? Call : Builder.CreateExtractValue(Call, Index);
   });
+  assert(Taken == Outputs.size() && "join() and registersFor() disagree");
+  return Joined;
 }

@@ -24,7 +24,7 @@ llvm::SmallVector<llvm::Type *> registersFor(llvm::Type *T,
 /// \p Operands.
 llvm::Value *emitPTX(llvm::IRBuilderBase &Builder, const llvm::Twine &Text,
                      llvm::Type *Result, llvm::ArrayRef<llvm::Value *> Operands,
-                     unsigned Does);
+                     unsigned EffectFlags);
 
 } // namespace ferry::nvvm
 

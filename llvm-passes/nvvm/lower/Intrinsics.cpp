@@ -2,7 +2,10 @@
 //
 // A table says which intrinsics libNVVM has as they are, which it has under an
 // older name, and which are one line of PTX. Any other is left for
-// BorrowedInstructions.cpp, which is general but takes some milliseconds.
+// NVPTXFallback.cpp, which is general but takes some milliseconds.
+//
+//   %y = call float @llvm.nvvm.fabs.f32(float %x)
+//   %y = call float @legacy.llvm.nvvm.fabs.f(float %x)
 //
 //===----------------------------------------------------------------------===//
 
@@ -21,10 +24,10 @@ using namespace llvm;
 namespace {
 
 struct Rule {
-  enum Way { Native, Renamed, PTX };
+  enum Action { Native, Renamed, PTX };
   /// A glob, for the name after `llvm.`.
   StringLiteral Pattern;
-  Way How = Native;
+  Action How = Native;
   /// The older name, or the PTX.
   StringLiteral Text = "";
 };
@@ -107,17 +110,17 @@ Value *lowerMemory(IRBuilderBase &B, MemIntrinsic &I) {
 }
 
 Value *lowerLifetime(IRBuilderBase &B, IntrinsicInst &I) {
-  auto *Slot = dyn_cast<AllocaInst>(I.getArgOperand(0));
+  auto *Alloca = dyn_cast<AllocaInst>(I.getArgOperand(0));
   std::optional<TypeSize> Size =
-      Slot ? Slot->getAllocationSize(I.getDataLayout()) : std::nullopt;
+      Alloca ? Alloca->getAllocationSize(I.getDataLayout()) : std::nullopt;
   if (!Size)
     return B.getTrue();
   return callLegacy(B,
                     (I.getIntrinsicID() == Intrinsic::lifetime_start
                          ? "lifetime.start"
                          : "lifetime.end") +
-                        mangle(Slot),
-                    I.getType(), {B.getInt64(*Size), Slot});
+                        mangle(Alloca),
+                    I.getType(), {B.getInt64(*Size), Alloca});
 }
 
 /// What __ldg has become.

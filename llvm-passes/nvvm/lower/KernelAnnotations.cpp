@@ -76,10 +76,10 @@ MDNode *oldLoopProperties(const MDNode &Loop) {
   LLVMContext &Context = Loop.getContext();
   SmallVector<Metadata *> Kept = {nullptr};
   for (const MDOperand &Operand : drop_begin(Loop.operands())) {
-    auto *Wish = dyn_cast_or_null<MDTuple>(Operand);
-    if (!Wish || !Wish->getNumOperands())
+    auto *Hint = dyn_cast_or_null<MDTuple>(Operand);
+    if (!Hint || !Hint->getNumOperands())
       continue;
-    const MDOperand &Name = Wish->getOperand(0);
+    const MDOperand &Name = Hint->getOperand(0);
     // This is what `#pragma unroll` means to nvcc.
     if (Name.equalsStr("llvm.loop.unroll.enable"))
       Kept.push_back(MDTuple::get(
@@ -87,7 +87,7 @@ MDNode *oldLoopProperties(const MDNode &Loop) {
     else if (Name.equalsStr("llvm.loop.unroll.full") ||
              Name.equalsStr("llvm.loop.unroll.count") ||
              Name.equalsStr("llvm.loop.unroll.disable"))
-      Kept.push_back(Wish);
+      Kept.push_back(Hint);
   }
   if (Kept.size() == 1)
     return nullptr;

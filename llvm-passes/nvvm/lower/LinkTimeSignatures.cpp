@@ -2,8 +2,8 @@
 //
 // nvJitLink inlines a call only if both modules give the function the same
 // type. NVRTC passes a `bool` as `i8`, and a struct as a value of a named type.
-// So each external function that differs gets such a twin, and one of the two
-// calls the other.
+// So each external function that differs becomes internal, and its name goes to
+// a function with NVRTC's signature. The one without a body calls the other.
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,17 +15,17 @@ using namespace llvm;
 namespace {
 class Adapter {
 public:
-  void adapt(Function &Own);
+  void adapt(Function &F);
 
 private:
-  Type *foreign(Type *T);
-  Type *foreign(const Argument &A);
+  Type *inNVRTC(Type *T);
+  Type *inNVRTC(const Argument &A);
 
   DenseMap<Type *, Type *> Named;
 };
 } // namespace
 
-Type *Adapter::foreign(Type *T) {
+Type *Adapter::inNVRTC(Type *T) {
   if (T->isIntegerTy(1))
     return Type::getInt8Ty(T->getContext());
   auto *Struct = dyn_cast<StructType>(T);
@@ -33,20 +33,20 @@ Type *Adapter::foreign(Type *T) {
     return T;
   if (!Named.contains(T)) {
     SmallVector<Type *> Members(map_range(
-        Struct->elements(), [&](Type *Member) { return foreign(Member); }));
+        Struct->elements(), [&](Type *Member) { return inNVRTC(Member); }));
     Named[T] = StructType::create(T->getContext(), Members, "struct.value",
                                   Struct->isPacked());
   }
   return Named[T];
 }
 
-Type *Adapter::foreign(const Argument &A) {
+Type *Adapter::inNVRTC(const Argument &A) {
   // A value cannot say that it is aligned more than its type.
   Type *Copied = A.getParamByValType();
   bool AsValue =
       Copied && A.getParamAlign().valueOrOne() <=
                     A.getParent()->getDataLayout().getABITypeAlign(Copied);
-  return foreign(AsValue ? Copied : A.getType());
+  return inNVRTC(AsValue ? Copied : A.getType());
 }
 
 static Value *convert(IRBuilderBase &Builder, Value *V, Type *To) {
@@ -83,31 +83,31 @@ static void forward(Function &From, Function &To) {
                         : convert(Builder, Call, From.getReturnType()));
 }
 
-void Adapter::adapt(Function &Own) {
+void Adapter::adapt(Function &F) {
   SmallVector<Type *> Parameters(
-      map_range(Own.args(), [&](const Argument &A) { return foreign(A); }));
+      map_range(F.args(), [&](const Argument &A) { return inNVRTC(A); }));
   FunctionType *Signature =
-      FunctionType::get(foreign(Own.getReturnType()), Parameters, false);
-  if (Signature == Own.getFunctionType())
+      FunctionType::get(inNVRTC(F.getReturnType()), Parameters, false);
+  if (Signature == F.getFunctionType())
     return;
-  Function *Twin =
-      Function::Create(Signature, Own.getLinkage(), "", Own.getParent());
-  Twin->takeName(&Own);
-  Twin->setAttributes(Own.getAttributes().removeFnAttributes(Own.getContext()));
-  Twin->setConvergent();
-  for (auto [Old, New] : zip(Own.args(), Twin->args()))
+  Function *Adapted =
+      Function::Create(Signature, F.getLinkage(), "", F.getParent());
+  Adapted->takeName(&F);
+  Adapted->setAttributes(F.getAttributes().removeFnAttributes(F.getContext()));
+  Adapted->setConvergent();
+  for (auto [Old, New] : zip(F.args(), Adapted->args()))
     if (Old.getType()->isPointerTy() && Old.getType() != New.getType())
-      Twin->setAttributes(Twin->getAttributes().removeParamAttributes(
-          Own.getContext(), New.getArgNo()));
-  Own.setLinkage(GlobalValue::InternalLinkage);
-  if (Own.isDeclaration()) {
-    Own.setSubprogram(nullptr);
-    forward(Own, *Twin);
+      Adapted->setAttributes(Adapted->getAttributes().removeParamAttributes(
+          F.getContext(), New.getArgNo()));
+  F.setLinkage(GlobalValue::InternalLinkage);
+  if (F.isDeclaration()) {
+    F.setSubprogram(nullptr);
+    forward(F, *Adapted);
   } else {
-    forward(*Twin, Own);
+    forward(*Adapted, F);
   }
-  if (!Own.hasFnAttribute(Attribute::NoInline))
-    Own.addFnAttr(Attribute::AlwaysInline);
+  if (!F.hasFnAttribute(Attribute::NoInline))
+    F.addFnAttr(Attribute::AlwaysInline);
 }
 
 void nvvm::adaptSignatures(Module &M) {

@@ -12,7 +12,7 @@ using namespace ferry::nvvm;
 using namespace llvm;
 
 void Lowering::refuse(const Instruction &I, const Twine &Why) {
-  if (++Errors > MostErrors)
+  if (++Errors > MaxErrors)
     return;
   std::string Text;
   raw_string_ostream(Text) << I;
@@ -25,7 +25,7 @@ void Lowering::refuse(const Instruction &I, const Twine &Why) {
 }
 
 void Lowering::refuse(const GlobalValue &Global, const Twine &Why) {
-  if (++Errors <= MostErrors)
+  if (++Errors <= MaxErrors)
     M.getContext().emitError("ferry: cannot lower '" +
                              sourceName(Global.getName()) +
                              "' for libNVVM: " + Why);
@@ -33,28 +33,30 @@ void Lowering::refuse(const GlobalValue &Global, const Twine &Why) {
 
 void Lowering::rewrite(Rewriter Lower) {
   // A handle becomes null if its instruction is erased meanwhile.
-  SmallVector<WeakVH> Made;
+  SmallVector<WeakVH> Created;
   IRBuilder<ConstantFolder, IRBuilderCallbackInserter> Builder(
       M.getContext(), ConstantFolder(),
-      IRBuilderCallbackInserter([&](Instruction *I) { Made.push_back(I); }));
-  auto Offer = [&](Instruction &I) {
+      IRBuilderCallbackInserter([&](Instruction *I) { Created.push_back(I); }));
+  auto Visit = [&](Instruction &I) {
     Builder.SetInsertPoint(&I);
     Builder.clearFastMathFlags();
     Value *Replacement = Lower(Builder, I);
     if (!Replacement)
       return;
+    assert((I.getType()->isVoidTy() || Replacement->getType() == I.getType()) &&
+           "a lowering has changed the type of a value");
     if (!I.getType()->isVoidTy())
       I.replaceAllUsesWith(Replacement);
     I.eraseFromParent();
   };
-  std::vector<Instruction *> Given;
+  std::vector<Instruction *> Original;
   for (Function &F : M) {
-    Given.clear();
-    append_range(Given, make_pointer_range(instructions(F)));
-    for (Instruction *I : Given)
-      for (Offer(*I); !Made.empty();)
-        if (Value *Next = Made.pop_back_val())
-          Offer(*cast<Instruction>(Next));
+    Original.clear();
+    append_range(Original, make_pointer_range(instructions(F)));
+    for (Instruction *I : Original)
+      for (Visit(*I); !Created.empty();)
+        if (Value *Next = Created.pop_back_val())
+          Visit(*cast<Instruction>(Next));
   }
 }
 
@@ -87,8 +89,8 @@ Value *nvvm::scalarize(IRBuilderBase &Builder, Instruction &I) {
     } else {
       Instruction *Copy = I.clone();
       Copy->mutateType(Scalars[0]);
-      for (auto [Slot, Operand] : zip(Copy->operands(), Operands))
-        Slot.set(Operand);
+      for (auto [U, Operand] : zip(Copy->operands(), Operands))
+        U.set(Operand);
       One = Builder.Insert(Copy);
     }
     for (auto [Index, Result] : enumerate(Results))

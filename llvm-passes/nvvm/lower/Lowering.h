@@ -11,20 +11,22 @@
 
 namespace ferry::nvvm {
 
-/// Printing an instruction takes a walk over the whole module.
-constexpr unsigned MostErrors = 20;
+/// No more are reported, because printing an instruction walks the whole
+/// module.
+constexpr unsigned MaxErrors = 20;
 
 struct Lowering {
   llvm::Module &M;
   Settings &For;
   unsigned Errors = 0;
 
-  unsigned generation() const { return generationOf(For.Architecture); }
+  unsigned smVersion() const { return smVersionOf(For.Architecture); }
   void refuse(const llvm::Instruction &I, const llvm::Twine &Why);
   void refuse(const llvm::GlobalValue &Global, const llvm::Twine &Why);
 
-  /// Offers \p Lower each instruction, and each that it makes. Lower returns
-  /// null to leave one as it is, or else what replaces it.
+  /// Calls \p Lower on each instruction, and on each that it creates. Lower
+  /// returns null to keep one, or else its replacement. For an instruction
+  /// without a result, any value means that it is erased.
   using Rewriter = llvm::function_ref<llvm::Value *(llvm::IRBuilderBase &,
                                                     llvm::Instruction &)>;
   void rewrite(Rewriter Lower);
@@ -37,7 +39,7 @@ void lowerAtomics(Lowering &L);
 void lowerOperations(Lowering &L);
 void lowerFloatingPoint(Lowering &L);
 void lowerIntrinsics(Lowering &L);
-void borrowInstructions(Lowering &L);
+void lowerThroughNVPTX(Lowering &L);
 void lowerByteVectors(Lowering &L);
 void lowerAnnotations(Lowering &L);
 void lowerDebugInfo(Lowering &L);

@@ -9,7 +9,7 @@
 //   call void asm "mov.b32 FERRY_OPERAND_0, $0;"(i32 %y)
 //
 // So both back ends give an operation the same meaning. The back end ends the
-// process on what it cannot select, and therefore runs in a child.
+// process on what it cannot select, and therefore runs in a subprocess.
 //
 //===----------------------------------------------------------------------===//
 
@@ -34,13 +34,14 @@ namespace {
 
 constexpr StringLiteral Marker = "FERRY_OPERAND_";
 
+/// Whether \p T points into an address space that is newer than LLVM 7.
 bool isNewPointer(const Type *T) {
   return T->isPointerTy() &&
          T->getPointerAddressSpace() > NVPTXAS::ADDRESS_SPACE_LOCAL;
 }
 
 /// Whether libNVVM lacks this instruction, for its types.
-bool isBeyondLibNVVM(const Instruction &I) {
+bool isUnsupportedByLibNVVM(const Instruction &I) {
   if (isa<LoadInst, StoreInst>(I))
     return isNewPointer(getLoadStorePointerOperand(&I)->getType());
   if (!isa<BinaryOperator, CastInst, FCmpInst>(I) || isa<BitCastInst>(I))
@@ -56,8 +57,8 @@ bool isBeyondLibNVVM(const Instruction &I) {
                    From->isFloatingPointTy() != To->isFloatingPointTy()));
 }
 
-/// Numbers stay as they are, since some operands must be immediate.
-bool isPassed(const Use &Operand) {
+/// Integer and floating-point constants are not: some must be immediates.
+bool isInRegister(const Use &Operand) {
   return !isa<ConstantInt, ConstantFP>(Operand) &&
          !(isa<CallInst>(Operand.getUser()) &&
            cast<CallInst>(Operand.getUser())->isCallee(&Operand));
@@ -72,12 +73,13 @@ std::vector<uintptr_t> keyOf(const Instruction &I) {
   if (isa<LoadInst, StoreInst>(I))
     Key.insert(Key.end(), {getLoadStoreAlignment(&I).value(), I.isVolatile()});
   for (const Use &Operand : I.operands())
-    Key.push_back(isPassed(Operand)
+    Key.push_back(isInRegister(Operand)
                       ? reinterpret_cast<uintptr_t>(Operand->getType())
                       : reinterpret_cast<uintptr_t>(Operand.get()));
   return Key;
 }
 
+/// Adds a function that holds a copy of \p I between its markers.
 void addSample(Module &Samples, const Instruction &I, size_t Number,
                bool Flush) {
   LLVMContext &Context = I.getContext();
@@ -87,14 +89,15 @@ void addSample(Module &Samples, const Instruction &I, size_t Number,
   if (Flush)
     F->addFnAttr("denormal-fp-math-f32", "preserve-sign,preserve-sign");
   IRBuilder<> Builder(BasicBlock::Create(Context, "", F));
-  auto Moves = [&](Type *T, size_t &Next, bool Inward) {
+  auto Moves = [&](Type *T, size_t &Next, bool IsInput) {
     std::string Text;
     for (auto [Index, Register] :
          enumerate(registersFor(T, I.getDataLayout()))) {
       std::string Own = "$" + std::to_string(Index),
-                  Theirs = (Marker + Twine(Next++)).str();
+                  Placeholder = (Marker + Twine(Next++)).str();
       Text += ("mov.b" + Twine(Register->getScalarSizeInBits()) + " " +
-               (Inward ? Own : Theirs) + ", " + (Inward ? Theirs : Own) + ";\n")
+               (IsInput ? Own : Placeholder) + ", " +
+               (IsInput ? Placeholder : Own) + ";\n")
                   .str();
     }
     return Text;
@@ -106,7 +109,7 @@ void addSample(Module &Samples, const Instruction &I, size_t Number,
   Copy->dropUnknownNonDebugMetadata();
   Copy->setDebugLoc({});
   for (Use &Operand : Copy->operands())
-    if (isPassed(Operand))
+    if (isInRegister(Operand))
       Operand.set(emitPTX(Builder, Moves(Operand->getType(), NextInput, true),
                           Operand->getType(), {}, Ordered));
   if (auto *Call = dyn_cast<CallInst>(Copy)) {
@@ -131,7 +134,7 @@ Expected<std::string> compileSamples(const Lowering &L,
   for (auto [Number, I] : enumerate(Operations))
     addSample(Samples, *I, Number, L.For.FlushDenormals.value_or(false));
   Expected<std::unique_ptr<TargetMachine>> Machine =
-      createBackEnd(L.For.Architecture, PTXVersion);
+      createNVPTXMachine(L.For.Architecture, PTXVersion);
   if (!Machine)
     return Machine.takeError();
   SmallString<0> PTX;
@@ -148,7 +151,7 @@ Expected<std::string> compileSamples(const Lowering &L,
 std::string takeBody(StringRef &PTX) {
   static const Regex Register(R"(%(p|rs|rd|rq|r|fd|f)([0-9<]))"),
       Operand((Marker + "([0-9]+)").str());
-  static const Regex Foreign(
+  static const Regex NeedsFrameOrCall(
       R"((^|[[:space:]])(call[ .]|\.local|\.param|stack(save|restore)|alloca))");
   StringRef Body;
   std::tie(Body, PTX) =
@@ -161,7 +164,7 @@ std::string takeBody(StringRef &PTX) {
     std::string Line;
     for (char C : Next.split("//").first.trim())
       Line.append(C == '$' ? 2 : 1, C);
-    if (Foreign.match(Line))
+    if (NeedsFrameOrCall.match(Line))
       return "";
     if (Line == "ret;") {
       bool More = Body.contains(';');
@@ -179,18 +182,22 @@ std::string takeBody(StringRef &PTX) {
   return Text + (LeavesEarly ? "FERRY_END:\n}" : "}");
 }
 
-/// Gives each of \p Operations its text. A failure is narrowed down by halves.
-void borrow(Lowering &L, ArrayRef<const Instruction *> Operations,
-            MutableArrayRef<std::string> Texts) {
+/// Fills \p Texts with the PTX of each of \p Operations. If the back end fails,
+/// this bisects to find the operations that it cannot select.
+void selectPTX(Lowering &L, ArrayRef<const Instruction *> Operations,
+               MutableArrayRef<std::string> Texts) {
+  assert(!Operations.empty() && Operations.size() == Texts.size() &&
+         "one text for each operation");
   unsigned PTXVersion = L.For.PTXVersion();
   Expected<std::string> PTX =
-      runIsolated("LLVM's back end", L.For.TimeLimit,
-                  [&] { return compileSamples(L, Operations, PTXVersion); });
+      runInSubprocess("LLVM's back end", L.For.TimeLimit, [&] {
+        return compileSamples(L, Operations, PTXVersion);
+      });
   if (errorToBool(PTX.takeError()) && Operations.size() > 1) {
     size_t Half = Operations.size() / 2;
-    borrow(L, Operations.take_front(Half), Texts.take_front(Half));
-    if (L.Errors < MostErrors)
-      borrow(L, Operations.drop_front(Half), Texts.drop_front(Half));
+    selectPTX(L, Operations.take_front(Half), Texts.take_front(Half));
+    if (L.Errors < MaxErrors)
+      selectPTX(L, Operations.drop_front(Half), Texts.drop_front(Half));
     return;
   }
   StringRef Rest = PTX ? StringRef(*PTX) : StringRef();
@@ -203,11 +210,11 @@ void borrow(Lowering &L, ArrayRef<const Instruction *> Operations,
 
 } // namespace
 
-void nvvm::borrowInstructions(Lowering &L) {
-  DenseSet<const Function *> Lacking;
+void nvvm::lowerThroughNVPTX(Lowering &L) {
+  DenseSet<const Function *> Unsupported;
   for (const Function &F : L.M)
     if (F.isIntrinsic() && !isNative(F))
-      Lacking.insert(&F);
+      Unsupported.insert(&F);
 
   std::map<std::vector<uintptr_t>, size_t> Numbers;
   SmallVector<const Instruction *> Distinct;
@@ -215,8 +222,8 @@ void nvvm::borrowInstructions(Lowering &L) {
   for (const Function &F : L.M) {
     for (const Instruction &I : instructions(F)) {
       const auto *Call = dyn_cast<CallInst>(&I);
-      if (Call ? !Lacking.contains(Call->getCalledFunction())
-               : !isBeyondLibNVVM(I))
+      if (Call ? !Unsupported.contains(Call->getCalledFunction())
+               : !isUnsupportedByLibNVVM(I))
         continue;
       auto IsSized = [](const Value *V) {
         return V->getType()->isSized() && !V->getType()->isScalableTy();
@@ -235,7 +242,7 @@ void nvvm::borrowInstructions(Lowering &L) {
   if (Distinct.empty())
     return;
   std::vector<std::string> Texts(Distinct.size());
-  borrow(L, Distinct, Texts);
+  selectPTX(L, Distinct, Texts);
   if (L.Errors)
     return;
   L.rewrite([&](IRBuilderBase &Builder, Instruction &I) -> Value * {
@@ -244,7 +251,8 @@ void nvvm::borrowInstructions(Lowering &L) {
       return nullptr;
     const std::string &Text = Texts[Known->second];
     NumberOf.erase(Known);
-    SmallVector<Value *> Operands(make_filter_range(I.operands(), isPassed));
+    SmallVector<Value *> Operands(
+        make_filter_range(I.operands(), isInRegister));
     return emitPTX(Builder, Text, I.getType(), Operands, effectsOf(I));
   });
 }

@@ -1,7 +1,7 @@
 //===- Operations.cpp - Instructions newer than LLVM 7 --------------------===//
 //
 // libNVVM leaves an intrinsic that it does not know as a call of an external
-// function. The common ones are spelled out here in older instructions, which
+// function. The common ones are expanded here into older instructions, which
 // it can optimize:
 //
 //   %m = call i32 @llvm.smax.i32(i32 %a, i32 %b)
@@ -24,7 +24,7 @@ using namespace llvm;
 
 namespace {
 
-/// Hints, which may be forgotten.
+/// Hints, which may be dropped.
 constexpr Intrinsic::ID Hints[] = {
     Intrinsic::assume,          Intrinsic::donothing,
     Intrinsic::sideeffect,      Intrinsic::experimental_noalias_scope_decl,
@@ -224,7 +224,7 @@ Value *lowerIntrinsic(IRBuilderBase &B, IntrinsicInst &I) {
   }
 }
 
-/// A move that libNVVM cannot see into, and that ptxas removes.
+/// A move that is opaque to libNVVM, and that ptxas removes.
 Value *freeze(IRBuilderBase &B, Value *V) {
   Type *T = V->getType();
   if (isa<UndefValue>(V))

@@ -1,8 +1,8 @@
 //===- Symbols.cpp - Functions and variables as a whole -------------------===//
 //
 // libNVVM has no aliases and no variadic functions, copies a name into PTX even
-// if PTX cannot spell it, and under -gen-lto drops the kernels that are not in
-// llvm.used. What nothing uses goes first, so that it need not be lowered.
+// if it is no PTX identifier, and under -gen-lto drops the kernels that are not
+// in llvm.used. Dead code is removed here, so that it need not be lowered.
 //
 //===----------------------------------------------------------------------===//
 
@@ -30,7 +30,7 @@ static void keepKernels(Module &M) {
   appendToUsed(M, Used);
 }
 
-/// An alias that other modules can name becomes a function that calls on.
+/// An alias that other modules can name becomes a thunk.
 static void resolveAliases(Lowering &L) {
   for (GlobalAlias &Alias : make_early_inc_range(L.M.aliases())) {
     auto *Original =
@@ -43,13 +43,13 @@ static void resolveAliases(Lowering &L) {
     }
     Constant *Replacement = Alias.getAliasee();
     if (!Alias.isDiscardableIfUnused()) {
-      Function *Twin = Function::Create(Original->getFunctionType(),
-                                        Alias.getLinkage(), "", L.M);
-      Twin->setAttributes(Original->getAttributes());
-      Twin->takeName(&Alias);
-      IRBuilder<> Builder(BasicBlock::Create(L.M.getContext(), "", Twin));
+      Function *Thunk = Function::Create(Original->getFunctionType(),
+                                         Alias.getLinkage(), "", L.M);
+      Thunk->setAttributes(Original->getAttributes());
+      Thunk->takeName(&Alias);
+      IRBuilder<> Builder(BasicBlock::Create(L.M.getContext(), "", Thunk));
       CallInst *Call = Builder.CreateCall(
-          Original, SmallVector<Value *>(make_pointer_range(Twin->args())));
+          Original, SmallVector<Value *>(make_pointer_range(Thunk->args())));
       Call->setAttributes(
           Original->getAttributes().removeFnAttributes(L.M.getContext()));
       Builder.CreateRet(Call->getType()->isVoidTy() ? nullptr : Call);
@@ -59,17 +59,17 @@ static void resolveAliases(Lowering &L) {
   }
 }
 
-static bool isSpellable(StringRef Name) {
+static bool isPTXIdentifier(StringRef Name) {
   return !Name.empty() && !isDigit(Name[0]) && Name != "_" && Name != "$" &&
          all_of(Name,
                 [](char C) { return isAlnum(C) || C == '_' || C == '$'; });
 }
 
-static void spellNames(Lowering &L) {
+static void legalizeNames(Lowering &L) {
   unsigned Number = 0;
   for (GlobalValue &Global : L.M.global_values()) {
     StringRef Name = Global.getName();
-    if (isSpellable(Name) || Name.starts_with("llvm.") ||
+    if (isPTXIdentifier(Name) || Name.starts_with("llvm.") ||
         Name.starts_with(LegacyPrefix))
       continue;
     if (!Global.hasLocalLinkage()) {
@@ -77,13 +77,13 @@ static void spellNames(Lowering &L) {
                        "letters, digits, '_' and '$'");
       continue;
     }
-    std::string Stem = "_" + Name.str(), Spelled;
+    std::string Stem = "_" + Name.str(), Legal;
     std::replace_if(
         Stem.begin(), Stem.end(), [](char C) { return !isAlnum(C); }, '_');
     do
-      Spelled = Stem + "$" + std::to_string(Number++);
-    while (L.M.getNamedValue(Spelled));
-    Global.setName(Spelled);
+      Legal = Stem + "$" + std::to_string(Number++);
+    while (L.M.getNamedValue(Legal));
+    Global.setName(Legal);
   }
 }
 
@@ -102,5 +102,5 @@ void nvvm::lowerSymbols(Lowering &L) {
   }
   if (L.For.ForLinkTime)
     adaptSignatures(L.M);
-  spellNames(L);
+  legalizeNames(L);
 }

@@ -12,7 +12,8 @@ using namespace llvm;
 
 /// nvJitLink places shared arrays only after it has compiled the code, which
 /// therefore counts on no more alignment than is declared. ptxas alone sees
-/// where they fall, and merges their loads. This declares what costs no room.
+/// where they fall, and merges their loads. So this raises each alignment as
+/// far as it can without adding padding.
 static std::string alignSharedArrays(StringRef PTX) {
   constexpr StringLiteral Start = ".shared .align ";
   constexpr uint64_t WidestLoad = 16;

@@ -61,7 +61,7 @@ Expected<std::string> LibNVVM::compile(StringRef Bitcode, StringRef Libdevice,
   return fetch(Call, "GetCompiledResult", Program);
 }
 
-/// libNVVM tells its version in no other way.
+/// Compiles an empty module, because libNVVM has no query for this.
 unsigned LibNVVM::ptxVersion() const {
   static std::mutex Lock;
   static auto &Known = *new StringMap<unsigned>;
@@ -71,7 +71,7 @@ unsigned LibNVVM::ptxVersion() const {
   if (Version)
     return Version;
   std::string PTX =
-      expectedToOptional(runIsolated("libNVVM", ProbeSeconds, [&] {
+      expectedToOptional(runInSubprocess("libNVVM", ProbeSeconds, [&] {
         return compile("target triple = \"nvptx64-nvidia-cuda\"\n"
                        "target datalayout = "
                        "\"e-i64:64-i128:128-v16:16-v32:32-n16:32:64\"\n!nvvmir."

@@ -1,8 +1,11 @@
 //===- Subprocess.cpp - Run a job in a child process ----------------------===//
 //
-// The child answers through a pipe: whether the job failed,
-// the length, and the text. Nothing rests on its exit status, which a caller
-// that ignores SIGCHLD would never get.
+// libNVVM, nvJitLink and LLVM's back end can crash, call exit() or never
+// finish, and none of that may take the caller with it.
+//
+// The child answers through a pipe: whether the job failed, the length, and the
+// text. Nothing depends on its exit status, which a caller that ignores SIGCHLD
+// would never get.
 //
 //===----------------------------------------------------------------------===//
 
@@ -38,8 +41,8 @@ void writeAll(int To, StringRef Bytes) {
         sys::RetryAfterSignal(-1, ::write, To, Bytes.data(), Bytes.size());
 }
 
-[[noreturn]] void serve(int Answer, int Printed,
-                        function_ref<Expected<std::string>()> Job) {
+[[noreturn]] void runChild(int Answer, int Printed,
+                           function_ref<Expected<std::string>()> Job) {
   // The caller's handlers would delete its output files, and run its clean-up.
   for (int Signal = 1; Signal < NSIG; ++Signal)
     std::signal(Signal, SIG_DFL);
@@ -79,8 +82,8 @@ void readSome(pollfd &From, std::string &To) {
 } // namespace
 
 Expected<std::string>
-ferry::nvvm::runIsolated(StringRef Who, unsigned Seconds,
-                         function_ref<Expected<std::string>()> Job) {
+ferry::nvvm::runInSubprocess(StringRef JobName, unsigned Seconds,
+                             function_ref<Expected<std::string>()> Job) {
   int Answer[2] = {-1, -1}, Printed[2] = {-1, -1};
   scope_exit Close([&] {
     for (int End : {Answer[0], Answer[1], Printed[0], Printed[1]})
@@ -90,48 +93,49 @@ ferry::nvvm::runIsolated(StringRef Who, unsigned Seconds,
   pid_t Child =
       pipe2(Answer, O_CLOEXEC) || pipe2(Printed, O_CLOEXEC) ? -1 : fork();
   if (Child < 0)
-    return createStringError("cannot start a process for " + Who + ": " +
+    return createStringError("cannot start a process for " + JobName + ": " +
                              sys::StrError());
   if (!Child)
-    serve(Answer[1], Printed[1], Job);
+    runChild(Answer[1], Printed[1], Job);
   close(std::exchange(Answer[1], -1));
   close(std::exchange(Printed[1], -1));
 
   using namespace std::chrono;
   auto Deadline = steady_clock::now() + seconds(Seconds);
   pollfd Pipes[] = {{Answer[0], POLLIN, 0}, {Printed[0], POLLIN, 0}};
-  std::string Received, Said;
+  std::string Received, Output;
   Header Start = {};
-  bool Complete = false, Late = false;
-  while (!Complete && !Late && (Pipes[0].fd >= 0 || Pipes[1].fd >= 0)) {
+  bool Complete = false, TimedOut = false;
+  while (!Complete && !TimedOut && (Pipes[0].fd >= 0 || Pipes[1].fd >= 0)) {
     auto Left =
         duration_cast<milliseconds>(Deadline - steady_clock::now()).count();
-    Late = Left <= 0;
-    if (Late ||
+    TimedOut = Left <= 0;
+    if (TimedOut ||
         poll(Pipes, std::size(Pipes), std::min<int64_t>(Left, 1000)) <= 0)
       continue;
     readSome(Pipes[0], Received);
-    readSome(Pipes[1], Said);
+    readSome(Pipes[1], Output);
     if (Received.size() >= sizeof Start) {
       std::memcpy(&Start, Received.data(), sizeof Start);
       Complete = Received.size() - sizeof Start == Start.Size;
     }
   }
-  if (Late)
+  if (TimedOut)
     kill(Child, SIGKILL);
   int Status = 0;
   sys::RetryAfterSignal(-1, waitpid, Child, &Status, 0);
 
-  if (Late)
-    return createStringError(Who + " did not finish in " + Twine(Seconds) +
+  if (TimedOut)
+    return createStringError(JobName + " did not finish in " + Twine(Seconds) +
                              " s");
   if (!Complete)
     return createStringError(
-        Who +
+        JobName +
         (WIFSIGNALED(Status)
              ? " crashed (" + std::string(strsignal(WTERMSIG(Status))) + ")"
              : " gave up") +
-        (Said.empty() ? "" : ": ") + StringRef(Said).take_front(2000).trim());
+        (Output.empty() ? "" : ": ") +
+        StringRef(Output).take_front(2000).trim());
   Received.erase(0, sizeof Start);
   if (Start.Failed)
     return createStringError(Received);

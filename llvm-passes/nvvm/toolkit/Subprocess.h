@@ -8,11 +8,11 @@
 
 namespace ferry::nvvm {
 
-/// Runs \p Job in a copy of this process. If it crashes, or takes more than
-/// \p Seconds, the error says so of \p Who, with what the job printed.
+/// Runs \p Job in a fork of this process. If it crashes, or takes more than
+/// \p Seconds, the error has \p JobName and what the job printed.
 llvm::Expected<std::string>
-runIsolated(llvm::StringRef Who, unsigned Seconds,
-            llvm::function_ref<llvm::Expected<std::string>()> Job);
+runInSubprocess(llvm::StringRef JobName, unsigned Seconds,
+                llvm::function_ref<llvm::Expected<std::string>()> Job);
 
 } // namespace ferry::nvvm
 
