@@ -10,7 +10,7 @@ using format::TypeKind;
 namespace {
 constexpr int64_t PointerSize = 8;
 /// A bound that has moved this often is given up.
-constexpr unsigned GrowthLimit = 3;
+constexpr unsigned WideningThreshold = 3;
 /// Past this many cells in an object, new ones are merged with the last.
 constexpr unsigned CellLimit = 256;
 /// Past this many host objects, a slot of a type gets one target in all.
@@ -21,12 +21,12 @@ constexpr unsigned HostObjectLimit = 4096;
 static uint8_t advance(uint8_t From, int64_t Elements) {
   if (!Elements)
     return From;
-  uint8_t Ahead = Elements > 0 ? Target::After : Target::Before;
-  return From & ~(Ahead | Target::Same) ? uint8_t(Target::Anywhere) : Ahead;
+  uint8_t Ahead = Elements > 0 ? PointsTo::After : PointsTo::Before;
+  return From & ~(Ahead | PointsTo::Same) ? uint8_t(PointsTo::Anywhere) : Ahead;
 }
 
-Target Target::operator+(const Offsets &Step) const {
-  Target Sum = {Object, At, Element};
+PointsTo PointsTo::operator+(const StridedInterval &Step) const {
+  PointsTo Sum = {Object, At, Element};
   if (Object->Kind == MemoryObject::Unknown)
     return Sum;
   if (!Object->isArray()) {
@@ -36,13 +36,13 @@ Target Target::operator+(const Offsets &Step) const {
 
   auto Size = static_cast<int64_t>(Object->Use.Size);
   if (!Step.isExact() && Step.Stride % Size == 0) {
-    Sum.At = At + Offsets::exactly(Step.Anchor);
+    Sum.At = At + StridedInterval::exactly(Step.Anchor);
     Sum.Element = Anywhere;
   } else {
     Sum.At = At + Step;
   }
   int64_t Elements = divideFloorSigned(Sum.At.Anchor, Size);
-  Sum.At = Sum.At + Offsets::exactly(-Elements * Size);
+  Sum.At = Sum.At + StridedInterval::exactly(-Elements * Size);
   Sum.Element = advance(Sum.Element, Elements);
   if (Sum.At.Lo < 0 || Sum.At.Hi >= Size) {
     Sum.At = {Sum.At.Anchor, std::gcd(Sum.At.Stride, Size), 0, Size - 1};
@@ -51,41 +51,41 @@ Target Target::operator+(const Offsets &Step) const {
   return Sum;
 }
 
-bool TargetSet::add(const Target &T) {
+bool PointsToSet::add(const PointsTo &T) {
   auto *Known = find_if(*this, [&](auto &K) { return K.Object == T.Object; });
   if (Known == end()) {
     push_back({T.Object, T.At, T.Element});
     return true;
   }
-  Offsets Joined = Known->At.join(T.At);
+  StridedInterval Joined = Known->At.join(T.At);
   if (Joined == Known->At && !(T.Element & ~Known->Element))
     return false;
-  if (!T.Object->isArray() && ++Known->TimesGrown > GrowthLimit) {
+  if (!T.Object->isArray() && ++Known->JoinCount > WideningThreshold) {
     if (Joined.Lo < Known->At.Lo)
-      Joined.Lo = -Offsets::Far;
+      Joined.Lo = -StridedInterval::Unbounded;
     if (Joined.Hi > Known->At.Hi)
-      Joined.Hi = Offsets::Far;
+      Joined.Hi = StridedInterval::Unbounded;
   }
   Known->At = Joined;
   Known->Element |= T.Element;
   return true;
 }
 
-bool TargetSet::add(const TargetSet &Others) {
+bool PointsToSet::add(const PointsToSet &Others) {
   bool Grew = false;
-  for (const Target &T : Others)
+  for (const PointsTo &T : Others)
     Grew |= add(T);
   return Grew;
 }
 
-TargetSet TargetSet::operator+(const Offsets &Step) const {
-  TargetSet Sum;
-  for (const Target &T : *this)
+PointsToSet PointsToSet::operator+(const StridedInterval &Step) const {
+  PointsToSet Sum;
+  for (const PointsTo &T : *this)
     Sum.push_back(T + Step);
   return Sum;
 }
 
-AbstractMemory::AbstractMemory(TypeSlots &Types) : Types(Types) {
+AbstractMemory::AbstractMemory(TypeLayouts &Types) : Types(Types) {
   create(MemoryObject::Unknown)->Escaped = true;
 }
 
@@ -99,7 +99,7 @@ MemoryObject *AbstractMemory::create(MemoryObject::Origin Kind,
   if (Type != format::None) {
     Object.Use.Size = std::max(Object.Use.Size, Types[Type].Size);
     Object.Use.Align = Types[Type].Align;
-    Object.Use.WriteBack = Types.shapeOf(Type).WriteBack;
+    Object.Use.WriteBack = Types.flatTypeOf(Type).WriteBack;
   }
   Object.Complete = Object.Use.Size && (Kind == MemoryObject::Variable ||
                                         Kind == MemoryObject::Argument);
@@ -108,7 +108,7 @@ MemoryObject *AbstractMemory::create(MemoryObject::Origin Kind,
 }
 
 /// An index may run over the end of a row, so it counts for the whole array.
-Interval AbstractMemory::bytesAt(const Target &T, int64_t Size) const {
+Interval AbstractMemory::bytesAt(const PointsTo &T, int64_t Size) const {
   Interval Bytes = T.At.bytes(Size);
   if (!T.At.isExact())
     for (int64_t Edge : {Bytes.Begin, Bytes.End - 1})
@@ -117,13 +117,14 @@ Interval AbstractMemory::bytesAt(const Target &T, int64_t Size) const {
 }
 
 /// Records an access, and returns the bytes that it is taken to touch.
-Interval AbstractMemory::touch(const Target &T, int64_t Size, Access By) {
+Interval AbstractMemory::recordAccess(const PointsTo &T, int64_t Size,
+                                      Access By) {
   MemoryObject &Object = *T.Object;
   if (Object.Kind < MemoryObject::Argument)
     return {};
   if (Object.FirstAccess.empty())
-    Object.FirstAccess = By.trail();
-  Object.Indexed |= !T.At.isExact() || Size == Offsets::Far;
+    Object.FirstAccess = By.callChain();
+  Object.Indexed |= !T.At.isExact() || Size == StridedInterval::Unbounded;
 
   format::Node &Use = Object.Use;
   const auto ObjectSize = static_cast<int64_t>(Use.Size);
@@ -131,16 +132,16 @@ Interval AbstractMemory::touch(const Target &T, int64_t Size, Access By) {
   bool Outside = Bytes.Begin < 0 || Bytes.End > ObjectSize;
   bool KeepInside = true;
   if (Object.isArray()) {
-    Use.Forward |= (T.Element & ~Target::Before) != 0;
-    Use.Backward |= (T.Element & Target::Before) != 0;
-    Use.AccessedOutOfObject |= Outside || T.Element != Target::Same;
+    Use.Forward |= (T.Element & ~PointsTo::Before) != 0;
+    Use.Backward |= (T.Element & PointsTo::Before) != 0;
+    Use.AccessedOutOfObject |= Outside || T.Element != PointsTo::Same;
     if (Outside)
       Bytes = {0, ObjectSize};
   } else if (Outside && !Object.Complete) {
     // A reference to a base class can be cast to the derived one. Known
     // offsets say how much more to copy; after unknown ones nobody can tell.
     bool StartsInside = T.At.Anchor >= 0 && T.At.Anchor < ObjectSize;
-    bool Bounded = T.At.isBounded() && Size < Offsets::Far;
+    bool Bounded = T.At.isBounded() && Size < StridedInterval::Unbounded;
     KeepInside = !Bounded || (StartsInside && !T.At.isExact());
     Use.AccessedOutOfObject |=
         !Bounded && (!StartsInside || T.At.Stride >= ObjectSize);
@@ -152,24 +153,25 @@ Interval AbstractMemory::touch(const Target &T, int64_t Size, Access By) {
   return Bytes;
 }
 
-void AbstractMemory::noteWrite(const Target &T, int64_t Size, Access By) {
-  Interval Bytes = touch(T, Size, By);
+void AbstractMemory::recordWrite(const PointsTo &T, int64_t Size, Access By) {
+  Interval Bytes = recordAccess(T, Size, By);
   if (!T.Object->isHostData())
     return;
   T.Object->Use.Written.cover(Bytes);
   auto [Entry, IsNew] = T.Object->Writes.try_emplace(By.Instruction);
   MemoryObject::Write &W = Entry->second;
   if (IsNew)
-    W = {T.At, Size, By.trail()};
+    W = {T.At, Size, By.callChain()};
   W.At = W.At.join(T.At);
   // The runtime must know each pointer that the kernel may overwrite.
   if (Size >= PointerSize)
     for (MemoryObject::Cell &Overwritten : declaredPointers(T, Size))
-      Overwritten.Holds.front().Object->Use.AddressSignificant = true;
+      Overwritten.Pointees.front().Object->Use.AddressSignificant = true;
 }
 
 MemoryObject *AbstractMemory::follow(MemoryObject &From, int64_t Key,
-                                     const Slot &Through, Interval Loaded) {
+                                     const PointerField &Through,
+                                     Interval Loaded) {
   const format::Type &Type = Types[Through.Link.Type];
   MemoryObject::Origin Kind =
       Type.Kind == TypeKind::Reference   ? MemoryObject::Referent
@@ -185,15 +187,15 @@ MemoryObject *AbstractMemory::follow(MemoryObject &From, int64_t Key,
     Edge.Through = Through;
     // A recursive type leads back to the object made for this slot before.
     for (MemoryObject *Up = &From; Up->Parent && !Edge.To; Up = Up->Parent)
-      if (Up->SlotInParent == Key && Up->Parent->Type == From.Type)
+      if (Up->EdgeInParent == Key && Up->Parent->Type == From.Type)
         Edge.To = Up;
-    MemoryObject *&First = FirstOfSlot[{From.Type, Key}];
+    MemoryObject *&First = FirstOfField[{From.Type, Key}];
     if (!Edge.To && HostObjects > HostObjectLimit)
       Edge.To = First;
     if (!Edge.To) {
       Edge.To = First = create(Kind, nullptr, Type.Element);
       Edge.To->Parent = &From;
-      Edge.To->SlotInParent = Key;
+      Edge.To->EdgeInParent = Key;
       Edge.To->Complete = Through.Link.HostLocal;
     }
   }
@@ -202,27 +204,27 @@ MemoryObject *AbstractMemory::follow(MemoryObject &From, int64_t Key,
 }
 
 SmallVector<MemoryObject::Cell>
-AbstractMemory::declaredPointers(const Target &T, int64_t Size) {
+AbstractMemory::declaredPointers(const PointsTo &T, int64_t Size) {
   SmallVector<MemoryObject::Cell> Found;
   MemoryObject &Object = *T.Object;
-  Offsets At = T.At;
+  StridedInterval At = T.At;
   if (Object.isArray() && At.bytes(Size).End > int64_t(Object.Use.Size) &&
       Size > PointerSize) {
     At = {};
     Size = static_cast<int64_t>(Object.Use.Size);
   }
-  for (auto [Index, S] : enumerate(Types.shapeOf(Object.Type).Slots))
-    for (const Offsets &Pointer : S.Pointers)
+  for (auto [Index, S] : enumerate(Types.flatTypeOf(Object.Type).PointerFields))
+    for (const StridedInterval &Pointer : S.Pointers)
       if (At.mayOverlap(Size, Pointer, PointerSize))
         Found.push_back(
-            {Pointer, TargetSet(follow(Object, static_cast<int64_t>(Index), S,
-                                       bytesAt({&Object, At}, Size)))});
+            {Pointer, PointsToSet(follow(Object, static_cast<int64_t>(Index), S,
+                                         bytesAt({&Object, At}, Size)))});
   return Found;
 }
 
 /// The kernel loads a pointer from where the type has none, as from the
 /// storage of a type-erasing class.
-MemoryObject *AbstractMemory::followUntyped(const Target &T) {
+MemoryObject *AbstractMemory::followUntyped(const PointsTo &T) {
   MemoryObject &Object = *T.Object;
   if (Object.Kind == MemoryObject::Code)
     return &Object;
@@ -231,7 +233,7 @@ MemoryObject *AbstractMemory::followUntyped(const Target &T) {
       (Object.isArray() && T.At.Anchor + PointerSize > Size))
     return unknown();
 
-  Slot Untyped;
+  PointerField Untyped;
   Untyped.Link.Path = ".(byte " + std::to_string(T.At.Anchor) + ")";
   Untyped.Link.Type = Types.untypedPointer();
   Untyped.Link.Offset = T.At.Anchor;
@@ -252,103 +254,105 @@ MemoryObject *AbstractMemory::followUntyped(const Target &T) {
   return To;
 }
 
-TargetSet AbstractMemory::load(const TargetSet &From, int64_t Size,
-                               Loading What, Access By) {
-  TargetSet Result;
-  for (const Target &T : From) {
+PointsToSet AbstractMemory::load(const PointsToSet &From, int64_t Size,
+                                 LoadKind What, Access By) {
+  PointsToSet Result;
+  for (const PointsTo &T : From) {
     MemoryObject &Object = *T.Object;
-    touch(T, Size, By);
-    if (What == Loading::Other)
+    recordAccess(T, Size, By);
+    if (What == LoadKind::Other)
       continue;
-    if (What == Loading::Pointer && Object.Escaped && !Object.isHostData())
-      Result.add(TargetSet(unknown()));
+    if (What == LoadKind::Pointer && Object.Escaped && !Object.isHostData())
+      Result.add(PointsToSet(unknown()));
     if (Object.Kind == MemoryObject::Unknown)
       continue;
 
     Object.Readers.insert(By.User);
-    TargetSet Found;
+    PointsToSet Found;
     for (const MemoryObject::Cell &C : Object.Cells) {
       bool Certain = Size == 1 || (T.At.isExact() && C.At.isExact());
       if (T.At.mayOverlap(Size, C.At, PointerSize) &&
           (Size >= PointerSize || Certain))
-        Found.add(C.Holds);
+        Found.add(C.Pointees);
     }
     if (Size < PointerSize) {
       // A pointer is taken apart, and may be put together anywhere.
       erase_if(Found,
-               [](const Target &Part) { return !Part.Object->isHostData(); });
-      escape(Found, /*Lost=*/false, By);
+               [](const PointsTo &Part) { return !Part.Object->isHostData(); });
+      escape(Found, /*MayBeCaptured=*/false, By);
       continue;
     }
     Result.add(Found);
 
-    if (What == Loading::Integer && !T.At.isExact())
+    if (What == LoadKind::Integer && !T.At.isExact())
       continue;
     SmallVector<MemoryObject::Cell> Declared = declaredPointers(T, Size);
     for (const MemoryObject::Cell &C : Declared)
-      Result.add(C.Holds);
-    if (What == Loading::Pointer && Declared.empty() &&
+      Result.add(C.Pointees);
+    if (What == LoadKind::Pointer && Declared.empty() &&
         Object.Kind >= MemoryObject::Argument)
-      Result.add(TargetSet(followUntyped(T)));
+      Result.add(PointsToSet(followUntyped(T)));
   }
   return Result;
 }
 
-bool AbstractMemory::addCell(MemoryObject &Object, const Offsets &At,
-                             const TargetSet &Value) {
+bool AbstractMemory::addCell(MemoryObject &Object, const StridedInterval &At,
+                             const PointsToSet &Value) {
   auto *Cell = find_if(Object.Cells, [&](auto &C) { return C.At == At; });
   bool Grew = false;
   if (Cell == Object.Cells.end() && Object.Cells.size() >= CellLimit) {
     Cell = &Object.Cells.back();
-    Grew = !(Cell->At == Offsets::multiplesOf(1));
-    Cell->At = Offsets::multiplesOf(1);
+    Grew = !(Cell->At == StridedInterval::multiplesOf(1));
+    Cell->At = StridedInterval::multiplesOf(1);
   } else if (Cell == Object.Cells.end()) {
     Cell = &Object.Cells.emplace_back();
     Cell->At = At;
   }
-  return Cell->Holds.add(Value) || Grew;
+  return Cell->Pointees.add(Value) || Grew;
 }
 
-void AbstractMemory::seed(MemoryObject &Object, int64_t Offset,
-                          const TargetSet &Value) {
+void AbstractMemory::initialize(MemoryObject &Object, int64_t Offset,
+                                const PointsToSet &Value) {
   if (!Value.empty())
-    addCell(Object, Offsets::exactly(Offset), Value);
+    addCell(Object, StridedInterval::exactly(Offset), Value);
 }
 
-void AbstractMemory::put(MemoryObject &Object, const Offsets &At,
-                         const TargetSet &Value, Access By) {
+void AbstractMemory::storePointers(MemoryObject &Object,
+                                   const StridedInterval &At,
+                                   const PointsToSet &Value, Access By) {
   if (Value.empty())
     return;
   if (Object.Kind != MemoryObject::Unknown && addCell(Object, At, Value))
-    for (MemoryUser *Reader : Object.Readers)
+    for (Dependent *Reader : Object.Readers)
       Reader->invalidate();
   if (Object.Escaped || Object.isHostData())
-    escape(Value, /*Lost=*/Object.Kind != MemoryObject::Local, By);
+    escape(Value, /*MayBeCaptured=*/Object.Kind != MemoryObject::Local, By);
 }
 
-void AbstractMemory::store(const TargetSet &To, int64_t Size,
-                           const TargetSet &Value, Access By) {
-  for (const Target &T : To) {
-    noteWrite(T, Size, By);
-    put(*T.Object,
-        T.At +
-            Offsets::steps(PointerSize, Value.empty() ? 0 : Size / PointerSize),
+void AbstractMemory::store(const PointsToSet &To, int64_t Size,
+                           const PointsToSet &Value, Access By) {
+  for (const PointsTo &T : To) {
+    recordWrite(T, Size, By);
+    storePointers(
+        *T.Object,
+        T.At + StridedInterval::steps(PointerSize,
+                                      Value.empty() ? 0 : Size / PointerSize),
         Value, By);
   }
 }
 
-void AbstractMemory::copy(const TargetSet &To, const TargetSet &From,
+void AbstractMemory::copy(const PointsToSet &To, const PointsToSet &From,
                           int64_t Size, Access By) {
   // The pointers that are copied, by their offset in the copied bytes.
   SmallVector<MemoryObject::Cell> Moved;
-  const Offsets Everywhere = Offsets{0, 1, 0, Size - 1};
-  for (const Target &T : From) {
+  const StridedInterval Everywhere = StridedInterval{0, 1, 0, Size - 1};
+  for (const PointsTo &T : From) {
     MemoryObject &Object = *T.Object;
-    touch(T, Size, By);
+    recordAccess(T, Size, By);
     if (Size < PointerSize)
       continue;
     if (Object.Escaped && !Object.isHostData())
-      Moved.push_back({Everywhere, TargetSet(unknown())});
+      Moved.push_back({Everywhere, PointsToSet(unknown())});
     if (Object.Kind == MemoryObject::Unknown)
       continue;
 
@@ -358,59 +362,63 @@ void AbstractMemory::copy(const TargetSet &To, const TargetSet &From,
       if (T.At.mayOverlap(Size, C.At, PointerSize))
         Found.push_back(C);
     for (MemoryObject::Cell &C : Found) {
-      Offsets At = C.At + -T.At;
+      StridedInterval At = C.At + -T.At;
       if (Object.isArray() && Size > int64_t(Object.Use.Size))
-        At = At + Offsets::multiplesOf(static_cast<int64_t>(Object.Use.Size));
+        At = At + StridedInterval::multiplesOf(
+                      static_cast<int64_t>(Object.Use.Size));
       At.Lo = std::max<int64_t>(At.Lo, 0);
-      if (Size < Offsets::Far)
+      if (Size < StridedInterval::Unbounded)
         At.Hi = std::min(At.Hi, Size - PointerSize);
       if (At.Stride > At.Hi - At.Lo && At.Stride) {
         // Only one offset of the many is left.
         int64_t Ahead = (At.Anchor - At.Lo) % At.Stride;
-        At = Offsets::exactly(At.Lo + (Ahead + At.Stride) % At.Stride);
+        At = StridedInterval::exactly(At.Lo + (Ahead + At.Stride) % At.Stride);
       }
-      Moved.push_back({At, std::move(C.Holds)});
+      Moved.push_back({At, std::move(C.Pointees)});
     }
   }
-  for (const Target &T : To) {
-    noteWrite(T, Size, By);
+  for (const PointsTo &T : To) {
+    recordWrite(T, Size, By);
     for (const MemoryObject::Cell &C : Moved)
-      put(*T.Object, (T + C.At).At, C.Holds, By);
+      storePointers(*T.Object, (T + C.At).At, C.Pointees, By);
   }
 }
 
-void AbstractMemory::escape(const TargetSet &Pointers, bool Lost, Access By) {
-  TargetSet Pending = Pointers;
+void AbstractMemory::escape(const PointsToSet &Pointers, bool MayBeCaptured,
+                            Access By) {
+  PointsToSet Pending = Pointers;
   while (!Pending.empty()) {
-    Target T = Pending.pop_back_val();
+    PointsTo T = Pending.pop_back_val();
     MemoryObject &Object = *T.Object;
-    if (Lost && Object.isHostData() && Object.LostAt.empty())
-      Object.LostAt = By.trail();
+    if (MayBeCaptured && Object.isHostData() && Object.CapturedAt.empty())
+      Object.CapturedAt = By.callChain();
     if (std::exchange(Object.Escaped, true))
       continue;
 
-    for (MemoryUser *Reader : Object.Readers)
+    for (Dependent *Reader : Object.Readers)
       Reader->invalidate();
     for (const MemoryObject::Cell &C : Object.Cells)
-      Pending.append(C.Holds);
+      Pending.append(C.Pointees);
     if (Object.Kind < MemoryObject::Argument)
       continue;
-    Target Whole = {&Object, {}};
+    PointsTo Whole = {&Object, {}};
     auto Size = static_cast<int64_t>(Object.Use.Size);
-    touch(Whole, Size, By);
-    Object.NeedsGlobal = Object.Indexed = Object.Use.AddressSignificant = true;
+    recordAccess(Whole, Size, By);
+    Object.NeedsGlobalMemory = Object.Indexed = Object.Use.AddressSignificant =
+        true;
     // What a raw pointer leads to is nearly always the device's own business.
     if (Object.Kind >= MemoryObject::Pointee)
       continue;
     for (const MemoryObject::Cell &C : declaredPointers(Whole, Size))
-      if (C.Holds.front().Object->Kind != MemoryObject::Code)
-        Pending.append(C.Holds);
+      if (C.Pointees.front().Object->Kind != MemoryObject::Code)
+        Pending.append(C.Pointees);
   }
 }
 
-void AbstractMemory::compare(const TargetSet &Left, const TargetSet &Right) {
-  for (const Target &L : Left)
-    for (const Target &R : Right)
+void AbstractMemory::compare(const PointsToSet &Left,
+                             const PointsToSet &Right) {
+  for (const PointsTo &L : Left)
+    for (const PointsTo &R : Right)
       if (L.Object != R.Object && L.Object->isHostData() &&
           R.Object->isHostData())
         L.Object->Use.AddressSignificant = R.Object->Use.AddressSignificant =

@@ -24,33 +24,33 @@ namespace ferry {
 struct MemoryObject;
 
 /// Where a pointer may point, within one object.
-struct Target {
+struct PointsTo {
   /// In an array of unknown length: which element, compared with the one that
   /// the host's pointer names. At then counts from the start of an element.
   enum Position : uint8_t { Before = 1, Same = 2, After = 4, Anywhere = 7 };
 
   MemoryObject *Object = nullptr;
-  Offsets At;
+  StridedInterval At;
   uint8_t Element = Same;
-  uint8_t TimesGrown = 0;
+  uint8_t JoinCount = 0;
 
-  Target operator+(const Offsets &Step) const;
+  PointsTo operator+(const StridedInterval &Step) const;
 };
 
-class TargetSet : public llvm::SmallVector<Target, 1> {
+class PointsToSet : public llvm::SmallVector<PointsTo, 1> {
 public:
-  TargetSet() = default;
-  explicit TargetSet(MemoryObject *Object) { push_back({Object, {}}); }
+  PointsToSet() = default;
+  explicit PointsToSet(MemoryObject *Object) { push_back({Object, {}}); }
 
   /// Both say whether the set grew.
-  bool add(const Target &T);
-  bool add(const TargetSet &Others);
-  TargetSet operator+(const Offsets &Step) const;
+  bool add(const PointsTo &T);
+  bool add(const PointsToSet &Others);
+  PointsToSet operator+(const StridedInterval &Step) const;
 };
 
 /// An invocation of a function, as far as memory needs to know it.
-struct MemoryUser {
-  virtual ~MemoryUser() = default;
+struct Dependent {
+  virtual ~Dependent() = default;
   /// An object that this has read holds more than it did.
   virtual void invalidate() = 0;
   virtual CallChain chainTo(const llvm::Instruction &I) const = 0;
@@ -58,10 +58,10 @@ struct MemoryUser {
 
 /// An instruction in one invocation.
 struct Access {
-  MemoryUser *User;
+  Dependent *User;
   const llvm::Instruction *Instruction;
 
-  CallChain trail() const { return User->chainTo(*Instruction); }
+  CallChain callChain() const { return User->chainTo(*Instruction); }
 };
 
 struct MemoryObject {
@@ -79,15 +79,15 @@ struct MemoryObject {
     Code      ///< Of a function pointer, or a virtual table.
   };
   struct Cell {
-    Offsets At;
-    TargetSet Holds;
+    StridedInterval At;
+    PointsToSet Pointees;
   };
   struct Edge {
-    Slot Through;
+    PointerField Through;
     MemoryObject *To = nullptr;
   };
   struct Write {
-    Offsets At;
+    StridedInterval At;
     int64_t Size = 0;
     CallChain Chain;
   };
@@ -95,21 +95,21 @@ struct MemoryObject {
   Origin Kind = Unknown;
   const llvm::Value *Source = nullptr; ///< The global or the argument.
   llvm::SmallVector<Cell, 0> Cells;
-  llvm::SmallSetVector<MemoryUser *, 2> Readers;
+  llvm::SmallSetVector<Dependent *, 2> Readers;
   bool Escaped = false;
 
   // For an argument and for host data.
   uint32_t Type = format::None;
   MemoryObject *Parent = nullptr;
-  int64_t SlotInParent = 0;
+  int64_t EdgeInParent = 0;
   /// By the slot's index, or for a pointer in untyped storage by -1 - offset.
   std::map<int64_t, Edge> Edges;
   format::Node Use; ///< Without links.
   llvm::MapVector<const llvm::Instruction *, Write> Writes;
-  CallChain FirstAccess, LostAt;
-  bool Complete = false;    ///< Nothing outside it can be reached through it.
-  bool Indexed = false;     ///< Accessed at an offset that varies.
-  bool NeedsGlobal = false; ///< Would not work in a kernel parameter.
+  CallChain FirstAccess, CapturedAt;
+  bool Complete = false; ///< Nothing outside it can be reached through it.
+  bool Indexed = false;  ///< Accessed at an offset that varies.
+  bool NeedsGlobalMemory = false; ///< Would not work in a kernel parameter.
 
   bool isHostData() const { return Kind >= Variable; }
   bool isArray() const { return Kind == Contents || Kind == Pointee; }
@@ -117,7 +117,7 @@ struct MemoryObject {
 
 class AbstractMemory {
 public:
-  explicit AbstractMemory(TypeSlots &Types);
+  explicit AbstractMemory(TypeLayouts &Types);
 
   MemoryObject *unknown() { return &Objects.front(); }
   MemoryObject *create(MemoryObject::Origin Kind,
@@ -125,39 +125,42 @@ public:
                        uint32_t Type = format::None);
   std::deque<MemoryObject> &objects() { return Objects; }
 
-  enum class Loading { Pointer, Integer, Other };
-  TargetSet load(const TargetSet &From, int64_t Size, Loading What, Access By);
-  void store(const TargetSet &To, int64_t Size, const TargetSet &Value,
+  enum class LoadKind { Pointer, Integer, Other };
+  PointsToSet load(const PointsToSet &From, int64_t Size, LoadKind What,
+                   Access By);
+  void store(const PointsToSet &To, int64_t Size, const PointsToSet &Value,
              Access By);
-  /// A \p Size of Offsets::Far is one that is not known.
-  void copy(const TargetSet &To, const TargetSet &From, int64_t Size,
+  /// A \p Size of StridedInterval::Unbounded is one that is not known.
+  void copy(const PointsToSet &To, const PointsToSet &From, int64_t Size,
             Access By);
   /// Gives a device variable its initial value.
-  void seed(MemoryObject &Object, int64_t Offset, const TargetSet &Value);
+  void initialize(MemoryObject &Object, int64_t Offset,
+                  const PointsToSet &Value);
 
-  /// Code that the analysis cannot see may read all of \p Pointers. If \p Lost
-  /// it may also do worse, which deserves a warning.
-  void escape(const TargetSet &Pointers, bool Lost, Access By);
-  void compare(const TargetSet &Left, const TargetSet &Right);
+  /// Code that the analysis cannot see may read all of \p Pointers. If \p
+  /// MayBeCaptured it may also do worse, which deserves a warning.
+  void escape(const PointsToSet &Pointers, bool MayBeCaptured, Access By);
+  void compare(const PointsToSet &Left, const PointsToSet &Right);
 
 private:
-  format::Interval bytesAt(const Target &T, int64_t Size) const;
-  format::Interval touch(const Target &T, int64_t Size, Access By);
-  void noteWrite(const Target &T, int64_t Size, Access By);
-  void put(MemoryObject &Object, const Offsets &At, const TargetSet &Value,
-           Access By);
-  bool addCell(MemoryObject &Object, const Offsets &At, const TargetSet &Value);
+  format::Interval bytesAt(const PointsTo &T, int64_t Size) const;
+  format::Interval recordAccess(const PointsTo &T, int64_t Size, Access By);
+  void recordWrite(const PointsTo &T, int64_t Size, Access By);
+  void storePointers(MemoryObject &Object, const StridedInterval &At,
+                     const PointsToSet &Value, Access By);
+  bool addCell(MemoryObject &Object, const StridedInterval &At,
+               const PointsToSet &Value);
   /// The pointers that the type of T's object has in these bytes.
-  llvm::SmallVector<MemoryObject::Cell> declaredPointers(const Target &T,
+  llvm::SmallVector<MemoryObject::Cell> declaredPointers(const PointsTo &T,
                                                          int64_t Size);
-  MemoryObject *followUntyped(const Target &T);
-  MemoryObject *follow(MemoryObject &From, int64_t Key, const Slot &Through,
-                       format::Interval Loaded);
+  MemoryObject *followUntyped(const PointsTo &T);
+  MemoryObject *follow(MemoryObject &From, int64_t Key,
+                       const PointerField &Through, format::Interval Loaded);
 
-  TypeSlots &Types;
+  TypeLayouts &Types;
   std::deque<MemoryObject> Objects;
   /// The first object made for each slot of each type.
-  std::map<std::pair<uint32_t, int64_t>, MemoryObject *> FirstOfSlot;
+  std::map<std::pair<uint32_t, int64_t>, MemoryObject *> FirstOfField;
   unsigned HostObjects = 0;
 };
 

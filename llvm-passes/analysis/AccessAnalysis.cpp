@@ -30,7 +30,7 @@ using namespace llvm;
 namespace {
 
 /// Past this many invocations, all further calls of a function share one.
-constexpr size_t InvocationLimit = 50000;
+constexpr size_t ContextLimit = 50000;
 /// Calls nested deeper wait in the queue instead of on our own stack.
 constexpr unsigned NestingLimit = 100;
 
@@ -38,20 +38,21 @@ constexpr unsigned NestingLimit = 100;
 
 namespace ferry {
 
-class Invocation;
+class CallContext;
 
 /// The state of the analysis of one kernel.
-class KernelWalk {
+class Solver {
 public:
-  KernelWalk(AccessAnalysis &Analysis, KernelReach &Reach,
-             const DataLayout &Layout)
-      : Analysis(Analysis), Reach(Reach), Memory(Reach.Memory), Layout(Layout),
-        Constants(Memory, Reach.Globals, Analysis.HostVariables, Layout) {}
+  Solver(AccessAnalysis &Analysis, KernelAccessInfo &Accesses,
+         const DataLayout &Layout)
+      : Analysis(Analysis), Accesses(Accesses), Memory(Accesses.Memory),
+        Layout(Layout),
+        Constants(Memory, Accesses.Globals, Analysis.HostVariables, Layout) {}
 
   void run(const KernelNote &Kernel);
 
-  Invocation &start(const Function &F, Invocation *Caller,
-                    const Instruction *Call);
+  CallContext &createContext(const Function &F, CallContext *Caller,
+                             const Instruction *Call);
   const ClosureNote *closureOf(const Function &F) const {
     return Analysis.Closures.lookup(&F);
   }
@@ -60,29 +61,29 @@ public:
   }
 
   AccessAnalysis &Analysis;
-  KernelReach &Reach;
+  KernelAccessInfo &Accesses;
   AbstractMemory &Memory;
   const DataLayout &Layout;
-  ConstantTargets Constants;
-  std::vector<std::unique_ptr<Invocation>> Invocations;
+  ConstantPointsTo Constants;
+  std::vector<std::unique_ptr<CallContext>> Contexts;
   /// For the calls of each function that need no invocation of their own.
-  DenseMap<const Function *, Invocation *> Common;
-  SmallVector<Invocation *> Queue;
+  DenseMap<const Function *, CallContext *> SharedContexts;
+  SmallVector<CallContext *> Worklist;
   unsigned Nesting = 0;
 };
 
 /// A function, as reached through one chain of calls.
-class Invocation final : public MemoryUser, public InstVisitor<Invocation> {
+class CallContext final : public Dependent, public InstVisitor<CallContext> {
 public:
-  Invocation(KernelWalk &Walk, const Function &F, const Function &Copy,
-             ArrayRef<const Instruction *> Instructions, Invocation *Caller,
-             const Instruction *Call)
-      : Walk(Walk), Memory(Walk.Memory), F(F), Copy(Copy),
+  CallContext(Solver &Owner, const Function &F, const Function &Copy,
+              ArrayRef<const Instruction *> Instructions, CallContext *Caller,
+              const Instruction *Call)
+      : Owner(Owner), Memory(Owner.Memory), F(F), Copy(Copy),
         Instructions(Instructions), Caller(Caller), Call(Call) {}
 
   void invalidate() override {
     if (!std::exchange(Stale, true))
-      Walk.Queue.push_back(this);
+      Owner.Worklist.push_back(this);
   }
 
   CallChain chainTo(const Instruction &I) const override {
@@ -92,25 +93,25 @@ public:
   }
 
   void run() {
-    if (Running || Walk.Nesting > NestingLimit)
+    if (Running || Owner.Nesting > NestingLimit)
       return;
     Running = true;
-    ++Walk.Nesting;
+    ++Owner.Nesting;
     while (std::exchange(Stale, false))
       for (const Instruction *I : Instructions)
         visit(const_cast<Instruction &>(*I));
-    --Walk.Nesting;
+    --Owner.Nesting;
     Running = false;
   }
 
-  void setArgument(unsigned Index, const TargetSet &Value) {
+  void setArgument(unsigned Index, const PointsToSet &Value) {
     if (!Value.empty() && Values[Copy.getArg(Index)].add(Value))
       invalidate();
   }
 
   /// A pointer that was loaded from where none was seen to be stored can point
   /// anywhere.
-  void admitUnknownPointers() {
+  void assumeUnknownPointers() {
     for (const Instruction *I : Instructions)
       if (isa<LoadInst, ExtractValueInst>(I) && I->getType()->isPointerTy() &&
           valueOf(I).empty() && Values[I].add(unknown()))
@@ -121,13 +122,13 @@ public:
 
   void visitGetElementPtrInst(GetElementPtrInst &I) {
     define(I, valueOf(I.getPointerOperand()) +
-                  stepOf(cast<GEPOperator>(I), Walk.Layout));
+                  stepOf(cast<GEPOperator>(I), Owner.Layout));
   }
 
   void visitLoadInst(LoadInst &I) {
-    TargetSet From = valueOf(I.getPointerOperand());
+    PointsToSet From = valueOf(I.getPointerOperand());
     if (!I.isSimple())
-      needGlobal(From);
+      requireGlobalMemory(From);
     load(I, From);
   }
 
@@ -148,22 +149,22 @@ public:
   void visitExtractValueInst(ExtractValueInst &I) {
     Value *Whole = I.getAggregateOperand();
     load(I,
-         valueOf(Whole) + Offsets::exactly(offsetInAggregate(
-                              Whole->getType(), I.getIndices(), Walk.Layout)));
+         valueOf(Whole) + StridedInterval::exactly(offsetInAggregate(
+                              Whole->getType(), I.getIndices(), Owner.Layout)));
   }
 
   void visitInsertValueInst(InsertValueInst &I) {
-    TargetSet Whole = temporary(I);
+    PointsToSet Whole = temporary(I);
     store(Whole, *I.getAggregateOperand(), I);
-    store(Whole + Offsets::exactly(offsetInAggregate(
-                      I.getType(), I.getIndices(), Walk.Layout)),
+    store(Whole + StridedInterval::exactly(offsetInAggregate(
+                      I.getType(), I.getIndices(), Owner.Layout)),
           *I.getInsertedValueOperand(), I);
     define(I, Whole);
   }
 
   void visitAddrSpaceCastInst(AddrSpaceCastInst &I) {
     if (I.getDestAddressSpace() != NVPTXAS::ADDRESS_SPACE_GENERIC)
-      needGlobal(valueOf(I.getOperand(0)));
+      requireGlobalMemory(valueOf(I.getOperand(0)));
     visitInstruction(I);
   }
 
@@ -182,7 +183,8 @@ public:
   }
 
   void visitBinaryOperator(BinaryOperator &I) {
-    TargetSet Left = valueOf(I.getOperand(0)), Right = valueOf(I.getOperand(1));
+    PointsToSet Left = valueOf(I.getOperand(0)),
+                Right = valueOf(I.getOperand(1));
     if (Left.empty() && Right.empty())
       return;
     auto *Number = dyn_cast<ConstantInt>(I.getOperand(1));
@@ -203,18 +205,18 @@ public:
       break;
     default:
       Left.add(Right);
-      return Memory.escape(Left, /*Lost=*/false, at(I));
+      return Memory.escape(Left, /*MayBeCaptured=*/false, at(I));
     }
     Left.add(Right);
-    define(I, Left + Offsets::multiplesOf(1));
+    define(I, Left + StridedInterval::multiplesOf(1));
   }
 
   void visitReturnInst(ReturnInst &I) {
     if (I.getReturnValue() && !Caller)
-      Memory.escape(valueOf(I.getReturnValue()), /*Lost=*/true, at(I));
+      Memory.escape(valueOf(I.getReturnValue()), /*MayBeCaptured=*/true, at(I));
     if (I.getReturnValue() && Returned.add(valueOf(I.getReturnValue())))
-      for (Invocation *Waiting : Callers)
-        if (Waiting != Calling)
+      for (CallContext *Waiting : Callers)
+        if (Waiting != ActiveCaller)
           Waiting->invalidate();
   }
 
@@ -231,16 +233,16 @@ public:
     if (I.isAssumeLikeIntrinsic() && !I.getType()->isPointerTy())
       return;
     for (const Use &Operand : I.args()) {
-      TargetSet Argument = valueOf(Operand);
+      PointsToSet Argument = valueOf(Operand);
       if (I.getIntrinsicID() == Intrinsic::threadlocal_address ||
           I.doesNotAccessMemory() || !Operand->getType()->isPointerTy()) {
-        needGlobal(Argument);
+        requireGlobalMemory(Argument);
         if (sizeOf(I.getType()) >= 8)
-          define(I, Argument + Offsets::multiplesOf(1));
+          define(I, Argument + StridedInterval::multiplesOf(1));
       } else {
         bool Reads = I.onlyReadsMemory() ||
                      I.onlyReadsMemory(I.getArgOperandNo(&Operand));
-        useOpaquely(Argument, /*Writes=*/!Reads, /*Lost=*/false, I);
+        useOpaquely(Argument, /*Writes=*/!Reads, /*MayBeCaptured=*/false, I);
         defineUnknown(I);
       }
     }
@@ -249,19 +251,19 @@ public:
   void visitCallBase(CallBase &I) {
     if (const auto *Asm = dyn_cast<InlineAsm>(I.getCalledOperand()))
       return callAssembly(I, Asm->getAsmString());
-    TargetSet Callees = valueOf(I.getCalledOperand());
-    bool Anything = false;
-    for (const Target &T : Callees) {
+    PointsToSet Callees = valueOf(I.getCalledOperand());
+    bool HasUnknownCallee = false;
+    for (const PointsTo &T : Callees) {
       if (T.Object->Kind == MemoryObject::Function)
         call(I, *cast<Function>(T.Object->Source));
       else
-        Anything = true;
+        HasUnknownCallee = true;
     }
-    if (!Anything)
+    if (!HasUnknownCallee)
       return;
-    Memory.load(Callees, 1, AbstractMemory::Loading::Other, at(I));
+    Memory.load(Callees, 1, AbstractMemory::LoadKind::Other, at(I));
     defineUnknown(I);
-    for (const Function *Candidate : Walk.addressTaken())
+    for (const Function *Candidate : Owner.addressTaken())
       if (Candidate->getFunctionType() == I.getFunctionType())
         call(I, *Candidate);
   }
@@ -276,25 +278,25 @@ public:
 
 private:
   Access at(const Instruction &I) { return {this, &I}; }
-  TargetSet unknown() { return TargetSet(Memory.unknown()); }
+  PointsToSet unknown() { return PointsToSet(Memory.unknown()); }
 
   int64_t sizeOf(Type *T) const {
-    return T->isSized() ? int64_t(Walk.Layout.getTypeStoreSize(T)) : 0;
+    return T->isSized() ? int64_t(Owner.Layout.getTypeStoreSize(T)) : 0;
   }
 
   static int64_t lengthOf(const MemIntrinsic &I) {
     const auto *Length = dyn_cast<ConstantInt>(I.getLength());
-    return Length ? int64_t(Length->getLimitedValue(Offsets::Far))
-                  : Offsets::Far;
+    return Length ? int64_t(Length->getLimitedValue(StridedInterval::Unbounded))
+                  : StridedInterval::Unbounded;
   }
 
-  TargetSet valueOf(const Value *V) {
+  PointsToSet valueOf(const Value *V) {
     if (const auto *C = dyn_cast<Constant>(V))
-      return Walk.Constants.evaluate(*C);
+      return Owner.Constants.evaluate(*C);
     return Values.lookup(V);
   }
 
-  void define(const Instruction &I, const TargetSet &Value) {
+  void define(const Instruction &I, const PointsToSet &Value) {
     if (Value.empty() || !Values[&I].add(Value))
       return;
     // Every other user comes later in this same pass over the function.
@@ -307,20 +309,20 @@ private:
       define(I, unknown());
   }
 
-  TargetSet temporary(const Value &For) {
+  PointsToSet temporary(const Value &For) {
     MemoryObject *&Object = Temporaries[&For];
     if (!Object)
       Object = Memory.create(MemoryObject::Local);
-    return TargetSet(Object);
+    return PointsToSet(Object);
   }
 
-  static void needGlobal(const TargetSet &Pointers) {
-    for (const Target &T : Pointers)
-      T.Object->NeedsGlobal = true;
+  static void requireGlobalMemory(const PointsToSet &Pointers) {
+    for (const PointsTo &T : Pointers)
+      T.Object->NeedsGlobalMemory = true;
   }
 
-  void load(const Instruction &I, const TargetSet &From) {
-    using Loading = AbstractMemory::Loading;
+  void load(const Instruction &I, const PointsToSet &From) {
+    using LoadKind = AbstractMemory::LoadKind;
     Type *T = I.getType();
     if (T->isAggregateType()) {
       const auto *Exchange = dyn_cast<AtomicCmpXchgInst>(&I);
@@ -329,13 +331,13 @@ private:
       return define(I, temporary(I));
     }
     define(I, Memory.load(From, sizeOf(T),
-                          T->isPtrOrPtrVectorTy()   ? Loading::Pointer
-                          : T->isIntOrIntVectorTy() ? Loading::Integer
-                                                    : Loading::Other,
+                          T->isPtrOrPtrVectorTy()   ? LoadKind::Pointer
+                          : T->isIntOrIntVectorTy() ? LoadKind::Integer
+                                                    : LoadKind::Other,
                           at(I)));
   }
 
-  void store(const TargetSet &To, const Value &Stored, const Instruction &I) {
+  void store(const PointsToSet &To, const Value &Stored, const Instruction &I) {
     int64_t Size = sizeOf(Stored.getType());
     if (Stored.getType()->isAggregateType())
       Memory.copy(To, valueOf(&Stored), Size, at(I));
@@ -344,9 +346,9 @@ private:
   }
 
   /// \p I accesses an unknown amount of memory at \p Pointers.
-  void useOpaquely(const TargetSet &Pointers, bool Writes, bool Lost,
+  void useOpaquely(const PointsToSet &Pointers, bool Writes, bool MayBeCaptured,
                    const Instruction &I) {
-    Memory.escape(Pointers, Lost, at(I));
+    Memory.escape(Pointers, MayBeCaptured, at(I));
     if (Writes)
       Memory.store(Pointers, 1, {}, at(I));
   }
@@ -364,23 +366,23 @@ private:
   }
 
   void call(const CallBase &I, const Function &Callee) {
-    Walk.Reach.Functions.insert(&Callee);
+    Owner.Accesses.Functions.insert(&Callee);
     unsigned Formals = Callee.isDeclaration() ? 0 : Callee.arg_size();
-    bool Harmless = is_contained({"vprintf", "__assertfail", "__nvvm_reflect"},
-                                 Callee.getName());
-    SmallVector<TargetSet> Actuals;
+    bool OnlyReads = is_contained({"vprintf", "__assertfail", "__nvvm_reflect"},
+                                  Callee.getName());
+    SmallVector<PointsToSet> Actuals;
     for (const Use &Operand : I.args()) {
       if (Actuals.size() < Formals)
         Actuals.push_back(valueOf(Operand));
       else
-        useOpaquely(valueOf(Operand), /*Writes=*/false, !Harmless, I);
+        useOpaquely(valueOf(Operand), /*Writes=*/false, !OnlyReads, I);
     }
     if (Callee.isDeclaration())
       return defineUnknown(I);
 
-    if (const ClosureNote *Closure = Walk.closureOf(Callee))
-      noteStrayClosure(*Closure, Actuals, I);
-    Invocation &Inner = invocationFor(I, Callee);
+    if (const ClosureNote *Closure = Owner.closureOf(Callee))
+      checkClosureAddress(*Closure, Actuals, I);
+    CallContext &Inner = contextFor(I, Callee);
     Inner.Callers.insert(this);
     for (auto [Index, Actual] : enumerate(Actuals)) {
       const Argument &Formal = *Inner.Copy.getArg(Index);
@@ -391,116 +393,116 @@ private:
       Inner.setArgument(Index, Actual);
     }
     // This takes the result at once, and so needs no word that it changed.
-    Invocation *Before = Inner.Calling;
+    CallContext *Before = Inner.ActiveCaller;
     if (!Inner.Running && Inner.Caller == this && Inner.Call == &I &&
-        Walk.Common.lookup(&Callee) != &Inner)
-      Inner.Calling = this;
+        Owner.SharedContexts.lookup(&Callee) != &Inner)
+      Inner.ActiveCaller = this;
     Inner.run();
-    Inner.Calling = Before;
-    define(I, TargetSet(Inner.Returned));
+    Inner.ActiveCaller = Before;
+    define(I, PointsToSet(Inner.Returned));
   }
 
-  void noteStrayClosure(const ClosureNote &Closure, ArrayRef<TargetSet> Actuals,
-                        const CallBase &I) {
+  void checkClosureAddress(const ClosureNote &Closure,
+                           ArrayRef<PointsToSet> Actuals, const CallBase &I) {
     unsigned This = Closure.Body->hasStructRetAttr();
     if (This < Actuals.size() &&
         any_of(
             Actuals[This],
-            [](const Target &T) {
+            [](const PointsTo &T) {
               return T.Object->Kind == MemoryObject::Unknown ||
                      T.Object->Kind == MemoryObject::Device;
             }))
-      Walk.Reach.StrayClosures.try_emplace(&Closure, chainTo(I));
+      Owner.Accesses.ClosuresInDeviceMemory.try_emplace(&Closure, chainTo(I));
   }
 
-  Invocation &invocationFor(const CallBase &I, const Function &Callee) {
-    if (Invocation *Known = Callees.lookup({&I, &Callee}))
+  CallContext &contextFor(const CallBase &I, const Function &Callee) {
+    if (CallContext *Known = Callees.lookup({&I, &Callee}))
       return *Known;
-    Invocation *Found = nullptr;
-    for (Invocation *Up = this; Up && !Found; Up = Up->Caller)
+    CallContext *Found = nullptr;
+    for (CallContext *Up = this; Up && !Found; Up = Up->Caller)
       if (&Up->F == &Callee)
         Found = Up;
     bool TakesPointers = any_of(I.args(), [](const Value *V) {
       return V->getType()->isPointerTy() || V->getType()->isAggregateType();
     });
-    if (!Found && TakesPointers && Walk.Invocations.size() < InvocationLimit)
-      Found = &Walk.start(Callee, this, &I);
+    if (!Found && TakesPointers && Owner.Contexts.size() < ContextLimit)
+      Found = &Owner.createContext(Callee, this, &I);
     if (!Found) {
-      Invocation *&Common = Walk.Common[&Callee];
-      if (!Common)
-        Common = &Walk.start(Callee, this, &I);
-      Found = Common;
+      CallContext *&SharedContext = Owner.SharedContexts[&Callee];
+      if (!SharedContext)
+        SharedContext = &Owner.createContext(Callee, this, &I);
+      Found = SharedContext;
     }
     Callees[{&I, &Callee}] = Found;
     return *Found;
   }
 
-  KernelWalk &Walk;
+  Solver &Owner;
   AbstractMemory &Memory;
   const Function &F, &Copy;
   ArrayRef<const Instruction *> Instructions;
-  Invocation *Caller;
+  CallContext *Caller;
   const Instruction *Call;
 
-  DenseMap<const Value *, TargetSet> Values;
+  DenseMap<const Value *, PointsToSet> Values;
   DenseMap<const Value *, MemoryObject *> Temporaries;
-  DenseMap<std::pair<const Instruction *, const Function *>, Invocation *>
+  DenseMap<std::pair<const Instruction *, const Function *>, CallContext *>
       Callees;
-  SmallSetVector<Invocation *, 1> Callers;
-  Invocation *Calling = nullptr;
-  TargetSet Returned;
+  SmallSetVector<CallContext *, 1> Callers;
+  CallContext *ActiveCaller = nullptr;
+  PointsToSet Returned;
   bool Stale = false, Running = false;
 };
 
 } // namespace ferry
 
-Invocation &KernelWalk::start(const Function &F, Invocation *Caller,
-                              const Instruction *Call) {
+CallContext &Solver::createContext(const Function &F, CallContext *Caller,
+                                   const Instruction *Call) {
   const AccessAnalysis::Body &Body = Analysis.bodyOf(F);
-  Invocations.push_back(std::make_unique<Invocation>(
+  Contexts.push_back(std::make_unique<CallContext>(
       *this, F, *Body.Copy, Body.Instructions, Caller, Call));
-  Invocations.back()->invalidate();
-  return *Invocations.back();
+  Contexts.back()->invalidate();
+  return *Contexts.back();
 }
 
-void KernelWalk::run(const KernelNote &Kernel) {
-  Reach.Functions.insert(Kernel.Kernel);
-  Invocation &Entry = start(*Kernel.Kernel, nullptr, nullptr);
+void Solver::run(const KernelNote &Kernel) {
+  Accesses.Functions.insert(Kernel.Kernel);
+  CallContext &Entry = createContext(*Kernel.Kernel, nullptr, nullptr);
   for (const Argument &A : Kernel.Kernel->args()) {
     unsigned Index = A.getArgNo();
     uint32_t Type = Index < Kernel.Arguments.size()
                         ? Kernel.Arguments[Index].Type
                         : format::None;
     MemoryObject *Object = nullptr;
-    if (Analysis.Types.carriesHostData(Type))
+    if (Analysis.Types.mayReachHostData(Type))
       Object = Memory.create(MemoryObject::Argument, &A, Type);
-    Reach.Arguments.push_back(Object);
+    Accesses.Arguments.push_back(Object);
 
     if (Object && !A.hasByValAttr()) {
       // A reference: the parameter is the value of its one slot.
       Entry.setArgument(Index,
-                        Memory.load(TargetSet(Object), 8,
-                                    AbstractMemory::Loading::Pointer,
+                        Memory.load(PointsToSet(Object), 8,
+                                    AbstractMemory::LoadKind::Pointer,
                                     {&Entry, &Kernel.Kernel->front().front()}));
     } else if (Object) {
-      Entry.setArgument(Index, TargetSet(Object));
+      Entry.setArgument(Index, PointsToSet(Object));
     } else if (A.hasByValAttr()) {
-      Entry.setArgument(Index, TargetSet(Memory.create(MemoryObject::Local)));
+      Entry.setArgument(Index, PointsToSet(Memory.create(MemoryObject::Local)));
     } else if (A.getType()->isPointerTy()) {
-      Entry.setArgument(Index, TargetSet(Memory.unknown()));
+      Entry.setArgument(Index, PointsToSet(Memory.unknown()));
     }
   }
 
-  while (!Queue.empty()) {
-    while (!Queue.empty())
-      Queue.pop_back_val()->run();
-    for (const std::unique_ptr<Invocation> &Each : Invocations)
-      Each->admitUnknownPointers();
+  while (!Worklist.empty()) {
+    while (!Worklist.empty())
+      Worklist.pop_back_val()->run();
+    for (const std::unique_ptr<CallContext> &Each : Contexts)
+      Each->assumeUnknownPointers();
   }
 }
 
 AccessAnalysis::AccessAnalysis(Module &M, const Annotations &Notes,
-                               TypeSlots &Types)
+                               TypeLayouts &Types)
     : Types(Types) {
   for (const GlobalNote &Note : Notes.Globals)
     if (Note.Lives != GlobalNote::Promoted)
@@ -525,8 +527,9 @@ const AccessAnalysis::Body &AccessAnalysis::bodyOf(const Function &F) {
   Result.Copy = CloneFunction(const_cast<Function *>(&F), Map);
   SmallVector<AllocaInst *> Scalars;
   for (Instruction &I : Result.Copy->getEntryBlock())
-    if (auto *Slot = dyn_cast<AllocaInst>(&I); Slot && isAllocaPromotable(Slot))
-      Scalars.push_back(Slot);
+    if (auto *Alloca = dyn_cast<AllocaInst>(&I);
+        Alloca && isAllocaPromotable(Alloca))
+      Scalars.push_back(Alloca);
   DominatorTree Dominators(*Result.Copy);
   PromoteMemToReg(Scalars, Dominators);
   for (BasicBlock *Block : ReversePostOrderTraversal(Result.Copy))
@@ -534,8 +537,9 @@ const AccessAnalysis::Body &AccessAnalysis::bodyOf(const Function &F) {
   return Result;
 }
 
-std::unique_ptr<KernelReach> AccessAnalysis::analyze(const KernelNote &Kernel) {
-  auto Reach = std::make_unique<KernelReach>(Types);
-  KernelWalk(*this, *Reach, Kernel.Kernel->getDataLayout()).run(Kernel);
-  return Reach;
+std::unique_ptr<KernelAccessInfo>
+AccessAnalysis::analyze(const KernelNote &Kernel) {
+  auto Accesses = std::make_unique<KernelAccessInfo>(Types);
+  Solver(*this, *Accesses, Kernel.Kernel->getDataLayout()).run(Kernel);
+  return Accesses;
 }

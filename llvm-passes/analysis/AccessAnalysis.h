@@ -9,8 +9,8 @@
 namespace ferry {
 
 /// The analysis' answer for one kernel.
-struct KernelReach {
-  explicit KernelReach(TypeSlots &Types) : Memory(Types) {}
+struct KernelAccessInfo {
+  explicit KernelAccessInfo(TypeLayouts &Types) : Memory(Types) {}
 
   AbstractMemory Memory;
   /// The globals whose address the kernel may take, on either side.
@@ -19,7 +19,7 @@ struct KernelReach {
   llvm::SmallVector<MemoryObject *> Arguments;
   llvm::SetVector<const llvm::Function *> Functions;
   /// The closures that are called at an address that no launch has prepared.
-  llvm::MapVector<const ClosureNote *, CallChain> StrayClosures;
+  llvm::MapVector<const ClosureNote *, CallChain> ClosuresInDeviceMemory;
 };
 
 /// Follows pointers through a kernel and all that it calls.
@@ -30,13 +30,13 @@ struct KernelReach {
 /// copies sit in the module until the analysis is destroyed.
 class AccessAnalysis {
 public:
-  AccessAnalysis(llvm::Module &M, const Annotations &Notes, TypeSlots &Types);
+  AccessAnalysis(llvm::Module &M, const Annotations &Notes, TypeLayouts &Types);
   ~AccessAnalysis();
 
-  std::unique_ptr<KernelReach> analyze(const KernelNote &Kernel);
+  std::unique_ptr<KernelAccessInfo> analyze(const KernelNote &Kernel);
 
 private:
-  friend class KernelWalk;
+  friend class Solver;
 
   /// The instructions of the copy of \p F, definitions before uses.
   struct Body {
@@ -45,7 +45,7 @@ private:
   };
   const Body &bodyOf(const llvm::Function &F);
 
-  TypeSlots &Types;
+  TypeLayouts &Types;
   GlobalNotes HostVariables;
   llvm::DenseMap<const llvm::Function *, const ClosureNote *> Closures;
   llvm::SmallVector<const llvm::Function *> AddressTaken;

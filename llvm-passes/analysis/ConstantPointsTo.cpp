@@ -9,13 +9,14 @@
 using namespace ferry;
 using namespace llvm;
 
-Offsets ferry::stepOf(const GEPOperator &GEP, const DataLayout &Layout) {
-  Offsets Step;
+StridedInterval ferry::stepOf(const GEPOperator &GEP,
+                              const DataLayout &Layout) {
+  StridedInterval Step;
   Type *Outer = nullptr;
   for (auto I = gep_type_begin(GEP), E = gep_type_end(GEP); I != E; ++I) {
     const auto *Index = dyn_cast<ConstantInt>(I.getOperand());
     if (StructType *Struct = I.getStructTypeOrNull()) {
-      Step = Step + Offsets::exactly(static_cast<int64_t>(
+      Step = Step + StridedInterval::exactly(static_cast<int64_t>(
                         Layout.getStructLayout(Struct)->getElementOffset(
                             Index->getZExtValue())));
     } else {
@@ -25,11 +26,11 @@ Offsets ferry::stepOf(const GEPOperator &GEP, const DataLayout &Layout) {
       bool Bounded = Array && Array->getNumElements() > 1;
       int64_t Product = 0;
       if (Index && !MulOverflow(Index->getSExtValue(), Stride, Product))
-        Step = Step + Offsets::exactly(Product);
+        Step = Step + StridedInterval::exactly(Product);
       else if (Bounded)
-        Step = Step + Offsets::steps(Stride, Array->getNumElements());
+        Step = Step + StridedInterval::steps(Stride, Array->getNumElements());
       else
-        Step = Step + Offsets::multiplesOf(Stride);
+        Step = Step + StridedInterval::multiplesOf(Stride);
     }
     Outer = I.getIndexedType();
   }
@@ -45,7 +46,7 @@ int64_t ferry::offsetInAggregate(Type *Aggregate, ArrayRef<unsigned> Indices,
   return Layout.getIndexedOffsetInType(Aggregate, Path);
 }
 
-MemoryObject *ConstantTargets::objectOf(const GlobalValue &Global) {
+MemoryObject *ConstantPointsTo::objectOf(const GlobalValue &Global) {
   if (MemoryObject *Known = Globals.lookup(&Global))
     return Known;
   const GlobalNote *Note = HostVariables.lookup(&Global);
@@ -61,40 +62,40 @@ MemoryObject *ConstantTargets::objectOf(const GlobalValue &Global) {
     Object->Escaped = !Variable || !Variable->isConstant() ||
                       Variable->isExternallyInitialized();
     if (Variable && Variable->hasInitializer())
-      seed(*Object, *Variable->getInitializer(), 0);
+      initialize(*Object, *Variable->getInitializer(), 0);
   }
   return Object;
 }
 
-void ConstantTargets::seed(MemoryObject &Object, const Constant &Value,
-                           int64_t Offset) {
+void ConstantPointsTo::initialize(MemoryObject &Object, const Constant &Value,
+                                  int64_t Offset) {
   if (!Value.getType()->isAggregateType())
-    return Memory.seed(Object, Offset, evaluate(Value));
+    return Memory.initialize(Object, Offset, evaluate(Value));
   for (unsigned I = 0; I < Value.getNumOperands(); ++I)
-    seed(Object, *cast<Constant>(Value.getOperand(I)),
-         Offset + offsetInAggregate(Value.getType(), I, Layout));
+    initialize(Object, *cast<Constant>(Value.getOperand(I)),
+               Offset + offsetInAggregate(Value.getType(), I, Layout));
 }
 
-TargetSet ConstantTargets::evaluate(const Constant &C) {
+PointsToSet ConstantPointsTo::evaluate(const Constant &C) {
   if (isa<ConstantData>(C))
     return {};
   if (const auto *Alias = dyn_cast<GlobalAlias>(&C))
     return evaluate(*Alias->getAliasee());
   if (const auto *Global = dyn_cast<GlobalValue>(&C))
-    return TargetSet(objectOf(*Global));
+    return PointsToSet(objectOf(*Global));
   if (const auto *GEP = dyn_cast<GEPOperator>(&C))
     return evaluate(*cast<Constant>(GEP->getPointerOperand())) +
            stepOf(*GEP, Layout);
   if (C.getType()->isAggregateType()) {
     auto [Entry, IsNew] = Aggregates.try_emplace(&C);
     if (!IsNew)
-      return TargetSet(Entry->second);
+      return PointsToSet(Entry->second);
     MemoryObject *Object = Entry->second = Memory.create(MemoryObject::Local);
-    seed(*Object, C, 0);
-    return TargetSet(Object);
+    initialize(*Object, C, 0);
+    return PointsToSet(Object);
   }
 
-  TargetSet Result;
+  PointsToSet Result;
   for (const Value *Operand : C.operands())
     if (const auto *Inner = dyn_cast<Constant>(Operand))
       Result.add(evaluate(*Inner));
@@ -105,11 +106,11 @@ TargetSet ConstantTargets::evaluate(const Constant &C) {
     return {};
   }
   if (!Expression || !Expression->isCast())
-    return Result + Offsets::multiplesOf(1);
+    return Result + StridedInterval::multiplesOf(1);
   if (C.getType()->isPointerTy() && C.getType()->getPointerAddressSpace())
-    for (const Target &T : Result)
-      T.Object->NeedsGlobal = true;
+    for (const PointsTo &T : Result)
+      T.Object->NeedsGlobalMemory = true;
   if (Expression->getOpcode() == Instruction::IntToPtr)
-    Result.add(TargetSet(Memory.unknown()));
+    Result.add(PointsToSet(Memory.unknown()));
   return Result;
 }

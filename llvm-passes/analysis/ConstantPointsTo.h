@@ -11,7 +11,8 @@ namespace ferry {
 
 /// How far \p GEP may move its pointer. An index into an array type is taken to
 /// stay inside the array.
-Offsets stepOf(const llvm::GEPOperator &GEP, const llvm::DataLayout &Layout);
+StridedInterval stepOf(const llvm::GEPOperator &GEP,
+                       const llvm::DataLayout &Layout);
 int64_t offsetInAggregate(llvm::Type *Aggregate,
                           llvm::ArrayRef<unsigned> Indices,
                           const llvm::DataLayout &Layout);
@@ -22,19 +23,20 @@ using GlobalObjects =
 
 /// Makes an object in \p Memory for each global and each aggregate, when it is
 /// first met.
-class ConstantTargets {
+class ConstantPointsTo {
 public:
-  ConstantTargets(AbstractMemory &Memory, GlobalObjects &Globals,
-                  const GlobalNotes &HostVariables,
-                  const llvm::DataLayout &Layout)
+  ConstantPointsTo(AbstractMemory &Memory, GlobalObjects &Globals,
+                   const GlobalNotes &HostVariables,
+                   const llvm::DataLayout &Layout)
       : Memory(Memory), Globals(Globals), HostVariables(HostVariables),
         Layout(Layout) {}
 
-  TargetSet evaluate(const llvm::Constant &C);
+  PointsToSet evaluate(const llvm::Constant &C);
 
 private:
   MemoryObject *objectOf(const llvm::GlobalValue &Global);
-  void seed(MemoryObject &Object, const llvm::Constant &Value, int64_t Offset);
+  void initialize(MemoryObject &Object, const llvm::Constant &Value,
+                  int64_t Offset);
 
   AbstractMemory &Memory;
   GlobalObjects &Globals;

@@ -8,14 +8,15 @@ using namespace ferry;
 using namespace ferry::format;
 
 /// The offsets of the byte at \p Inner in every instance of \p L.
-static Offsets instancesOf(const Link &L, uint64_t Inner) {
-  Offsets All = Offsets::exactly(static_cast<int64_t>(L.Offset + Inner));
+static StridedInterval instancesOf(const Link &L, uint64_t Inner) {
+  StridedInterval All =
+      StridedInterval::exactly(static_cast<int64_t>(L.Offset + Inner));
   for (const Dimension &D : L.Dimensions)
-    All = All + Offsets::steps(static_cast<int64_t>(D.Stride), D.Count);
+    All = All + StridedInterval::steps(static_cast<int64_t>(D.Stride), D.Count);
   return All;
 }
 
-TypeSlots::TypeSlots(std::vector<Type> &Types)
+TypeLayouts::TypeLayouts(std::vector<Type> &Types)
     : Types(Types), UntypedPointer(Types.size()) {
   Type &Added = Types.emplace_back();
   Added.Kind = TypeKind::Pointer;
@@ -23,14 +24,14 @@ TypeSlots::TypeSlots(std::vector<Type> &Types)
   Added.Size = Added.Align = 8;
 }
 
-const TypeShape &TypeSlots::shapeOf(uint32_t Type) {
-  auto [Entry, IsNew] = Shapes.try_emplace(Type);
+const FlatType &TypeLayouts::flatTypeOf(uint32_t Type) {
+  auto [Entry, IsNew] = FlatTypes.try_emplace(Type);
   if (IsNew && Type != None)
     flatten(Type, {}, Entry->second);
   return Entry->second;
 }
 
-Interval TypeSlots::arrayAround(uint32_t Index, int64_t Offset) const {
+Interval TypeLayouts::arrayAround(uint32_t Index, int64_t Offset) const {
   if (Index == None || Offset < 0 || uint64_t(Offset) >= Types[Index].Size)
     return {};
   if (Types[Index].Kind == TypeKind::Array)
@@ -44,14 +45,15 @@ Interval TypeSlots::arrayAround(uint32_t Index, int64_t Offset) const {
   return Found;
 }
 
-bool TypeSlots::carriesHostData(uint32_t Type) {
-  return llvm::any_of(shapeOf(Type).Slots, [&](const Slot &S) {
-    TypeKind Kind = Types[S.Link.Type].Kind;
-    return Kind == TypeKind::Reference || Kind == TypeKind::Container;
-  });
+bool TypeLayouts::mayReachHostData(uint32_t Type) {
+  return llvm::any_of(
+      flatTypeOf(Type).PointerFields, [&](const PointerField &S) {
+        TypeKind Kind = Types[S.Link.Type].Kind;
+        return Kind == TypeKind::Reference || Kind == TypeKind::Container;
+      });
 }
 
-bool TypeSlots::hasConditionalClosure(uint32_t Index) const {
+bool TypeLayouts::hasConditionalClosure(uint32_t Index) const {
   return Index != None &&
          (Types[Index].Conditional ||
           llvm::any_of(Types[Index].Fields, [&](const Field &F) {
@@ -59,7 +61,7 @@ bool TypeSlots::hasConditionalClosure(uint32_t Index) const {
           }));
 }
 
-void TypeSlots::flatten(uint32_t Index, Link Here, TypeShape &Shape) const {
+void TypeLayouts::flatten(uint32_t Index, Link Here, FlatType &Flat) const {
   const Type &T = Types[Index];
   Here.Type = Index;
   switch (T.Kind) {
@@ -69,16 +71,16 @@ void TypeSlots::flatten(uint32_t Index, Link Here, TypeShape &Shape) const {
   case TypeKind::Reference:
   case TypeKind::Code:
   case TypeKind::VTable:
-    Shape.Slots.push_back({Here, {instancesOf(Here, 0)}, {}});
+    Flat.PointerFields.push_back({Here, {instancesOf(Here, 0)}, {}});
     return;
   case TypeKind::Array:
     if (T.Element == None || !T.Count)
       return;
     Here.Path += "[]";
     Here.Dimensions.push_back({T.Count, Types[T.Element].Size});
-    return flatten(T.Element, Here, Shape);
+    return flatten(T.Element, Here, Flat);
   case TypeKind::Container: {
-    Slot &S = Shape.Slots.emplace_back();
+    PointerField &S = Flat.PointerFields.emplace_back();
     S.Link = Here;
     for (uint64_t Pointer : T.Contents.Pointers)
       S.Pointers.push_back(instancesOf(Here, Pointer));
@@ -108,19 +110,20 @@ void TypeSlots::flatten(uint32_t Index, Link Here, TypeShape &Shape) const {
            F.Tag});
     }
     if (F.WriteBack && Types[F.Type].Kind != TypeKind::Reference)
-      Shape.WriteBack.push_back(instancesOf(Inner, 0).bytes(
+      Flat.WriteBack.push_back(instancesOf(Inner, 0).bytes(
           static_cast<int64_t>(Types[F.Type].Size)));
 
-    size_t First = Shape.Slots.size();
-    flatten(F.Type, Inner, Shape);
+    size_t First = Flat.PointerFields.size();
+    flatten(F.Type, Inner, Flat);
     // A container's pointers to its elements are not slots of their own.
-    auto IsElementPointer = [&](const Slot &S) {
+    auto IsElementPointer = [&](const PointerField &S) {
       return Types[S.Link.Type].Kind == TypeKind::Pointer &&
              llvm::is_contained(T.Contents.Pointers,
                                 S.Link.Offset - Here.Offset);
     };
-    Shape.Slots.erase(std::remove_if(Shape.Slots.begin() + First,
-                                     Shape.Slots.end(), IsElementPointer),
-                      Shape.Slots.end());
+    Flat.PointerFields.erase(std::remove_if(Flat.PointerFields.begin() + First,
+                                            Flat.PointerFields.end(),
+                                            IsElementPointer),
+                             Flat.PointerFields.end());
   }
 }

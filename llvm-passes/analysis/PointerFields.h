@@ -12,43 +12,43 @@ namespace ferry {
 
 /// A pointer, reference or container inside a type. One slot stands for the
 /// same member of every element of an array.
-struct Slot {
+struct PointerField {
   format::Link Link; ///< Without a target.
   /// Where the pointers are. A container can have several.
-  llvm::SmallVector<Offsets, 1> Pointers;
+  llvm::SmallVector<StridedInterval, 1> Pointers;
   /// Where a container keeps its count, if apart from the pointers.
-  llvm::SmallVector<Offsets, 1> Counts;
+  llvm::SmallVector<StridedInterval, 1> Counts;
 };
 
 /// A type, flattened.
-struct TypeShape {
-  std::vector<Slot> Slots;
+struct FlatType {
+  std::vector<PointerField> PointerFields;
   std::vector<format::Interval> WriteBack;
 };
 
-class TypeSlots {
+class TypeLayouts {
 public:
   /// Adds a `void *` to \p Types, for pointers kept in untyped storage.
-  explicit TypeSlots(std::vector<format::Type> &Types);
+  explicit TypeLayouts(std::vector<format::Type> &Types);
 
   const format::Type &operator[](uint32_t Type) const { return Types[Type]; }
   uint32_t untypedPointer() const { return UntypedPointer; }
-  const TypeShape &shapeOf(uint32_t Type);
+  const FlatType &flatTypeOf(uint32_t Type);
 
   /// The outermost array in \p Type that holds the byte at \p Offset, if any.
   format::Interval arrayAround(uint32_t Type, int64_t Offset) const;
 
   /// Whether a kernel argument of this type can lead to host data.
-  bool carriesHostData(uint32_t Type);
+  bool mayReachHostData(uint32_t Type);
   /// Whether it holds a closure whose captures may differ between the sides.
   bool hasConditionalClosure(uint32_t Type) const;
 
 private:
-  void flatten(uint32_t Type, format::Link Here, TypeShape &Shape) const;
+  void flatten(uint32_t Type, format::Link Here, FlatType &Flat) const;
 
   const std::vector<format::Type> &Types;
   uint32_t UntypedPointer;
-  std::map<uint32_t, TypeShape> Shapes;
+  std::map<uint32_t, FlatType> FlatTypes;
 };
 
 } // namespace ferry

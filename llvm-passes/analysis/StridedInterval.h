@@ -13,54 +13,60 @@ namespace ferry {
 
 /// The offsets between Lo and Hi that differ from Anchor by a multiple of
 /// Stride. A Stride of 0 means Anchor alone.
-struct Offsets {
+struct StridedInterval {
   /// Stands for no bound, and is small enough that sums do not overflow.
-  static constexpr int64_t Far = int64_t(1) << 60;
+  static constexpr int64_t Unbounded = int64_t(1) << 60;
 
   int64_t Anchor = 0;
   int64_t Stride = 0;
   int64_t Lo = 0;
   int64_t Hi = 0;
 
-  static int64_t limit(int64_t X) { return std::clamp(X, -Far, Far); }
+  static int64_t saturate(int64_t X) {
+    return std::clamp(X, -Unbounded, Unbounded);
+  }
 
-  static Offsets exactly(int64_t X) {
-    X = limit(X);
+  static StridedInterval exactly(int64_t X) {
+    X = saturate(X);
     return {X, 0, X, X};
   }
-  static Offsets multiplesOf(int64_t Stride) {
-    return Stride ? Offsets{0, std::abs(Stride), -Far, Far} : Offsets{};
+  static StridedInterval multiplesOf(int64_t Stride) {
+    return Stride ? StridedInterval{0, std::abs(Stride), -Unbounded, Unbounded}
+                  : StridedInterval{};
   }
   /// 0, Stride, and so on: \p Count of them.
-  static Offsets steps(int64_t Stride, uint64_t Count) {
+  static StridedInterval steps(int64_t Stride, uint64_t Count) {
     if (Count <= 1 || Stride <= 0)
       return {};
-    bool Huge = Count > static_cast<uint64_t>(Far / Stride);
-    return {0, Stride, 0, Huge ? Far : Stride * int64_t(Count - 1)};
+    bool Huge = Count > static_cast<uint64_t>(Unbounded / Stride);
+    return {0, Stride, 0, Huge ? Unbounded : Stride * int64_t(Count - 1)};
   }
 
   bool isExact() const { return Stride == 0; }
-  bool isBounded() const { return Lo > -Far && Hi < Far; }
+  bool isBounded() const { return Lo > -Unbounded && Hi < Unbounded; }
 
-  bool operator==(const Offsets &O) const {
+  bool operator==(const StridedInterval &O) const {
     return Anchor == O.Anchor && Stride == O.Stride && Lo == O.Lo && Hi == O.Hi;
   }
-  Offsets operator+(const Offsets &O) const {
-    return {limit(Anchor + O.Anchor), std::gcd(Stride, O.Stride),
-            Lo == -Far || O.Lo == -Far ? -Far : limit(Lo + O.Lo),
-            Hi == Far || O.Hi == Far ? Far : limit(Hi + O.Hi)};
+  StridedInterval operator+(const StridedInterval &O) const {
+    return {saturate(Anchor + O.Anchor), std::gcd(Stride, O.Stride),
+            Lo == -Unbounded || O.Lo == -Unbounded ? -Unbounded
+                                                   : saturate(Lo + O.Lo),
+            Hi == Unbounded || O.Hi == Unbounded ? Unbounded
+                                                 : saturate(Hi + O.Hi)};
   }
-  Offsets operator-() const { return {-Anchor, Stride, -Hi, -Lo}; }
+  StridedInterval operator-() const { return {-Anchor, Stride, -Hi, -Lo}; }
 
   /// The union, or a little more.
-  Offsets join(const Offsets &O) const {
+  StridedInterval join(const StridedInterval &O) const {
     return {Anchor, std::gcd(std::gcd(Stride, O.Stride), Anchor - O.Anchor),
             std::min(Lo, O.Lo), std::max(Hi, O.Hi)};
   }
 
   /// Whether an access of \p Size bytes here may share a byte with one of
   /// \p OtherSize bytes at \p O.
-  bool mayOverlap(int64_t Size, const Offsets &O, int64_t OtherSize) const {
+  bool mayOverlap(int64_t Size, const StridedInterval &O,
+                  int64_t OtherSize) const {
     if (!bytes(Size).overlaps(O.bytes(OtherSize)))
       return false;
     int64_t Period = std::gcd(Stride, O.Stride);
@@ -71,7 +77,9 @@ struct Offsets {
   }
 
   /// All the bytes that an access of \p Size bytes may touch.
-  format::Interval bytes(int64_t Size) const { return {Lo, limit(Hi + Size)}; }
+  format::Interval bytes(int64_t Size) const {
+    return {Lo, saturate(Hi + Size)};
+  }
 };
 
 } // namespace ferry

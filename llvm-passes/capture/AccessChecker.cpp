@@ -9,37 +9,38 @@ using namespace ferry;
 using namespace llvm;
 using format::TypeKind;
 
-void AccessRules::say(DiagnosticSeverity Severity, const CallChain &Chain,
-                      const Twine &Problem, const Twine &Fix) {
+void AccessChecker::diagnose(DiagnosticSeverity Severity,
+                             const CallChain &Chain, const Twine &Problem,
+                             const Twine &Fix) {
   std::string Text =
       (Kernel->Kernel->hasKernelCallingConv() ? "kernel '" : "function '") +
       sourceName(Kernel->Kernel->getName()) + "' " + Problem.str();
   Failed |= Severity == DS_Error;
-  if (Said.insert(Text).second)
+  if (Reported.insert(Text).second)
     report(Severity, Chain, Text, Fix);
 }
 
-AccessRules::Standing
-AccessRules::standingOf(const MemoryObject &Object) const {
+AccessChecker::ObjectProvenance
+AccessChecker::provenanceOf(const MemoryObject &Object) const {
   if (Object.Kind == MemoryObject::Argument)
     return {Kernel->Arguments[cast<Argument>(Object.Source)->getArgNo()].Name};
   if (Object.Kind == MemoryObject::Variable) {
     const format::Variable &Info = Globals.lookup(Object.Source)->Info;
     return {Info.Name, true, false, Info.WriteBack};
   }
-  Standing Is = standingOf(*Object.Parent);
+  ObjectProvenance Provenance = provenanceOf(*Object.Parent);
   const format::Link &Link =
-      Object.Parent->Edges.at(Object.SlotInParent).Through.Link;
+      Object.Parent->Edges.at(Object.EdgeInParent).Through.Link;
   if (Link.HostLocal)
     return {StringRef(Link.Path).rsplit('.').second.str(), true, false,
             Link.WriteBack};
-  Is.Name += Link.Path;
-  Is.Owned = Object.Kind == MemoryObject::Contents;
-  Is.OnHost = Is.Owned && Types[Link.Type].Contents.OnHost;
-  Is.WriteBack |= Link.WriteBack;
+  Provenance.Name += Link.Path;
+  Provenance.Owned = Object.Kind == MemoryObject::Contents;
+  Provenance.OnHost = Provenance.Owned && Types[Link.Type].Contents.OnHost;
+  Provenance.WriteBack |= Link.WriteBack;
   if (Object.isArray())
-    Is.Name += "[]";
-  return Is;
+    Provenance.Name += "[]";
+  return Provenance;
 }
 
 /// Whether each thread that runs the kernel comes to the end of \p Chain.
@@ -57,99 +58,107 @@ static bool isUnconditional(const CallChain &Chain) {
   });
 }
 
-void AccessRules::checkWrite(const MemoryObject &Object, const Standing &Is,
-                             const MemoryObject::Write &Write,
-                             const Instruction &Writer) {
+void AccessChecker::checkWrite(const MemoryObject &Object,
+                               const ObjectProvenance &Provenance,
+                               const MemoryObject::Write &Write,
+                               const Instruction &Writer) {
   format::Interval Bytes = Write.At.bytes(Write.Size);
-  bool ComesBack =
-      Is.WriteBack || any_of(Object.Use.WriteBack, [&](format::Interval Part) {
-        return Part.overlaps(Bytes);
-      });
-  if (!ComesBack && !Is.Owned)
-    return say(DS_Error, Write.Chain,
-               "writes the host variable '" + Is.Name +
-                   "', but has only a copy of it",
-               "write a variable of the kernel's own or device memory, or "
-               "declare '" +
-                   Is.Name + "' [[ferry::writeback]]");
-  if (!ComesBack || !Write.At.isExact() || Write.Size == Offsets::Far)
+  bool WrittenBack = Provenance.WriteBack ||
+                     any_of(Object.Use.WriteBack, [&](format::Interval Part) {
+                       return Part.overlaps(Bytes);
+                     });
+  if (!WrittenBack && !Provenance.Owned)
+    return diagnose(DS_Error, Write.Chain,
+                    "writes the host variable '" + Provenance.Name +
+                        "', but has only a copy of it",
+                    "write a variable of the kernel's own or device memory, or "
+                    "declare '" +
+                        Provenance.Name + "' [[ferry::writeback]]");
+  if (!WrittenBack || !Write.At.isExact() ||
+      Write.Size == StridedInterval::Unbounded)
     return;
 
-  for (const Slot &S : Types.shapeOf(Object.Type).Slots) {
-    auto IsHit = [&](const Offsets &Part) {
+  for (const PointerField &S : Types.flatTypeOf(Object.Type).PointerFields) {
+    auto IsHit = [&](const StridedInterval &Part) {
       return Write.At.mayOverlap(Write.Size, Part, 8);
     };
     const format::Type &Type = Types[S.Link.Type];
     if (Type.Kind == TypeKind::Container && Type.Contents.Owns &&
         S.Link.Conditions.empty() &&
         (any_of(S.Pointers, IsHit) || any_of(S.Counts, IsHit)))
-      return say(DS_Error, Write.Chain,
-                 "may resize or replace the container '" + Is.Name +
-                     S.Link.Path + "'",
-                 "give it its size on the host, and write only its elements");
+      return diagnose(
+          DS_Error, Write.Chain,
+          "may resize or replace the container '" + Provenance.Name +
+              S.Link.Path + "'",
+          "give it its size on the host, and write only its elements");
   }
   if (isa<StoreInst>(Writer) && !Writer.isAtomic() && !Object.isArray() &&
       isUnconditional(Write.Chain))
-    say(DS_Warning, Write.Chain,
-        "writes the same place in '" + Is.Name +
-            "' from every thread, which is a race",
-        "use an atomic operation, or let one thread write");
+    diagnose(DS_Warning, Write.Chain,
+             "writes the same place in '" + Provenance.Name +
+                 "' from every thread, which is a race",
+             "use an atomic operation, or let one thread write");
 }
 
-void AccessRules::checkObject(const MemoryObject &Object) {
+void AccessChecker::checkObject(const MemoryObject &Object) {
   const GlobalNote *Note = Globals.lookup(Object.Source);
   if (Note && Note->Lives == GlobalNote::ThreadLocal) {
     CallChain Chain = Object.FirstAccess;
     if (Chain.empty())
       Chain.push_back({Kernel->Kernel,
                        locate(Kernel->Kernel->getContext(), Kernel->Place)});
-    return say(DS_Error, Chain,
-               "uses the thread_local variable '" + Note->Info.Name +
-                   "', but runs on no host thread",
-               "pass its value as an argument, or drop thread_local");
+    return diagnose(DS_Error, Chain,
+                    "uses the thread_local variable '" + Note->Info.Name +
+                        "', but runs on no host thread",
+                    "pass its value as an argument, or drop thread_local");
   }
 
-  Standing Is = standingOf(Object);
+  ObjectProvenance Provenance = provenanceOf(Object);
   if (Note && Object.Use.AccessedOutOfObject)
-    say(DS_Error, Object.FirstAccess,
-        "indexes the host variable '" + Is.Name + "', whose size is not known",
+    diagnose(
+        DS_Error, Object.FirstAccess,
+        "indexes the host variable '" + Provenance.Name +
+            "', whose size is not known",
         "give its size in the declaration, or include its type's definition");
-  if (!Is.OnHost)
+  if (!Provenance.OnHost)
     return;
   for (const auto &[Writer, Write] : Object.Writes)
-    checkWrite(Object, Is, Write, *Writer);
+    checkWrite(Object, Provenance, Write, *Writer);
   for (const auto &[Key, Edge] : Object.Edges)
     if (Types[Edge.Through.Link.Type].Kind == TypeKind::VTable &&
         Edge.Through.Link.Conditions.empty() && !Edge.To->FirstAccess.empty())
-      say(DS_Error, Edge.To->FirstAccess,
-          "makes a virtual call on the host object '" + Is.Name +
+      diagnose(
+          DS_Error, Edge.To->FirstAccess,
+          "makes a virtual call on the host object '" + Provenance.Name +
               Edge.Through.Link.Path +
               "', or uses a virtual base, but its virtual table holds host "
               "addresses",
           "call the function on the object's own type, declare it final, or "
           "construct the object in device code");
-  if (!Object.LostAt.empty())
-    say(DS_Warning, Object.LostAt,
-        "lets the address of '" + Is.Name +
+  if (!Object.CapturedAt.empty())
+    diagnose(
+        DS_Warning, Object.CapturedAt,
+        "lets the address of '" + Provenance.Name +
             "' escape, but that is the address of a copy, which must not be "
             "written and lives only until the launch ends",
         "store the value instead, or keep the data in device memory");
 }
 
-bool AccessRules::check(const KernelNote &Checked, KernelReach &Reach) {
+bool AccessChecker::check(const KernelNote &Checked,
+                          KernelAccessInfo &Accesses) {
   Kernel = &Checked;
   Failed = false;
-  for (const MemoryObject &Object : Reach.Memory.objects())
+  for (const MemoryObject &Object : Accesses.Memory.objects())
     if (Object.isHostData())
       checkObject(Object);
-  for (const auto &[Closure, Chain] : Reach.StrayClosures)
-    say(Closure->ByReference ? DS_Error : DS_Warning, Chain,
-        "calls a closure that lies in device memory, where no launch can "
-        "give it a copy of '" +
-            Closure->Capture + "'",
-        Closure->ByReference
-            ? "pass the closure as a kernel argument, or capture by value"
-            : "pass the closure as a kernel argument, or capture [*this], "
-              "unless the object is in device or managed memory");
+  for (const auto &[Closure, Chain] : Accesses.ClosuresInDeviceMemory)
+    diagnose(Closure->ByReference ? DS_Error : DS_Warning, Chain,
+             "calls a closure that lies in device memory, where no launch can "
+             "give it a copy of '" +
+                 Closure->Capture + "'",
+             Closure->ByReference
+                 ? "pass the closure as a kernel argument, or capture by value"
+                 : "pass the closure as a kernel argument, or capture [*this], "
+                   "unless the object is in device or managed memory");
   return !Failed;
 }

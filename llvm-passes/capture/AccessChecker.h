@@ -10,34 +10,35 @@ namespace ferry {
 
 /// Reports what is wrong with a kernel's use of host data, where that is
 /// certain before the launch.
-class AccessRules {
+class AccessChecker {
 public:
-  AccessRules(TypeSlots &Types, const GlobalNotes &Globals)
+  AccessChecker(TypeLayouts &Types, const GlobalNotes &Globals)
       : Types(Types), Globals(Globals) {}
 
   /// \returns false if there was an error.
-  bool check(const KernelNote &Kernel, KernelReach &Reach);
+  bool check(const KernelNote &Kernel, KernelAccessInfo &Accesses);
 
 private:
   /// What is known of an object from the way to it.
-  struct Standing {
+  struct ObjectProvenance {
     std::string Name;
     bool OnHost = false; ///< It is host memory for certain.
     bool Owned = false;  ///< By a container. Its writes are judged at launch.
     bool WriteBack = false;
   };
-  Standing standingOf(const MemoryObject &Object) const;
-  void checkWrite(const MemoryObject &Object, const Standing &Is,
+  ObjectProvenance provenanceOf(const MemoryObject &Object) const;
+  void checkWrite(const MemoryObject &Object,
+                  const ObjectProvenance &Provenance,
                   const MemoryObject::Write &Write,
                   const llvm::Instruction &Writer);
   void checkObject(const MemoryObject &Object);
-  void say(llvm::DiagnosticSeverity Severity, const CallChain &Chain,
-           const llvm::Twine &Problem, const llvm::Twine &Fix);
+  void diagnose(llvm::DiagnosticSeverity Severity, const CallChain &Chain,
+                const llvm::Twine &Problem, const llvm::Twine &Fix);
 
-  TypeSlots &Types;
+  TypeLayouts &Types;
   const GlobalNotes &Globals;
   const KernelNote *Kernel = nullptr;
-  llvm::StringSet<> Said;
+  llvm::StringSet<> Reported;
   bool Failed = false;
 };
 

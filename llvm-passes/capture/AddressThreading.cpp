@@ -25,9 +25,10 @@ using namespace llvm;
 
 namespace {
 
-class Threader {
+class AddressThreader {
 public:
-  Threader(ArrayRef<GlobalVariable *> Variables, ArrayRef<KernelEntry> Kernels)
+  AddressThreader(ArrayRef<GlobalVariable *> Variables,
+                  ArrayRef<KernelEntry> Kernels)
       : Variables(Variables), Kernels(Kernels) {
     for (const KernelEntry &Kernel : Kernels)
       Entries.insert(Kernel.Start->getFunction());
@@ -44,9 +45,9 @@ private:
   }
 
   void findNeeds();
-  GlobalVariable *slotOf(GlobalVariable &Variable);
-  void loadSlots(Function &F);
-  void fillSlots(const KernelEntry &Kernel);
+  GlobalVariable *cellOf(GlobalVariable &Variable);
+  void loadCells(Function &F);
+  void fillCells(const KernelEntry &Kernel);
   void passAddresses(Function &Old, Function &New);
 
   /// Null where the analysis found that no thread comes to use it.
@@ -59,15 +60,15 @@ private:
   ArrayRef<KernelEntry> Kernels;
   MapVector<Function *, SetVector<GlobalVariable *>> Needs;
   DenseSet<const Function *> Entries;
-  SmallVector<Function *> SlotReaders;
-  DenseMap<GlobalVariable *, GlobalVariable *> Slots;
+  SmallVector<Function *> CellReaders;
+  DenseMap<GlobalVariable *, GlobalVariable *> SharedAddressCells;
   DenseMap<std::pair<const Function *, const GlobalVariable *>, Value *>
       Addresses;
 };
 
 } // namespace
 
-void Threader::findNeeds() {
+void AddressThreader::findNeeds() {
   for (GlobalVariable *Variable : Variables) {
     SmallVector<Value *> Pending = {Variable};
     while (!Pending.empty())
@@ -79,39 +80,39 @@ void Threader::findNeeds() {
   }
 }
 
-GlobalVariable *Threader::slotOf(GlobalVariable &Variable) {
-  GlobalVariable *&Slot = Slots[&Variable];
-  if (!Slot) {
+GlobalVariable *AddressThreader::cellOf(GlobalVariable &Variable) {
+  GlobalVariable *&Cell = SharedAddressCells[&Variable];
+  if (!Cell) {
     Type *Pointer = Variable.getType();
-    Slot = new GlobalVariable(
+    Cell = new GlobalVariable(
         *Variable.getParent(), Pointer, /*isConstant=*/false,
         GlobalValue::InternalLinkage, UndefValue::get(Pointer), "ferry_slot",
         nullptr, GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_SHARED);
-    Slot->setAlignment(Align(8));
+    Cell->setAlignment(Align(8));
   }
-  return Slot;
+  return Cell;
 }
 
-void Threader::loadSlots(Function &F) {
-  SlotReaders.push_back(&F);
+void AddressThreader::loadCells(Function &F) {
+  CellReaders.push_back(&F);
   IRBuilder<> Builder(&F.getEntryBlock(), F.getEntryBlock().begin());
   for (GlobalVariable *Variable : Needs[&F])
     Addresses[{&F, Variable}] =
-        Builder.CreateLoad(Variable->getType(), slotOf(*Variable));
+        Builder.CreateLoad(Variable->getType(), cellOf(*Variable));
 }
 
-void Threader::fillSlots(const KernelEntry &Kernel) {
+void AddressThreader::fillCells(const KernelEntry &Kernel) {
   SetVector<GlobalVariable *> Wanted;
-  for (Function *Reader : SlotReaders)
+  for (Function *Reader : CellReaders)
     if (Kernel.Reaches.contains(Reader))
       Wanted.insert_range(Needs[Reader]);
   IRBuilder<> Builder(Kernel.Start);
   for (GlobalVariable *Variable : Wanted)
     Builder.CreateStore(addressIn(*Kernel.Start->getFunction(), *Variable),
-                        slotOf(*Variable));
+                        cellOf(*Variable));
 }
 
-void Threader::passAddresses(Function &Old, Function &New) {
+void AddressThreader::passAddresses(Function &Old, Function &New) {
   for (User *U : make_early_inc_range(Old.users())) {
     auto *Call = dyn_cast<CallInst>(U);
     if (!Call)
@@ -119,14 +120,14 @@ void Threader::passAddresses(Function &Old, Function &New) {
     SmallVector<Value *> Arguments(Call->args());
     for (GlobalVariable *Variable : Needs[&Old])
       Arguments.push_back(addressIn(*Call->getFunction(), *Variable));
-    CallInst *Longer =
+    CallInst *NewCall =
         CallInst::Create(&New, Arguments, "", Call->getIterator());
-    Longer->setAttributes(Call->getAttributes());
-    Longer->setCallingConv(Call->getCallingConv());
-    Longer->copyIRFlags(Call);
-    Longer->copyMetadata(*Call);
-    Longer->takeName(Call);
-    Call->replaceAllUsesWith(Longer);
+    NewCall->setAttributes(Call->getAttributes());
+    NewCall->setCallingConv(Call->getCallingConv());
+    NewCall->copyIRFlags(Call);
+    NewCall->copyMetadata(*Call);
+    NewCall->takeName(Call);
+    Call->replaceAllUsesWith(NewCall);
     Call->eraseFromParent();
   }
   Old.replaceAllUsesWith(&New);
@@ -134,7 +135,7 @@ void Threader::passAddresses(Function &Old, Function &New) {
   New.setLinkage(GlobalValue::InternalLinkage);
 }
 
-void Threader::run() {
+void AddressThreader::run() {
   for (GlobalVariable *Variable : Variables)
     Variable->setInitializer(nullptr);
   convertUsersOfConstantsToInstructions(SmallVector<Constant *>(Variables));
@@ -143,7 +144,7 @@ void Threader::run() {
   for (const KernelEntry &Kernel : Kernels)
     for (auto [Variable, Address] : Kernel.Addresses)
       Addresses[{Kernel.Start->getFunction(), Variable}] = Address;
-  SmallVector<std::pair<Function *, Function *>> Lengthened;
+  SmallVector<std::pair<Function *, Function *>> Replaced;
   for (auto &[F, Needed] : Needs) {
     if (takesParameters(*F)) {
       Function *New = appendParameters(
@@ -151,16 +152,16 @@ void Threader::run() {
       for (auto [Variable, Added] :
            zip(Needed, drop_begin(New->args(), F->arg_size())))
         Addresses[{New, Variable}] = &Added;
-      Lengthened.emplace_back(F, New);
+      Replaced.emplace_back(F, New);
     } else if (!isEntry(*F)) {
-      loadSlots(*F);
+      loadCells(*F);
     }
   }
   for (const KernelEntry &Kernel : Kernels)
-    fillSlots(Kernel);
-  for (auto [Old, New] : Lengthened)
+    fillCells(Kernel);
+  for (auto [Old, New] : Replaced)
     passAddresses(*Old, *New);
-  for (auto [Old, New] : Lengthened)
+  for (auto [Old, New] : Replaced)
     Old->eraseFromParent();
 
   for (GlobalVariable *Variable : Variables) {
@@ -174,5 +175,5 @@ void Threader::run() {
 
 void ferry::threadAddresses(ArrayRef<GlobalVariable *> Variables,
                             ArrayRef<KernelEntry> Kernels) {
-  Threader(Variables, Kernels).run();
+  AddressThreader(Variables, Kernels).run();
 }

@@ -37,22 +37,22 @@ public:
 private:
   struct PlannedKernel {
     Function *Kernel;
-    LaunchPlan Plan;
+    CapturePlan Plan;
     KernelEntry Entry;
-    SmallVector<GlobalVariable *> Tables;
+    SmallVector<GlobalVariable *> AddressConstants;
   };
 
   SetVector<Function *> findUsers(ArrayRef<Value *> Seeds, bool &Indirect);
   std::vector<KernelNote> findCandidates();
   bool checkEntry(const PlannedKernel &Planned);
   bool plan();
-  void buildTables(PlannedKernel &Kernel);
+  void materializeAddressConstants(PlannedKernel &Kernel);
   format::Manifest describeVariablesAndExports();
 
   Module &M;
   Annotations &Notes;
-  TypeSlots Types;
-  CarriedVariables Carried;
+  TypeLayouts Types;
+  CapturedGlobals Captured;
   DenseSet<const Function *> Recursive;
   std::vector<PlannedKernel> Kernels;
 };
@@ -94,11 +94,11 @@ static DenseSet<const Function *> findRecursive(Module &M) {
 }
 
 /// The exports that a kernel may call, if it has the room to serve them.
-static std::vector<std::string> findServedCalls(const Function &Kernel,
-                                                const KernelReach &Reach) {
+static std::vector<std::string>
+findSupportedCalls(const Function &Kernel, const KernelAccessInfo &Accesses) {
   constexpr uint64_t StaticSharedMemory = uint64_t(48) << 10;
-  uint64_t Used = DirectorySlotSize;
-  for (const GlobalValue *Global : make_first_range(Reach.Globals))
+  uint64_t Used = DirectoryCellSize;
+  for (const GlobalValue *Global : make_first_range(Accesses.Globals))
     if (Global->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED)
       Used += Kernel.getDataLayout().getTypeAllocSize(Global->getValueType());
   return Used > StaticSharedMemory ? std::vector<std::string>()
@@ -112,7 +112,7 @@ bool CaptureHostData::checkEntry(const PlannedKernel &Planned) {
   if (K.Nodes.empty())
     return true;
   if (!F.hasKernelCallingConv()) {
-    if (!F.isVarArg() && Planned.Tables.empty())
+    if (!F.isVarArg() && Planned.AddressConstants.empty())
       return true;
     report(
         DS_Error, {{&F, F.back().back().getDebugLoc()}},
@@ -137,7 +137,8 @@ bool CaptureHostData::checkEntry(const PlannedKernel &Planned) {
 
 /// The kernels and the exports that may need a plan.
 std::vector<KernelNote> CaptureHostData::findCandidates() {
-  SmallVector<Value *> Seeds(Carried.Threaded.begin(), Carried.Threaded.end());
+  SmallVector<Value *> Seeds(Captured.Threaded.begin(),
+                             Captured.Threaded.end());
   for (Function &F : M)
     if (Recursive.contains(&F))
       Seeds.push_back(&F);
@@ -158,7 +159,7 @@ std::vector<KernelNote> CaptureHostData::findCandidates() {
         (Indirect || Users.contains(Note.Kernel) ||
          any_of(Note.Arguments,
                 [&](const format::Argument &A) {
-                  return Types.carriesHostData(A.Type) ||
+                  return Types.mayReachHostData(A.Type) ||
                          Types.hasConditionalClosure(A.Type);
                 }) ||
          (Notes.Module.Relocatable && !findExportCalls(*Note.Kernel).empty())))
@@ -176,48 +177,49 @@ bool CaptureHostData::plan() {
   Recursive = findRecursive(M);
   std::vector<KernelNote> Candidates = findCandidates();
   AccessAnalysis Analysis(M, Notes, Types);
-  AccessRules Rules(Types, Carried.HostVariables);
-  bool Fine = true;
+  AccessChecker Checker(Types, Captured.HostVariables);
+  bool Succeeded = true;
   for (const KernelNote &Note : Candidates) {
-    std::unique_ptr<KernelReach> Reach = Analysis.analyze(Note);
+    std::unique_ptr<KernelAccessInfo> Accesses = Analysis.analyze(Note);
     std::vector<std::string> Calls;
     if (Notes.Module.Relocatable && Note.Kernel->hasKernelCallingConv())
-      Calls = findServedCalls(*Note.Kernel, *Reach);
-    std::optional<LaunchPlan> Plan;
-    if (Rules.check(Note, *Reach))
-      Plan = planLaunch(Note, *Reach, Types, Carried.HostVariables,
-                        std::move(Calls));
-    Fine &= Plan.has_value();
+      Calls = findSupportedCalls(*Note.Kernel, *Accesses);
+    std::optional<CapturePlan> Plan;
+    if (Checker.check(Note, *Accesses))
+      Plan = planCapture(Note, *Accesses, Types, Captured.HostVariables,
+                         std::move(Calls));
+    Succeeded &= Plan.has_value();
     if (!Plan)
       continue;
-    Plan->Kernel.Recurses = any_of(Reach->Functions, [&](const Function *F) {
+    Plan->Kernel.Recurses = any_of(Accesses->Functions, [&](const Function *F) {
       return Recursive.contains(F);
     });
-    if (!Plan->Matters && !Plan->Kernel.Recurses)
+    if (!Plan->NeedsManifestEntry && !Plan->Kernel.Recurses)
       continue;
 
-    explain(*Plan, *Note.Kernel, Types);
+    emitPlanRemarks(*Plan, *Note.Kernel, Types);
     PlannedKernel &Planned = Kernels.emplace_back();
     Planned.Kernel = Note.Kernel;
     Planned.Plan = std::move(*Plan);
-    Planned.Entry.Reaches = std::move(Reach->Functions);
-    for (GlobalVariable *Table : Carried.Threaded)
-      if (Table->hasInitializer() && Reach->Globals.contains(Table))
-        Planned.Tables.push_back(Table);
-    Fine &= checkEntry(Planned);
+    Planned.Entry.Reaches = std::move(Accesses->Functions);
+    for (GlobalVariable *Global : Captured.Threaded)
+      if (Global->hasInitializer() && Accesses->Globals.contains(Global))
+        Planned.AddressConstants.push_back(Global);
+    Succeeded &= checkEntry(Planned);
   }
-  return Fine;
+  return Succeeded;
 }
 
-void CaptureHostData::buildTables(PlannedKernel &Kernel) {
+void CaptureHostData::materializeAddressConstants(PlannedKernel &Kernel) {
   IRBuilder<> Builder(Kernel.Entry.Start);
-  for (GlobalVariable *Table : Kernel.Tables) {
-    AllocaInst *Own = Builder.CreateAlloca(Table->getValueType());
-    Own->setAlignment(M.getDataLayout().getPreferredAlign(Table));
-    Kernel.Entry.Addresses[Table] = Own;
+  for (GlobalVariable *Global : Kernel.AddressConstants) {
+    AllocaInst *Own = Builder.CreateAlloca(Global->getValueType());
+    Own->setAlignment(M.getDataLayout().getPreferredAlign(Global));
+    Kernel.Entry.Addresses[Global] = Own;
   }
-  for (GlobalVariable *Table : Kernel.Tables)
-    Builder.CreateStore(Table->getInitializer(), Kernel.Entry.Addresses[Table]);
+  for (GlobalVariable *Global : Kernel.AddressConstants)
+    Builder.CreateStore(Global->getInitializer(),
+                        Kernel.Entry.Addresses[Global]);
 }
 
 format::Manifest CaptureHostData::describeVariablesAndExports() {
@@ -226,7 +228,7 @@ format::Manifest CaptureHostData::describeVariablesAndExports() {
   StringMap<uint32_t> Numbers;
   ExportPlans Exports;
   for (PlannedKernel &Kernel : Kernels) {
-    LaunchPlan &Plan = Kernel.Plan;
+    CapturePlan &Plan = Kernel.Plan;
     for (auto [Root, Variable] : zip(Plan.Kernel.Roots, Plan.Variables)) {
       auto [Entry, IsNew] =
           Numbers.try_emplace(Variable->Info.Key, Manifest.Variables.size());
@@ -245,7 +247,7 @@ format::Manifest CaptureHostData::describeVariablesAndExports() {
 }
 
 bool CaptureHostData::run() {
-  if (!Carried.gather(M, Notes, Types) || !plan())
+  if (!Captured.gather(M, Notes, Types) || !plan())
     return false;
 
   format::Manifest Manifest = describeVariablesAndExports();
@@ -255,7 +257,7 @@ bool CaptureHostData::run() {
     if (!Kernel.Plan.Kernel.Frame.empty()) {
       (IsKernel ? buildCarrier : buildExport)(*Kernel.Kernel, Kernel.Plan,
                                               Kernel.Entry);
-      buildTables(Kernel);
+      materializeAddressConstants(Kernel);
       Entries.push_back(std::move(Kernel.Entry));
     }
     if (IsKernel)
@@ -263,7 +265,7 @@ bool CaptureHostData::run() {
   }
   if (!Manifest.Kernels.empty() || !Manifest.Exports.empty())
     addBlob(M, format::BlobKind::Manifest, format::encode(Manifest));
-  threadAddresses(Carried.Threaded.getArrayRef(), Entries);
+  threadAddresses(Captured.Threaded.getArrayRef(), Entries);
 
   // These have done their work, and name much that is gone now.
   Notes.Globals.clear();

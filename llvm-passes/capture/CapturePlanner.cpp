@@ -26,9 +26,9 @@ namespace {
 constexpr uint64_t FrameDataLimit = 4096;
 /// Threads read a table up to a fifth faster if it starts so, as memory from
 /// cudaMalloc does.
-constexpr uint64_t TableAlignment = 512;
+constexpr uint64_t IndexedDataAlignment = 512;
 /// Up to this size, an index is most likely that of a loop which is unrolled.
-constexpr uint64_t FewNumbers = 32;
+constexpr uint64_t UnrolledArraySize = 32;
 /// A constant up to this size costs less in the frame than it does to look up.
 constexpr uint64_t SmallConstant = 256;
 
@@ -71,18 +71,18 @@ uint64_t alignmentOf(const MemoryObject &Object) {
   return Object.Use.Size >= 16 ? std::max<uint64_t>(Alignment, 16) : Alignment;
 }
 
-class Planner {
+class CapturePlanner {
 public:
-  Planner(const KernelNote &Note, KernelReach &Reach, TypeSlots &Types,
-          const GlobalNotes &Globals)
-      : Note(Note), Reach(Reach), Types(Types), Globals(Globals),
+  CapturePlanner(const KernelNote &Note, KernelAccessInfo &Accesses,
+                 TypeLayouts &Types, const GlobalNotes &Globals)
+      : Note(Note), Accesses(Accesses), Types(Types), Globals(Globals),
         K(Plan.Kernel) {}
 
-  std::optional<LaunchPlan> run(std::vector<std::string> Calls);
+  std::optional<CapturePlan> run(std::vector<std::string> Calls);
 
 private:
   /// Something that could ride in the frame: a root, or an argument's link.
-  struct Rider {
+  struct ParamCandidate {
     const MemoryObject *Object;
     uint32_t Root, Node, Link;
   };
@@ -91,24 +91,24 @@ private:
   void addRoot(const MemoryObject &Object, const GlobalNote &Variable);
   void addArgument(const format::Argument &Described,
                    const MemoryObject *Object);
-  bool canRide(const MemoryObject &Object) const;
+  bool canPassInParam(const MemoryObject &Object) const;
   bool mayWriteBack() const;
   void layOutFrame();
   bool fitFrame();
 
   const KernelNote &Note;
-  KernelReach &Reach;
-  TypeSlots &Types;
+  KernelAccessInfo &Accesses;
+  TypeLayouts &Types;
   const GlobalNotes &Globals;
-  LaunchPlan Plan;
+  CapturePlan Plan;
   format::Kernel &K;
   DenseMap<const MemoryObject *, uint32_t> Nodes;
-  SmallVector<Rider> Riders;
+  SmallVector<ParamCandidate> ParamCandidates;
 };
 
 } // namespace
 
-uint32_t Planner::nodeOf(const MemoryObject &Object) {
+uint32_t CapturePlanner::nodeOf(const MemoryObject &Object) {
   auto [Entry, IsNew] = Nodes.try_emplace(&Object, K.Nodes.size());
   uint32_t Index = Entry->second;
   if (!IsNew)
@@ -128,35 +128,36 @@ uint32_t Planner::nodeOf(const MemoryObject &Object) {
   return Index;
 }
 
-bool Planner::canRide(const MemoryObject &Object) const {
-  return !Object.Use.AddressSignificant && !Object.NeedsGlobal &&
+bool CapturePlanner::canPassInParam(const MemoryObject &Object) const {
+  return !Object.Use.AddressSignificant && !Object.NeedsGlobalMemory &&
          Object.Use.Written.empty() &&
          alignmentOf(Object) <= FrameLayout::Alignment;
 }
 
-void Planner::addRoot(const MemoryObject &Object, const GlobalNote &Variable) {
+void CapturePlanner::addRoot(const MemoryObject &Object,
+                             const GlobalNote &Variable) {
   format::Root Root;
   Root.Node = nodeOf(Object);
   format::Node &Node = K.Nodes[Root.Node];
-  bool Lasts = Variable.Info.Constant && Object.Complete &&
-               !hasUsedEdges(Object) &&
-               (Node.Accessed.size() > SmallConstant || !canRide(Object));
-  Root.Kind = Variable.Info.Manual || Lasts ? Route::Cached : Route::Buffer;
+  bool Cacheable =
+      Variable.Info.Constant && Object.Complete && !hasUsedEdges(Object) &&
+      (Node.Accessed.size() > SmallConstant || !canPassInParam(Object));
+  Root.Kind = Variable.Info.Manual || Cacheable ? Route::Cached : Route::Buffer;
   if (Root.Kind == Route::Cached)
     Node.Accessed.cover({0, static_cast<int64_t>(Node.Size)});
-  else if (canRide(Object))
-    Riders.push_back({&Object, uint32_t(K.Roots.size()), None, None});
+  else if (canPassInParam(Object))
+    ParamCandidates.push_back({&Object, uint32_t(K.Roots.size()), None, None});
   K.Roots.push_back(Root);
   Plan.Variables.push_back(&Variable);
 }
 
-void Planner::addArgument(const format::Argument &Described,
-                          const MemoryObject *Object) {
+void CapturePlanner::addArgument(const format::Argument &Described,
+                                 const MemoryObject *Object) {
   format::Argument &Added = K.Arguments.emplace_back(Described);
-  Plan.Matters |= Types.hasConditionalClosure(Described.Type);
+  Plan.NeedsManifestEntry |= Types.hasConditionalClosure(Described.Type);
   if (!Object || !hasUsedEdges(*Object))
     return;
-  Plan.Matters = true;
+  Plan.NeedsManifestEntry = true;
   Added.Node = nodeOf(*Object);
   // Pointing a capture at the frame takes a copy of the argument, which is
   // free only if it dissolves into registers.
@@ -168,14 +169,14 @@ void Planner::addArgument(const format::Argument &Described,
       continue;
     const format::Link &Through = Edge.Through.Link;
     if (Through.HostLocal && Through.Dimensions.empty() &&
-        Through.Conditions.empty() && canRide(*Edge.To))
-      Riders.push_back({Edge.To, None, Added.Node, Link});
+        Through.Conditions.empty() && canPassInParam(*Edge.To))
+      ParamCandidates.push_back({Edge.To, None, Added.Node, Link});
     ++Link;
   }
 }
 
 /// What is written back may be an alias of anything else.
-bool Planner::mayWriteBack() const {
+bool CapturePlanner::mayWriteBack() const {
   auto Marked = [](const format::Node &N) {
     return !N.WriteBack.empty() ||
            any_of(N.Links, [](const format::Link &L) { return L.WriteBack; });
@@ -186,47 +187,51 @@ bool Planner::mayWriteBack() const {
           any_of(Plan.Variables, [](auto *V) { return V->Info.WriteBack; }));
 }
 
-void Planner::layOutFrame() {
+void CapturePlanner::layOutFrame() {
   Plan.WritesBack = mayWriteBack();
   if (Plan.WritesBack || !Note.Kernel->hasKernelCallingConv())
-    Riders.clear();
-  auto Rank = [](const Rider &R) {
+    ParamCandidates.clear();
+  auto Rank = [](const ParamCandidate &R) {
     return std::tuple(R.Object->Use.Accessed.size(), R.Root, R.Node, R.Link);
   };
-  sort(Riders,
-       [&](const Rider &A, const Rider &B) { return Rank(A) < Rank(B); });
+  sort(ParamCandidates, [&](const ParamCandidate &A, const ParamCandidate &B) {
+    return Rank(A) < Rank(B);
+  });
   uint64_t Total = 0;
-  Riders.erase(find_if(Riders,
-                       [&](const Rider &R) {
-                         return (Total += R.Object->Use.Accessed.size()) >
-                                FrameDataLimit;
-                       }),
-               Riders.end());
+  ParamCandidates.erase(find_if(ParamCandidates,
+                                [&](const ParamCandidate &R) {
+                                  return (Total +=
+                                          R.Object->Use.Accessed.size()) >
+                                         FrameDataLimit;
+                                }),
+                        ParamCandidates.end());
   // The padding must not take a launch past the 4 kB that some drivers do
   // faster.
-  uint64_t Padded = parameterBytes(*Note.Kernel) + TableAlignment;
-  for (const Rider &R : Riders)
+  uint64_t Padded = parameterBytes(*Note.Kernel) + IndexedDataAlignment;
+  for (const ParamCandidate &R : ParamCandidates)
     Padded += R.Object->Use.Accessed.size();
-  auto IsTable = [&](const Rider &R) {
+  auto NeedsAlignment = [&](const ParamCandidate &R) {
     return Padded <= FrameDataLimit && R.Object->Indexed &&
-           R.Object->Use.Accessed.size() >= TableAlignment;
+           R.Object->Use.Accessed.size() >= IndexedDataAlignment;
   };
-  sort(Riders, [&](const Rider &A, const Rider &B) {
-    return std::pair(!IsTable(A), Rank(A)) < std::pair(!IsTable(B), Rank(B));
+  sort(ParamCandidates, [&](const ParamCandidate &A, const ParamCandidate &B) {
+    return std::pair(!NeedsAlignment(A), Rank(A)) <
+           std::pair(!NeedsAlignment(B), Rank(B));
   });
 
   SmallVector<std::pair<uint32_t *, uint64_t>> Placed;
   uint64_t DataSize = 0;
-  for (const Rider &R : Riders) {
+  for (const ParamCandidate &R : ParamCandidates) {
     format::Interval Bytes = R.Object->Use.Accessed;
     // Its start must fall where it would if the whole object were there.
     uint64_t Alignment = alignmentOf(*R.Object);
-    uint64_t Offset = alignTo(DataSize, IsTable(R) ? TableAlignment : Alignment,
-                              Bytes.Begin % Alignment);
-    if (IsTable(R))
-      Plan.DataAlignment = TableAlignment;
-    if (R.Object->Indexed && Bytes.size() > FewNumbers)
-      Plan.Tables.insert(Nodes[R.Object]);
+    uint64_t Offset =
+        alignTo(DataSize, NeedsAlignment(R) ? IndexedDataAlignment : Alignment,
+                Bytes.Begin % Alignment);
+    if (NeedsAlignment(R))
+      Plan.DataAlignment = IndexedDataAlignment;
+    if (R.Object->Indexed && Bytes.size() > UnrolledArraySize)
+      Plan.IndexedNodes.insert(Nodes[R.Object]);
     DataSize = Offset + Bytes.size();
     if (R.Root != None)
       K.Roots[R.Root].Kind = Route::Param;
@@ -247,7 +252,7 @@ void Planner::layOutFrame() {
     *FrameOffset = K.Frame.DataOffset + Offset;
 }
 
-bool Planner::fitFrame() {
+bool CapturePlanner::fitFrame() {
   uint64_t Limit = parameterLimit(*Note.Kernel);
   auto Fits = [&] {
     return K.Frame.parameterBytes(parameterBytes(*Note.Kernel),
@@ -266,28 +271,28 @@ bool Planner::fitFrame() {
   return false;
 }
 
-std::optional<LaunchPlan> Planner::run(std::vector<std::string> Calls) {
+std::optional<CapturePlan> CapturePlanner::run(std::vector<std::string> Calls) {
   K.Calls = std::move(Calls);
   K.Symbol = Note.Kernel->getName();
   K.Name = sourceName(K.Symbol);
   K.Place = Note.Place;
-  for (auto [Global, Object] : Reach.Globals)
+  for (auto [Global, Object] : Accesses.Globals)
     if (const GlobalNote *Variable = Globals.lookup(Global))
       addRoot(*Object, *Variable);
-  for (auto [Described, Object] : zip(Note.Arguments, Reach.Arguments))
+  for (auto [Described, Object] : zip(Note.Arguments, Accesses.Arguments))
     addArgument(Described, Object);
   K.Arguments.resize(Note.Kernel->arg_size());
-  Plan.Matters |= !K.Roots.empty() || !K.Calls.empty();
+  Plan.NeedsManifestEntry |= !K.Roots.empty() || !K.Calls.empty();
   layOutFrame();
   if (Note.Kernel->hasKernelCallingConv() && !fitFrame())
     return std::nullopt;
   return std::move(Plan);
 }
 
-std::optional<LaunchPlan> ferry::planLaunch(const KernelNote &Kernel,
-                                            KernelReach &Reach,
-                                            TypeSlots &Types,
-                                            const GlobalNotes &Globals,
-                                            std::vector<std::string> Calls) {
-  return Planner(Kernel, Reach, Types, Globals).run(std::move(Calls));
+std::optional<CapturePlan> ferry::planCapture(const KernelNote &Kernel,
+                                              KernelAccessInfo &Accesses,
+                                              TypeLayouts &Types,
+                                              const GlobalNotes &Globals,
+                                              std::vector<std::string> Calls) {
+  return CapturePlanner(Kernel, Accesses, Types, Globals).run(std::move(Calls));
 }

@@ -14,7 +14,8 @@ static constexpr uint64_t LargeVariable = 512;
 
 /// Reading two numbers from a struct should not cost the table between them.
 /// Each such read gets a declaration of its own, and so a place in the frame.
-static void splitOffFields(Module &M, TypeSlots &Types, const GlobalNote &Whole,
+static void splitOffFields(Module &M, TypeLayouts &Types,
+                           const GlobalNote &Whole,
                            std::vector<GlobalNote> &Parts) {
   SmallVector<LoadInst *> Reads;
   forEachMention(*Whole.Global, [&](Value &Mention) {
@@ -30,12 +31,16 @@ static void splitOffFields(Module &M, TypeSlots &Types, const GlobalNote &Whole,
             M.getDataLayout(), Offset, true) != Whole.Global)
       continue;
     // The pointers of one container must be translated together.
-    if (any_of(Types.shapeOf(Whole.Info.Type).Slots, [&](const Slot &S) {
-          return S.Pointers.size() > 1 && any_of(S.Pointers, [&](auto &At) {
-                   return At.mayOverlap(
-                       8, Offsets::exactly(Offset.getSExtValue()), 8);
-                 });
-        }))
+    if (any_of(Types.flatTypeOf(Whole.Info.Type).PointerFields,
+               [&](const PointerField &S) {
+                 return S.Pointers.size() > 1 &&
+                        any_of(S.Pointers, [&](auto &At) {
+                          return At.mayOverlap(
+                              8,
+                              StridedInterval::exactly(Offset.getSExtValue()),
+                              8);
+                        });
+               }))
       continue;
     GlobalVariable *&Part = PartAt[Offset.getSExtValue()];
     if (!Part) {
@@ -53,9 +58,9 @@ static void splitOffFields(Module &M, TypeSlots &Types, const GlobalNote &Whole,
 
 /// A constant that holds the address of a host variable has another value in
 /// each launch, so each kernel builds it anew.
-static bool findAddressTables(Module &M, Annotations &Notes,
-                              SetVector<GlobalVariable *> &Threaded) {
-  bool Fine = true;
+static bool findAddressConstants(Module &M, Annotations &Notes,
+                                 SetVector<GlobalVariable *> &Threaded) {
+  bool Succeeded = true;
   for (size_t I = 0; I < Threaded.size(); ++I) {
     GlobalVariable *Held = Threaded[I];
     if (any_of(Held->users(), [](User *U) { return isa<Constant>(U); }))
@@ -82,7 +87,7 @@ static bool findAddressTables(Module &M, Annotations &Notes,
         Threaded.insert(moveToAddressSpace(*Holder, 0));
         continue;
       }
-      Fine = false;
+      Succeeded = false;
       M.getContext().emitError(
           "ferry: the device variable '" + sourceName(Holder->getName()) +
           "' starts out with the address of '" + sourceName(Held->getName()) +
@@ -90,10 +95,11 @@ static bool findAddressTables(Module &M, Annotations &Notes,
           "variable in the kernel itself");
     }
   }
-  return Fine;
+  return Succeeded;
 }
 
-bool CarriedVariables::gather(Module &M, Annotations &Notes, TypeSlots &Types) {
+bool CapturedGlobals::gather(Module &M, Annotations &Notes,
+                             TypeLayouts &Types) {
   std::vector<GlobalNote> Parts;
   for (GlobalNote &Note : Notes.Globals) {
     if (Note.Lives == GlobalNote::Promoted)
@@ -110,5 +116,5 @@ bool CarriedVariables::gather(Module &M, Annotations &Notes, TypeSlots &Types) {
       Threaded.insert(Note.Global);
     }
   }
-  return findAddressTables(M, Notes, Threaded);
+  return findAddressConstants(M, Notes, Threaded);
 }

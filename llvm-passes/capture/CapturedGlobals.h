@@ -8,10 +8,10 @@
 namespace ferry {
 
 /// The globals of a module that have another address, or value, in each launch.
-struct CarriedVariables {
+struct CapturedGlobals {
   /// Finds them, and moves them to the generic address space. \returns false
   /// after an error.
-  bool gather(llvm::Module &M, Annotations &Notes, TypeSlots &Types);
+  bool gather(llvm::Module &M, Annotations &Notes, TypeLayouts &Types);
 
   GlobalNotes HostVariables;
   /// The host variables, then the constants that hold their addresses.

@@ -44,7 +44,7 @@ static void reportBypass(Function &Kernel, const format::Kernel &Plan) {
 }
 
 static Function *addHiddenParameters(Function &Kernel,
-                                     const LaunchPlan &Launch) {
+                                     const CapturePlan &Launch) {
   const format::Kernel &Plan = Launch.Kernel;
   LLVMContext &Context = Kernel.getContext();
   const format::FrameLayout &Frame = Plan.Frame;
@@ -83,7 +83,7 @@ static Value *loadPointer(IRBuilderBase &Builder, Value *Frame,
       Builder.CreatePtrAdd(Frame, Builder.getInt64(Offset)));
 }
 
-void ferry::buildExport(Function &Export, LaunchPlan &Plan,
+void ferry::buildExport(Function &Export, CapturePlan &Plan,
                         KernelEntry &Entry) {
   Entry.Start = &Export.getEntryBlock().front();
   IRBuilder<> Builder(Entry.Start);
@@ -93,17 +93,17 @@ void ferry::buildExport(Function &Export, LaunchPlan &Plan,
         loadPointer(Builder, Frame, Root.FrameOffset);
 }
 
-void ferry::buildCarrier(Function &Kernel, LaunchPlan &Plan,
+void ferry::buildCarrier(Function &Kernel, CapturePlan &Plan,
                          KernelEntry &Entry) {
   format::Kernel &K = Plan.Kernel;
   ValueToValueMapTy Unused;
-  Function *Donor = K.Nodes.empty() ? CloneFunction(&Kernel, Unused) : &Kernel;
-  Function *Carrier = addHiddenParameters(*Donor, Plan);
+  Function *Source = K.Nodes.empty() ? CloneFunction(&Kernel, Unused) : &Kernel;
+  Function *Carrier = addHiddenParameters(*Source, Plan);
   K.Carrier = Carrier->getName();
-  if (Donor == &Kernel)
+  if (Source == &Kernel)
     reportBypass(Kernel, K);
   else
-    Donor->eraseFromParent();
+    Source->eraseFromParent();
 
   Entry.Start = &Carrier->getEntryBlock().front();
 
@@ -117,7 +117,7 @@ void ferry::buildCarrier(Function &Kernel, LaunchPlan &Plan,
                      K.Nodes[Node].Accessed.Begin;
     auto *Address =
         cast<Instruction>(Builder.CreatePtrAdd(Last, Builder.getInt64(Offset)));
-    if (!K.Frame.Spilled && Plan.Tables.contains(Node))
+    if (!K.Frame.Spilled && Plan.IndexedNodes.contains(Node))
       Address->setMetadata(TableTag, MDTuple::get(Kernel.getContext(), {}));
     return Address;
   };

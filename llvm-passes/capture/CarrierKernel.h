@@ -11,10 +11,11 @@ namespace ferry {
 /// Moves the body of \p Kernel into a carrier with the plan's hidden
 /// parameters, and sets \p Entry to the carrier and its variables' addresses.
 /// A kernel that reads nothing of its own is copied instead.
-void buildCarrier(llvm::Function &Kernel, LaunchPlan &Plan, KernelEntry &Entry);
+void buildCarrier(llvm::Function &Kernel, CapturePlan &Plan,
+                  KernelEntry &Entry);
 
 /// The same for an export, which stays itself and looks its frame up.
-void buildExport(llvm::Function &Export, LaunchPlan &Plan, KernelEntry &Entry);
+void buildExport(llvm::Function &Export, CapturePlan &Plan, KernelEntry &Entry);
 
 } // namespace ferry
 

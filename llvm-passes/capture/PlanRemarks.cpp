@@ -9,8 +9,8 @@ using namespace llvm;
 using format::None;
 using format::Route;
 
-void ferry::explain(const LaunchPlan &Plan, const Function &Kernel,
-                    const TypeSlots &Types) {
+void ferry::emitPlanRemarks(const CapturePlan &Plan, const Function &Kernel,
+                            const TypeLayouts &Types) {
   LLVMContext &Context = Kernel.getContext();
   if (!Context.getDiagHandlerPtr()->isPassedOptRemarkEnabled("ferry") &&
       !Context.getLLVMRemarkStreamer())
@@ -22,11 +22,11 @@ void ferry::explain(const LaunchPlan &Plan, const Function &Kernel,
   StringRef InBuffer = "in a buffer for each launch";
   SmallVector<bool> Seen(K.Nodes.size());
 
-  auto Remark = [&](const Twine &Name, const Twine &Size, StringRef Way) {
+  auto Remark = [&](const Twine &Name, const Twine &Size, StringRef How) {
     OptimizationRemark R("ferry", "Capture", locate(Context, K.Place),
                          &Kernel.getEntryBlock());
     R << (Twine(Kernel.hasKernelCallingConv() ? "kernel '" : "function '") +
-          K.Name + "' captures '" + Name + "': " + Size + ", " + Way)
+          K.Name + "' captures '" + Name + "': " + Size + ", " + How)
              .str();
     Context.diagnose(R);
   };

@@ -86,16 +86,16 @@ void ferry::describeExports(Module &M, ExportPlans &Plans,
                             format::Manifest &Manifest) {
   std::map<std::string, std::vector<std::string>> Pointees;
   for (Function &F : M) {
-    bool Matters = isMissingOnDevice(F);
+    bool NeedsManifestEntry = isMissingOnDevice(F);
     if (isExport(F)) {
       format::Kernel Export = Plans.lookup(&F);
       Export.Symbol = F.getName();
       Export.Calls = findExportCalls(F);
-      Matters = Plans.contains(&F) || !Export.Calls.empty();
-      if (Matters)
+      NeedsManifestEntry = Plans.contains(&F) || !Export.Calls.empty();
+      if (NeedsManifestEntry)
         Manifest.Exports.push_back(std::move(Export));
     }
-    if (Matters && isCalledThroughPointer(F))
+    if (NeedsManifestEntry && isCalledThroughPointer(F))
       Pointees[symbolOfPointerTo(*F.getFunctionType())].emplace_back(
           F.getName());
   }
@@ -114,28 +114,28 @@ void ferry::describeExports(Module &M, ExportPlans &Plans,
 }
 
 /// The directory's address is at the start, and the grid's number after it.
-static Value *slot(IRBuilderBase &Builder, unsigned Word) {
+static Value *directoryCell(IRBuilderBase &Builder, unsigned Word) {
   constexpr StringLiteral Name = "ferry_directory";
   Module &M = *Builder.GetInsertBlock()->getModule();
-  GlobalVariable *Slot = M.getNamedGlobal(Name);
-  if (!Slot) {
+  GlobalVariable *Cell = M.getNamedGlobal(Name);
+  if (!Cell) {
     Type *T = ArrayType::get(Builder.getInt64Ty(), 2);
-    Slot = new GlobalVariable(M, T, /*isConstant=*/false,
+    Cell = new GlobalVariable(M, T, /*isConstant=*/false,
                               GlobalValue::WeakAnyLinkage, UndefValue::get(T),
                               Name, nullptr, GlobalValue::NotThreadLocal,
                               NVPTXAS::ADDRESS_SPACE_SHARED);
-    Slot->setAlignment(Align(8));
+    Cell->setAlignment(Align(8));
   }
-  return Builder.CreateConstGEP1_32(Builder.getInt64Ty(), Slot, Word);
+  return Builder.CreateConstGEP1_32(Builder.getInt64Ty(), Cell, Word);
 }
 
-static Value *gridNumber(IRBuilderBase &Builder) {
+static Value *gridID(IRBuilderBase &Builder) {
   return Builder.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_gridid, {});
 }
 
 void ferry::publishDirectory(IRBuilderBase &Builder, Value &Directory) {
-  Builder.CreateStore(&Directory, slot(Builder, 0));
-  Builder.CreateStore(gridNumber(Builder), slot(Builder, 1));
+  Builder.CreateStore(&Directory, directoryCell(Builder, 0));
+  Builder.CreateStore(gridID(Builder), directoryCell(Builder, 1));
 }
 
 Value *ferry::findFrame(IRBuilderBase &Outer, const format::Kernel &Export) {
@@ -149,9 +149,9 @@ Value *ferry::findFrame(IRBuilderBase &Outer, const format::Kernel &Export) {
   IRBuilder<> B(Entry);
   Type *Word = B.getInt64Ty();
   Value *Key = B.getInt64(Export.Key), *One = B.getInt64(1);
-  Value *Directory = B.CreateLoad(B.getPtrTy(), slot(B, 0));
-  Value *Grid = B.CreateLoad(B.getInt32Ty(), slot(B, 1));
-  Value *IsFresh = B.CreateICmpEQ(Grid, gridNumber(B));
+  Value *Directory = B.CreateLoad(B.getPtrTy(), directoryCell(B, 0));
+  Value *Grid = B.CreateLoad(B.getInt32Ty(), directoryCell(B, 1));
+  Value *IsFresh = B.CreateICmpEQ(Grid, gridID(B));
   B.CreateCondBr(B.CreateAnd(IsFresh, B.CreateIsNotNull(Directory)), Probe,
                  Missing);
 
@@ -159,16 +159,16 @@ Value *ferry::findFrame(IRBuilderBase &Outer, const format::Kernel &Export) {
   auto WordAt = [&](Value *Index) {
     return B.CreateLoad(Word, B.CreateGEP(Word, Directory, Index));
   };
-  PHINode *Place = B.CreatePHI(Word, 2);
+  PHINode *Bucket = B.CreatePHI(Word, 2);
   Value *Index = B.CreateAdd(
-      B.CreateShl(B.CreateAnd(Place, WordAt(B.getInt64(0))), One), One);
-  Value *There = WordAt(Index);
-  B.CreateCondBr(B.CreateICmpEQ(There, Key), Found, Other);
+      B.CreateShl(B.CreateAnd(Bucket, WordAt(B.getInt64(0))), One), One);
+  Value *BucketKey = WordAt(Index);
+  B.CreateCondBr(B.CreateICmpEQ(BucketKey, Key), Found, Other);
 
   B.SetInsertPoint(Other);
-  Place->addIncoming(Key, Entry);
-  Place->addIncoming(B.CreateAdd(Place, One), Other);
-  B.CreateCondBr(B.CreateIsNull(There), Missing, Probe);
+  Bucket->addIncoming(Key, Entry);
+  Bucket->addIncoming(B.CreateAdd(Bucket, One), Other);
+  B.CreateCondBr(B.CreateIsNull(BucketKey), Missing, Probe);
 
   B.SetInsertPoint(Found);
   B.CreateRet(B.CreatePtrAdd(Directory, WordAt(B.CreateAdd(Index, One))));

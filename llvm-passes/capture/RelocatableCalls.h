@@ -10,7 +10,7 @@
 namespace ferry {
 
 /// The shared memory that a kernel needs to call exports.
-constexpr uint64_t DirectorySlotSize = 16;
+constexpr uint64_t DirectoryCellSize = 16;
 
 /// Whether, with -fgpu-rdc, code in another file can call \p F.
 bool isExport(const llvm::Function &F);
