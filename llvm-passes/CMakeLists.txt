@@ -4,13 +4,17 @@ add_library(ferry_passes OBJECT
   analysis/AbstractMemory.cpp
   analysis/AccessAnalysis.cpp
   analysis/ConstantPointsTo.cpp
+  analysis/GEPOffsets.cpp
   analysis/PointerFields.cpp
+  analysis/PointsTo.cpp
   capture/AccessChecker.cpp
   capture/AddressThreading.cpp
+  capture/Candidates.cpp
   capture/CaptureHostData.cpp
   capture/CapturePlanner.cpp
   capture/CapturedGlobals.cpp
   capture/CarrierKernel.cpp
+  capture/FrameDirectory.cpp
   capture/PlanRemarks.cpp
   capture/RelocatableCalls.cpp
   host/ClangRegistration.cpp

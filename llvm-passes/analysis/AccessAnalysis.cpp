@@ -12,6 +12,7 @@
 
 #include "llvm-passes/analysis/AccessAnalysis.h"
 
+#include "llvm-passes/analysis/GEPOffsets.h"
 #include "llvm-passes/support/IRUtils.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/Dominators.h"

@@ -5,17 +5,9 @@
 
 #include "llvm-passes/Metadata.h"
 #include "llvm-passes/analysis/AbstractMemory.h"
-#include "llvm/IR/Operator.h"
+#include "llvm/IR/Constant.h"
 
 namespace ferry {
-
-/// How far \p GEP may move its pointer. An index into an array type is taken to
-/// stay inside the array.
-StridedInterval stepOf(const llvm::GEPOperator &GEP,
-                       const llvm::DataLayout &Layout);
-int64_t offsetInAggregate(llvm::Type *Aggregate,
-                          llvm::ArrayRef<unsigned> Indices,
-                          const llvm::DataLayout &Layout);
 
 using GlobalNotes = llvm::DenseMap<const llvm::Value *, const GlobalNote *>;
 using GlobalObjects =

@@ -10,15 +10,14 @@
 //===----------------------------------------------------------------------===//
 
 #include "llvm-passes/Passes.h"
-#include "llvm-passes/capture/CapturedGlobals.h"
+#include "llvm-passes/capture/AccessChecker.h"
+#include "llvm-passes/capture/Candidates.h"
 #include "llvm-passes/capture/CarrierKernel.h"
+#include "llvm-passes/capture/FrameDirectory.h"
 #include "llvm-passes/capture/RelocatableCalls.h"
 #include "llvm-passes/support/IRUtils.h"
 
-#include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/StringMap.h"
-#include "llvm/Analysis/CallGraph.h"
-#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 
@@ -42,8 +41,6 @@ private:
     SmallVector<GlobalVariable *> AddressConstants;
   };
 
-  SetVector<Function *> findUsers(ArrayRef<Value *> Seeds, bool &Indirect);
-  std::vector<KernelNote> findCandidates();
   bool checkEntry(const PlannedKernel &Planned);
   bool plan();
   void materializeAddressConstants(PlannedKernel &Kernel);
@@ -58,40 +55,6 @@ private:
 };
 
 } // namespace
-
-/// The functions that mention \p Seeds, and their callers. \p Indirect says
-/// whether any of them can be called through a pointer.
-SetVector<Function *> CaptureHostData::findUsers(ArrayRef<Value *> Seeds,
-                                                 bool &Indirect) {
-  SetVector<Function *> Users;
-  auto Note = [&](Value &Mention) {
-    if (auto *I = dyn_cast<Instruction>(&Mention))
-      Users.insert(I->getFunction());
-  };
-  for (Value *Seed : Seeds)
-    forEachMention(*Seed, Note);
-  for (size_t I = 0; I < Users.size(); ++I) {
-    Indirect |=
-        !Users[I]->hasKernelCallingConv() && isCalledThroughPointer(*Users[I]);
-    forEachMention(*Users[I], Note);
-  }
-  return Users;
-}
-
-/// The ordinary functions that may call themselves.
-static DenseSet<const Function *> findRecursive(Module &M) {
-  DenseSet<const Function *> Recursive;
-  if (none_of(M,
-              [](Function &F) { return F.hasMetadata(InferredFunctionTag); }))
-    return Recursive;
-  CallGraph Graph(M);
-  for (auto Component = scc_begin(&Graph); !Component.isAtEnd(); ++Component)
-    for (const CallGraphNode *Node : *Component)
-      if (const Function *F = Node->getFunction();
-          F && Component.hasCycle() && F->hasMetadata(InferredFunctionTag))
-        Recursive.insert(F);
-  return Recursive;
-}
 
 /// The exports that a kernel may call, if it has the room to serve them.
 static std::vector<std::string>
@@ -135,47 +98,10 @@ bool CaptureHostData::checkEntry(const PlannedKernel &Planned) {
   return !Launch;
 }
 
-/// The kernels and the exports that may need a plan.
-std::vector<KernelNote> CaptureHostData::findCandidates() {
-  SmallVector<Value *> Seeds(Captured.Threaded.begin(),
-                             Captured.Threaded.end());
-  for (Function &F : M)
-    if (Recursive.contains(&F))
-      Seeds.push_back(&F);
-  bool Indirect = false;
-  SmallVector<Function *> Exports;
-  if (Notes.Module.Relocatable) {
-    copy_if(findUsers(Seeds, Indirect), std::back_inserter(Exports),
-            [](Function *F) { return isExport(*F); });
-    separateLocalCalls(Exports);
-  }
-  for (const ClosureNote &Closure : Notes.Closures)
-    Seeds.push_back(Closure.Body);
-  SetVector<Function *> Users = findUsers(Seeds, Indirect);
-
-  std::vector<KernelNote> Candidates;
-  for (const KernelNote &Note : Notes.Kernels)
-    if (!Note.Kernel->isDeclaration() &&
-        (Indirect || Users.contains(Note.Kernel) ||
-         any_of(Note.Arguments,
-                [&](const format::Argument &A) {
-                  return Types.mayReachHostData(A.Type) ||
-                         Types.hasConditionalClosure(A.Type);
-                }) ||
-         (Notes.Module.Relocatable && !findExportCalls(*Note.Kernel).empty())))
-      Candidates.push_back(Note);
-  for (Function *F : Exports) {
-    format::FileLocation Place;
-    if (const DISubprogram *Source = F->getSubprogram())
-      Place = {Source->getFilename().str(), Source->getLine(), 1};
-    Candidates.push_back({F, Place, {}});
-  }
-  return Candidates;
-}
-
 bool CaptureHostData::plan() {
   Recursive = findRecursive(M);
-  std::vector<KernelNote> Candidates = findCandidates();
+  std::vector<KernelNote> Candidates =
+      findCandidates(M, Notes, Types, Captured, Recursive);
   AccessAnalysis Analysis(M, Notes, Types);
   AccessChecker Checker(Types, Captured.HostVariables);
   bool Succeeded = true;

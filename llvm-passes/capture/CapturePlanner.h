@@ -3,7 +3,7 @@
 #ifndef FERRY_PASSES_CAPTURE_CAPTUREPLANNER_H
 #define FERRY_PASSES_CAPTURE_CAPTUREPLANNER_H
 
-#include "llvm-passes/capture/AccessChecker.h"
+#include "llvm-passes/analysis/AccessAnalysis.h"
 
 namespace ferry {
 

@@ -17,7 +17,7 @@
 #include "llvm-passes/capture/CarrierKernel.h"
 
 #include "llvm-passes/Passes.h"
-#include "llvm-passes/capture/RelocatableCalls.h"
+#include "llvm-passes/capture/FrameDirectory.h"
 #include "llvm-passes/support/DeviceTraps.h"
 #include "llvm-passes/support/IRUtils.h"
 #include "llvm/IR/Module.h"
@@ -81,16 +81,6 @@ static Value *loadPointer(IRBuilderBase &Builder, Value *Frame,
   return Builder.CreateLoad(
       Builder.getPtrTy(),
       Builder.CreatePtrAdd(Frame, Builder.getInt64(Offset)));
-}
-
-void ferry::buildExport(Function &Export, CapturePlan &Plan,
-                        KernelEntry &Entry) {
-  Entry.Start = &Export.getEntryBlock().front();
-  IRBuilder<> Builder(Entry.Start);
-  Value *Frame = findFrame(Builder, Plan.Kernel);
-  for (auto [Root, Variable] : zip(Plan.Kernel.Roots, Plan.Variables))
-    Entry.Addresses[Variable->Global] =
-        loadPointer(Builder, Frame, Root.FrameOffset);
 }
 
 void ferry::buildCarrier(Function &Kernel, CapturePlan &Plan,

@@ -14,9 +14,6 @@ namespace ferry {
 void buildCarrier(llvm::Function &Kernel, CapturePlan &Plan,
                   KernelEntry &Entry);
 
-/// The same for an export, which stays itself and looks its frame up.
-void buildExport(llvm::Function &Export, CapturePlan &Plan, KernelEntry &Entry);
-
 } // namespace ferry
 
 #endif // FERRY_PASSES_CAPTURE_CARRIERKERNEL_H

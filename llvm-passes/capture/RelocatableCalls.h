@@ -5,12 +5,9 @@
 
 #include "runtime/format/Manifest.h"
 #include "llvm/ADT/MapVector.h"
-#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Function.h"
 
 namespace ferry {
-
-/// The shared memory that a kernel needs to call exports.
-constexpr uint64_t DirectoryCellSize = 16;
 
 /// Whether, with -fgpu-rdc, code in another file can call \p F.
 bool isExport(const llvm::Function &F);
@@ -27,13 +24,6 @@ using ExportPlans = llvm::MapVector<llvm::Function *, format::Kernel>;
 /// functions of \p M that only pass calls on.
 void describeExports(llvm::Module &M, ExportPlans &Plans,
                      format::Manifest &Manifest);
-
-/// In a kernel: makes \p Directory known to the functions that it calls.
-void publishDirectory(llvm::IRBuilderBase &Builder, llvm::Value &Directory);
-
-/// In an export: gives the frame that the running kernel has brought for it.
-llvm::Value *findFrame(llvm::IRBuilderBase &Builder,
-                       const format::Kernel &Export);
 
 } // namespace ferry
 
