@@ -11,7 +11,8 @@ namespace {
 constexpr int64_t PointerSize = 8;
 /// Past this many cells in an object, new ones are merged with the last.
 constexpr unsigned CellLimit = 256;
-/// Past this many host objects, a slot of a type gets one target in all.
+/// Past this many host objects, all further instances of a pointer field share
+/// one pointee.
 constexpr unsigned HostObjectLimit = 4096;
 } // namespace
 
@@ -37,7 +38,8 @@ MemoryObject *AbstractMemory::create(MemoryObject::Origin Kind,
   return &Object;
 }
 
-/// An index may run over the end of a row, so it counts for the whole array.
+/// Code may index past the end of a row into the next one, so an access at a
+/// variable offset covers the outermost array around it.
 Interval AbstractMemory::bytesAt(const PointsTo &T, int64_t Size) const {
   Interval Bytes = T.At.bytes(Size);
   if (!T.At.isExact())
@@ -69,7 +71,7 @@ Interval AbstractMemory::recordAccess(const PointsTo &T, int64_t Size,
       Bytes = {0, ObjectSize};
   } else if (Outside && !Object.Complete) {
     // A reference to a base class can be cast to the derived one. Known
-    // offsets say how much more to copy; after unknown ones nobody can tell.
+    // offsets say how much more to copy. Unbounded ones are clipped.
     bool StartsInside = T.At.Anchor >= 0 && T.At.Anchor < ObjectSize;
     bool Bounded = T.At.isBounded() && Size < StridedInterval::Unbounded;
     KeepInside = !Bounded || (StartsInside && !T.At.isExact());
@@ -99,15 +101,20 @@ void AbstractMemory::recordWrite(const PointsTo &T, int64_t Size, Access By) {
       Overwritten.Pointees.front().Object->Use.AddressSignificant = true;
 }
 
+/// The object behind the pointer field \p Through of \p From, which is created
+/// on the first load. \p Loaded are the bytes of \p From that were loaded.
 MemoryObject *AbstractMemory::follow(MemoryObject &From, int64_t Key,
                                      const PointerField &Through,
                                      Interval Loaded) {
+  assert(From.Kind >= MemoryObject::Argument &&
+         "only the host's objects have pointer fields");
   const format::Type &Type = Types[Through.Link.Type];
   MemoryObject::Origin Kind =
       Type.Kind == TypeKind::Reference   ? MemoryObject::Referent
       : Type.Kind == TypeKind::Container ? MemoryObject::Contents
       : Type.Kind == TypeKind::Pointer   ? MemoryObject::Pointee
                                          : MemoryObject::Code;
+  // A raw pointer in an argument is passed as it is, as in plain CUDA.
   if (From.Kind == MemoryObject::Argument && Kind >= MemoryObject::Pointee)
     return unknown();
 
@@ -115,7 +122,7 @@ MemoryObject *AbstractMemory::follow(MemoryObject &From, int64_t Key,
   MemoryObject::Edge &Edge = Entry->second;
   if (IsNew) {
     Edge.Through = Through;
-    // A recursive type leads back to the object made for this slot before.
+    // A recursive type leads back to the object made for this field before.
     for (MemoryObject *Up = &From; Up->Parent && !Edge.To; Up = Up->Parent)
       if (Up->EdgeInParent == Key && Up->Parent->Type == From.Type)
         Edge.To = Up;
@@ -129,6 +136,8 @@ MemoryObject *AbstractMemory::follow(MemoryObject &From, int64_t Key,
       Edge.To->Complete = Through.Link.HostLocal;
     }
   }
+  assert(Edge.To->isHostData() && Edge.To->Parent &&
+         "an edge leads to host data other than a variable");
   Edge.Through.Link.Loaded.cover(Loaded);
   return Edge.To;
 }
@@ -206,7 +215,7 @@ PointsToSet AbstractMemory::load(const PointsToSet &From, int64_t Size,
         Found.add(C.Pointees);
     }
     if (Size < PointerSize) {
-      // A pointer is taken apart, and may be put together anywhere.
+      // Part of a pointer is loaded, and the whole could be rebuilt anywhere.
       erase_if(Found,
                [](const PointsTo &Part) { return !Part.Object->isHostData(); });
       escape(Found, /*MayBeCaptured=*/false, By);
@@ -243,6 +252,7 @@ bool AbstractMemory::addCell(MemoryObject &Object, const StridedInterval &At,
 
 void AbstractMemory::initialize(MemoryObject &Object, int64_t Offset,
                                 const PointsToSet &Value) {
+  assert(!Object.isHostData() && "host data has no value until the launch");
   if (!Value.empty())
     addCell(Object, StridedInterval::exactly(Offset), Value);
 }
@@ -300,7 +310,7 @@ void AbstractMemory::copy(const PointsToSet &To, const PointsToSet &From,
       if (Size < StridedInterval::Unbounded)
         At.Hi = std::min(At.Hi, Size - PointerSize);
       if (At.Stride > At.Hi - At.Lo && At.Stride) {
-        // Only one offset of the many is left.
+        // The stride leaves only one offset within the bounds.
         int64_t Ahead = (At.Anchor - At.Lo) % At.Stride;
         At = StridedInterval::exactly(At.Lo + (Ahead + At.Stride) % At.Stride);
       }
@@ -336,7 +346,8 @@ void AbstractMemory::escape(const PointsToSet &Pointers, bool MayBeCaptured,
     recordAccess(Whole, Size, By);
     Object.NeedsGlobalMemory = Object.Indexed = Object.Use.AddressSignificant =
         true;
-    // What a raw pointer leads to is nearly always the device's own business.
+    // A raw pointer nearly always points to device memory, so the pointers
+    // behind it are not followed.
     if (Object.Kind >= MemoryObject::Pointee)
       continue;
     for (const MemoryObject::Cell &C : declaredPointers(Whole, Size))

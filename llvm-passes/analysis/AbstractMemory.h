@@ -1,11 +1,16 @@
 //===- AbstractMemory.h - The objects that a kernel can reach ---*- C++ -*-===//
 //
-// The memory model of the access analysis. An object is a stack slot, a device
-// variable or a piece of host data. It remembers the pointers stored in it,
-// by offset but in no order. Host data also holds the pointers that its type
-// declares, and loading one of those brings a further host object into being.
+// The memory model of the access analysis. Device code may keep the address of
+// host data in a local struct and load it later, so each object has cells for
+// the pointers that are stored in it. They are kept by offset, and are flow-
+// insensitive: a store adds to a cell and never replaces what is there.
 //
-// Everything here only grows, so the analysis ends.
+// The host's own pointers are not visible in the IR. They come from the types
+// in the annotations: loading a pointer field of a host object creates the
+// object behind it, on demand. So the graph holds only what the kernel uses.
+//
+// Every fact only grows, and the number of objects and cells is bounded, so the
+// analysis reaches a fixed point.
 //
 //===----------------------------------------------------------------------===//
 
@@ -28,21 +33,26 @@ public:
                        uint32_t Type = format::None);
   std::deque<MemoryObject> &objects() { return Objects; }
 
+  /// An integer can hold an address, but a floating-point number cannot.
   enum class LoadKind { Pointer, Integer, Other };
+  /// Records the read, and returns what the loaded value may point to.
   PointsToSet load(const PointsToSet &From, int64_t Size, LoadKind What,
                    Access By);
   void store(const PointsToSet &To, int64_t Size, const PointsToSet &Value,
              Access By);
-  /// A \p Size of StridedInterval::Unbounded is one that is not known.
+  /// A memcpy. \p Size is StridedInterval::Unbounded if it is not a constant.
   void copy(const PointsToSet &To, const PointsToSet &From, int64_t Size,
             Access By);
   /// Gives a device variable its initial value.
   void initialize(MemoryObject &Object, int64_t Offset,
                   const PointsToSet &Value);
 
-  /// Code that the analysis cannot see may read all of \p Pointers. If \p
-  /// MayBeCaptured it may also do worse, which deserves a warning.
+  /// Code that the analysis does not follow may read all that \p Pointers lead
+  /// to. It is not taken to write. If \p MayBeCaptured, it may also keep the
+  /// addresses, which AccessChecker warns of.
   void escape(const PointsToSet &Pointers, bool MayBeCaptured, Access By);
+  /// The kernel compares or subtracts these addresses. Two different host
+  /// objects may be one at run time, so their copies must keep their identity.
   void compare(const PointsToSet &Left, const PointsToSet &Right);
 
 private:
@@ -62,7 +72,7 @@ private:
 
   TypeLayouts &Types;
   std::deque<MemoryObject> Objects;
-  /// The first object made for each slot of each type.
+  /// An object for each pointer field of each type, to reuse past the limit.
   std::map<std::pair<uint32_t, int64_t>, MemoryObject *> FirstOfField;
   unsigned HostObjects = 0;
 };

@@ -1,9 +1,11 @@
 //===- AccessAnalysis.cpp - What a kernel does with host data -------------===//
 //
-// An abstract interpreter. Each value maps to the set of places that it may
-// point to. A function is interpreted once for each chain of calls that hands
-// it pointers, because a helper such as std::max may get host data from one
-// caller and writable memory from another.
+// An abstract interpreter, which maps each SSA value to a points-to set and
+// iterates to a fixed point. It ignores branch conditions.
+//
+// It is context-sensitive: a function is interpreted once for each chain of
+// calls that passes it pointers, because a helper such as std::max may get host
+// data from one caller and writable memory from another.
 //
 // An aggregate value maps to a temporary object that holds its members, so
 // that returning a struct is a copy like any other.
@@ -30,9 +32,10 @@ using namespace llvm;
 
 namespace {
 
-/// Past this many invocations, all further calls of a function share one.
+/// Past this many call contexts, all further calls of a function share one.
 constexpr size_t ContextLimit = 50000;
-/// Calls nested deeper wait in the queue instead of on our own stack.
+/// A call that is nested deeper goes through the worklist, to spare the
+/// compiler's stack. That costs time, but no precision.
 constexpr unsigned NestingLimit = 100;
 
 } // namespace
@@ -67,7 +70,7 @@ public:
   const DataLayout &Layout;
   ConstantPointsTo Constants;
   std::vector<std::unique_ptr<CallContext>> Contexts;
-  /// For the calls of each function that need no invocation of their own.
+  /// The one context of each function for calls that get none of their own.
   DenseMap<const Function *, CallContext *> SharedContexts;
   SmallVector<CallContext *> Worklist;
   unsigned Nesting = 0;
@@ -82,6 +85,8 @@ public:
       : Owner(Owner), Memory(Owner.Memory), F(F), Copy(Copy),
         Instructions(Instructions), Caller(Caller), Call(Call) {}
 
+  bool isStale() const { return Stale; }
+
   void invalidate() override {
     if (!std::exchange(Stale, true))
       Owner.Worklist.push_back(this);
@@ -93,6 +98,8 @@ public:
     return Chain;
   }
 
+  /// Interprets the function until its values stop growing. If that cannot be
+  /// done now, the context is still on the worklist.
   void run() {
     if (Running || Owner.Nesting > NestingLimit)
       return;
@@ -183,6 +190,9 @@ public:
     Memory.compare(valueOf(I.getOperand(0)), valueOf(I.getOperand(1)));
   }
 
+  /// Integer arithmetic on an address. Adding to it, or aligning it, stays in
+  /// the same object. A distance or a remainder is no address. Anything else
+  /// cannot be followed, and so escapes.
   void visitBinaryOperator(BinaryOperator &I) {
     PointsToSet Left = valueOf(I.getOperand(0)),
                 Right = valueOf(I.getOperand(1));
@@ -249,6 +259,8 @@ public:
     }
   }
 
+  /// A call through an unknown pointer may reach each function of its type
+  /// whose address is taken.
   void visitCallBase(CallBase &I) {
     if (const auto *Asm = dyn_cast<InlineAsm>(I.getCalledOperand()))
       return callAssembly(I, Asm->getAsmString());
@@ -393,7 +405,8 @@ private:
       }
       Inner.setArgument(Index, Actual);
     }
-    // This takes the result at once, and so needs no word that it changed.
+    // This context reads the result right below, so a change to it need not
+    // invalidate this context.
     CallContext *Before = Inner.ActiveCaller;
     if (!Inner.Running && Inner.Caller == this && Inner.Call == &I &&
         Owner.SharedContexts.lookup(&Callee) != &Inner)
@@ -416,6 +429,8 @@ private:
       Owner.Accesses.ClosuresInDeviceMemory.try_emplace(&Closure, chainTo(I));
   }
 
+  /// A recursive call goes back to the context that is already on the chain. A
+  /// call that passes no pointers uses the function's shared context.
   CallContext &contextFor(const CallBase &I, const Function &Callee) {
     if (CallContext *Known = Callees.lookup({&I, &Callee}))
       return *Known;
@@ -450,6 +465,7 @@ private:
   DenseMap<std::pair<const Instruction *, const Function *>, CallContext *>
       Callees;
   SmallSetVector<CallContext *, 1> Callers;
+  /// The caller that is running this context, and will read its result.
   CallContext *ActiveCaller = nullptr;
   PointsToSet Returned;
   bool Stale = false, Running = false;
@@ -459,6 +475,7 @@ private:
 
 CallContext &Solver::createContext(const Function &F, CallContext *Caller,
                                    const Instruction *Call) {
+  assert(!F.isDeclaration() && "only a body can be interpreted");
   const AccessAnalysis::Body &Body = Analysis.bodyOf(F);
   Contexts.push_back(std::make_unique<CallContext>(
       *this, F, *Body.Copy, Body.Instructions, Caller, Call));
@@ -480,7 +497,7 @@ void Solver::run(const KernelNote &Kernel) {
     Accesses.Arguments.push_back(Object);
 
     if (Object && !A.hasByValAttr()) {
-      // A reference: the parameter is the value of its one slot.
+      // A reference: the parameter is the value of its one pointer field.
       Entry.setArgument(Index,
                         Memory.load(PointsToSet(Object), 8,
                                     AbstractMemory::LoadKind::Pointer,
@@ -500,6 +517,8 @@ void Solver::run(const KernelNote &Kernel) {
     for (const std::unique_ptr<CallContext> &Each : Contexts)
       Each->assumeUnknownPointers();
   }
+  assert(none_of(Contexts, [](auto &Each) { return Each->isStale(); }) &&
+         "a stale context must be on the worklist");
 }
 
 AccessAnalysis::AccessAnalysis(Module &M, const Annotations &Notes,

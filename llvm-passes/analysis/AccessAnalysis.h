@@ -1,4 +1,11 @@
 //===- AccessAnalysis.h - What a kernel does with host data -----*- C++ -*-===//
+//
+// A launch must copy every host byte that its kernel can read, and should copy
+// little else. This points-to and mod/ref analysis finds those bytes, and the
+// host pointers that lead to them. `print<ferry-access>` shows its result, and
+// docs/internals/capture.md lists what it assumes.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef FERRY_PASSES_ANALYSIS_ACCESSANALYSIS_H
 #define FERRY_PASSES_ANALYSIS_ACCESSANALYSIS_H
@@ -8,17 +15,20 @@
 
 namespace ferry {
 
-/// The analysis' answer for one kernel.
+/// The result for one kernel. It refers to instructions that the AccessAnalysis
+/// owns.
 struct KernelAccessInfo {
   explicit KernelAccessInfo(TypeLayouts &Types) : Memory(Types) {}
 
   AbstractMemory Memory;
-  /// The globals whose address the kernel may take, on either side.
+  /// The globals that the kernel may name, of the host and of the device.
   GlobalObjects Globals;
   /// For each argument, its object if it can lead to host data.
   llvm::SmallVector<MemoryObject *> Arguments;
+  /// The kernel, and all that it may call.
   llvm::SetVector<const llvm::Function *> Functions;
-  /// The closures that are called at an address that no launch has prepared.
+  /// The closures that are called on an object in device memory. No launch has
+  /// relocated the host pointers in those.
   llvm::MapVector<const ClosureNote *, CallChain> ClosuresInDeviceMemory;
 };
 

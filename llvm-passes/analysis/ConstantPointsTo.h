@@ -1,4 +1,14 @@
 //===- ConstantPointsTo.h - Where constants and globals point ---*- C++ -*-===//
+//
+// A host address can hide in a constant expression or in the initializer of a
+// device global, where no instruction computes it:
+//
+//   @pick = constant [2 x ptr] [ptr @left, ptr @right]
+//
+// A load from @pick must yield {left, right}, so the object for a device global
+// starts out with a cell for each pointer in its initializer.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef FERRY_PASSES_ANALYSIS_CONSTANTPOINTSTO_H
 #define FERRY_PASSES_ANALYSIS_CONSTANTPOINTSTO_H
@@ -13,8 +23,8 @@ using GlobalNotes = llvm::DenseMap<const llvm::Value *, const GlobalNote *>;
 using GlobalObjects =
     llvm::MapVector<const llvm::GlobalValue *, MemoryObject *>;
 
-/// Makes an object in \p Memory for each global and each aggregate, when it is
-/// first met.
+/// Evaluates constants. The object for a global or a constant aggregate is
+/// created when it is first used.
 class ConstantPointsTo {
 public:
   ConstantPointsTo(AbstractMemory &Memory, GlobalObjects &Globals,

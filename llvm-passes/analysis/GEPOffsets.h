@@ -1,4 +1,12 @@
 //===- GEPOffsets.h - Indices as byte offsets -------------------*- C++ -*-===//
+//
+// GEPOperator::accumulateConstantOffset gives up at a variable index. The
+// analysis needs a range there, and takes it from the type that is indexed:
+//
+//   getelementptr [8 x i32], ptr %p, i64 0, i64 %i    [0, 28] step 4
+//   getelementptr i32, ptr %p, i64 %i                 any multiple of 4
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef FERRY_PASSES_ANALYSIS_GEPOFFSETS_H
 #define FERRY_PASSES_ANALYSIS_GEPOFFSETS_H
@@ -12,6 +20,7 @@ namespace ferry {
 /// stay inside the array.
 StridedInterval stepOf(const llvm::GEPOperator &GEP,
                        const llvm::DataLayout &Layout);
+/// The offset of the member that an extractvalue or insertvalue names.
 int64_t offsetInAggregate(llvm::Type *Aggregate,
                           llvm::ArrayRef<unsigned> Indices,
                           const llvm::DataLayout &Layout);

@@ -1,4 +1,17 @@
 //===- MemoryObject.h - One abstract object ---------------------*- C++ -*-===//
+//
+// The compiler does not know how many objects a launch will find, so one
+// abstract object stands for all that are reached in the same way. For
+// `std::vector<std::vector<int>> rows` there are three:
+//
+//   rows       Variable   the outer vector
+//   rows[]     Contents   every inner vector
+//   rows[][]   Contents   every int
+//
+// The planner turns each host object that the kernel uses into a format::Node,
+// and each edge to one into a format::Link.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef FERRY_PASSES_ANALYSIS_MEMORYOBJECT_H
 #define FERRY_PASSES_ANALYSIS_MEMORYOBJECT_H
@@ -11,15 +24,17 @@
 
 namespace ferry {
 
-/// An invocation of a function, as far as memory needs to know it.
+/// What the memory model needs to know of a call context.
 struct Dependent {
   virtual ~Dependent() = default;
-  /// An object that this has read holds more than it did.
+  /// An object that the context has loaded from may now hold more pointers, so
+  /// the context must be solved again.
   virtual void invalidate() = 0;
+  /// The calls that lead from the kernel to \p I in this context.
   virtual CallChain chainTo(const llvm::Instruction &I) const = 0;
 };
 
-/// An instruction in one invocation.
+/// An instruction in one call context.
 struct Access {
   Dependent *User;
   const llvm::Instruction *Instruction;
@@ -28,27 +43,31 @@ struct Access {
 };
 
 struct MemoryObject {
+  /// The order matters: accesses are recorded from Argument on, and host data
+  /// starts at Variable.
   enum Origin : uint8_t {
     Unknown,  ///< Device memory that the analysis knows nothing about.
-    Local,    ///< A stack slot, an aggregate value or a __shared__ variable.
+    Local,    ///< An alloca, an aggregate value or a __shared__ variable.
     Device,   ///< A variable in device memory.
     Function, ///< Device code.
     Argument, ///< A kernel argument that can lead to host data.
-    // The rest is host data.
-    Variable,
-    Referent, ///< Of a reference or `this`.
-    Contents, ///< Of a container.
-    Pointee,  ///< Of a raw pointer, so most often device memory after all.
-    Code      ///< Of a function pointer, or a virtual table.
+    Variable, ///< A host variable.
+    Referent, ///< What a reference or a captured `this` refers to.
+    Contents, ///< The elements of a container.
+    Pointee,  ///< What a raw pointer points to, which is usually device memory.
+    Code      ///< What a function pointer points to, or a virtual table.
   };
+  /// The pointers that device code has stored at some offsets.
   struct Cell {
     StridedInterval At;
     PointsToSet Pointees;
   };
+  /// A pointer that the host has stored, and that the kernel loads.
   struct Edge {
     PointerField Through;
     MemoryObject *To = nullptr;
   };
+  /// All that one instruction writes to the object.
   struct Write {
     StridedInterval At;
     int64_t Size = 0;
@@ -58,23 +77,38 @@ struct MemoryObject {
   Origin Kind = Unknown;
   const llvm::Value *Source = nullptr; ///< The global or the argument.
   llvm::SmallVector<Cell, 0> Cells;
+  /// The contexts to invalidate when Cells grow or the object escapes.
   llvm::SmallSetVector<Dependent *, 2> Readers;
+  /// Code that the analysis does not follow may have its address.
   bool Escaped = false;
 
-  // For an argument and for host data.
+  // The rest is only for an argument and for host data.
+
   uint32_t Type = format::None;
+  /// The object that it was first reached from, and the key of that edge. A
+  /// variable and an argument have none.
   MemoryObject *Parent = nullptr;
   int64_t EdgeInParent = 0;
-  /// By the slot's index, or for a pointer in untyped storage by -1 - offset.
+  /// The key is an index into FlatType::PointerFields. For a pointer that the
+  /// type does not declare, it is -1 - offset.
   std::map<int64_t, Edge> Edges;
-  format::Node Use; ///< Without links.
+  /// The object's entry in the manifest, but for its links.
+  format::Node Use;
   llvm::MapVector<const llvm::Instruction *, Write> Writes;
-  CallChain FirstAccess, CapturedAt;
-  bool Complete = false; ///< Nothing outside it can be reached through it.
-  bool Indexed = false;  ///< Accessed at an offset that varies.
-  bool NeedsGlobalMemory = false; ///< Would not work in a kernel parameter.
+  /// Empty if the kernel never accesses the object.
+  CallChain FirstAccess;
+  /// Where its address is captured in LLVM's sense: it may outlive the launch.
+  CallChain CapturedAt;
+  /// It is a complete object, not a base or a member, so that an access outside
+  /// it is undefined and can be ignored.
+  bool Complete = false;
+  /// It is accessed at an offset that varies.
+  bool Indexed = false;
+  /// An instruction that uses it would not work on a kernel parameter.
+  bool NeedsGlobalMemory = false;
 
   bool isHostData() const { return Kind >= Variable; }
+  /// Whether it has an unknown number of elements. A C array is not one.
   bool isArray() const { return Kind == Contents || Kind == Pointee; }
 };
 

@@ -115,7 +115,7 @@ void TypeLayouts::flatten(uint32_t Index, Link Here, FlatType &Flat) const {
 
     size_t First = Flat.PointerFields.size();
     flatten(F.Type, Inner, Flat);
-    // A container's pointers to its elements are not slots of their own.
+    // A container's pointers to its elements are not fields of their own.
     auto IsElementPointer = [&](const PointerField &S) {
       return Types[S.Link.Type].Kind == TypeKind::Pointer &&
              llvm::is_contained(T.Contents.Pointers,

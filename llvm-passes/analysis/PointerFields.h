@@ -1,4 +1,14 @@
 //===- PointerFields.h - The pointers inside a type -------------*- C++ -*-===//
+//
+// IR has no types for memory, so a load says only "8 bytes at offset 24". To
+// know which C++ member that is, each annotated type is flattened into a list
+// of its pointers, references and containers:
+//
+//   struct Model { int n; struct { std::vector<float> w; } layers[2]; };
+//
+//   .layers[].w   a container, with pointers at {8, 32}, {16, 40} and {24, 48}
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef FERRY_PASSES_ANALYSIS_POINTERFIELDS_H
 #define FERRY_PASSES_ANALYSIS_POINTERFIELDS_H
@@ -10,7 +20,7 @@
 
 namespace ferry {
 
-/// A pointer, reference or container inside a type. One slot stands for the
+/// A pointer, reference or container inside a type. One field stands for the
 /// same member of every element of an array.
 struct PointerField {
   format::Link Link; ///< Without a target.
@@ -23,9 +33,10 @@ struct PointerField {
 /// A type, flattened.
 struct FlatType {
   std::vector<PointerField> PointerFields;
-  std::vector<format::Interval> WriteBack;
+  std::vector<format::Interval> WriteBack; ///< [[ferry::writeback]] members.
 };
 
+/// The annotated types, by their index, with a cache of their flat forms.
 class TypeLayouts {
 public:
   /// Adds a `void *` to \p Types, for pointers kept in untyped storage.
@@ -40,7 +51,8 @@ public:
 
   /// Whether a kernel argument of this type can lead to host data.
   bool mayReachHostData(uint32_t Type);
-  /// Whether it holds a closure whose captures may differ between the sides.
+  /// Whether it holds a closure whose captures may differ between the host and
+  /// device compilations.
   bool hasConditionalClosure(uint32_t Type) const;
 
 private:

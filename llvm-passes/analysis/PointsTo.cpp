@@ -7,7 +7,7 @@
 using namespace ferry;
 using namespace llvm;
 
-/// A bound that has moved this often is given up.
+/// After this many joins, a bound that moves again is widened to infinity.
 static constexpr unsigned WideningThreshold = 3;
 
 /// The elements that are reached from \p From by going \p Elements further.
@@ -27,7 +27,9 @@ PointsTo PointsTo::operator+(const StridedInterval &Step) const {
     return Sum;
   }
 
+  // Split the sum into whole elements and an offset within one.
   auto Size = static_cast<int64_t>(Object->Use.Size);
+  assert(Size && "an element of unknown or empty type counts as one byte");
   if (!Step.isExact() && Step.Stride % Size == 0) {
     Sum.At = At + StridedInterval::exactly(Step.Anchor);
     Sum.Element = Anywhere;
@@ -45,6 +47,7 @@ PointsTo PointsTo::operator+(const StridedInterval &Step) const {
 }
 
 bool PointsToSet::add(const PointsTo &T) {
+  assert(T.Object && T.Element && "an entry must point somewhere");
   auto *Known = find_if(*this, [&](auto &K) { return K.Object == T.Object; });
   if (Known == end()) {
     push_back({T.Object, T.At, T.Element});
@@ -53,6 +56,7 @@ bool PointsToSet::add(const PointsTo &T) {
   StridedInterval Joined = Known->At.join(T.At);
   if (Joined == Known->At && !(T.Element & ~Known->Element))
     return false;
+  // Offsets within an element are bounded by its size, and need no widening.
   if (!T.Object->isArray() && ++Known->JoinCount > WideningThreshold) {
     if (Joined.Lo < Known->At.Lo)
       Joined.Lo = -StridedInterval::Unbounded;

@@ -1,4 +1,13 @@
-//===- StridedInterval.h - Where in an object a pointer may be --*- C++ -*-===//
+//===- StridedInterval.h - A set of byte offsets ----------------*- C++ -*-===//
+//
+// A plain interval cannot tell `a[i].x` from `a[i].y`, so a kernel that reads
+// one member of each element would seem to load the pointers in all the others.
+// A stride keeps them apart. For `struct { float x; int *y; } a[4]`:
+//
+//   &a[i].x   Anchor 0, Stride 16, Lo 0, Hi 48   {0, 16, 32, 48}
+//   &a[i].y   Anchor 8, Stride 16, Lo 8, Hi 56   {8, 24, 40, 56}
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef FERRY_PASSES_ANALYSIS_STRIDEDINTERVAL_H
 #define FERRY_PASSES_ANALYSIS_STRIDEDINTERVAL_H
@@ -14,7 +23,7 @@ namespace ferry {
 /// The offsets between Lo and Hi that differ from Anchor by a multiple of
 /// Stride. A Stride of 0 means Anchor alone.
 struct StridedInterval {
-  /// Stands for no bound, and is small enough that sums do not overflow.
+  /// Infinity. It is small enough that a sum of two bounds cannot overflow.
   static constexpr int64_t Unbounded = int64_t(1) << 60;
 
   int64_t Anchor = 0;
@@ -57,7 +66,7 @@ struct StridedInterval {
   }
   StridedInterval operator-() const { return {-Anchor, Stride, -Hi, -Lo}; }
 
-  /// The union, or a little more.
+  /// The smallest strided interval that holds both.
   StridedInterval join(const StridedInterval &O) const {
     return {Anchor, std::gcd(std::gcd(Stride, O.Stride), Anchor - O.Anchor),
             std::min(Lo, O.Lo), std::max(Hi, O.Hi)};

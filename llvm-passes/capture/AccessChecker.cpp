@@ -1,4 +1,12 @@
 //===- AccessChecker.cpp - What a kernel may not do with host data --------===//
+//
+// A kernel works on a copy, so some code that is right on the host would
+// silently do the wrong thing: a write is lost, a stored address dangles, and a
+// virtual table holds host addresses. These are diagnosed here if the object is
+// certain to be host memory. Behind a reference or a raw pointer there may be
+// device memory, which only the runtime can tell, so it checks those.
+//
+//===----------------------------------------------------------------------===//
 
 #include "llvm-passes/capture/AccessChecker.h"
 
@@ -28,6 +36,7 @@ AccessChecker::provenanceOf(const MemoryObject &Object) const {
     const format::Variable &Info = Globals.lookup(Object.Source)->Info;
     return {Info.Name, true, false, Info.WriteBack};
   }
+  assert(Object.Parent && "other host data is reached through an edge");
   ObjectProvenance Provenance = provenanceOf(*Object.Parent);
   const format::Link &Link =
       Object.Parent->Edges.at(Object.EdgeInParent).Through.Link;

@@ -19,11 +19,11 @@ public:
   bool check(const KernelNote &Kernel, KernelAccessInfo &Accesses);
 
 private:
-  /// What is known of an object from the way to it.
+  /// What the path from a root to an object says about the object.
   struct ObjectProvenance {
     std::string Name;
     bool OnHost = false; ///< It is host memory for certain.
-    bool Owned = false;  ///< By a container. Its writes are judged at launch.
+    bool Owned = false;  ///< By a container. The runtime checks its writes.
     bool WriteBack = false;
   };
   ObjectProvenance provenanceOf(const MemoryObject &Object) const;
@@ -38,7 +38,7 @@ private:
   TypeLayouts &Types;
   const GlobalNotes &Globals;
   const KernelNote *Kernel = nullptr;
-  llvm::StringSet<> Reported;
+  llvm::StringSet<> Reported; ///< So that each message appears once.
   bool Failed = false;
 };
 

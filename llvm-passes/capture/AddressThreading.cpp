@@ -8,7 +8,7 @@
 //   define float @f(ptr %gain) { load float, ptr %gain }
 //
 // A function that is called through a pointer must keep its signature. It finds
-// the address in a __shared__ slot. Every thread writes the same value there
+// the address in a __shared__ cell. Every thread writes the same value there
 // when the kernel starts, so no barrier is needed.
 //
 //===----------------------------------------------------------------------===//
@@ -50,7 +50,7 @@ private:
   void fillCells(const KernelEntry &Kernel);
   void passAddresses(Function &Old, Function &New);
 
-  /// Null where the analysis found that no thread comes to use it.
+  /// Null if the analysis found that no thread reaches a use of it in \p F.
   Value *addressIn(const Function &F, GlobalVariable &Variable) const {
     Value *Known = Addresses.lookup({&F, &Variable});
     return Known ? Known : Constant::getNullValue(Variable.getType());
@@ -68,6 +68,7 @@ private:
 
 } // namespace
 
+/// A function needs each address that it uses, or must pass to a callee.
 void AddressThreader::findNeeds() {
   for (GlobalVariable *Variable : Variables) {
     SmallVector<Value *> Pending = {Variable};
@@ -112,6 +113,7 @@ void AddressThreader::fillCells(const KernelEntry &Kernel) {
                         cellOf(*Variable));
 }
 
+/// Redirects the calls of \p Old to \p New, which takes the addresses too.
 void AddressThreader::passAddresses(Function &Old, Function &New) {
   for (User *U : make_early_inc_range(Old.users())) {
     auto *Call = dyn_cast<CallInst>(U);
@@ -175,5 +177,7 @@ void AddressThreader::run() {
 
 void ferry::threadAddresses(ArrayRef<GlobalVariable *> Variables,
                             ArrayRef<KernelEntry> Kernels) {
+  assert(none_of(Variables, [](auto *V) { return V->getAddressSpace(); }) &&
+         "the address of a copy is a generic pointer");
   AddressThreader(Variables, Kernels).run();
 }

@@ -12,7 +12,8 @@ namespace ferry {
 
 /// What one kernel, or one export, knows when it starts.
 struct KernelEntry {
-  /// The kernel's first instruction of its own. The addresses come before it.
+  /// The first instruction of the original body. The addresses are computed
+  /// before it.
   llvm::Instruction *Start = nullptr;
   llvm::MapVector<const llvm::GlobalVariable *, llvm::Value *> Addresses;
   /// The functions that it may reach.

@@ -1,4 +1,11 @@
 //===- Candidates.cpp - The kernels that are worth analyzing --------------===//
+//
+// The access analysis copies and interprets every function that a kernel can
+// call, and most kernels in plain CUDA code have no host data to find. Walking
+// the use lists up from the host variables is much cheaper, and rules those
+// kernels out.
+//
+//===----------------------------------------------------------------------===//
 
 #include "llvm-passes/capture/Candidates.h"
 

@@ -1,9 +1,29 @@
 //===- CaptureHostData.cpp - Give kernels the host data that they read ----===//
 //
-// In device code a host variable is only a declaration. This pass finds what
-// each kernel can reach from such variables and from its arguments, refuses
-// what cannot work, plans how the rest travels, and rewrites the code to match.
-// The plans go into the module as its manifest.
+// The pass ferry-globals. In device code a host variable is only a declaration,
+// which nothing will ever define. So each use must get the address of a copy
+// that the launch brings along:
+//
+//   @gain = external addrspace(1) global float
+//   define ptx_kernel void @k() { load float, ptr @gain }
+//
+// becomes
+//
+//   @ferry_manifest = ...   ; "the 4 bytes of gain go at offset 0 of the frame"
+//   define ptx_kernel void @k$ferry(ptr byval([16 x i8]) %ferry.frame) {
+//     load float, ptr %ferry.frame
+//   }
+//
+// The steps, with the file of each:
+//
+//   1. Find the globals whose address varies.    CapturedGlobals
+//   2. Find the kernels that may use them.       Candidates
+//   3. For each, find what it accesses,          ../analysis/AccessAnalysis
+//      refuse what cannot work,                  AccessChecker
+//      and choose routes and lay out the frame.  CapturePlanner
+//   4. Add the hidden parameters.                CarrierKernel, FrameDirectory
+//   5. Store the plans as the manifest.
+//   6. Replace each use of the globals.          AddressThreading
 //
 // A module whose kernels reach no host data is left exactly as it was.
 //
@@ -56,7 +76,9 @@ private:
 
 } // namespace
 
-/// The exports that a kernel may call, if it has the room to serve them.
+/// The exports that \p Kernel may call. There are none if its shared memory has
+/// no room for the directory's address; an export that needs a frame then
+/// traps.
 static std::vector<std::string>
 findSupportedCalls(const Function &Kernel, const KernelAccessInfo &Accesses) {
   constexpr uint64_t StaticSharedMemory = uint64_t(48) << 10;
@@ -68,7 +90,8 @@ findSupportedCalls(const Function &Kernel, const KernelAccessInfo &Accesses) {
                                    : findExportCalls(Kernel);
 }
 
-/// Reports what only the way to a planned function makes impossible.
+/// Reports a planned function that is entered in a way that cannot supply its
+/// data. \returns false after an error.
 bool CaptureHostData::checkEntry(const PlannedKernel &Planned) {
   Function &F = *Planned.Kernel;
   const format::Kernel &K = Planned.Plan.Kernel;
@@ -98,6 +121,7 @@ bool CaptureHostData::checkEntry(const PlannedKernel &Planned) {
   return !Launch;
 }
 
+/// Fills in Kernels. It goes on after an error, to report those of all kernels.
 bool CaptureHostData::plan() {
   Recursive = findRecursive(M);
   std::vector<KernelNote> Candidates =
@@ -136,6 +160,7 @@ bool CaptureHostData::plan() {
   return Succeeded;
 }
 
+/// Builds on the kernel's stack each constant that holds a host address.
 void CaptureHostData::materializeAddressConstants(PlannedKernel &Kernel) {
   IRBuilder<> Builder(Kernel.Entry.Start);
   for (GlobalVariable *Global : Kernel.AddressConstants) {
@@ -148,6 +173,7 @@ void CaptureHostData::materializeAddressConstants(PlannedKernel &Kernel) {
                         Kernel.Entry.Addresses[Global]);
 }
 
+/// Starts the manifest, and gives the plans their variable numbers and keys.
 format::Manifest CaptureHostData::describeVariablesAndExports() {
   format::Manifest Manifest;
   Manifest.Types = Notes.Types;
@@ -155,7 +181,7 @@ format::Manifest CaptureHostData::describeVariablesAndExports() {
   ExportPlans Exports;
   for (PlannedKernel &Kernel : Kernels) {
     CapturePlan &Plan = Kernel.Plan;
-    for (auto [Root, Variable] : zip(Plan.Kernel.Roots, Plan.Variables)) {
+    for (auto [Root, Variable] : zip_equal(Plan.Kernel.Roots, Plan.Variables)) {
       auto [Entry, IsNew] =
           Numbers.try_emplace(Variable->Info.Key, Manifest.Variables.size());
       if (IsNew)
@@ -193,7 +219,7 @@ bool CaptureHostData::run() {
     addBlob(M, format::BlobKind::Manifest, format::encode(Manifest));
   threadAddresses(Captured.Threaded.getArrayRef(), Entries);
 
-  // These have done their work, and name much that is gone now.
+  // No later pass needs these notes, and they refer to deleted values.
   Notes.Globals.clear();
   Notes.Kernels.clear();
   Notes.Closures.clear();

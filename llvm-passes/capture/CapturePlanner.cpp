@@ -1,9 +1,17 @@
-//===- CapturePlanner.cpp - How a kernel's data travels -------------------===//
+//===- CapturePlanner.cpp - Choose routes and lay out the frame -----------===//
 //
-// Bytes in a kernel parameter cost next to nothing, up to about 4 kB, and keep
-// launches apart by themselves. But the host cannot know a parameter's device
-// address. So data rides in the frame only if nothing can tell where it is: it
-// is not written, and its address is not compared, stored or cast.
+// Bytes in a kernel parameter cost next to nothing, up to about 4 kB, and each
+// launch has its own. But a parameter is read-only, and the host cannot know
+// its device address. So each root gets one of three routes:
+//
+//   Cached   It is [[ferry::manual]], or a constant that is large or cannot be
+//            a parameter. Launches share one copy.
+//   Param    It is not written, its address is not compared, stored or cast,
+//            and it fits. The smallest objects are taken first.
+//   Buffer   Anything else. Each launch makes a copy in device memory.
+//
+// What a pointer field leads to goes in the buffer. The exception is a local
+// that a closure argument captures by reference, which can be in the frame too.
 //
 //===----------------------------------------------------------------------===//
 
@@ -22,16 +30,17 @@ using format::Route;
 
 namespace {
 
-/// The most data that rides in one frame.
+/// The most bytes of host data that go into one frame.
 constexpr uint64_t FrameDataLimit = 4096;
-/// Threads read a table up to a fifth faster if it starts so, as memory from
-/// cudaMalloc does.
+/// Threads read an indexed array up to a fifth faster if it has this alignment,
+/// as memory from cudaMalloc does.
 constexpr uint64_t IndexedDataAlignment = 512;
 /// Up to this size, an index is most likely that of a loop which is unrolled.
 constexpr uint64_t UnrolledArraySize = 32;
 /// A constant up to this size costs less in the frame than it does to look up.
 constexpr uint64_t SmallConstant = 256;
 
+/// The most bytes of parameters that CUDA allows \p Kernel.
 uint64_t parameterLimit(const Function &Kernel) {
   StringRef Features =
       Kernel.getFnAttribute("target-features").getValueAsString();
@@ -81,7 +90,8 @@ public:
   std::optional<CapturePlan> run(std::vector<std::string> Calls);
 
 private:
-  /// Something that could ride in the frame: a root, or an argument's link.
+  /// An object that could be passed in the frame. It is either a root, or the
+  /// target of a link of an argument's node; the other indices are None.
   struct ParamCandidate {
     const MemoryObject *Object;
     uint32_t Root, Node, Link;
@@ -108,6 +118,8 @@ private:
 
 } // namespace
 
+/// The index of the node for \p Object. The first call adds the node, and those
+/// of all the used objects that it leads to.
 uint32_t CapturePlanner::nodeOf(const MemoryObject &Object) {
   auto [Entry, IsNew] = Nodes.try_emplace(&Object, K.Nodes.size());
   uint32_t Index = Entry->second;
@@ -175,7 +187,8 @@ void CapturePlanner::addArgument(const format::Argument &Described,
   }
 }
 
-/// What is written back may be an alias of anything else.
+/// Whether the kernel may write something that is copied back. That may alias
+/// any other object, so nothing can then be in the frame.
 bool CapturePlanner::mayWriteBack() const {
   auto Marked = [](const format::Node &N) {
     return !N.WriteBack.empty() ||
@@ -191,28 +204,26 @@ void CapturePlanner::layOutFrame() {
   Plan.WritesBack = mayWriteBack();
   if (Plan.WritesBack || !Note.Kernel->hasKernelCallingConv())
     ParamCandidates.clear();
-  auto Rank = [](const ParamCandidate &R) {
-    return std::tuple(R.Object->Use.Accessed.size(), R.Root, R.Node, R.Link);
+  auto Rank = [](const ParamCandidate &C) {
+    return std::tuple(C.Object->Use.Accessed.size(), C.Root, C.Node, C.Link);
   };
   sort(ParamCandidates, [&](const ParamCandidate &A, const ParamCandidate &B) {
     return Rank(A) < Rank(B);
   });
   uint64_t Total = 0;
-  ParamCandidates.erase(find_if(ParamCandidates,
-                                [&](const ParamCandidate &R) {
-                                  return (Total +=
-                                          R.Object->Use.Accessed.size()) >
-                                         FrameDataLimit;
-                                }),
-                        ParamCandidates.end());
+  auto *FirstOverLimit = find_if(ParamCandidates, [&](const ParamCandidate &C) {
+    Total += C.Object->Use.Accessed.size();
+    return Total > FrameDataLimit;
+  });
+  ParamCandidates.erase(FirstOverLimit, ParamCandidates.end());
   // The padding must not take a launch past the 4 kB that some drivers do
   // faster.
   uint64_t Padded = parameterBytes(*Note.Kernel) + IndexedDataAlignment;
-  for (const ParamCandidate &R : ParamCandidates)
-    Padded += R.Object->Use.Accessed.size();
-  auto NeedsAlignment = [&](const ParamCandidate &R) {
-    return Padded <= FrameDataLimit && R.Object->Indexed &&
-           R.Object->Use.Accessed.size() >= IndexedDataAlignment;
+  for (const ParamCandidate &C : ParamCandidates)
+    Padded += C.Object->Use.Accessed.size();
+  auto NeedsAlignment = [&](const ParamCandidate &C) {
+    return Padded <= FrameDataLimit && C.Object->Indexed &&
+           C.Object->Use.Accessed.size() >= IndexedDataAlignment;
   };
   sort(ParamCandidates, [&](const ParamCandidate &A, const ParamCandidate &B) {
     return std::pair(!NeedsAlignment(A), Rank(A)) <
@@ -221,23 +232,24 @@ void CapturePlanner::layOutFrame() {
 
   SmallVector<std::pair<uint32_t *, uint64_t>> Placed;
   uint64_t DataSize = 0;
-  for (const ParamCandidate &R : ParamCandidates) {
-    format::Interval Bytes = R.Object->Use.Accessed;
+  for (const ParamCandidate &C : ParamCandidates) {
+    assert(C.Object->Use.Written.empty() && "a kernel parameter is read-only");
+    format::Interval Bytes = C.Object->Use.Accessed;
     // Its start must fall where it would if the whole object were there.
-    uint64_t Alignment = alignmentOf(*R.Object);
+    uint64_t Alignment = alignmentOf(*C.Object);
     uint64_t Offset =
-        alignTo(DataSize, NeedsAlignment(R) ? IndexedDataAlignment : Alignment,
+        alignTo(DataSize, NeedsAlignment(C) ? IndexedDataAlignment : Alignment,
                 Bytes.Begin % Alignment);
-    if (NeedsAlignment(R))
+    if (NeedsAlignment(C))
       Plan.DataAlignment = IndexedDataAlignment;
-    if (R.Object->Indexed && Bytes.size() > UnrolledArraySize)
-      Plan.IndexedNodes.insert(Nodes[R.Object]);
+    if (C.Object->Indexed && Bytes.size() > UnrolledArraySize)
+      Plan.IndexedNodes.insert(Nodes[C.Object]);
     DataSize = Offset + Bytes.size();
-    if (R.Root != None)
-      K.Roots[R.Root].Kind = Route::Param;
-    Placed.emplace_back(R.Root != None
-                            ? &K.Roots[R.Root].FrameOffset
-                            : &K.Nodes[R.Node].Links[R.Link].FrameOffset,
+    if (C.Root != None)
+      K.Roots[C.Root].Kind = Route::Param;
+    Placed.emplace_back(C.Root != None
+                            ? &K.Roots[C.Root].FrameOffset
+                            : &K.Nodes[C.Node].Links[C.Link].FrameOffset,
                         Offset);
   }
 
@@ -250,8 +262,12 @@ void CapturePlanner::layOutFrame() {
                              std::max<uint64_t>(DataSize, !Placed.empty()));
   for (auto [FrameOffset, Offset] : Placed)
     *FrameOffset = K.Frame.DataOffset + Offset;
+  assert(K.Frame.isValid() && K.Frame.contains(K.Frame.DataOffset, DataSize) &&
+         "the frame must hold all that was placed in it");
 }
 
+/// Spills the frame to device memory if the parameters have no room for it.
+/// \returns false if they have none even for a pointer.
 bool CapturePlanner::fitFrame() {
   uint64_t Limit = parameterLimit(*Note.Kernel);
   auto Fits = [&] {
@@ -284,6 +300,8 @@ std::optional<CapturePlan> CapturePlanner::run(std::vector<std::string> Calls) {
   K.Arguments.resize(Note.Kernel->arg_size());
   Plan.NeedsManifestEntry |= !K.Roots.empty() || !K.Calls.empty();
   layOutFrame();
+  assert(K.Roots.size() == Plan.Variables.size() &&
+         "a root lacks its variable");
   if (Note.Kernel->hasKernelCallingConv() && !fitFrame())
     return std::nullopt;
   return std::move(Plan);

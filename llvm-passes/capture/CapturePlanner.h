@@ -1,4 +1,4 @@
-//===- CapturePlanner.h - How a kernel's data travels -----------*- C++ -*-===//
+//===- CapturePlanner.h - Choose routes, lay out the frame ------*- C++ -*-===//
 
 #ifndef FERRY_PASSES_CAPTURE_CAPTUREPLANNER_H
 #define FERRY_PASSES_CAPTURE_CAPTUREPLANNER_H
@@ -7,25 +7,26 @@
 
 namespace ferry {
 
+/// A kernel's entry in the manifest, and what else is needed to rewrite it.
 struct CapturePlan {
   /// Root::Variable is left for the caller, who numbers the variables.
   format::Kernel Kernel;
   /// Parallel to Kernel.Roots.
   llvm::SmallVector<const GlobalNote *> Variables;
 
-  /// Whether the host side must hear of this kernel.
+  /// Whether the host compilation or the runtime has work to do for the kernel.
   bool NeedsManifestEntry = false;
   /// Whether the kernel may write a copy.
   bool WritesBack = false;
-  /// Of the parameter with the small data.
+  /// The alignment of the frame's data parameter.
   uint64_t DataAlignment = 16;
-  /// The nodes in the frame that threads may read at different places.
+  /// The nodes in the frame that threads may read at different offsets.
   llvm::DenseSet<uint32_t> IndexedNodes;
 };
 
 /// Chooses a route for each thing that the kernel reaches, and lays out the
-/// frame. \p Calls are the exports that it may call. An export is planned so
-/// too, with a frame of pointers. \returns nothing after an error.
+/// frame. \p Calls are the exports that it may call. The kernel may itself be
+/// an export, whose frame holds only pointers. \returns nothing after an error.
 std::optional<CapturePlan> planCapture(const KernelNote &Kernel,
                                        KernelAccessInfo &Accesses,
                                        TypeLayouts &Types,

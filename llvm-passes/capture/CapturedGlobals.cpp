@@ -1,4 +1,16 @@
 //===- CapturedGlobals.cpp - The globals whose address varies -------------===//
+//
+// A copy may be in a kernel parameter, in global memory or on the stack, so its
+// address must be a generic pointer. Clang declares host variables in the
+// global address space, and this moves them out of it before the analysis:
+//
+//   load float, ptr addrspacecast (ptr addrspace(1) @gain to ptr)
+//
+// becomes
+//
+//   load float, ptr @gain
+//
+//===----------------------------------------------------------------------===//
 
 #include "llvm-passes/capture/CapturedGlobals.h"
 
@@ -12,8 +24,9 @@ using namespace llvm;
 /// From a variable larger than this, plain reads of one field are split off.
 static constexpr uint64_t LargeVariable = 512;
 
-/// Reading two numbers from a struct should not cost the table between them.
-/// Each such read gets a declaration of its own, and so a place in the frame.
+/// A root is copied as one interval, so reading the first and the last member
+/// of a struct would also copy the array between them. Each load at a constant
+/// offset therefore gets a declaration of its own, and so a root of its own.
 static void splitOffFields(Module &M, TypeLayouts &Types,
                            const GlobalNote &Whole,
                            std::vector<GlobalNote> &Parts) {
@@ -30,7 +43,7 @@ static void splitOffFields(Module &M, TypeLayouts &Types,
         Read->getPointerOperand()->stripAndAccumulateConstantOffsets(
             M.getDataLayout(), Offset, true) != Whole.Global)
       continue;
-    // The pointers of one container must be translated together.
+    // The pointers of one container must be relocated together.
     if (any_of(Types.flatTypeOf(Whole.Info.Type).PointerFields,
                [&](const PointerField &S) {
                  return S.Pointers.size() > 1 &&
@@ -57,7 +70,9 @@ static void splitOffFields(Module &M, TypeLayouts &Types,
 }
 
 /// A constant that holds the address of a host variable has another value in
-/// each launch, so each kernel builds it anew.
+/// each launch. This adds such constants to \p Threaded, for each kernel to
+/// build on its stack. \returns false if a mutable global holds such an
+/// address.
 static bool findAddressConstants(Module &M, Annotations &Notes,
                                  SetVector<GlobalVariable *> &Threaded) {
   bool Succeeded = true;

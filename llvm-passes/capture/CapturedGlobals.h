@@ -14,7 +14,8 @@ struct CapturedGlobals {
   bool gather(llvm::Module &M, Annotations &Notes, TypeLayouts &Types);
 
   GlobalNotes HostVariables;
-  /// The host variables, then the constants that hold their addresses.
+  /// What threadAddresses() must replace: the host variables, then the
+  /// constants that hold their addresses.
   llvm::SetVector<llvm::GlobalVariable *> Threaded;
 };
 

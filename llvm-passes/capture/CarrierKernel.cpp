@@ -5,7 +5,7 @@
 // and its parameters, and only reports such a launch. Its code moves to a
 // carrier, which the runtime launches instead:
 //
-//   define ptx_kernel void @k(ptr %out) { ...stop... }
+//   define ptx_kernel void @k(ptr %out) { ...trap... }
 //   define ptx_kernel void @k$ferry(ptr %out, ptr noalias readonly %table,
 //                                   ptr byval([16 x i8]) %frame) { ... }
 //
@@ -86,6 +86,8 @@ static Value *loadPointer(IRBuilderBase &Builder, Value *Frame,
 void ferry::buildCarrier(Function &Kernel, CapturePlan &Plan,
                          KernelEntry &Entry) {
   format::Kernel &K = Plan.Kernel;
+  assert(Kernel.hasKernelCallingConv() && !K.Frame.empty() &&
+         "only a kernel with a frame has a carrier");
   ValueToValueMapTy Unused;
   Function *Source = K.Nodes.empty() ? CloneFunction(&Kernel, Unused) : &Kernel;
   Function *Carrier = addHiddenParameters(*Source, Plan);
@@ -102,6 +104,7 @@ void ferry::buildCarrier(Function &Kernel, CapturePlan &Plan,
   Argument *Last = Carrier->getArg(Carrier->arg_size() - 1);
   // The address of an object of which the frame holds the accessed bytes.
   auto InFrame = [&](uint32_t FrameOffset, uint32_t Node) {
+    assert(FrameOffset >= K.Frame.DataOffset && "data follows the pointers");
     int64_t Offset = int64_t(FrameOffset) -
                      (K.Frame.Spilled ? 0 : K.Frame.DataOffset) -
                      K.Nodes[Node].Accessed.Begin;
@@ -117,14 +120,15 @@ void ferry::buildCarrier(Function &Kernel, CapturePlan &Plan,
                            : Carrier->getArg(Kernel.arg_size() +
                                              K.Frame.parameterAt(FrameOffset));
   };
-  for (auto [Root, Variable] : zip(K.Roots, Plan.Variables))
+  for (auto [Root, Variable] : zip_equal(K.Roots, Plan.Variables))
     Entry.Addresses[Variable->Global] =
         Root.Kind == format::Route::Param ? InFrame(Root.FrameOffset, Root.Node)
                                           : PointerAt(Root.FrameOffset);
   if (!K.Calls.empty())
     publishDirectory(Builder, *PointerAt(K.Frame.directoryPointerOffset()));
 
-  // A closure whose captures ride in the frame is copied and pointed at them.
+  // The host cannot relocate a pointer into the frame, as it does not know the
+  // address. So the carrier copies the closure and sets those captures itself.
   for (auto [Described, Closure] : zip(K.Arguments, Carrier->args())) {
     if (Described.Node == format::None)
       continue;

@@ -1,4 +1,25 @@
 //===- FrameDirectory.cpp - How an export finds its frame -----------------===//
+//
+// An export cannot take hidden parameters, and does not know which kernel calls
+// it. So the carrier stores the address of the launch's directory in shared
+// memory, and the export looks its own key up there:
+//
+//   define float @f() { load float, ptr @gain }
+//
+// becomes
+//
+//   define float @f() {
+//     %frame = call ptr @ferry_find_frame()
+//     %gain = load ptr, ptr %frame
+//     load float, ptr %gain
+//   }
+//
+// runtime/format/Directory.h has the directory's layout. Shared memory keeps
+// what an earlier kernel left there, so the address is stored with %gridid. If
+// that is another grid's, the running kernel brought no directory, and the
+// export traps.
+//
+//===----------------------------------------------------------------------===//
 
 #include "llvm-passes/capture/FrameDirectory.h"
 
@@ -10,7 +31,7 @@
 using namespace ferry;
 using namespace llvm;
 
-/// The directory's address is at the start, and the grid's number after it.
+/// The directory's address is at the start, and the grid's ID after it.
 static Value *directoryCell(IRBuilderBase &Builder, unsigned Word) {
   constexpr StringLiteral Name = "ferry_directory";
   Module &M = *Builder.GetInsertBlock()->getModule();
@@ -35,6 +56,7 @@ void ferry::publishDirectory(IRBuilderBase &Builder, Value &Directory) {
   Builder.CreateStore(gridID(Builder), directoryCell(Builder, 1));
 }
 
+/// Emits a function that probes the directory for \p Export, and a call of it.
 static Value *findFrame(IRBuilderBase &Outer, const format::Kernel &Export) {
   LLVMContext &Context = Outer.getContext();
   Function *Finder = Function::Create(
@@ -82,10 +104,11 @@ static Value *findFrame(IRBuilderBase &Outer, const format::Kernel &Export) {
 
 void ferry::buildExport(Function &Export, CapturePlan &Plan,
                         KernelEntry &Entry) {
+  assert(!Plan.Kernel.Frame.dataSize() && "an export's frame is all pointers");
   Entry.Start = &Export.getEntryBlock().front();
   IRBuilder<> Builder(Entry.Start);
   Value *Frame = findFrame(Builder, Plan.Kernel);
-  for (auto [Root, Variable] : zip(Plan.Kernel.Roots, Plan.Variables))
+  for (auto [Root, Variable] : zip_equal(Plan.Kernel.Roots, Plan.Variables))
     Entry.Addresses[Variable->Global] = Builder.CreateLoad(
         Builder.getPtrTy(),
         Builder.CreatePtrAdd(Frame, Builder.getInt64(Root.FrameOffset)));

@@ -1,4 +1,11 @@
 //===- PlanRemarks.cpp - What -Rpass=ferry says of a plan -----------------===//
+//
+// What a launch copies decides what it costs, and cannot be seen in the source.
+// So each root, reference and container of a plan gets a remark:
+//
+//   kernel 'apply' captures 'gain': 4 bytes, in a kernel parameter
+//
+//===----------------------------------------------------------------------===//
 
 #include "llvm-passes/capture/CapturePlanner.h"
 

@@ -1,13 +1,10 @@
 //===- RelocatableCalls.cpp - Host data for functions in other files ------===//
 //
-// With -fgpu-rdc, a function that other files can call must keep its signature,
-// and their kernels are planned without sight of it. So it gets a plan of its
-// own, each plan lists the exports that it calls, and the runtime joins them.
-// runtime/format/Directory.h says how the function then finds its frame.
-//
-// Shared memory keeps what an earlier kernel left there. The directory's
-// address is therefore stored with the number of its grid, which tells it from
-// a stale one under a kernel that brought none.
+// With -fgpu-rdc, a function that other files can call is an export. It must
+// keep its signature, and their kernels are planned without sight of its body.
+// So it gets a plan of its own, each plan lists the exports that it calls, and
+// the runtime joins them. FrameDirectory.cpp has the code with which an export
+// then finds its frame.
 //
 //===----------------------------------------------------------------------===//
 
@@ -49,6 +46,7 @@ void ferry::separateLocalCalls(ArrayRef<Function *> Exports) {
     F->replaceUsesWithIf(Copy, isDirectCall);
 }
 
+/// The name that stands for any indirect callee of this type.
 static std::string symbolOfPointerTo(const FunctionType &Type) {
   std::string Symbol = "*";
   raw_string_ostream Out(Symbol);

@@ -12,7 +12,8 @@ namespace ferry {
 /// Whether, with -fgpu-rdc, code in another file can call \p F.
 bool isExport(const llvm::Function &F);
 
-/// Gives the direct callers of each of \p Exports a copy that is theirs alone.
+/// Redirects the direct calls of each of \p Exports to an internal clone, which
+/// can take the addresses as parameters.
 void separateLocalCalls(llvm::ArrayRef<llvm::Function *> Exports);
 
 /// The exports that \p F may call, in itself or through this file's functions.
