@@ -3,6 +3,7 @@ add_library(ferry_passes OBJECT
   Pipeline.cpp
   analysis/AbstractMemory.cpp
   analysis/AccessAnalysis.cpp
+  analysis/AccessPrinter.cpp
   analysis/ConstantPointsTo.cpp
   analysis/GEPOffsets.cpp
   analysis/PointerFields.cpp
@@ -15,7 +16,9 @@ add_library(ferry_passes OBJECT
   capture/CapturedGlobals.cpp
   capture/CarrierKernel.cpp
   capture/FrameDirectory.cpp
+  capture/ManifestPrinter.cpp
   capture/PlanRemarks.cpp
+  capture/PrinterPasses.cpp
   capture/RelocatableCalls.cpp
   host/ClangRegistration.cpp
   host/HostRegistration.cpp

@@ -19,7 +19,7 @@ using AnnotatedStep = bool(llvm::Module &, Annotations &);
 
 /// ferry-overlays: puts each overlay in its original's place.
 AnnotatedStep substituteOverlays;
-/// ferry-library: supplies the C library, and stops for throw and abort.
+/// ferry-library: supplies the C library, and traps for throw and abort.
 AnnotatedStep linkDeviceLibrary;
 /// ferry-validate: refuses what the device cannot run, unless it is dead code.
 AnnotatedStep validateDeviceCode;
@@ -29,14 +29,15 @@ AnnotatedStep inlineEarly;
 AnnotatedStep placeConstants;
 /// ferry-globals: gives kernels the host data that they read.
 AnnotatedStep captureHostData;
-/// ferry-launches: on the host side, sends launches through the runtime.
+/// ferry-launches: in host code, sends launches through the runtime.
 AnnotatedStep interceptLaunches;
 
 /// The part of linkDeviceLibrary() that links what \p M needs of libdevice.
 bool linkLibdevice(llvm::Module &M, llvm::StringRef Path);
 
-/// ferry-library-late: what linkDeviceLibrary() has left to the optimizer, and
-/// that has left too. \returns whether it has added anything.
+/// ferry-library-late: supplies the calls that linkDeviceLibrary() left for the
+/// optimizer to fold, and that it did not. \returns whether it has added
+/// anything.
 bool linkDeviceLibraryLate(llvm::Module &M);
 
 /// ferry-table-reads: keeps divergent reads of the frame off `ld.param`.
@@ -45,6 +46,11 @@ bool protectTableReads(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 void hideTables(llvm::Module &M);
 /// ferry-embed-bitcode: stores the module in itself, for the simulator.
 bool embedBitcode(llvm::Module &M);
+
+/// print<ferry-access>: what the access analysis concludes for each kernel.
+void printAccessAnalysis(const llvm::Module &M, llvm::raw_ostream &Out);
+/// print<ferry-manifest>: the manifest that ferry-globals has stored in \p M.
+void printStoredManifests(const llvm::Module &M, llvm::raw_ostream &Out);
 
 /// All that is done to the IR as the front end left it. A module without
 /// annotations stays as it is.
@@ -61,7 +67,7 @@ void registerExtensionPoints(llvm::PassBuilder &Builder);
 void runPipeline(llvm::Module &M, llvm::StringRef Pipeline,
                  llvm::TargetMachine *Machine = nullptr);
 
-/// On the parameter through which a kernel gets its small data.
+/// On the hidden parameter that holds the frame's data.
 constexpr const char *FrameAttribute = "ferry-frame";
 /// Attached to the address of something in the frame that may be indexed.
 constexpr const char *TableTag = "ferry.table";

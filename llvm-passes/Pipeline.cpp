@@ -1,4 +1,13 @@
 //===- Pipeline.cpp - The order of the passes -----------------------------===//
+//
+// The early passes run before the optimizer, which would delete or rename what
+// the annotations refer to, and which must see the hidden parameters to make
+// them as fast as arguments. They share one decoded copy of the annotations,
+// so each is a function in the table below rather than a pass of its own.
+//
+// The late passes need optimized code, and no annotations.
+//
+//===----------------------------------------------------------------------===//
 
 #include "llvm-passes/Passes.h"
 
@@ -92,6 +101,19 @@ struct TableReadsPass : PassInfoMixin<TableReadsPass> {
   }
 };
 
+struct PrinterPass : PassInfoMixin<PrinterPass> {
+  using Printer = void(const Module &, raw_ostream &);
+  explicit PrinterPass(Printer *Print) : Print(Print) {}
+  static bool isRequired() { return true; }
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    buffer_ostream Out(errs());
+    Print(M, Out);
+    return PreservedAnalyses::all();
+  }
+
+  Printer *Print;
+};
+
 struct EmbedBitcodePass : PassInfoMixin<EmbedBitcodePass> {
   static bool isRequired() { return true; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
@@ -124,6 +146,15 @@ void ferry::registerPassNames(PassBuilder &Builder) {
       addLatePasses(Passes);
     } else if (Name == "ferry-early") {
       addEarlyPasses(Passes);
+    } else if (Name == "ferry-prepare") {
+      Passes.addPass(
+          EarlyPass(ArrayRef(EarlySteps).take_until([](const NamedStep &S) {
+            return S.Run == captureHostData;
+          })));
+    } else if (Name == "print<ferry-access>") {
+      Passes.addPass(PrinterPass(printAccessAnalysis));
+    } else if (Name == "print<ferry-manifest>") {
+      Passes.addPass(PrinterPass(printStoredManifests));
     } else if (Name == "ferry-library-late") {
       Passes.addPass(LateLibraryPass());
     } else if (Name == "ferry-table-reads") {

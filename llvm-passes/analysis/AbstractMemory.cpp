@@ -85,6 +85,10 @@ Interval AbstractMemory::recordAccess(const PointsTo &T, int64_t Size,
   return Bytes;
 }
 
+void AbstractMemory::recordRead(const PointsTo &T, int64_t Size, Access By) {
+  T.Object->Read.cover(recordAccess(T, Size, By));
+}
+
 void AbstractMemory::recordWrite(const PointsTo &T, int64_t Size, Access By) {
   Interval Bytes = recordAccess(T, Size, By);
   if (!T.Object->isHostData())
@@ -127,8 +131,10 @@ MemoryObject *AbstractMemory::follow(MemoryObject &From, int64_t Key,
       if (Up->EdgeInParent == Key && Up->Parent->Type == From.Type)
         Edge.To = Up;
     MemoryObject *&First = FirstOfField[{From.Type, Key}];
-    if (!Edge.To && HostObjects > HostObjectLimit)
+    if (!Edge.To && First && HostObjects > HostObjectLimit) {
       Edge.To = First;
+      Limits.HostObjects = true;
+    }
     if (!Edge.To) {
       Edge.To = First = create(Kind, nullptr, Type.Element);
       Edge.To->Parent = &From;
@@ -198,7 +204,7 @@ PointsToSet AbstractMemory::load(const PointsToSet &From, int64_t Size,
   PointsToSet Result;
   for (const PointsTo &T : From) {
     MemoryObject &Object = *T.Object;
-    recordAccess(T, Size, By);
+    recordRead(T, Size, By);
     if (What == LoadKind::Other)
       continue;
     if (What == LoadKind::Pointer && Object.Escaped && !Object.isHostData())
@@ -240,6 +246,7 @@ bool AbstractMemory::addCell(MemoryObject &Object, const StridedInterval &At,
   auto *Cell = find_if(Object.Cells, [&](auto &C) { return C.At == At; });
   bool Grew = false;
   if (Cell == Object.Cells.end() && Object.Cells.size() >= CellLimit) {
+    Limits.Cells = true;
     Cell = &Object.Cells.back();
     Grew = !(Cell->At == StridedInterval::multiplesOf(1));
     Cell->At = StridedInterval::multiplesOf(1);
@@ -288,7 +295,7 @@ void AbstractMemory::copy(const PointsToSet &To, const PointsToSet &From,
   const StridedInterval Everywhere = StridedInterval{0, 1, 0, Size - 1};
   for (const PointsTo &T : From) {
     MemoryObject &Object = *T.Object;
-    recordAccess(T, Size, By);
+    recordRead(T, Size, By);
     if (Size < PointerSize)
       continue;
     if (Object.Escaped && !Object.isHostData())
@@ -343,7 +350,7 @@ void AbstractMemory::escape(const PointsToSet &Pointers, bool MayBeCaptured,
       continue;
     PointsTo Whole = {&Object, {}};
     auto Size = static_cast<int64_t>(Object.Use.Size);
-    recordAccess(Whole, Size, By);
+    recordRead(Whole, Size, By);
     Object.NeedsGlobalMemory = Object.Indexed = Object.Use.AddressSignificant =
         true;
     // A raw pointer nearly always points to device memory, so the pointers

@@ -23,6 +23,14 @@
 
 namespace ferry {
 
+/// The limits on the analysis' size that a kernel has run into.
+struct LimitsHit {
+  bool Cells = false;
+  bool HostObjects = false;
+  bool Contexts = false;
+  bool Nesting = false;
+};
+
 class AbstractMemory {
 public:
   explicit AbstractMemory(TypeLayouts &Types);
@@ -31,7 +39,7 @@ public:
   MemoryObject *create(MemoryObject::Origin Kind,
                        const llvm::Value *Source = nullptr,
                        uint32_t Type = format::None);
-  std::deque<MemoryObject> &objects() { return Objects; }
+  const std::deque<MemoryObject> &objects() const { return Objects; }
 
   /// An integer can hold an address, but a floating-point number cannot.
   enum class LoadKind { Pointer, Integer, Other };
@@ -55,9 +63,12 @@ public:
   /// objects may be one at run time, so their copies must keep their identity.
   void compare(const PointsToSet &Left, const PointsToSet &Right);
 
+  LimitsHit Limits;
+
 private:
   format::Interval bytesAt(const PointsTo &T, int64_t Size) const;
   format::Interval recordAccess(const PointsTo &T, int64_t Size, Access By);
+  void recordRead(const PointsTo &T, int64_t Size, Access By);
   void recordWrite(const PointsTo &T, int64_t Size, Access By);
   void storePointers(MemoryObject &Object, const StridedInterval &At,
                      const PointsToSet &Value, Access By);

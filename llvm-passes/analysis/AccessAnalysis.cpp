@@ -101,8 +101,12 @@ public:
   /// Interprets the function until its values stop growing. If that cannot be
   /// done now, the context is still on the worklist.
   void run() {
-    if (Running || Owner.Nesting > NestingLimit)
+    if (Running)
       return;
+    if (Owner.Nesting > NestingLimit) {
+      Memory.Limits.Nesting = true;
+      return;
+    }
     Running = true;
     ++Owner.Nesting;
     while (std::exchange(Stale, false))
@@ -124,6 +128,17 @@ public:
       if (isa<LoadInst, ExtractValueInst>(I) && I->getType()->isPointerTy() &&
           valueOf(I).empty() && Values[I].add(unknown()))
         invalidate();
+  }
+
+  ContextValues values() const {
+    ContextValues Result = {&F, Caller ? &Caller->F : nullptr, {}};
+    auto Add = [&](const Value *V) {
+      if (PointsToSet Set = Values.lookup(V); !Set.empty())
+        Result.Values.emplace_back(V, std::move(Set));
+    };
+    for_each(make_pointer_range(Copy.args()), Add);
+    for_each(Instructions, Add);
+    return Result;
   }
 
   void visitAllocaInst(AllocaInst &I) { define(I, temporary(I)); }
@@ -325,7 +340,7 @@ private:
   PointsToSet temporary(const Value &For) {
     MemoryObject *&Object = Temporaries[&For];
     if (!Object)
-      Object = Memory.create(MemoryObject::Local);
+      Object = Memory.create(MemoryObject::Local, &For);
     return PointsToSet(Object);
   }
 
@@ -444,6 +459,7 @@ private:
     if (!Found && TakesPointers && Owner.Contexts.size() < ContextLimit)
       Found = &Owner.createContext(Callee, this, &I);
     if (!Found) {
+      Memory.Limits.Contexts |= TakesPointers;
       CallContext *&SharedContext = Owner.SharedContexts[&Callee];
       if (!SharedContext)
         SharedContext = &Owner.createContext(Callee, this, &I);
@@ -505,7 +521,8 @@ void Solver::run(const KernelNote &Kernel) {
     } else if (Object) {
       Entry.setArgument(Index, PointsToSet(Object));
     } else if (A.hasByValAttr()) {
-      Entry.setArgument(Index, PointsToSet(Memory.create(MemoryObject::Local)));
+      Entry.setArgument(Index,
+                        PointsToSet(Memory.create(MemoryObject::Local, &A)));
     } else if (A.getType()->isPointerTy()) {
       Entry.setArgument(Index, PointsToSet(Memory.unknown()));
     }
@@ -558,8 +575,12 @@ const AccessAnalysis::Body &AccessAnalysis::bodyOf(const Function &F) {
 }
 
 std::unique_ptr<KernelAccessInfo>
-AccessAnalysis::analyze(const KernelNote &Kernel) {
+AccessAnalysis::analyze(const KernelNote &Kernel, bool KeepValues) {
   auto Accesses = std::make_unique<KernelAccessInfo>(Types);
-  Solver(*this, *Accesses, Kernel.Kernel->getDataLayout()).run(Kernel);
+  Solver State(*this, *Accesses, Kernel.Kernel->getDataLayout());
+  State.run(Kernel);
+  if (KeepValues)
+    for (const std::unique_ptr<CallContext> &Context : State.Contexts)
+      Accesses->Contexts.push_back(Context->values());
   return Accesses;
 }

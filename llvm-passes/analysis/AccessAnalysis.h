@@ -15,6 +15,15 @@
 
 namespace ferry {
 
+/// The points-to sets of a function's values, in one call context.
+struct ContextValues {
+  const llvm::Function *Function = nullptr;
+  /// Null for the kernel. For a shared context, the first caller.
+  const llvm::Function *Caller = nullptr;
+  /// The arguments, then the instructions, without those that point nowhere.
+  std::vector<std::pair<const llvm::Value *, PointsToSet>> Values;
+};
+
 /// The result for one kernel. It refers to instructions that the AccessAnalysis
 /// owns.
 struct KernelAccessInfo {
@@ -30,6 +39,8 @@ struct KernelAccessInfo {
   /// The closures that are called on an object in device memory. No launch has
   /// relocated the host pointers in those.
   llvm::MapVector<const ClosureNote *, CallChain> ClosuresInDeviceMemory;
+  /// Empty unless analyze() was asked to keep the values.
+  std::vector<ContextValues> Contexts;
 };
 
 /// Follows pointers through a kernel and all that it calls.
@@ -43,7 +54,8 @@ public:
   AccessAnalysis(llvm::Module &M, const Annotations &Notes, TypeLayouts &Types);
   ~AccessAnalysis();
 
-  std::unique_ptr<KernelAccessInfo> analyze(const KernelNote &Kernel);
+  std::unique_ptr<KernelAccessInfo> analyze(const KernelNote &Kernel,
+                                            bool KeepValues = false);
 
 private:
   friend class Solver;

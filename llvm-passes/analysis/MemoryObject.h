@@ -75,12 +75,15 @@ struct MemoryObject {
   };
 
   Origin Kind = Unknown;
-  const llvm::Value *Source = nullptr; ///< The global or the argument.
+  /// The global, argument or instruction that it stands for, if any.
+  const llvm::Value *Source = nullptr;
   llvm::SmallVector<Cell, 0> Cells;
   /// The contexts to invalidate when Cells grow or the object escapes.
   llvm::SmallSetVector<Dependent *, 2> Readers;
   /// Code that the analysis does not follow may have its address.
   bool Escaped = false;
+  /// A bound of a pointer into it was widened. Only the printer uses this.
+  bool Widened = false;
 
   // The rest is only for an argument and for host data.
 
@@ -94,6 +97,8 @@ struct MemoryObject {
   std::map<int64_t, Edge> Edges;
   /// The object's entry in the manifest, but for its links.
   format::Node Use;
+  /// The part of Use.Accessed that may be read. Only the printer uses this.
+  format::Interval Read;
   llvm::MapVector<const llvm::Instruction *, Write> Writes;
   /// Empty if the kernel never accesses the object.
   CallChain FirstAccess;

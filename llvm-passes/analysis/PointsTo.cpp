@@ -62,6 +62,7 @@ bool PointsToSet::add(const PointsTo &T) {
       Joined.Lo = -StridedInterval::Unbounded;
     if (Joined.Hi > Known->At.Hi)
       Joined.Hi = StridedInterval::Unbounded;
+    T.Object->Widened |= Joined.Lo < Known->At.Lo || Joined.Hi > Known->At.Hi;
   }
   Known->At = Joined;
   Known->Element |= T.Element;

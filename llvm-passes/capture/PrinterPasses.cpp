@@ -1,0 +1,99 @@
+//===- PrinterPasses.cpp - Show the input and output of ferry-globals -----===//
+//
+// print<ferry-access> shows what ferry-globals would conclude about annotated
+// IR, and print<ferry-manifest> what it has stored in finished IR.
+//
+// ferry-globals edits the module before it runs the analysis, and the result
+// depends on those edits. So the first printer makes the same ones in a clone.
+//
+//===----------------------------------------------------------------------===//
+
+#include "llvm-passes/Passes.h"
+#include "llvm-passes/analysis/AccessPrinter.h"
+#include "llvm-passes/capture/Candidates.h"
+#include "llvm-passes/capture/ManifestPrinter.h"
+#include "runtime/format/Fatbin.h"
+
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/ModuleSlotTracker.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace ferry;
+using namespace llvm;
+
+/// Names each unnamed value after its number in the printed IR, which the
+/// analysis' own copies of the functions would otherwise change.
+static void nameValues(Module &M) {
+  ModuleSlotTracker Numbers(&M, /*ShouldInitializeAllMetadata=*/false);
+  for (Function &F : M) {
+    Numbers.incorporateFunction(F);
+    auto Name = [&](Value &V) {
+      if (!V.hasName() && !V.getType()->isVoidTy())
+        V.setName(Twine(Numbers.getLocalSlot(&V)));
+    };
+    for_each(F.args(), Name);
+    for_each(instructions(F), Name);
+  }
+}
+
+void ferry::printAccessAnalysis(const Module &Original, raw_ostream &Out) {
+  if (!Annotations::presentIn(Original) ||
+      !Original.getTargetTriple().isNVPTX()) {
+    Out << "no annotated device code: compile with --cuda-device-only "
+           "-emit-llvm -fplugin-arg-ferry-annotate-only, and print before "
+           "ferry-globals\n";
+    return;
+  }
+  std::unique_ptr<Module> M = CloneModule(Original);
+  Expected<Annotations> Notes = Annotations::read(*M);
+  if (!Notes)
+    return M->getContext().emitError("ferry: " + toString(Notes.takeError()));
+  Annotations::erase(*M);
+  nameValues(*M);
+
+  TypeLayouts Types(Notes->Types);
+  CapturedGlobals Captured;
+  if (!Captured.gather(*M, *Notes, Types))
+    return;
+  std::vector<KernelNote> Candidates =
+      findCandidates(*M, *Notes, Types, Captured, findRecursive(*M));
+  AccessAnalysis Analysis(*M, *Notes, Types);
+  DenseSet<const Function *> Analyzed;
+  for (const KernelNote &Note : Candidates) {
+    Analyzed.insert(Note.Kernel);
+    Out << (Note.Kernel->hasKernelCallingConv() ? "kernel '" : "export '")
+        << sourceName(Note.Kernel->getName()) << "':\n";
+    printAccesses(Out, *Analysis.analyze(Note, /*KeepValues=*/true), Types);
+  }
+  for (const KernelNote &Note : Notes->Kernels)
+    if (!Note.Kernel->isDeclaration() && !Analyzed.contains(Note.Kernel))
+      Out << "kernel '" << sourceName(Note.Kernel->getName())
+          << "': not analyzed, as it cannot reach host data\n";
+}
+
+void ferry::printStoredManifests(const Module &M, raw_ostream &Out) {
+  bool Found = false;
+  for (const GlobalVariable &Global : M.globals()) {
+    const auto *Data = dyn_cast_if_present<ConstantDataArray>(
+        Global.hasInitializer() ? Global.getInitializer() : nullptr);
+    // The simulator's bitcode has a copy of the manifest inside it.
+    if (!Data || !Data->isString() ||
+        !Global.getName().starts_with("ferry_manifest"))
+      continue;
+    format::Image Image;
+    Image.Bytes = Data->getAsString();
+    for (const std::string &Bytes :
+         findBlobs(format::BlobKind::Manifest, Image)) {
+      format::Manifest Manifest;
+      if (std::string Reason; !format::decode(Bytes, Manifest, Reason))
+        return M.getContext().emitError("ferry: " + Reason);
+      printManifest(Out, Manifest);
+      Found = true;
+    }
+  }
+  if (!Found)
+    Out << "no manifest: no kernel reads host data, or ferry-globals has not "
+           "run on this device code\n";
+}
