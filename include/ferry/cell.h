@@ -8,7 +8,8 @@
 #include <sstream>
 #include <type_traits>
 
-/// Clang ignores the attribute, so the session does its work.
+/// Clang ignores __managed__, so the session implements it from this
+/// annotation.
 #undef __managed__
 #define __managed__ __device__ __attribute__((annotate("ferry::managed")))
 
@@ -50,7 +51,7 @@ template <class T> void print(std::ostream &Out, const T &Value) {
     Out << +static_cast<std::underlying_type_t<T>>(Value);
   } else if constexpr (std::is_pointer_v<T> &&
                        !std::is_same_v<T, const char *>) {
-    // It may be the device's.
+    // It may point to device memory, so it is not dereferenced.
     Out << (const void *)Value;
   } else if constexpr (std::is_null_pointer_v<T>) {
     Out << "nullptr";

@@ -22,8 +22,8 @@ struct device_image {
   std::string_view bytes;        ///< PTX or a cubin.
 };
 
-/// The driver will take the cubin for its GPU, or else compile the newest PTX
-/// that fits.
+/// Packs \p Images into \p Fatbin. When that is loaded, the driver takes the
+/// cubin for its GPU, or else compiles the newest PTX that the GPU can run.
 cudaError_t build_fatbin(const std::vector<device_image> &Images,
                          std::string &Fatbin);
 
@@ -31,18 +31,19 @@ cudaError_t build_fatbin(const std::vector<device_image> &Images,
 /// are those in the PTX, so mangled unless they are extern "C".
 class device_module {
 public:
-  /// Unloads what it held, and takes a copy of \p Fatbin.
+  /// Loads a copy of \p Fatbin, and unloads any earlier one.
   cudaError_t load(std::string_view Fatbin);
-  /// As does the destructor. The module's kernels must have finished.
+  /// The destructor unloads too. The module's kernels must have finished.
   void unload() { Held.reset(); }
 
-  /// \p Handle is for cudaLaunchKernel and all else that takes a kernel.
+  /// Pass \p Handle to cudaLaunchKernel, or to any function that takes a
+  /// kernel.
   cudaError_t find_kernel(const char *Name, const void *&Handle) const;
-  /// Gives a __device__ or __constant__ variable on the current device.
+  /// Finds a __device__ or __constant__ variable on the current device.
   cudaError_t find_variable(const char *Name, void *&Address,
                             std::size_t &Size) const;
 
-  /// The arguments must have the very types of the kernel's parameters.
+  /// The arguments must have exactly the types of the kernel's parameters.
   template <class... Types>
   cudaError_t launch(const char *Name, dim3 Grid, dim3 Block,
                      std::size_t SharedBytes, cudaStream_t Stream,

@@ -16,14 +16,14 @@ ferry_touch__link_with_libferry_rt(const void *Address, std::size_t Size);
 namespace ferry {
 
 /// Says that a [[ferry::manual]] variable has changed, so that the next launch
-/// that reads it sends it again. Naming a member or an element of the variable
-/// sends all of it. Launches in flight keep the values that they have.
+/// that reads it copies it again. Touching one member or element copies the
+/// whole variable. Launches in flight keep the old values.
 template <class T> void touch(const T &Variable) {
   ferry_touch__link_with_libferry_rt(__builtin_addressof(Variable), sizeof(T));
 }
 
-/// Specialize this for a class that points to one run of elements, and kernels
-/// get the elements along with it:
+/// Specialize this for a class that points to contiguous elements, and a launch
+/// copies the elements along with the object:
 ///
 ///   template <> struct ferry::container_traits<Samples> {
 ///     using element_type = float;
@@ -32,8 +32,9 @@ template <class T> void touch(const T &Variable) {
 ///   };
 ///
 /// Both functions run on the host at each launch. Every member of the class
-/// that is a pointer to element_type or to void must be null or point into the
-/// run, or to its end. The second parameter is for std::enable_if.
+/// that is a pointer to element_type or to void must be null or point to one of
+/// the elements, or just past the last. The second template parameter is for
+/// std::enable_if.
 template <class T, class Enable = void> struct container_traits;
 
 namespace detail {

@@ -1,4 +1,4 @@
-//===- nvvm.h - Today's LLVM IR through libNVVM -----------------*- C++ -*-===//
+//===- nvvm.h - Compile current LLVM IR with libNVVM ------------*- C++ -*-===//
 //
 // The C interface of libferry_nvvm, which does all that the program ferry-nvvm
 // does. Any number of threads may call it at once. The work is done in a child

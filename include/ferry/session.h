@@ -1,4 +1,4 @@
-//===- session.h - A CUDA program that grows --------------------*- C++ -*-===//
+//===- session.h - Run CUDA C++ cell by cell --------------------*- C++ -*-===//
 //
 // The interface of libferry_session. A process can have one session at a time,
 // and must not itself be linked with a CUDA runtime.
@@ -20,19 +20,20 @@ namespace ferry {
 struct session_options {
   enum device_kind { automatic, gpu, simulator };
   device_kind device = automatic;
-  /// For Clang, as -I, -D, -std= and --cuda-path=; and -L and -l for libraries.
+  /// Clang's flags, such as -I, -D, -std= and --cuda-path=. -L and -l load
+  /// libraries.
   std::vector<std::string> flags;
   /// Where to keep precompiled headers. If empty, nothing is written to disk.
   std::string cache;
   /// Runs the cells in a child process, so that the definitions outlive a
   /// crash, an interrupt, and a fault on a GPU.
   bool isolated = false;
-  /// Gets what a cell gives to ferry::show_image(), as a PNG file.
+  /// Called with the bytes of a PNG file when a cell calls ferry::show_image().
   std::function<void(std::string_view)> on_image;
 
-  /// Takes ferry-repl's defaults and the words that are its options, and leaves
-  /// the others.
-  /// \returns what is wrong, if anything.
+  /// Sets ferry-repl's defaults, then applies each of its options in \p Words
+  /// and removes it. Other words stay in \p Words.
+  /// \returns an error message, or an empty string.
   std::string parse(std::vector<std::string> &Words);
   static const char *help();
 };
@@ -47,24 +48,25 @@ public:
   struct outcome {
     bool ok = true;
     std::string diagnostics;
-    /// Whether it has changed the definitions, even if it then failed as it
-    /// ran.
+    /// Whether the cell changed the session's definitions. It may have, even if
+    /// it then failed at run time.
     bool kept = false;
   };
   /// Compiles and runs a cell, or obeys a command such as %help. What the cell
   /// prints goes to the process's standard streams. If it does not compile, the
-  /// session stays as it was. Without \p Statements, only its declarations take
-  /// effect.
+  /// session stays as it was. If \p Statements is false, only its declarations
+  /// take effect.
   virtual outcome run(std::string_view Cell, bool Statements = true) = 0;
 
-  /// The names that can take the place of the last \p Length bytes of \p
-  /// Before.
+  /// Completes the text \p Before the cursor. Each name that it returns can
+  /// replace the last \p Length bytes of that text.
   virtual std::vector<std::string> complete(std::string_view Before,
                                             std::size_t &Length) = 0;
-  /// As "the simulator" or "NVIDIA H100 (sm_90)".
+  /// Where kernels run, such as "the simulator" or "NVIDIA H100 (sm_90)".
   virtual std::string device() const = 0;
 
-  /// Whether \p Text lacks no closing bracket, comment, #endif or declarator.
+  /// Whether \p Text is a whole cell. It is not if a bracket, a comment, an #if
+  /// or a declaration is still open.
   static bool is_complete(std::string_view Text);
 };
 

@@ -18,7 +18,8 @@ extern "C" {
 FerrySimCounters ferry_sim_counters();
 
 /// Lets \p Calls more allocations and copies succeed, and fails the next one. A
-/// negative number fails none. \returns whether a failure was still to come.
+/// negative number fails none. \returns whether the failure that the previous
+/// call asked for has not happened yet.
 bool ferry_sim_fail_after(long Calls);
 #pragma GCC visibility pop
 }
