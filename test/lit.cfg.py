@@ -74,11 +74,13 @@ stock = (
     f" -I{source}/Inputs -I{cuda}/include/cccl"
 )
 build = f"{stock} --config={prefix}/share/ferry/{device}.cfg -pthread {params.get('flags', '-O2')}"
+opt = f"opt -load-pass-plugin={prefix}/lib/FerryPasses.so"
 session = f"--device={device} --cache={config.test_exec_root}/headers"
 config.substitutions += [
     ("%{stock}", stock),
     ("%{ferry}", f"{stock} -fplugin={prefix}/lib/FerryClang.so -I{prefix}/include"),
-    ("%{opt}", f"opt -load-pass-plugin={prefix}/lib/FerryPasses.so"),
+    ("%{opt}", opt),
+    ("%{unchanged}", f"bash {source}/Inputs/unchanged {opt}"),
     ("%{prefix}", str(prefix)),
     ("%{device}", device),
     ("%{simulator}", "ON" if device == "sim" else "OFF"),
