@@ -113,7 +113,7 @@ cudaError_t PointerResolver::resolve(const PointerSite &Site,
     Found = {Resolution::InRegion, In->RunBegin, In->RunEnd};
     Found.HoldsWholeObject = Pointer + Target.Size <= In->RunEnd;
     if (!Target.AccessedOutOfObject && !Target.AddressSignificant) {
-      Found.Begin = Pointer + Target.Accessed.Begin;
+      Found.Begin = std::min(In->RunEnd, Pointer + Target.Accessed.Begin);
       Found.End = std::min(In->RunEnd, Pointer + Target.Accessed.End);
     }
     return cudaSuccess;
