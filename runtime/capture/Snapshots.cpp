@@ -15,8 +15,9 @@ using namespace ferry::rt;
 
 namespace {
 
-/// Kernels share a snapshot, unless it depends on the pointers that they
-/// follow.
+/// The variable and the context. If the kernel follows pointers in the
+/// variable, the snapshot is that kernel's alone, and its root is part of the
+/// key.
 using Key = std::tuple<const char *, DeviceContext *, const format::Root *>;
 
 struct Cache {
@@ -55,9 +56,9 @@ Segment segmentOf(const void *Address) {
   return Found;
 }
 
-/// A launch from a static constructor can come before a constant's own, and
-/// what it sees then must not be kept. A library is initialized before its
-/// users.
+/// Whether a constant has its final value. A static constructor can launch a
+/// kernel before the constant's own initializer has run, and what that launch
+/// sees must not be cached. A library is initialized before its users are.
 bool isSettled(const format::VariableRecord &Variable) {
   if (Variable.Settled && __atomic_load_n(Variable.Settled, __ATOMIC_ACQUIRE))
     return true;

@@ -16,8 +16,8 @@ struct Snapshot {
   bool Manual = false;
 };
 
-/// Gives the snapshot of \p Root, which is sent now if there is none. Gives
-/// null for a constant that may not have its final value yet.
+/// Sets \p Found to the snapshot of \p Root, and uploads one if there is none.
+/// It is null for a constant that may not have its final value yet.
 cudaError_t findSnapshot(const Plan &P, const format::Root &Root,
                          DeviceContext &In,
                          std::shared_ptr<const Snapshot> &Found);

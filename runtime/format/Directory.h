@@ -4,9 +4,9 @@
 // the address of a directory in shared memory, and the function looks its own
 // key up there. A directory is a hash table of 64-bit words:
 //
-//   mask, then (key, offset) for each of mask + 1 places
+//   mask, then (key, offset) for each of mask + 1 buckets
 //
-// The search starts at place `key & mask` and goes on to the next, wrapping
+// The search starts at bucket `key & mask` and probes linearly, wrapping
 // around, until it meets the key or a 0. The offset leads from the directory to
 // the function's frame. This layout is part of the manifest's version.
 //
@@ -21,19 +21,20 @@
 
 namespace ferry::format {
 
-/// Has room for \p Keys, with few collisions.
+/// A directory with room for \p Keys, with few collisions.
 inline std::vector<uint64_t> emptyDirectory(size_t Keys) {
-  size_t Places = 2;
-  while (Places < 4 * Keys)
-    Places *= 2;
-  std::vector<uint64_t> Words(1 + 2 * Places);
-  Words[0] = Places - 1;
+  size_t Buckets = 2;
+  while (Buckets < 4 * Keys)
+    Buckets *= 2;
+  std::vector<uint64_t> Words(1 + 2 * Buckets);
+  Words[0] = Buckets - 1;
   return Words;
 }
 
+/// Adds \p Key, which must not be 0, to a directory that has room for it.
 inline void enter(std::vector<uint64_t> &Words, uint64_t Key, uint64_t Offset) {
-  for (uint64_t Place = Key;; ++Place) {
-    uint64_t *Entry = &Words[1 + 2 * (Place & Words[0])];
+  for (uint64_t Bucket = Key;; ++Bucket) {
+    uint64_t *Entry = &Words[1 + 2 * (Bucket & Words[0])];
     if (!Entry[0]) {
       Entry[0] = Key;
       Entry[1] = Offset;

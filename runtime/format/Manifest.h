@@ -4,7 +4,7 @@
 // stores the answer in the fatbin. The host compilation reads it to supply
 // addresses and to compare layouts. The runtime follows it at each launch.
 //
-// A kernel's reach is a graph. A Root is a host variable or an argument, a Node
+// A kernel's plan is a graph. A Root is a host variable or an argument, a Node
 // is an object that the kernel may access, and a Link is a pointer inside a
 // Node that the kernel may use. Recursive types make cycles.
 //
@@ -97,7 +97,7 @@ struct Type {
   Interval Selector;
   bool Closure = false;
   /// A closure with preprocessor conditions inside, so that its captures could
-  /// differ between the sides.
+  /// differ between the host and device compilations.
   bool Conditional = false;
 };
 
@@ -108,10 +108,10 @@ struct FileLocation {
 };
 
 struct Variable {
-  std::string Key;        ///< Identifies the variable on both sides.
+  std::string Key;        ///< The same in host and device code.
   std::string Identifier; ///< The last part of its name.
   std::string Name;
-  /// For a template's specialization: how the host side can instantiate it.
+  /// For a template's specialization: how to instantiate it in host code.
   std::string Recipe;
   uint32_t Type = None;
   FileLocation Place;
@@ -154,8 +154,8 @@ struct Node {
   Interval Written;
   std::vector<Interval> WriteBack; ///< Members marked [[ferry::writeback]].
   std::vector<Link> Links;
-  bool AddressSignificant =
-      false;             ///< The kernel can tell this object's address.
+  /// The kernel may observe the object's address, as by comparing it.
+  bool AddressSignificant = false;
   bool Forward = false;  ///< May be accessed at or after the pointer to it.
   bool Backward = false; ///< May be accessed before the pointer to it.
   bool AccessedOutOfObject = false; ///< May be accessed outside the one object.

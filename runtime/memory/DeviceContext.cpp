@@ -1,12 +1,14 @@
-//===- DeviceContext.cpp - Device memory, and the way to it ---------------===//
+//===- DeviceContext.cpp - Device memory and uploads ----------------------===//
 //
-// A host that runs far ahead of the GPU comes to wait for its oldest transfer,
-// which keeps memory bounded.
+// Large uploads go through a bounded set of page-locked chunks. When all are in
+// flight, the host waits for the oldest transfer.
 //
-// An event after a launch tells when its buffer is free, but costs an eighth of
-// the launch. So a stream that keeps using one buffer gets no more of them, and
-// its use stays open until it launches again after the buffer was retired. Only
-// a large buffer whose stream never does makes the host wait for the device.
+// A persistent buffer can be freed once the launches that read it have ended.
+// An event after each launch tells that, but costs an eighth of the launch. So
+// after WatchedLaunches with one buffer, a stream records no more events, and
+// its use of the buffer is "open". Once the buffer is retired, the stream's
+// next launch records one event, which closes the use. If that launch never
+// comes and memory is short, cudaFree waits for the whole device instead.
 //
 //===----------------------------------------------------------------------===//
 
@@ -23,15 +25,16 @@ namespace {
 
 constexpr size_t ChunkSize = size_t(4) << 20;
 constexpr size_t MaxChunks = 40;
-/// The device memory that is kept for later launches, and that may wait for
-/// earlier ones.
+/// The most device memory that the pool keeps for later launches, and also the
+/// most that retired buffers may hold.
 constexpr uint64_t SpareMemory = uint64_t(256) << 20;
 /// Past this many streams, a buffer forgets those that are done with it.
 constexpr size_t FewStreams = 16;
 
 /// The launches of one stream with one buffer that each get an event.
 constexpr unsigned WatchedLaunches = 32;
-/// How many new buffers an open use outlasts when memory is short.
+/// How often reclaim() passes over a buffer with an open use when memory is
+/// short.
 constexpr unsigned MaxReclaimDeferrals = 8;
 
 struct Shared {
@@ -46,7 +49,7 @@ Shared &shared() {
   return Only;
 }
 
-/// A pool of our own, so that the program's keeps its settings and its figures.
+/// A pool of our own, so that the program's keeps its settings and statistics.
 cudaError_t poolOf(const Cuda &Api, int Device, cudaMemPool_t &Pool) {
   std::lock_guard Guard(shared().Lock);
   cudaMemPool_t &Known = shared().Pools[Device];
@@ -153,8 +156,8 @@ cudaError_t DeviceContext::ownStream(const Cuda &Api, cudaStream_t &Stream) {
   return cudaSuccess;
 }
 
-/// Frees the retired buffers that no launch reads any more, but for one of
-/// \p Size bytes.
+/// Frees the retired buffers that no launch reads any more. If one of them has
+/// \p Size bytes, \p Reusable gets it instead.
 cudaError_t DeviceContext::reclaim(const Cuda &Api, size_t Size,
                                    char *&Reusable) {
   cudaStream_t Stream = nullptr;
@@ -258,8 +261,8 @@ cudaError_t DeviceContext::upload(const Cuda &Api, char *To, const char *From,
   return cudaSuccess;
 }
 
-/// Asking costs a tenth of a launch, so the answer is kept for device and
-/// managed memory, whose addresses the host never comes to use.
+/// Asking CUDA costs a tenth of a launch, so the answer is cached for device
+/// and managed memory.
 bool ferry::rt::isOnDevice(const Cuda &Api, const char *Pointer) {
   static std::atomic<const char *> Known[1024];
   auto Bits = reinterpret_cast<uintptr_t>(Pointer);

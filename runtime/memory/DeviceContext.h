@@ -1,4 +1,4 @@
-//===- DeviceContext.h - Device memory, and the way to it -------*- C++ -*-===//
+//===- DeviceContext.h - Device memory and uploads --------------*- C++ -*-===//
 
 #ifndef FERRY_RUNTIME_MEMORY_DEVICECONTEXT_H
 #define FERRY_RUNTIME_MEMORY_DEVICECONTEXT_H
@@ -19,8 +19,8 @@ class DeviceContext;
 /// Whether the device can use \p Pointer as it is.
 bool isOnDevice(const Cuda &Api, const char *Pointer);
 
-/// Device memory that outlives a launch. When the last reference goes, it waits
-/// in its context for the launches that were noted to end.
+/// Device memory that outlives a launch. The destructor retires it, and its
+/// context frees it once each launch that noteUse() was told of has finished.
 class PersistentBuffer {
 public:
   PersistentBuffer(DeviceContext &Owner, char *Address, size_t Size)
@@ -31,16 +31,17 @@ public:
 
   char *address() const { return Held.Address; }
   DeviceContext &context() const { return Owner; }
-  /// The work that is now in \p Stream reads this buffer.
+  /// Records that the work which is now in \p Stream reads this buffer.
   cudaError_t noteUse(const Cuda &Api, cudaStream_t Stream);
 
 private:
   friend class DeviceContext;
+  /// The launches of one stream, which have finished once the event Done has.
   struct Use {
     unsigned long long Stream;
     cudaEvent_t Done;
     unsigned Launches = 0;
-    bool Open = false; ///< There are launches after Done.
+    bool Open = false; ///< There are launches after Done, with no event.
   };
   struct Memory {
     char *Address;
@@ -70,18 +71,18 @@ public:
                        char *&Address);
   cudaError_t allocatePersistent(const Cuda &Api, size_t Size,
                                  std::shared_ptr<PersistentBuffer> &Buffer);
-  /// A stream that waits for nothing of the program's.
+  /// Gives a non-blocking stream that only the runtime uses.
   cudaError_t ownStream(const Cuda &Api, cudaStream_t &Stream);
 
-  /// Copies \p From as it is now, in the order of \p Stream. Up to SmallUpload
-  /// bytes it must not be page-locked.
+  /// Copies \p From as it is now, in the order of \p Stream. A source of up to
+  /// SmallUpload bytes must be pageable, so that the driver copies it at once.
   cudaError_t upload(const Cuda &Api, char *To, const char *From, size_t Size,
                      cudaStream_t Stream);
   static constexpr size_t SmallUpload = size_t(64) << 10;
 
 private:
   friend class PersistentBuffer;
-  /// Page-locked memory, free again once its event has passed.
+  /// Page-locked memory, which is free again once its event has completed.
   struct StagingChunk {
     char *Address = nullptr;
     cudaEvent_t Sent = nullptr;

@@ -4,8 +4,8 @@
 // a warp operation, or seems to wait for another's write. A fiber that ends
 // hands its stack to the next, so a kernel without barriers needs only one.
 //
-// The fibers are Boost.Context's bare ones. Its others unwind their stack when
-// they are abandoned, which compiled device code does not allow.
+// The fibers are Boost.Context's fcontext_t. Its fiber class unwinds the stack
+// of an abandoned fiber, which compiled device code does not allow.
 //
 //===----------------------------------------------------------------------===//
 

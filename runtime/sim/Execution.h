@@ -43,7 +43,7 @@ struct Grid {
   void (*Entry)(void **) = nullptr;
   dim3 Blocks, Threads;
   int Device = 0;
-  uint32_t Number = 0; ///< Another for each launch.
+  uint32_t Number = 0; ///< Unique to this launch.
   void **Arguments = nullptr;
   /// The parameters and the shared memory, which only this launch can address.
   std::vector<Region> Private;
@@ -52,13 +52,13 @@ struct Grid {
 /// \returns the error of the first thread that fails, once it has said why.
 cudaError_t execute(const Grid &Launch);
 
-/// Where the running thread finds the bytes at \p Pointer. It stops the kernel
+/// Where the running thread finds the bytes at \p Pointer. The kernel traps
 /// if they are not the thread's to access.
 char *access(const void *Pointer, size_t Size, unsigned Alignment,
              unsigned Flags);
 /// To be called when a running kernel frees memory.
 void forgetRecentRegions();
-/// Stops the kernel. \p What follows the kernel's name and the thread.
+/// Traps. In the message, \p What follows the kernel's name and the thread.
 [[noreturn]] void stop(cudaError_t Error, const std::string &What);
 /// As in `block: [0,0,0], thread: [1,0,0]`.
 std::string describeThread();

@@ -29,7 +29,8 @@ constexpr size_t DeviceMemorySize = size_t(16) << 30;
 constexpr unsigned Architecture = 90;
 
 struct Device {
-  /// After a kernel has failed, every call fails so until a reset.
+  /// The sticky error: after a kernel has failed, every call returns it until a
+  /// reset.
   cudaError_t Fault = cudaSuccess;
   unsigned long long ContextId = 0;
   /// Only remembered: a thread here always has the same large stack.

@@ -7,7 +7,7 @@
 //   load float, ptr %p      ->  %q = call ptr @ferry_sim_access(ptr %p, ...)
 //                               load float, ptr %q
 //
-// What cannot be replaced becomes a call that stops the kernel and names it.
+// What cannot be replaced becomes a trap that names it.
 //
 //===----------------------------------------------------------------------===//
 
