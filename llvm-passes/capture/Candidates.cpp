@@ -38,7 +38,7 @@ static SetVector<Function *> findUsers(ArrayRef<Value *> Seeds,
   return Users;
 }
 
-DenseSet<const Function *> ferry::findRecursive(Module &M) {
+static DenseSet<const Function *> findRecursive(Module &M) {
   DenseSet<const Function *> Recursive;
   if (none_of(M,
               [](Function &F) { return F.hasMetadata(InferredFunctionTag); }))
@@ -52,14 +52,14 @@ DenseSet<const Function *> ferry::findRecursive(Module &M) {
   return Recursive;
 }
 
-std::vector<KernelNote>
-ferry::findCandidates(Module &M, const Annotations &Notes, TypeLayouts &Types,
-                      const CapturedGlobals &Captured,
-                      const DenseSet<const Function *> &Recursive) {
-  SmallVector<Value *> Seeds(Captured.Threaded.begin(),
-                             Captured.Threaded.end());
+bool ferry::findCandidates(Module &M, Annotations &Notes, TypeLayouts &Types,
+                           Candidates &Found) {
+  if (!Found.Captured.gather(M, Notes, Types))
+    return false;
+  Found.Recursive = findRecursive(M);
+  SmallVector<Value *> Seeds(Found.Captured.Threaded.getArrayRef());
   for (Function &F : M)
-    if (Recursive.contains(&F))
+    if (Found.Recursive.contains(&F))
       Seeds.push_back(&F);
   bool Indirect = false;
   SmallVector<Function *> Exports;
@@ -72,7 +72,6 @@ ferry::findCandidates(Module &M, const Annotations &Notes, TypeLayouts &Types,
     Seeds.push_back(Closure.Body);
   SetVector<Function *> Users = findUsers(Seeds, Indirect);
 
-  std::vector<KernelNote> Candidates;
   for (const KernelNote &Note : Notes.Kernels)
     if (!Note.Kernel->isDeclaration() &&
         (Indirect || Users.contains(Note.Kernel) ||
@@ -82,12 +81,12 @@ ferry::findCandidates(Module &M, const Annotations &Notes, TypeLayouts &Types,
                          Types.hasConditionalClosure(A.Type);
                 }) ||
          (Notes.Module.Relocatable && !findExportCalls(*Note.Kernel).empty())))
-      Candidates.push_back(Note);
+      Found.Functions.push_back(Note);
   for (Function *F : Exports) {
     format::FileLocation Place;
     if (const DISubprogram *Source = F->getSubprogram())
       Place = {Source->getFilename().str(), Source->getLine(), 1};
-    Candidates.push_back({F, Place, {}});
+    Found.Functions.push_back({F, Place, {}});
   }
-  return Candidates;
+  return true;
 }

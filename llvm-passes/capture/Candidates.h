@@ -8,16 +8,22 @@
 
 namespace ferry {
 
-/// The host functions in device code that may call themselves. The runtime
-/// raises the stack limit for a kernel that reaches one.
-llvm::DenseSet<const llvm::Function *> findRecursive(llvm::Module &M);
+/// What the access analysis starts from.
+struct Candidates {
+  CapturedGlobals Captured;
+  /// The host functions in device code that may call themselves. The runtime
+  /// raises the stack limit for a kernel that reaches one.
+  llvm::DenseSet<const llvm::Function *> Recursive;
+  /// The kernels and the exports that may need a plan.
+  std::vector<KernelNote> Functions;
+};
 
-/// The kernels and the exports that may need a plan. With -fgpu-rdc this also
-/// clones each such export for its direct callers in \p M.
-std::vector<KernelNote>
-findCandidates(llvm::Module &M, const Annotations &Notes, TypeLayouts &Types,
-               const CapturedGlobals &Captured,
-               const llvm::DenseSet<const llvm::Function *> &Recursive);
+/// Fills in \p Found, and makes every edit to \p M that precedes the analysis:
+/// those of CapturedGlobals, and with -fgpu-rdc a clone of each export for its
+/// direct callers. A new edit belongs here, so that print<ferry-access> sees
+/// the same IR as ferry-globals. \returns false after an error.
+bool findCandidates(llvm::Module &M, Annotations &Notes, TypeLayouts &Types,
+                    Candidates &Found);
 
 } // namespace ferry
 

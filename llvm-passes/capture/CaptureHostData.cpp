@@ -69,8 +69,7 @@ private:
   Module &M;
   Annotations &Notes;
   TypeLayouts Types;
-  CapturedGlobals Captured;
-  DenseSet<const Function *> Recursive;
+  Candidates Found;
   std::vector<PlannedKernel> Kernels;
 };
 
@@ -123,13 +122,11 @@ bool CaptureHostData::checkEntry(const PlannedKernel &Planned) {
 
 /// Fills in Kernels. It goes on after an error, to report those of all kernels.
 bool CaptureHostData::plan() {
-  Recursive = findRecursive(M);
-  std::vector<KernelNote> Candidates =
-      findCandidates(M, Notes, Types, Captured, Recursive);
+  const CapturedGlobals &Captured = Found.Captured;
   AccessAnalysis Analysis(M, Notes, Types);
   AccessChecker Checker(Types, Captured.HostVariables);
   bool Succeeded = true;
-  for (const KernelNote &Note : Candidates) {
+  for (const KernelNote &Note : Found.Functions) {
     std::unique_ptr<KernelAccessInfo> Accesses = Analysis.analyze(Note);
     std::vector<std::string> Calls;
     if (Notes.Module.Relocatable && Note.Kernel->hasKernelCallingConv())
@@ -142,7 +139,7 @@ bool CaptureHostData::plan() {
     if (!Plan)
       continue;
     Plan->Kernel.Recurses = any_of(Accesses->Functions, [&](const Function *F) {
-      return Recursive.contains(F);
+      return Found.Recursive.contains(F);
     });
     if (!Plan->NeedsManifestEntry && !Plan->Kernel.Recurses)
       continue;
@@ -199,7 +196,7 @@ format::Manifest CaptureHostData::describeVariablesAndExports() {
 }
 
 bool CaptureHostData::run() {
-  if (!Captured.gather(M, Notes, Types) || !plan())
+  if (!findCandidates(M, Notes, Types, Found) || !plan())
     return false;
 
   format::Manifest Manifest = describeVariablesAndExports();
@@ -217,7 +214,7 @@ bool CaptureHostData::run() {
   }
   if (!Manifest.Kernels.empty() || !Manifest.Exports.empty())
     addBlob(M, format::BlobKind::Manifest, format::encode(Manifest));
-  threadAddresses(Captured.Threaded.getArrayRef(), Entries);
+  threadAddresses(Found.Captured.Threaded.getArrayRef(), Entries);
 
   // No later pass needs these notes, and they refer to deleted values.
   Notes.Globals.clear();

@@ -3,8 +3,8 @@
 // print<ferry-access> shows what ferry-globals would conclude about annotated
 // IR, and print<ferry-manifest> what it has stored in finished IR.
 //
-// ferry-globals edits the module before it runs the analysis, and the result
-// depends on those edits. So the first printer makes the same ones in a clone.
+// findCandidates() edits the module, and the analysis depends on those edits.
+// So the first printer works on a clone.
 //
 //===----------------------------------------------------------------------===//
 
@@ -54,14 +54,12 @@ void ferry::printAccessAnalysis(const Module &Original, raw_ostream &Out) {
   nameValues(*M);
 
   TypeLayouts Types(Notes->Types);
-  CapturedGlobals Captured;
-  if (!Captured.gather(*M, *Notes, Types))
+  Candidates Found;
+  if (!findCandidates(*M, *Notes, Types, Found))
     return;
-  std::vector<KernelNote> Candidates =
-      findCandidates(*M, *Notes, Types, Captured, findRecursive(*M));
   AccessAnalysis Analysis(*M, *Notes, Types);
   DenseSet<const Function *> Analyzed;
-  for (const KernelNote &Note : Candidates) {
+  for (const KernelNote &Note : Found.Functions) {
     Analyzed.insert(Note.Kernel);
     Out << (Note.Kernel->hasKernelCallingConv() ? "kernel '" : "export '")
         << sourceName(Note.Kernel->getName()) << "':\n";
