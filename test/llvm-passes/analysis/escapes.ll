@@ -1,0 +1,114 @@
+; An address that reaches code which the analysis cannot see makes all of its object count as read.
+; RUN: %{opt} -passes='print<ferry-access>' -disable-output %s 2>&1 | FileCheck %s
+target triple = "nvptx64-nvidia-cuda"
+
+@a = external global [4 x i32]
+@b = external global [4 x i32]
+@view = external global ptr
+declare void @opaque(ptr)
+declare i32 @vprintf(ptr, ptr)
+
+; CHECK-LABEL: kernel 'stored_in_device_memory':
+; CHECK: @a: variable
+; CHECK-NEXT: read [0, 16)
+; CHECK: flags: indexed escaped may-be-captured address-significant needs-global-memory
+define ptx_kernel void @stored_in_device_memory(ptr %out) {
+  store ptr @a, ptr %out
+  ret void
+}
+
+; A local keeps the address in a cell, from which a load finds it again.
+; CHECK-LABEL: kernel 'stored_in_local':
+; CHECK-NEXT: %pair: local
+; CHECK-NEXT: cell at 0 -> @a + 0
+; CHECK-NEXT: cell at 8 -> @b + 0
+; CHECK-NEXT: @a: variable
+; CHECK-NEXT: @b: variable
+; CHECK-NEXT: read [0, 4)
+; CHECK-NEXT: in 'stored_in_local':
+; CHECK-NEXT: %loaded -> @b + 0{{$}}
+define ptx_kernel void @stored_in_local() {
+  %pair = alloca [2 x ptr]
+  %second = getelementptr ptr, ptr %pair, i64 1
+  store ptr @a, ptr %pair
+  store ptr @b, ptr %second
+  %loaded = load ptr, ptr %second
+  %value = load i32, ptr %loaded
+  ret void
+}
+
+; What an escaped object points to escapes too: through a cell, and then through a container.
+; CHECK-LABEL: kernel 'transitive':
+; CHECK: @view: variable
+; CHECK: flags: {{.*}}escaped may-be-captured
+; CHECK: @view[]: contents
+; CHECK: flags: {{.*}}escaped may-be-captured
+define ptx_kernel void @transitive() {
+  %holder = alloca ptr
+  store ptr @view, ptr %holder
+  call void @opaque(ptr %holder)
+  ret void
+}
+
+; printf reads the object, but does not keep its address.
+; CHECK-LABEL: kernel 'printed':
+; CHECK-NEXT: @a: variable
+; CHECK-NEXT: read [0, 16)
+; CHECK-NEXT: flags: indexed escaped address-significant
+define ptx_kernel void @printed() {
+  %count = call i32 @vprintf(ptr @a, ptr null)
+  ret void
+}
+
+; CHECK-LABEL: kernel 'assembly':
+; CHECK-NEXT: @a: variable
+; CHECK-NEXT: read [0, 16)
+; CHECK-NEXT: flags: indexed escaped address-significant
+; CHECK-NEXT: @b: variable
+; CHECK-NEXT: read [0, 16)
+; CHECK-NEXT: written [0,
+define ptx_kernel void @assembly() {
+  %value = call i32 asm "ld.u32 $0, [$1];", "=r,l"(ptr @a)
+  call void asm sideeffect "st.u32 [$0], $1;", "l,r"(ptr @b, i32 %value)
+  ret void
+}
+
+; Neither a comparison nor a cast is an escape, but each rules out a kernel parameter.
+; CHECK-LABEL: kernel 'compared':
+; CHECK-NEXT: @{{a|b}}: variable
+; CHECK-NEXT: flags: address-significant{{$}}
+; CHECK-NEXT: @{{a|b}}: variable
+; CHECK-NEXT: flags: address-significant{{$}}
+define ptx_kernel void @compared() {
+  %same = icmp eq ptr @a, @b
+  ret void
+}
+
+; CHECK-LABEL: kernel 'cast_to_global':
+; CHECK-NEXT: @a: variable
+; CHECK-NEXT: read [0, 4)
+; CHECK-NEXT: flags: needs-global-memory{{$}}
+define ptx_kernel void @cast_to_global() {
+  %global = addrspacecast ptr @a to ptr addrspace(1)
+  %value = load i32, ptr addrspace(1) %global
+  ret void
+}
+
+!ferry.module = !{!0}
+!ferry.types = !{!10, !11}
+!ferry.globals = !{!20, !21, !22}
+!ferry.kernels = !{!30, !31, !32, !33, !34, !35, !36}
+!0 = !{!"version", i64 1}
+!10 = !{!"size", i64 16, !"align", i64 4}
+!11 = !{!"kind", !"container", !"size", i64 8, !"align", i64 8, !"element", i64 0,
+        !"extent", !"fixed", !"extent-value", i64 2, !"pointers", !{i64 0}}
+!20 = !{!"global", ptr @a, !"type", i64 0}
+!21 = !{!"global", ptr @b, !"type", i64 0}
+!22 = !{!"global", ptr @view, !"type", i64 1}
+!30 = !{!"kernel", ptr @stored_in_device_memory}
+!31 = !{!"kernel", ptr @stored_in_local}
+!32 = !{!"kernel", ptr @transitive}
+!33 = !{!"kernel", ptr @printed}
+!34 = !{!"kernel", ptr @assembly}
+!35 = !{!"kernel", ptr @compared}
+!36 = !{!"kernel", ptr @cast_to_global}
