@@ -5,6 +5,7 @@
 //
 //   object, library or program   fatbins in .nv_fatbin, one after another
 //   object from -fgpu-rdc        LLVM's offload binaries in .llvm.offloading
+//   object from -flto            the same, in globals of the host's bitcode
 //   archive                      objects
 //
 //===----------------------------------------------------------------------===//
@@ -13,6 +14,9 @@
 
 #include "llvm-passes/support/FatbinImages.h"
 #include "llvm/BinaryFormat/Magic.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Object/Archive.h"
 #include "llvm/Object/ObjectFile.h"
 #include "llvm/Object/OffloadBinary.h"
@@ -49,6 +53,31 @@ static Error addOffloadBinaries(MemoryBufferRef File, ImageList &Images) {
   return Error::success();
 }
 
+static bool holdsFatbins(StringRef Section) {
+  return Section == ".nv_fatbin" || Section == "__nv_relfatbin";
+}
+
+static Error unknownKindOfFile() {
+  return createStringError(
+      "this is no object, library, program, fatbin, cubin or PTX; for device "
+      "IR, use opt with -passes='print<ferry-manifest>'");
+}
+
+static Error addBitcode(MemoryBufferRef File, ImageList &Images) {
+  LLVMContext Context;
+  Expected<std::unique_ptr<Module>> M = getLazyBitcodeModule(File, Context);
+  if (!M)
+    return M.takeError();
+  if ((*M)->getTargetTriple().isNVPTX())
+    return unknownKindOfFile();
+  for (const GlobalVariable &Global : (*M)->globals())
+    if (holdsFatbins(Global.getSection()) && Global.hasInitializer())
+      if (auto *Data = dyn_cast<ConstantDataArray>(Global.getInitializer()))
+        if (Error Failure = addFatbins(Data->getRawDataValues(), Images))
+          return Failure;
+  return addOffloadBinaries(File, Images);
+}
+
 static Error addELF(MemoryBufferRef File, ImageList &Images) {
   auto Object = object::ObjectFile::createELFObjectFile(File);
   if (!Object)
@@ -62,7 +91,7 @@ static Error addELF(MemoryBufferRef File, ImageList &Images) {
     Expected<StringRef> Name = Section.getName();
     if (!Name)
       return Name.takeError();
-    if (*Name != ".nv_fatbin" && *Name != "__nv_relfatbin")
+    if (!holdsFatbins(*Name))
       continue;
     Expected<StringRef> Bytes = Section.getContents();
     if (!Bytes)
@@ -83,10 +112,11 @@ static Error addArchive(MemoryBufferRef File, ImageList &Images) {
     Expected<StringRef> Bytes = Member.getBuffer();
     if (!Bytes)
       return Bytes.takeError();
-    if (!isELF(*Bytes))
+    bool IsBitcode = identify_magic(*Bytes) == file_magic::bitcode;
+    if (!IsBitcode && !isELF(*Bytes))
       return Error::success();
     // A member is aligned only to 2 bytes, which is too little for ELF.
-    return addELF(*MemoryBuffer::getMemBufferCopy(*Bytes), Images);
+    return findDeviceImages(*MemoryBuffer::getMemBufferCopy(*Bytes), Images);
   };
   Error Damage = Error::success();
   for (const object::Archive::Child &Member : (*Archive)->children(Damage))
@@ -102,6 +132,8 @@ Error ferry::findDeviceImages(MemoryBufferRef File, ImageList &Images) {
   switch (identify_magic(Bytes)) {
   case file_magic::archive:
     return addArchive(File, Images);
+  case file_magic::bitcode:
+    return addBitcode(File, Images);
   case file_magic::cuda_fatbinary:
     return addFatbins(Bytes, Images);
   case file_magic::offload_binary:
@@ -110,9 +142,7 @@ Error ferry::findDeviceImages(MemoryBufferRef File, ImageList &Images) {
     break;
   }
   if (!Bytes.contains("\n.target sm_"))
-    return createStringError(
-        "this is no object, library, program, fatbin, cubin or PTX; for LLVM "
-        "IR, use opt with -passes='print<ferry-manifest>'");
+    return unknownKindOfFile();
   Images.push_back({0, /*IsPTX=*/true, Bytes.str()});
   return Error::success();
 }
