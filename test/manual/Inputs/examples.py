@@ -10,7 +10,7 @@ import textwrap
 from pathlib import Path
 
 source, prefix, device, scratch = *map(Path, sys.argv[1:3]), sys.argv[3], Path(sys.argv[4])
-pages = [source / "README.md", *sorted((source / "docs").glob("*.md"))]
+pages = [source / "README.md", *sorted((source / "docs").rglob("*.md"))]
 
 
 def lines(text):
