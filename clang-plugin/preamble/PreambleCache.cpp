@@ -94,7 +94,10 @@ std::shared_ptr<CompilerInvocation> invocationFor(CompilerInstance &CI,
                                                   const Preamble &Wanted) {
   auto Made = std::make_shared<CompilerInvocation>(CI.getInvocation());
   const FrontendOptions &Given = CI.getFrontendOpts();
-  FrontendOptions &Frontend = Made->getFrontendOpts() = {};
+  // Static, because Clang's constructor leaves some flags uninitialized, and
+  // they would make the key differ from run to run.
+  static const FrontendOptions Defaults;
+  FrontendOptions &Frontend = Made->getFrontendOpts() = Defaults;
   Frontend.Inputs = {
       FrontendInputFile(SourceName, Given.Inputs.front().getKind())};
   Frontend.DashX = Given.DashX;
