@@ -5,9 +5,9 @@
 // the passes assume about it is behind this interface:
 //
 // - A kernel is registered by __cudaRegisterFunction(fatbin, stub, symbol,
-//   symbol, ...), or with -fgpu-rdc by an offload entry: a global in the
-//   section llvm_offload_entries whose fields 4 and 5 are the stub and the
-//   symbol.
+//   symbol, ...), or with -fgpu-rdc and the new offload driver by an offload
+//   entry: a global in the section llvm_offload_entries whose fields 4 and 5
+//   are the stub and the symbol.
 // - The calls are made from the global constructor __cuda_module_ctor.
 //
 // test/llvm-passes/host/clang-registration.cu fails if Clang's output changes.
