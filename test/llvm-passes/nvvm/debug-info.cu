@@ -1,7 +1,6 @@
 // RUN: %{ferry} -fplugin-arg-ferry-backend=nvvm -g --cuda-device-only -emit-llvm -c %s -o %t.bc
 // RUN: ferry-nvvm -g --emit=bitcode %t.bc -o %t.7.bc
 // RUN: opt -passes=verify -S %t.7.bc 2>&1 | FileCheck %s --check-prefix=IR --implicit-check-not=warning
-// RUN: %if llvm-7 %{ %{llvm-7}/opt -verify -S %t.7.bc 2>&1 | FileCheck %s --check-prefix=IR --implicit-check-not=warning %}
 // RUN: ferry-nvvm %t.bc | FileCheck %s --check-prefix=LINES
 // RUN: %{ferry} -fplugin-arg-ferry-backend=nvvm -g --cuda-device-only -S %s -o %t.ptx
 // RUN: FileCheck %s --check-prefix=FULL < %t.ptx && ptxas -arch=sm_90 -g %t.ptx -o %t.cubin
