@@ -24,7 +24,7 @@ config.suffixes = [".cu", ".ll", ".cpp", ".test"]
 config.excludes = ["Inputs", "bench"]
 config.test_source_root = str(source)
 config.test_exec_root = params.get("output", str(prefix / "test" / device))
-config.available_features.add(device)
+config.available_features.update([device, f"stage-{stage}"])
 
 llvm = params.get("llvm", "/usr/lib/llvm-22/bin")
 config.environment["LD_LIBRARY_PATH"] = os.pathsep.join(
@@ -61,8 +61,8 @@ for feature, path in [
 if "libedit" in subprocess.getoutput(shlex.join(["ldd", f"{prefix}/bin/ferry-repl"])):
     config.available_features.add("libedit")
 for optional in ("llvm-7", "old-libnvvm"):
-    config.substitutions.append((f"%{{{optional}}}", params.get(optional, "false")))
     if optional in params:
+        config.substitutions.append((f"%{{{optional}}}", params[optional]))
         config.available_features.add(optional)
 
 # Older releases of libgcc lack the conversions of bfloat.
@@ -98,10 +98,10 @@ config.substitutions += [
         f"-max_total_time={params['fuzz']}" if "fuzz" in params else "-seed=1 -runs=50000",
     ),
     ("%{builtins}", builtins if Path(builtins).exists() else ""),
-    ("%{build}", "true" if stage == "run" else build),
-    ("%{repl}", "true" if stage == "build" else f"ferry-repl {session}"),
+    ("%{repl}", f"ferry-repl {session}"),
     ("%{session}", session),
+    # Each of these does its work in one stage, and is skipped in the other.
+    ("%{build}", "true" if stage == "run" else build),
     ("%{run}", "true" if stage == "build" else "env"),
-    ("%{on-gpu}", "env" if device == "gpu" and stage != "build" else "true"),
     ("%{check}", "true" if stage == "build" else "FileCheck"),
 ]

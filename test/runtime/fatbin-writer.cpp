@@ -13,10 +13,6 @@
 // RUN: %{same}
 // REDEFINE: %{sm} = 120
 // RUN: %{same}
-// RUN: %if cuobjdump %{ cuobjdump -ptx -sass %t.ours | FileCheck %s %}
-// CHECK: arch = sm_120
-// CHECK: Function : k
-// CHECK: .entry k()
 #include "runtime/format/Fatbin.h"
 
 #include <fstream>

@@ -1,7 +1,8 @@
 // CUDA's own libraries through libNVVM. The simulator lacks much that they use,
-// so without a GPU this is only compiled.
+// so without a GPU libraries-compile.test only compiles this.
+// REQUIRES: gpu
 // RUN: %{build} -fplugin-arg-ferry-backend=nvvm %s -o %t
-// RUN: %{on-gpu} %t
+// RUN: %{run} %t
 #include "expect.h"
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>

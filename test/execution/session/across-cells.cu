@@ -1,4 +1,4 @@
-// RUN: %{repl} %s | %{check} %s --match-full-lines
+// RUN: %{repl} %s | FileCheck %s --match-full-lines
 // clang-format off
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// RUN: %{run} not %{repl} %s 2>&1 | %{check} %s --implicit-check-not=error: --implicit-check-not='<session>'
+// RUN: not %{repl} %s 2>&1 | FileCheck %s --implicit-check-not=error: --implicit-check-not='<session>'
 // clang-format off
 
 #include <vector>

@@ -1,5 +1,5 @@
 // REQUIRES: gpu
-// RUN: %{run} not %{repl} -lcublas %s | %{check} %s --match-full-lines
+// RUN: not %{repl} -lcublas %s | FileCheck %s --match-full-lines
 // clang-format off
 
 #include <cub/block/block_reduce.cuh>

@@ -1,5 +1,5 @@
 // Whatever holds state exists once, and is initialized once, for all cells.
-// RUN: %{repl} %s 2>&1 | %{check} %s --match-full-lines
+// RUN: %{repl} %s 2>&1 | FileCheck %s --match-full-lines
 // clang-format off
 
 #include <string>

@@ -1,4 +1,4 @@
-// RUN: %{repl} %s 2>&1 | %{check} %s --match-full-lines
+// RUN: %{repl} %s 2>&1 | FileCheck %s --match-full-lines
 // clang-format off
 
 __device__ int value() { return 1; }

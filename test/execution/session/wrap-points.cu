@@ -1,4 +1,4 @@
-// RUN: %{repl} %s | %{check} %s
+// RUN: %{repl} %s | FileCheck %s
 // clang-format off
 
 #define KERNEL __global__ void
