@@ -1,4 +1,4 @@
-# clangd loads no plugin. Copy this to .clangd in your project, and it accepts what Ferry accepts.
+# clangd loads no plugin. Copy this to .clangd in your project, and kernels may name host code.
 If:
   PathMatch: .*\.cuh?
 CompileFlags:

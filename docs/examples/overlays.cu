@@ -1,4 +1,4 @@
-// Overlays of a function, a member and a template, and in a constant.
+// Overlays of a function, a member and a template.
 
 #include <cstdio>
 
@@ -17,11 +17,6 @@ template <class T> T halve(T X) { return X * 0.5L; }
 template <class T> [[ferry::overlay(halve)]] __device__ T half(T X) {
   return X / 2;
 }
-
-int lanes(); // On the host it asks the driver.
-[[ferry::overlay(lanes, "executable")]] constexpr int warp() { return 32; }
-constexpr int Lanes = lanes();
-static_assert(Lanes == 32);
 
 [[ferry::writeback]] int Result;
 __global__ void run(unsigned X) {
