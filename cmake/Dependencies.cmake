@@ -22,6 +22,14 @@ endif()
 set(FERRY_LLVM_VERSION ${CMAKE_MATCH_1})
 set(FERRY_LLVM_PREFIX ${CMAKE_MATCH_2})
 
+# Ferry derives from Clang's classes, so it needs the symbols of their type information.
+execute_process(COMMAND ${FERRY_LLVM_CONFIG} --has-rtti
+                OUTPUT_VARIABLE llvm_has_rtti OUTPUT_STRIP_TRAILING_WHITESPACE)
+if(NOT llvm_has_rtti STREQUAL "YES")
+  message(FATAL_ERROR "The LLVM at ${FERRY_LLVM_PREFIX} was built without RTTI. Use Debian's or "
+                      "conda-forge's, or build it with -DLLVM_ENABLE_RTTI=ON.")
+endif()
+
 find_path(FERRY_CLANG_INCLUDE_DIR clang/Sema/Sema.h HINTS ${FERRY_LLVM_PREFIX}/include REQUIRED)
 find_library(FERRY_LLVM_LIBRARY NAMES LLVM-22 LLVM HINTS ${FERRY_LLVM_PREFIX}/lib REQUIRED)
 find_library(FERRY_CLANG_LIBRARY NAMES clang-cpp libclang-cpp.so.22.1
