@@ -7,6 +7,7 @@
 #include "clang-plugin/driver/ToolkitCheck.h"
 #include "clang-plugin/inference/HostDeviceInference.h"
 #include "clang-plugin/overlays/OverlayFolding.h"
+#include "clang-plugin/sema/EndOfFileLists.h"
 #include "clang-plugin/support/ASTBuilder.h"
 #include "clang-plugin/support/CUDATargets.h"
 #include "clang-plugin/support/Diagnostics.h"
@@ -15,26 +16,30 @@
 #include "clang/Lex/Preprocessor.h"
 #include "clang/Lex/PreprocessorOptions.h"
 #include "clang/Sema/Sema.h"
-#include "clang/Sema/TemplateInstCallback.h"
+
+#include <mutex>
 
 using namespace clang;
 using namespace ferry;
 
 namespace {
-/// An attribute's handler is given only the Sema. This is a place in there that
-/// can hold a pointer of ours.
-struct SemaHandle : TemplateInstantiationCallback {
-  explicit SemaHandle(FerryConsumer &To) : To(To) {}
-  void initialize(const Sema &) override {}
-  void finalize(const Sema &) override {}
-  void atTemplateBegin(const Sema &,
-                       const Sema::CodeSynthesisContext &) override {}
-  void atTemplateEnd(const Sema &,
-                     const Sema::CodeSynthesisContext &) override {}
-  FerryConsumer &To;
+/// An attribute's handler is given only the Sema, so this maps each Sema to its
+/// consumer. With in-memory, several compilations run on different threads.
+struct ConsumerTable {
+  std::mutex Lock;
+  llvm::DenseMap<const Sema *, FerryConsumer *> BySema;
+
+  /// The table is never destroyed, since a compilation may outlive it
+  /// otherwise.
+  static ConsumerTable &get() {
+    static auto *Table = new ConsumerTable;
+    return *Table;
+  }
 };
 } // namespace
 
+/// Runs after code generation, and undoes what beforeCodeGen() has done. It
+/// must override the same callbacks as those that call beforeCodeGen().
 class FerryConsumer::PostCodeGenConsumer : public SemaConsumer {
   void InitializeSema(Sema &S) override { Owner = FerryConsumer::of(S); }
   void notify() {
@@ -53,7 +58,8 @@ class FerryConsumer::PostCodeGenConsumer : public SemaConsumer {
   FerryConsumer *Owner = nullptr;
 };
 
-/// Looks through each of the user's files as it is entered.
+/// Searches the text of each of the user's files for an overlay, as the
+/// preprocessor enters it.
 class FerryConsumer::OverlayPrescan : public PPCallbacks {
 public:
   explicit OverlayPrescan(FerryConsumer &Owner) : Owner(Owner) {}
@@ -71,7 +77,8 @@ private:
   FerryConsumer &Owner;
 };
 
-/// Clang's CUDA prelude is most of a small file, and needs nothing from Ferry.
+/// Installs the hooks into Sema after Clang's CUDA prelude. The prelude needs
+/// nothing from Ferry, and is most of the work in a small file.
 class FerryConsumer::PreludeEnd : public PPCallbacks {
 public:
   explicit PreludeEnd(FerryConsumer &Owner) : Owner(Owner) {}
@@ -128,10 +135,17 @@ PreambleHooks FerryConsumer::preambleHooks(bool InSession) {
 }
 
 FerryConsumer *FerryConsumer::of(Sema &S) {
-  for (const auto &Callback : S.TemplateInstCallbacks)
-    if (auto *Post = dynamic_cast<SemaHandle *>(Callback.get()))
-      return &Post->To;
-  return nullptr;
+  ConsumerTable &Table = ConsumerTable::get();
+  std::scoped_lock Guard(Table.Lock);
+  return Table.BySema.lookup(&S);
+}
+
+FerryConsumer::~FerryConsumer() {
+  // The Sema is destroyed first, so another may have its address by now.
+  ConsumerTable &Table = ConsumerTable::get();
+  std::scoped_lock Guard(Table.Lock);
+  if (Table.BySema.lookup(S) == this)
+    Table.BySema.erase(S);
 }
 
 FerryConsumer::FerryConsumer(CompilerInstance &CI, const Options &Opts)
@@ -157,7 +171,11 @@ void FerryConsumer::InitializeSema(Sema &TheSema) {
   S = &TheSema;
   Overlays.emplace(*S);
   Constexprs.emplace(*S);
-  S->TemplateInstCallbacks.push_back(std::make_unique<SemaHandle>(*this));
+  {
+    ConsumerTable &Table = ConsumerTable::get();
+    std::scoped_lock Guard(Table.Lock);
+    Table.BySema[S] = this;
+  }
   const PreprocessorOptions &Given = CI.getPreprocessorOpts();
   if (Given.Includes.empty() ||
       Given.Includes.front() != "__clang_cuda_runtime_wrapper.h" ||
@@ -168,6 +186,7 @@ void FerryConsumer::InitializeSema(Sema &TheSema) {
 
 void FerryConsumer::installHooks() {
   Bodies.start(*S);
+  // Assumption: nothing else sets a token watcher. There can be only one.
   S->getPreprocessor().setTokenWatcher([this](const Token &Next) {
     Bodies.sawToken(Next);
     if (Overlays->empty())
@@ -198,8 +217,8 @@ void FerryConsumer::beforeCodeGen() {
 }
 
 void FerryConsumer::afterCodeGen() {
-  for (auto [D, A] : std::exchange(Hidden, {}))
-    D->addAttr(A);
+  assert(CodeGenDepth && "afterCodeGen() without beforeCodeGen()");
+  Hidden.restore();
   if (!--CodeGenDepth && !AtEndOfTU)
     Constexprs->resume();
   Bodies.resume();
@@ -214,6 +233,7 @@ void FerryConsumer::runCodeGen(
   Roots.clear();
 }
 
+/// Records the roots in \p D, and hides those whose code generation must wait.
 void FerryConsumer::inspect(Decl &D) {
   if (isa<NamespaceDecl, LinkageSpecDecl, ExportDecl>(D)) {
     for (Decl *Inner : cast<DeclContext>(D).noload_decls())
@@ -244,10 +264,7 @@ void FerryConsumer::inspect(Decl &D) {
     return;
   }
   Delayed.insert(F);
-  for (Attr *A : F->attrs())
-    if (isa<CUDADeviceAttr, CUDAGlobalAttr>(A))
-      Hidden.emplace_back(F, A);
-  F->dropAttrs<CUDADeviceAttr, CUDAGlobalAttr>();
+  Hidden.hide(*F);
 }
 
 bool FerryConsumer::HandleTopLevelDecl(DeclGroupRef Group) {
@@ -323,15 +340,10 @@ void FerryConsumer::HandleTranslationUnit(ASTContext &) {
       OnDevice || llvm::any_of(Found.Notes.Manifests, [](const auto &Each) {
         return !Each.Bytes.empty();
       });
-  // A precompiled header keeps this list of Sema's, and so the kernels.
-  auto IsKernel = [](const Decl *D) { return D->hasAttr<CUDAGlobalAttr>(); };
   if (S->TUKind == TU_Prefix)
-    S->DeclsToCheckForDeferredDiags.insert_range(
-        llvm::make_filter_range(Roots, IsKernel));
-  else if (S->getExternalSource())
-    for (Decl *D : S->DeclsToCheckForDeferredDiags)
-      if (D->isFromASTFile() && IsKernel(D) && !D->isTemplated())
-        Roots.insert(D);
+    saveKernelsForPCH(*S, Roots.getArrayRef());
+  else
+    Roots.insert_range(precompiledKernels(*S));
   if (S->Diags.hasErrorOccurred() || !CI.getCodeGenOpts().EmitDeclMetadata ||
       S->TUKind != TU_Complete)
     return;

@@ -4,6 +4,7 @@
 #define FERRY_PLUGIN_FERRYCONSUMER_H
 
 #include "clang-plugin/FinalizeTranslationUnit.h"
+#include "clang-plugin/codegen/HiddenCUDAAttrs.h"
 #include "clang-plugin/overlays/ConstexprOverlays.h"
 #include "clang-plugin/preamble/PreambleCache.h"
 #include "clang-plugin/sema/FunctionBodyTracker.h"
@@ -16,8 +17,9 @@ class CompilerInstance;
 
 namespace ferry {
 
-/// Sees each declaration just before code generation does. Its follower sees it
-/// just after.
+/// Sees each declaration just before code generation does, and a
+/// PostCodeGenConsumer sees it just after. docs/internals/clang-hooks.md gives
+/// the order of events.
 class FerryConsumer : public clang::SemaConsumer {
 public:
   static std::unique_ptr<clang::ASTConsumer> create(clang::CompilerInstance &CI,
@@ -28,13 +30,15 @@ public:
                      std::unique_ptr<clang::ASTConsumer> Main);
   static std::unique_ptr<clang::ASTConsumer> createPostCodeGenConsumer();
   static PreambleHooks preambleHooks(bool InSession);
-  /// Null if \p S is not compiling CUDA.
+  /// Returns the consumer of \p S, or null if \p S is not compiling CUDA.
   static FerryConsumer *of(clang::Sema &S);
+
+  ~FerryConsumer() override;
 
   void addOverlay(clang::FunctionDecl &Overlay, clang::Expr &Original,
                   OverlayNote::Claim Mode);
-  /// For a session: runs \p Generate, while Clang sees the functions as they
-  /// are.
+  /// For a session: runs \p Generate with Ferry's temporary changes to the AST
+  /// undone.
   void runCodeGen(llvm::function_ref<void(OverlayTable &)> Generate);
 
 private:
@@ -71,14 +75,15 @@ private:
   std::optional<TypeDescriber> Types;
   Findings Found;
 
-  /// The kernels, and on the device side all else that is emitted unasked.
+  /// The kernels and, on the device side, whatever else Clang emits even if it
+  /// is unused.
   llvm::SetVector<clang::Decl *> Roots;
-  /// An overlay can change code that came before it, so once one is in sight,
-  /// code generation is kept waiting until the end of the file.
+  /// An overlay can change code that came before it, so once a file may
+  /// define one, the roots are not emitted until the end of the file.
   bool DelayCodeGen = false;
   llvm::SetVector<clang::FunctionDecl *> Delayed;
   AlreadyGenerated Generated;
-  llvm::SmallVector<std::pair<clang::Decl *, clang::Attr *>> Hidden;
+  HiddenCUDAAttrs Hidden;
   /// How many roots there were when the virtual calls were last looked at.
   size_t RootsForVTables = 0;
 

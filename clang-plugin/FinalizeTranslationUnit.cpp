@@ -29,7 +29,8 @@ PendingDecls ferry::finalizeDevice(Sema &S, const CodeGenOptions &CodeGen,
             "a kernel template may call " + quoted(*Method) +
                 ", but its class's virtual table was complete before that was "
                 "known; declare the function __host__ __device__");
-    // The twin of a function with an overlay has the overlay too.
+    // prepare() may redirect the use to a __device__ overload, which then takes
+    // the overlay of the host function.
     std::optional<OverlayUse> Use = Overlays.find(*M.Function);
     bool Follow = Infer.prepare(M);
     if (Use || (Use = Overlays.find(*M.Function)))

@@ -86,8 +86,11 @@ class AfterCodeGen : public PluginASTAction {
   }
 };
 
-/// Under -E no action of a plugin runs, but its pragma handlers do, and Clang's
-/// CUDA prelude starts with this pragma. So this one stands in for Clang's own.
+/// Gives Ferry a hook under -E, where Clang runs a plugin's pragma handlers but
+/// none of its actions.
+///
+/// Assumption: Clang's CUDA prelude uses this pragma, and a plugin's handler
+/// replaces the built-in one of the same name.
 struct PushMacroHandler : PragmaHandler {
   PushMacroHandler() : PragmaHandler("push_macro") {}
   void HandlePragma(Preprocessor &PP, PragmaIntroducer, Token &Name) override {

@@ -79,7 +79,7 @@ void Annotator::takeDeclarations() {
             ->getZExtValue());
     if (!Global)
       continue;
-    // A host function and its __device__ twin have one symbol.
+    // A host function and its __device__ overload have one symbol.
     const Decl *&Known = Declarations[Global];
     if (!Known || D->hasAttr<CUDADeviceAttr>())
       Known = D;

@@ -201,7 +201,7 @@ void VariableFinder::instantiate(const format::Variable &Wanted) {
     TemplateArgumentListInfo Written;
     for (const TemplateArgument &Each : Arguments)
       Written.addArgument(S.getTrivialTemplateArgumentLoc(Each, {}, At));
-    // A namesake may well reject these arguments.
+    // Another template of the same name may reject these arguments.
     Sema::SFINAETrap Quietly(S);
     if (auto *Variable = dyn_cast<VarTemplateDecl>(Template)) {
       DeclResult Made = S.CheckVarTemplateId(Variable, At, At, Written, false);

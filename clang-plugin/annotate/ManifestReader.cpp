@@ -2,6 +2,7 @@
 
 #include "clang-plugin/annotate/ManifestReader.h"
 
+#include "clang-plugin/support/FatbinPath.h"
 #include "llvm-passes/support/FatbinImages.h"
 #include "llvm-passes/support/NVPTXTarget.h"
 #include "clang/Frontend/CompilerInstance.h"
@@ -31,12 +32,11 @@ readOffloadImages(MemoryBufferRef Wrapper) {
 
 Expected<std::vector<ManifestNote>>
 ferry::readDeviceManifests(clang::CompilerInstance &CI) {
-  const clang::CodeGenOptions &Options = CI.getCodeGenOpts();
-  bool InFatbin = !Options.CudaGpuBinaryFileName.empty();
+  clang::CodeGenOptions &Options = CI.getCodeGenOpts();
+  bool InFatbin = !fatbinPath(Options).empty();
   std::vector<ManifestNote> Manifests;
-  for (const std::string &Path : InFatbin
-                                     ? ArrayRef(Options.CudaGpuBinaryFileName)
-                                     : ArrayRef(Options.OffloadObjects)) {
+  for (const std::string &Path : InFatbin ? ArrayRef(fatbinPath(Options))
+                                          : ArrayRef(Options.OffloadObjects)) {
     auto File = CI.getVirtualFileSystem().getBufferForFile(Path);
     // Clang reports a file that is missing, if it comes to need it.
     if (!File)

@@ -41,7 +41,8 @@ llvmGetPassPluginInfo() {
           writePTX};
 }
 
-/// Clang has linked libdevice, in today's IR. libNVVM does better with its own.
+/// Clang has linked libdevice and upgraded its IR. libNVVM generates better
+/// code from its own copy.
 static void unlinkLibdevice(Module &M, StringRef Path) {
   auto MayBeLinked = [](const Function &F) {
     return F.hasLocalLinkage() && isLibdevice(F);

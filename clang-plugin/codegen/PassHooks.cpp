@@ -23,9 +23,11 @@ struct CallbackPass : PassInfoMixin<CallbackPass> {
 };
 } // namespace
 
-/// Under -save-temps Clang builds no pipeline that could be extended, and only
-/// writes the IR for a later run that knows nothing of plugins. But it does
-/// tell the instrumentation before it writes.
+/// Runs \p Work under -disable-llvm-passes, which -save-temps implies. Clang
+/// then builds no pipeline that could be extended, and only writes the IR.
+///
+/// Assumption: Clang writes it in a pass, and the instrumentation callback
+/// before that pass may change the module although it gets a const pointer.
 static void runBeforeFirstPass(PassBuilder &Builder,
                                std::function<void(Module &)> Work) {
   Builder.getPassInstrumentationCallbacks()

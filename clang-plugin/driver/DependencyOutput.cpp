@@ -34,7 +34,8 @@ using namespace ferry;
 
 namespace {
 
-/// It is small, and changes whenever the rest of the plugin does.
+/// The loader stands for all of Ferry: it is small, and it changes whenever the
+/// rest of the plugin does.
 std::string pathOfLoader() {
   Dl_info Self;
   dladdr(reinterpret_cast<void *>(&pathOfLoader), &Self);
@@ -105,7 +106,8 @@ deviceCommandsOf(const DriverCommandLine &Line) {
 
 } // namespace
 
-/// The writer of -MD hears of an #include that is skipped, as of any other.
+/// Assumption: Clang's writer of -MD lists a file that is reported to it as a
+/// skipped #include.
 void ferry::addDependency(CompilerInstance &CI, StringRef Name, bool IsSystem) {
   Token Nothing;
   Nothing.startToken();

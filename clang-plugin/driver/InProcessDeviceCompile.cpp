@@ -1,8 +1,11 @@
 //===- InProcessDeviceCompile.cpp - The in-memory option ------------------===//
 //
-// Clang's code generator has taken its file system by the time that a plugin
-// can act, so no overlay would reach it. The fatbin is therefore an anonymous
-// file in memory, which that file system knows as /proc/self/fd/N.
+// The host compilation starts a device compilation on a thread for each
+// architecture, and embeds their results.
+//
+// Clang's code generator already has its virtual file system by the time that a
+// plugin runs, so a file cannot be added to that. The fatbin is therefore an
+// anonymous file in memory, which Clang opens as /proc/self/fd/N.
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,6 +16,7 @@
 #include "clang-plugin/driver/DriverCommandLine.h"
 #include "clang-plugin/support/DiagnosticBuffer.h"
 #include "clang-plugin/support/Diagnostics.h"
+#include "clang-plugin/support/FatbinPath.h"
 #include "llvm-passes/nvvm/toolkit/Assembler.h"
 #include "llvm-passes/support/NVPTXTarget.h"
 #include "runtime/format/Fatbin.h"
@@ -100,8 +104,8 @@ void DeviceJob::run(const nvvm::Toolkit &Tools) {
   llvm::BuryPointer(std::move(Device));
 }
 
-/// The driver has defined this for its own choice of architectures. CUB puts it
-/// in the names of its kernels.
+/// Redefines __CUDA_ARCH_LIST__, which the driver has set for its own choice of
+/// architectures. CUB puts that list in the names of its kernels.
 static void defineArchitectures(PreprocessorOptions &Given, StringRef List) {
   for (auto &[Macro, Undefines] : Given.Macros)
     if (StringRef(Macro).starts_with("__CUDA_ARCH_LIST__="))
@@ -116,8 +120,8 @@ static void defineArchitectures(Preprocessor &PP, StringRef List) {
         (Before + Start + List + After.substr(After.find('\n'))).str());
 }
 
-/// LLVM's options are the whole process's. Those that the driver adds for the
-/// device mean nothing to the host's back end.
+/// Applies the device compilation's -mllvm options. A cl::opt is global to the
+/// process, so this assumes that they do not affect the host's back end.
 static void applyBackEndOptions(const FrontendOptions &Device,
                                 const FrontendOptions &Host) {
   for (StringRef Word : Device.LLVMArgs) {
@@ -127,6 +131,13 @@ static void applyBackEndOptions(const FrontendOptions &Device,
         !Known->getNumOccurrences())
       Known->addOccurrence(0, Name, Value);
   }
+}
+
+static void prepareProcessForThreads() {
+  // glibc would otherwise grow a thread's heap by one page per system call.
+  mallopt(M_TOP_PAD, 16 << 20);
+  // The first call fills a global list, and takes no lock.
+  getAttributePluginInstances();
 }
 
 DeviceJobs::DeviceJobs(CompilerInstance &Host,
@@ -171,10 +182,7 @@ DeviceJobs::DeviceJobs(CompilerInstance &Host,
     if (!Host.getDependencyOutputOpts().OutputFile.empty())
       Job.Read = std::make_shared<HeaderList>();
   }
-  // A thread's heap would otherwise grow by a system call for each page.
-  mallopt(M_TOP_PAD, 16 << 20);
-  // Its first call is not safe on two threads.
-  getAttributePluginInstances();
+  prepareProcessForThreads();
   for (DeviceJob &Job : Jobs)
     Job.Worker = llvm::thread(std::optional<unsigned>(DesiredStackSize),
                               [this, &Job] { Job.run(Tools); });
@@ -205,13 +213,12 @@ llvm::Error DeviceJobs::writeFatbin() {
   std::error_code Failure = Out.error();
   Out.clear_error();
   if (!Failure)
-    Host.getCodeGenOpts().CudaGpuBinaryFileName =
-        "/proc/self/fd/" + std::to_string(File);
+    fatbinPath(Host.getCodeGenOpts()) = "/proc/self/fd/" + std::to_string(File);
   return llvm::errorCodeToError(Failure);
 }
 
 void DeviceJobs::HandleTranslationUnit(ASTContext &) {
-  // The host side is done first, and can use the time.
+  // The host side usually finishes first, so it loads the assembler meanwhile.
   if (Jobs.front().WantsCode)
     nvvm::warmUpAssembler(Tools);
   wait();
@@ -247,7 +254,7 @@ ferry::startDeviceCompilations(CompilerInstance &Host, const Options &Opts) {
   };
   const FrontendInputFile &Input = Host.getFrontendOpts().Inputs.front();
   if (Host.getLangOpts().CUDAIsDevice ||
-      !Host.getCodeGenOpts().CudaGpuBinaryFileName.empty())
+      !fatbinPath(Host.getCodeGenOpts()).empty())
     return Refuse("in-memory compiles the device side itself, so it needs "
                   "--cuda-host-only");
   if (Host.getLangOpts().GPURelocatableDeviceCode)

@@ -31,8 +31,8 @@ static bool isStream(QualType T) {
                              Class->getName()));
 }
 
-/// The library's own stream functions lead into all of its locales and files.
-/// Better to stop at their door, which is also where the user has a choice.
+/// Inference stops at the standard library's stream functions, which would pull
+/// in its locale and file code. The error then points at the user's own call.
 static bool isStreamFunction(const FunctionDecl &F) {
   if (const auto *Method = dyn_cast<CXXMethodDecl>(&F))
     return isStream(F.getASTContext().getCanonicalTagType(Method->getParent()));
@@ -115,7 +115,8 @@ bool HostDeviceInference::prepare(FunctionUse &Found) {
     }
   }
 
-  // No other file's instantiation is there for the device to link with.
+  // An explicit instantiation elsewhere has no device code to link with, so the
+  // function is instantiated implicitly here.
   FunctionDecl &F = *Found.Function;
   TemplateSpecializationKind Kind = F.getTemplateSpecializationKind();
   if (wasHostFunction(F)
@@ -168,7 +169,8 @@ static bool isWideArithmetic(const Expr &E, const ASTContext &Context) {
 
 void HostDeviceInference::markUnsupported(FunctionDecl &Definition) {
   bool Ordinary = Inferred.contains(&Definition);
-  // It keeps the engine's range in a long double, and a double holds that too.
+  // std::generate_canonical keeps the engine's range in a long double, but a
+  // double is wide enough for that.
   bool NeedsNoWidth = Definition.isInStdNamespace() &&
                       Definition.getIdentifier() &&
                       Definition.getName() == "generate_canonical";

@@ -47,7 +47,8 @@ void ConstexprOverlays::resume() {
 }
 
 void ConstexprOverlays::watch(const Token &Next) {
-  // Sema and the parser each open one context for the whole file.
+  // Assumption: Sema and ParseAST() each open one evaluation context for the
+  // whole file, and a function body or a constant expression opens another.
   bool InExpression = S.ExprEvalContexts.size() > 2;
   for (Entry &E : Entries) {
     if (InExpression)

@@ -11,10 +11,10 @@ class Token;
 
 namespace ferry {
 
-/// An "executable" overlay of a function that is not constexpr answers for it
-/// where the language requires a constant, on both sides. To that end the
-/// function is constexpr while Sema works, with a body that calls the overlay.
-/// Code generation, and a new declaration of it, see it as it was written.
+/// An "executable" overlay lets a function that is not constexpr be called
+/// where the language requires a constant, on both sides. While Sema works, the
+/// function is made constexpr and given a body that calls the overlay. Code
+/// generation, and a redeclaration of the function, see it as it was written.
 class ConstexprOverlays {
 public:
   explicit ConstexprOverlays(clang::Sema &S) : S(S) {}
@@ -23,7 +23,7 @@ public:
   void add(const OverlayUse &Use);
   void suspend();
   void resume();
-  /// Steps aside while the parser may be declaring one of the functions.
+  /// Restores a function while the parser may be redeclaring it.
   void watch(const clang::Token &Next);
 
 private:

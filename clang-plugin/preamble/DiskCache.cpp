@@ -68,7 +68,8 @@ std::optional<DiskCache::Entry> DiskCache::read(StringRef Key) const {
   if (End.Version != EntryVersion || xxh3_64bits(Found.Data) != End.DataHash ||
       xxh3_64bits(Found.Notes) != End.NotesHash)
     return std::nullopt;
-  // The least recently used go first, also where reading leaves no trace.
+  // Pruning goes by access time, which some file systems do not update on a
+  // read.
   const timespec Used[] = {{0, UTIME_NOW}, {0, UTIME_OMIT}};
   utimensat(AT_FDCWD, Name.c_str(), Used, 0);
   return Found;

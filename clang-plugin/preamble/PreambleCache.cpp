@@ -7,9 +7,10 @@
 // for. A preamble that has any of these gets an entry with only the reason, and
 // the prelude alone is used instead.
 //
-// Clang's own check of a precompiled header lets macros differ and knows
-// nothing of hidden headers, so it is switched off. The key and a
-// RecordingFileSystem decide.
+// Clang's own validation of a precompiled header lets macros differ, and does
+// not notice a new header that hides an old one on the include path. It is
+// switched off, and the key and a RecordingFileSystem decide whether an entry
+// is valid.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,8 +20,10 @@
 #include "clang-plugin/preamble/DiskCache.h"
 #include "clang-plugin/preamble/RecordingFileSystem.h"
 #include "clang-plugin/preamble/UnsavedState.h"
+#include "clang-plugin/sema/EndOfFileLists.h"
 #include "clang-plugin/support/CUDATargets.h"
 #include "clang-plugin/support/Diagnostics.h"
+#include "clang-plugin/support/FatbinPath.h"
 #include "clang/Basic/Builtins.h"
 #include "clang/Basic/Version.h"
 #include "clang/Frontend/CompilerInstance.h"
@@ -58,8 +61,8 @@ struct Preamble {
   bool isPreludeAlone() const { return Forced == 1 && !Bytes; }
 };
 
-/// Only lines that end with their `>` or a comment, and that follow nothing
-/// else.
+/// Finds the `#include <...>` lines at the top of \p Source. It stops at the
+/// first line that holds anything more than such a directive and a comment.
 Preamble findPreamble(const CompilerInstance &CI, StringRef Source) {
   static const llvm::Regex Include(
       R"(^#[ 	]*include[ 	]*(<[^>\]+>)[ 	]*(//[^\]*)?$)");
@@ -89,7 +92,8 @@ bool isModuleUnit(const LangOptions &Language, StringRef Source) {
          llvm::is_contained({"module", "export"}, First.getRawIdentifier());
 }
 
-/// What compiles \p Wanted, with nothing in it that is one source file's own.
+/// Returns the invocation that precompiles \p Wanted. Options that differ from
+/// one source file to the next are cleared, so that files can share the result.
 std::shared_ptr<CompilerInvocation> invocationFor(CompilerInstance &CI,
                                                   const Preamble &Wanted) {
   auto Made = std::make_shared<CompilerInvocation>(CI.getInvocation());
@@ -110,8 +114,8 @@ std::shared_ptr<CompilerInvocation> invocationFor(CompilerInstance &CI,
   Made->getPreprocessorOpts().Includes.resize(Wanted.Forced);
   Made->getLangOpts().CUID.clear();
   Made->getLangOpts().CompilingPCH = true;
-  // A program may declare more that a library's templates would find at the end
-  // of the file, but not for those of the standard headers, as <vector>.
+  // Instantiating templates early is safe only for the standard headers, such
+  // as <vector>. Another library's may find declarations that come later.
   Made->getLangOpts().PCHInstantiateTemplates =
       Wanted.Forced == 1 &&
       Wanted.Lines.find_first_of("./") == std::string::npos;
@@ -122,7 +126,7 @@ std::shared_ptr<CompilerInvocation> invocationFor(CompilerInstance &CI,
   for (std::string *Own :
        {&Diagnostics.DiagnosticSerializationFile,
         &Diagnostics.DiagnosticLogFile, &CodeGen.MainFileName,
-        &CodeGen.CudaGpuBinaryFileName, &CodeGen.DebugCompilationDir,
+        &fatbinPath(CodeGen), &CodeGen.DebugCompilationDir,
         &CodeGen.CoverageCompilationDir, &CodeGen.CoverageDataFile,
         &CodeGen.CoverageNotesFile, &CodeGen.SplitDwarfFile,
         &CodeGen.SplitDwarfOutput, &CodeGen.OptRecordFile,
@@ -134,7 +138,7 @@ std::shared_ptr<CompilerInvocation> invocationFor(CompilerInstance &CI,
   return Made;
 }
 
-/// Changes when the library that holds \p Code is replaced.
+/// Writes a string that changes when the library holding \p Code is replaced.
 void describeLibrary(raw_ostream &Out, const void *Code) {
   Dl_info Where = {};
   llvm::sys::fs::file_status Status;
@@ -163,8 +167,8 @@ std::string keyOf(const CompilerInstance &CI,
   return Key;
 }
 
-/// At the end of each file Sema would load all that is on two of its lists,
-/// which is most of the prelude, and find nothing to say of nearly any of it.
+/// Writes a precompiled header that is quick to load, and that gives the same
+/// object file as the headers themselves would.
 class PruningPCHGenerator : public PCHGenerator {
 public:
   using PCHGenerator::PCHGenerator;
@@ -174,24 +178,14 @@ private:
     PCHGenerator::InitializeSema(*(S = &Given));
   }
   void HandleTranslationUnit(ASTContext &Context) override {
-    S->DeclsToCheckForDeferredDiags.remove_if([&](Decl *D) {
-      auto *F = dyn_cast<FunctionDecl>(D);
-      return F && !isAlwaysEmitted(*F) && !F->hasAttr<CUDAGlobalAttr>();
-    });
-    auto &Unused = S->UnusedFileScopedDecls;
-    Unused.erase(
-        std::remove_if(Unused.begin(nullptr, /*LocalOnly=*/true), Unused.end(),
-                       [&](const Decl *D) {
-                         return Context.getSourceManager().isInSystemHeader(
-                             D->getLocation());
-                       }),
-        Unused.end());
+    pruneEndOfFileLists(*S);
     keepOrder(*Context.getTranslationUnitDecl());
     PCHGenerator::HandleTranslationUnit(Context);
   }
 
-  /// Definitions are generated in the order of their numbers, which would
-  /// otherwise put those in namespaces last, and so their constructors.
+  /// Gives the definitions their IDs in source order. Code generation sees them
+  /// in the order of their IDs, and by default those in namespaces come last,
+  /// which would reorder the global constructors.
   void keepOrder(const DeclContext &Scope) {
     for (const Decl *D : Scope.decls()) {
       if (isa<NamespaceDecl, LinkageSpecDecl>(D))
@@ -241,7 +235,7 @@ private:
   const UnsavedState *Unsaved = nullptr;
 };
 
-/// Counts remarks too.
+/// Detects any diagnostic. The counters of the base class leave out remarks.
 struct DiagnosticDetector : DiagnosticConsumer {
   void HandleDiagnostic(DiagnosticsEngine::Level, const Diagnostic &) override {
     SawDiagnostic = true;
@@ -320,8 +314,9 @@ std::optional<DiskCache::Entry> obtain(CompilerInstance &CI,
   return DiskCache::Entry{std::move(Bytes), Data, ""};
 }
 
-/// Holds the bytes. Clang sets the predefines anew when it loads them, and
-/// would define the command line's macros a second time.
+/// Keeps the precompiled header's bytes alive. It also replaces the predefines
+/// that Clang sets on loading the header, which would define the command line's
+/// macros a second time.
 class PreambleUser : public SemaConsumer {
 public:
   PreambleUser(DiskCache::Entry Held, std::string Predefines)

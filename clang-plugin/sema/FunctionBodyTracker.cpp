@@ -8,18 +8,23 @@
 #include "clang/AST/ExprCXX.h"
 #include "clang/Lex/Token.h"
 #include "clang/Sema/MultiplexExternalSemaSource.h"
-
 #include "clang/Sema/TemplateInstCallback.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
 using namespace ferry;
 
+/// An external source that provides no declarations. It is there to be called
+/// back in the middle of code for which Clang has no other hook.
+///
+/// Assumption: Sema looks at some redeclaration chain between entering a body
+/// and checking the first name in it.
 class FunctionBodyTracker::Source : public ExternalSemaSource {
 public:
   explicit Source(FunctionBodyTracker &Tracker) : Tracker(Tracker) {}
 
-  /// Makes every redeclaration chain look out of date.
+  /// Makes every redeclaration chain look out of date, so that the next look at
+  /// one calls CompleteRedeclChain().
   void arm() { incrementGeneration(Tracker.S->Context); }
 
   void CompleteRedeclChain(const Decl *) override {
@@ -39,6 +44,9 @@ private:
   FunctionBodyTracker &Tracker;
 };
 
+/// Enters the scope of a function that is instantiated, and pauses the current
+/// scope during any other substitution. Clang removes this interface after
+/// version 22; docs/internals/clang-hooks.md says what could replace it.
 class FunctionBodyTracker::Instantiations
     : public TemplateInstantiationCallback {
 public:
@@ -68,6 +76,7 @@ private:
 };
 
 void FunctionBodyTracker::start(Sema &TheSema) {
+  assert(!S && "the hooks are already installed");
   S = &TheSema;
   auto Mine = llvm::makeIntrusiveRefCnt<Source>(*this);
   Hooks = Mine.get();
@@ -139,7 +148,8 @@ void FunctionBodyTracker::push(Cause Why, FunctionDecl *F) {
   bool HasLambdas =
       Why == Cause::Lambda ? needsCallbacks() : WithLambdas.contains(Pattern);
   HostDeviceScope Body = F ? HostDeviceScope(*S, *F) : HostDeviceScope();
-  // Loading from a precompiled header may have suspended and resumed all.
+  // The lines above may have loaded a declaration from a precompiled header.
+  // That calls suspend() and resume(), which reactivates the outer scope.
   if (!Stack.empty())
     Stack.back().Body.pause();
   Stack.push_back({Why, F, std::move(Body), HasLambdas});
@@ -160,7 +170,8 @@ void FunctionBodyTracker::pop() {
     Hooks->arm();
 }
 
-/// After an error, the end of what was inside may never have been announced.
+/// Pops up to and including the innermost entry for \p Why. After an error,
+/// there may be entries above it whose end Clang never reported.
 void FunctionBodyTracker::popThrough(Cause Why) {
   for (bool Found = false; !Found && !Stack.empty(); pop())
     Found = Stack.back().Why == Why;
@@ -173,8 +184,9 @@ bool FunctionBodyTracker::isEntered(const FunctionDecl &F) const {
   return llvm::any_of(Stack, [&](const Entry &E) { return E.Function == &F; });
 }
 
-/// A lambda's body starts once it has its attributes. Each gets __device__, if
-/// only by default, unless it is __host__ alone.
+/// Enters the lambda that Sema is in, once it has its CUDA attributes. Every
+/// lambda gets __device__, at least implicitly, unless it is marked __host__
+/// only.
 void FunctionBodyTracker::enterLambda() {
   auto *Body = dyn_cast_or_null<CXXMethodDecl>(S->CurContext);
   if (!isLambdaCallOperator(Body) || !Body->getParent()->isBeingDefined() ||
@@ -221,7 +233,8 @@ void FunctionBodyTracker::finishedFunction(const FunctionDecl &F) {
   push(Cause::Instantiation, nullptr);
 }
 
-/// Whether a function whose body is still to come is device code alone.
+/// Returns whether \p Class has a device-only function whose body the parser
+/// has saved for later.
 static bool awaitsDeviceBody(const DeclContext &Class) {
   return llvm::any_of(Class.noload_decls(), [](const Decl *D) {
     if (const auto *Friend = dyn_cast<FriendDecl>(D))

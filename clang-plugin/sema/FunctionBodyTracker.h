@@ -13,21 +13,22 @@ class Token;
 
 namespace ferry {
 
-/// Keeps a HostDeviceScope in force for exactly as long as Sema works on its
-/// function. Clang announces no such thing, so this pieces it together:
+/// Keeps a HostDeviceScope active for exactly as long as Sema works on its
+/// function. Clang has no callback for that, so each kind of body is detected
+/// in its own way:
 ///
-///  - a body in the source text, from the tokens as they are lexed;
-///  - a body in a class, whose tokens are replayed unseen, by having every look
-///    at a redeclaration chain call back while the class is being finished;
-///  - a lambda, in either of those ways, and from the completion of its class;
-///  - an instantiation, from the template callbacks, and a lambda in it from
-///    the redeclaration chains again.
+///  - An ordinary body, by checking Sema's context as each token is lexed.
+///  - A body inside a class, whose tokens the parser saves and replays without
+///    calling the token watcher, from callbacks of an external source.
+///  - A lambda, in either of those ways. It ends when its class is completed.
+///  - An instantiation, from the template instantiation callbacks, and a lambda
+///    inside it from the external source again.
 class FunctionBodyTracker : public clang::ASTMutationListener {
 public:
   void start(clang::Sema &S);
 
-  /// Puts Clang back as it would be without Ferry, for code generation to look
-  /// at, until resume().
+  /// Pauses the current scope until resume(), so that code generation sees the
+  /// real attributes and language options.
   void suspend();
   void resume();
 
@@ -47,7 +48,7 @@ private:
     Cause Why;
     clang::FunctionDecl *Function;
     HostDeviceScope Body;
-    /// It is an instantiation that will come to a __device__ lambda.
+    /// Whether this is an instantiation whose body has a __device__ lambda.
     bool HasLambdas;
   };
 
@@ -58,7 +59,7 @@ private:
   void watchForLambda(const clang::Token &Next);
   bool isEntered(const clang::FunctionDecl &F) const;
   void enterLambda();
-  /// Catches up with the parser.
+  /// Pushes and pops entries until the stack matches Sema's current context.
   void poll();
 
   clang::Sema *S = nullptr;
@@ -71,8 +72,11 @@ private:
   llvm::DenseSet<const clang::FunctionDecl *> WithLambdas;
   /// The precompiled templates that have been searched for such lambdas.
   llvm::DenseSet<const clang::FunctionDecl *> Searched;
+  /// The state of watchForLambda().
   bool LambdaAhead = false, MayBeInLambda = false, InAttribute = false;
   int AttributeDepth = 0;
+  /// Set while the tracker itself looks at declarations, which would call it
+  /// back.
   bool Busy = false;
 };
 

@@ -8,6 +8,12 @@
 // device function, on either side, that is what it is made to see. Then the
 // deferred errors are dropped.
 //
+// Assumptions:
+//  - Sema reads the language options and the function's attributes each time
+//    that it needs them, and caches neither.
+//  - Sema defers the errors of a function whose body it believes was skipped.
+//  - The first argument of err_ref_bad_target is the target of the callee.
+//
 //===----------------------------------------------------------------------===//
 
 #include "clang-plugin/sema/HostDeviceScope.h"
@@ -56,7 +62,8 @@ HostDeviceScope::HostDeviceScope(Sema &S, FunctionDecl &F) : S(&S), F(&F) {
   AlwaysEmitted =
       (DeviceOnly || (isDeviceCode(F) && S.getLangOpts().CUDAIsDevice)) &&
       isAlwaysEmitted(F);
-  // An instantiation has yet to start, and must not pass for a redefinition.
+  // A skipped body counts as a definition, so without this Sema would report a
+  // redefinition when it starts to instantiate the real one.
   if (AlwaysEmitted && !F.doesThisDeclarationHaveABody())
     F.setWillHaveBody();
 }
@@ -74,8 +81,8 @@ void HostDeviceScope::resume() {
   WasDevice = Language.CUDAIsDevice;
   WasExcluding = Language.GPUExcludeWrongSideOverloads;
   Language.CUDAIsDevice = Language.GPUExcludeWrongSideOverloads = true;
-  // Clang will take the device variables named here to be used by host code
-  // too.
+  // Sema now takes this body for host code too, and would record the device
+  // variables that it names as used by the host. That record is discarded.
   UsedByHost = std::exchange(S->Context.CUDADeviceVarODRUsedByHost, {});
   ExternalUsedByHost =
       std::exchange(S->Context.CUDAExternalDeviceDeclODRUsedByHost, {});
@@ -105,11 +112,14 @@ void HostDeviceScope::pause() {
   S->Context.CUDAExternalDeviceDeclODRUsedByHost =
       std::move(ExternalUsedByHost);
   auto &Language = const_cast<LangOptions &>(S->getLangOpts());
+  assert(Language.CUDAIsDevice && Language.GPUExcludeWrongSideOverloads &&
+         "the language options were changed while the scope was active");
   Language.CUDAIsDevice = WasDevice;
   Language.GPUExcludeWrongSideOverloads = WasExcluding;
 }
 
 void HostDeviceScope::finish() {
+  assert(!Active && "the scope must be paused first");
   if (!DeviceOnly && !AlwaysEmitted)
     return;
   // Clang leaves this out for a body that it believes was skipped.

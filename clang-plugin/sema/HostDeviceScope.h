@@ -17,9 +17,12 @@ public:
   HostDeviceScope() = default;
   HostDeviceScope(clang::Sema &S, clang::FunctionDecl &F);
 
+  /// Changes the function's attributes and the language options. A new scope is
+  /// paused, and only one scope may be active at a time.
   void resume();
+  /// Undoes resume().
   void pause();
-  /// Reports the errors that were put off and still stand.
+  /// Reports the function's deferred errors, except those that Ferry drops.
   void finish();
 
   /// Drops the deferred errors about things that Ferry makes work.

@@ -30,7 +30,7 @@ void DiagnosticBuffer::HandleDiagnostic(DiagnosticsEngine::Level Level,
 
 void DiagnosticBuffer::printNew(raw_ostream &Out,
                                 llvm::StringSet<> &Shown) const {
-  // One side may say the same of several instances of a template.
+  // One side may repeat a diagnostic for several instantiations of a template.
   for (auto [Index, Each] : llvm::enumerate(Entries))
     if (!Shown.contains(Each.Key))
       Out << StringRef(Text).slice(Each.Start, Index + 1 < Entries.size()

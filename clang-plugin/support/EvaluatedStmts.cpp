@@ -40,7 +40,7 @@ static SmallVector<Stmt *, 2> hiddenChildren(Stmt &S) {
 }
 
 void ferry::forEachEvaluatedStmt(Stmt *Root, CodeVisitor Visit) {
-  // Slots for the statements that have none which could be changed.
+  // Holds the statements for which the AST has no pointer that can be replaced.
   std::deque<Stmt *> Detached = {Root};
   SmallVector<Stmt **, 32> Pending = {&Detached.back()};
   while (!Pending.empty()) {

@@ -71,11 +71,15 @@ void DeclHistory::collect(Decl &D) {
 }
 
 void DeclHistory::end() {
+  assert(Marker && "end() without begin()");
   for (Decl *D = Marker->getNextDeclInContext(); D;
        D = D->getNextDeclInContext())
     collect(*D);
 }
 
+/// Assumption: name lookup finds a declaration only through the lookup tables
+/// of its contexts, the identifier resolver and the global scope, and Clang
+/// does not rebuild a table from which an entry was removed.
 void DeclHistory::hide(NamedDecl &D) {
   Hidden.insert(&D);
   DeclarationName Name = D.getDeclName();

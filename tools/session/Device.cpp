@@ -18,7 +18,7 @@
 using namespace ferry::repl;
 using namespace llvm;
 
-/// The one that the stand-ins work on.
+/// The device that the replacements for CUDA runtime functions work on.
 static Device *Current = nullptr;
 
 #define FERRY_CUDA(Name)                                                       \

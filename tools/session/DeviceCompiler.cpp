@@ -144,7 +144,8 @@ DeviceCompiler::compile(ArrayRef<std::string> Symbols,
   if (!Code.IR)
     return std::nullopt;
   llvm::Module &M = *Code.IR;
-  // All that the reach has found is shown, and only what is asked for stays.
+  // Code generation sees all that the call graph has reached, and only the
+  // symbols that were asked for are kept.
   for (llvm::GlobalObject &Global : M.global_objects())
     if (llvm::is_contained(Symbols, Global.getName()))
       Global.setLinkage(llvm::GlobalValue::ExternalLinkage);

@@ -148,7 +148,8 @@ std::vector<std::string> Executor::share(Module &M) {
   return New;
 }
 
-/// A symbol that fails in the linker would take others with it.
+/// Symbols are checked before linking, because one that fails in the JIT linker
+/// makes the others of its module fail too.
 Error Executor::checkImports(const Module &M) {
   for (const GlobalObject &Global : M.global_objects()) {
     StringRef Name = Global.getName();

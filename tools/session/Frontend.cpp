@@ -8,6 +8,7 @@
 #include "tools/session/Frontend.h"
 
 #include "clang-plugin/preamble/PreambleCache.h"
+#include "clang-plugin/sema/EndOfFileLists.h"
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/Driver/CreateInvocationFromArgs.h"
 #include "clang/Frontend/FrontendAction.h"
@@ -19,7 +20,8 @@ using namespace clang;
 using namespace ferry;
 using namespace ferry::repl;
 
-/// Logs the diagnostics, and notes what a redefinition has met.
+/// Logs the diagnostics, and records the earlier declarations that an error
+/// about a redefinition points to.
 class Frontend::Listener : public DiagnosticConsumer {
 public:
   explicit Listener(Frontend &Owner) : Owner(Owner) { restart(); }
@@ -198,13 +200,11 @@ void Frontend::parseToEnd(FileID Cell, StringRef Name) {
     if (Group)
       S.Consumer.HandleTopLevelDecl(Group.get());
   }
-  // Sema goes through these at the end of each cell.
-  S.DeclsToCheckForDeferredDiags.clear();
-  S.UnusedFileScopedDecls.erase(S.UnusedFileScopedDecls.begin(nullptr, true),
-                                S.UnusedFileScopedDecls.end());
+  clearEndOfFileLists(S);
 }
 
-/// What its headers have defined is still to be generated.
+/// Forgets the current cell, except for the definitions from its headers. Those
+/// stay declared, so a later cell must generate their code.
 void Frontend::discardCellState() {
   const SourceManager &Sources = sema().SourceMgr;
   llvm::erase_if(Fresh, [&](const Decl *D) {
@@ -224,7 +224,8 @@ void Frontend::discardCellState() {
 bool Frontend::parse(StringRef Code, unsigned CellNumber) {
   SourceManager &Sources = CI->getSourceManager();
   std::string Number = std::to_string(CellNumber);
-  // Clang takes any two buffers that are no file for the same file.
+  // Each cell needs a file entry, since Clang treats all buffers that have none
+  // as the same file.
   FileEntryRef File = CI->getFileManager().getVirtualFileRef(
       "cell " + Number, off_t(Code.size() + 1), 0);
   Sources.overrideFileContents(File, llvm::MemoryBuffer::getMemBufferCopy(

@@ -9,6 +9,7 @@
 #include "tools/session/Generator.h"
 
 #include "clang-plugin/support/ASTBuilder.h"
+#include "clang-plugin/support/FatbinPath.h"
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Sema/Sema.h"
 #include "llvm/IR/Module.h"
@@ -34,11 +35,11 @@ repl::GeneratedCode repl::generate(
   CompilerInstance &CI = FE.instance();
   CodeGenOptions &Options = CI.getCodeGenOpts();
   Options.EmitDeclMetadata = true;
-  // Clang registers kernels only if it has a fatbin. The session swaps it
-  // later.
+  // Clang registers kernels only if it has a fatbin, so it gets a placeholder,
+  // which the session replaces later.
   auto Files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   if (!CI.getLangOpts().CUDAIsDevice)
-    Files->addFile(Options.CudaGpuBinaryFileName = "/fatbin", 0,
+    Files->addFile(fatbinPath(Options) = "/fatbin", 0,
                    llvm::MemoryBuffer::getMemBuffer("none"));
   FunctionDecl *Keeper =
       Kept.empty() ? nullptr : keepAlive(CI.getASTContext(), Kept);
