@@ -12,21 +12,24 @@ class CodeGenOptions;
 
 namespace ferry {
 
-/// What code generation has dealt with, and so cannot be changed any more.
+/// The functions and vtables that CodeGen has emitted, which can no longer be
+/// changed.
 struct AlreadyGenerated {
   llvm::DenseSet<const clang::Decl *> Functions, VTables;
 };
 
 struct PendingDecls {
-  /// What code generation has passed over, and must be shown again.
+  /// The functions that CodeGen has skipped, and that must be handed to it
+  /// again.
   llvm::SetVector<clang::FunctionDecl *> DeclsToEmit;
-  /// All that the roots may come to need.
+  /// Every declaration that is reachable from the roots.
   std::vector<clang::Decl *> Reached;
-  /// What must be generated though no code may name it.
+  /// The declarations that must be emitted even if no code refers to them.
   llvm::SmallVector<clang::ValueDecl *> Needed;
 };
 
-/// Makes device code of all that \p Roots may call, with its overlays.
+/// Makes each function that \p Roots may call device code, and applies its
+/// overlay.
 PendingDecls finalizeDevice(clang::Sema &S,
                             const clang::CodeGenOptions &CodeGen,
                             llvm::ArrayRef<clang::Decl *> Roots,

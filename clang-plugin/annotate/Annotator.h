@@ -19,14 +19,16 @@ struct Findings {
   std::vector<OverlayUse> Overlays;
   /// On the host side: the variables that kernels read.
   llvm::SmallVector<clang::VarDecl *> Variables;
-  /// On the host side: by the number of a user-defined container.
+  /// On the host side: the function that lists the elements of each
+  /// user-defined container, by the number of its type.
   llvm::MapVector<uint32_t, clang::FunctionDecl *> ContentsFunctions;
 };
 
 /// Annotates \p M, which Clang has generated with EmitDeclMetadata.
 void annotate(llvm::Module &M, Findings &Found, TypeDescriber &Types);
 
-/// The arguments of \p Kernel, with a type for each that matters.
+/// Describes the arguments of \p Kernel. Only those that can lead to host data,
+/// or that hold a closure, get a type.
 std::vector<format::Argument>
 describeArguments(const clang::FunctionDecl &Kernel, TypeDescriber &Types);
 

@@ -158,7 +158,7 @@ bool describeContainer(const ClassTemplateSpecializationDecl &Class,
     Contents.Owns = true;
     Contents.OnHost = Heap && Heap->getName() == Row.Heap;
   }
-  // unique_ptr<T[]> does not know how many it has.
+  // A unique_ptr<T[]> does not know the number of its elements.
   if ((Row.Heap && Arguments[0].getAsType()->isArrayType()) ||
       Element->isIncompleteType())
     return false;

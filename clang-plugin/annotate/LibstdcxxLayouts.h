@@ -10,11 +10,13 @@ namespace ferry {
 /// Whether \p Record has the name of a container that Ferry knows.
 bool isStandardContainer(const clang::RecordDecl &Record);
 
-/// What an optional or a variant may hold. Empty for any other class.
+/// Returns the types that an optional or a variant may hold, and none for any
+/// other class.
 llvm::SmallVector<clang::QualType>
 standardAlternatives(const clang::RecordDecl &Record);
 
-/// Fills in \p Result if \p Record is one of those, and says whether it did.
+/// Fills in \p Result if \p Record is a known container, and returns whether it
+/// is.
 bool describeStandardType(const clang::RecordDecl &Record,
                           TypeDescriber &Describer, format::Type &Result);
 

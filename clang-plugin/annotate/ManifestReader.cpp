@@ -1,4 +1,4 @@
-//===- ManifestReader.cpp - What the device side left for us --------------===//
+//===- ManifestReader.cpp - Read the device's manifests -------------------===//
 
 #include "clang-plugin/annotate/ManifestReader.h"
 

@@ -1,4 +1,4 @@
-//===- ManifestReader.h - What the device side left for us ------*- C++ -*-===//
+//===- ManifestReader.h - Read the device's manifests -----------*- C++ -*-===//
 
 #ifndef FERRY_PLUGIN_ANNOTATE_MANIFESTREADER_H
 #define FERRY_PLUGIN_ANNOTATE_MANIFESTREADER_H

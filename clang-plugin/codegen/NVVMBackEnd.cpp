@@ -1,9 +1,9 @@
 //===- NVVMBackEnd.cpp - Compile the device side with libNVVM -------------===//
 //
-// Only a pass plugin can write in the place of Clang's back end, so this
-// library is one too. Its callback has no state: the PTX comes to it in the
-// module, whose code is gone by then, so that Clang's optimizer has nothing to
-// do.
+// Only a pass plugin can replace Clang's back end, so this library is a pass
+// plugin too. Its callback has no state, so the PTX is passed to it inside the
+// module. The module's functions are deleted first, which leaves Clang's
+// optimizer nothing to do.
 //
 //===----------------------------------------------------------------------===//
 

@@ -17,8 +17,8 @@ class Module;
 
 namespace ferry {
 
-/// Has \p Annotate called on the module as code generation leaves it. Then
-/// Ferry's passes run, or with annotate-only no passes at all.
+/// Arranges for \p Annotate to be called on the module as CodeGen leaves it.
+/// Ferry's passes run after that. With annotate-only, no pass runs at all.
 void installPassHooks(clang::CompilerInstance &CI, const Options &Opts,
                       const std::function<void(llvm::Module &)> &Annotate);
 

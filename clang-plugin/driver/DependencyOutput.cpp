@@ -1,9 +1,9 @@
-//===- DependencyOutput.cpp - Tell build tools what an object rests on ----===//
+//===- DependencyOutput.cpp - Dependencies for build tools ----------------===//
 //
 // Make, Ninja and ccache judge an object by -MD's list of files, or by the
-// output of -E. Clang leaves only the host's in either: each side writes over
-// the one before. A change under __CUDA_ARCH__, or a new Ferry, would so leave
-// a stale object in place.
+// output of -E. Both show only the host compilation, because each compilation
+// overwrites the output of the one before. A change under __CUDA_ARCH__, or a
+// new Ferry, would therefore leave a stale object in place.
 //
 // -MD therefore keeps what the earlier sides have listed. And -E gets a pair of
 // line markers for each of the device's headers, and one with a hash:

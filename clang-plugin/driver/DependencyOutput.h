@@ -8,7 +8,7 @@
 
 namespace ferry {
 
-/// Notes each header, and whether it is the system's.
+/// Records each header, and whether it is a system header.
 struct HeaderList : clang::DependencyCollector {
   bool sawDependency(llvm::StringRef Name, bool, bool IsSystem,
                      bool IsModuleFile, bool IsMissing) override {
@@ -24,8 +24,8 @@ struct HeaderList : clang::DependencyCollector {
 void addDependency(clang::CompilerInstance &CI, llvm::StringRef Name,
                    bool IsSystem);
 
-/// Has -MD list Ferry, and the headers of the sides that were compiled before.
-/// Null without -MD.
+/// Returns a consumer that adds Ferry, and the headers of the earlier device
+/// compilations, to the output of -MD. Without -MD it returns null.
 std::unique_ptr<clang::ASTConsumer>
 completeDependencies(clang::CompilerInstance &CI);
 

@@ -1,9 +1,9 @@
 //===- DriverCommandLine.cpp - What the driver was asked to do ------------===//
 //
-// A plugin sees only one side's options. The host's lack what is meant for the
-// device alone, and do not say what is meant for the host alone. So the
-// driver's own command line is read, and given to a driver in this process. The
-// driver is this very process, or else its parent.
+// A plugin sees only the -cc1 options of its own compilation. The host's lack
+// the options from -Xarch_device, and do not say which came from -Xarch_host.
+// So the driver's own command line is read, and given to a driver in this
+// process. The driver is this very process, or else its parent.
 //
 //===----------------------------------------------------------------------===//
 
@@ -32,7 +32,8 @@ namespace {
 
 using WordList = SmallVector<const char *, 0>;
 
-/// These concern the host side's outputs, or are replaced.
+/// The options that are left out, because they concern the host's outputs or
+/// Ferry supplies its own.
 constexpr unsigned Dropped[] = {options::OPT_INPUT,
                                 options::OPT_o,
                                 options::OPT_E,
@@ -51,7 +52,8 @@ constexpr unsigned ForOtherPrograms[] = {options::OPT_save_temps_EQ,
 
 std::string parentProcess() { return "/proc/" + std::to_string(getppid()); }
 
-/// The file \p Name about \p Process, if that runs the same program as this.
+/// Reads the /proc file \p Name of \p Process, if that runs the same program as
+/// this process.
 std::unique_ptr<llvm::MemoryBuffer> readAbout(const std::string &Process,
                                               const char *Name) {
   auto Text = llvm::MemoryBuffer::getFileAsStream(Process + "/" + Name);

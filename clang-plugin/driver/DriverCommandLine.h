@@ -20,9 +20,9 @@ namespace ferry {
 
 struct DeviceCommand {
   std::string Architecture;
-  /// Writes PTX.
+  /// The invocation that compiles the source to PTX.
   std::shared_ptr<clang::CompilerInvocation> Frontend;
-  /// For nvJitLink, in the place of those for ptxas.
+  /// The driver's ptxas options, translated for nvJitLink.
   std::vector<std::string> AssemblerOptions;
   bool KeepPTX = false;
   /// An option for a program that only the driver runs, if there is one.
@@ -35,11 +35,12 @@ public:
   static llvm::Expected<DriverCommandLine> read(llvm::StringRef Input,
                                                 llvm::StringRef HostTriple);
 
-  /// Whether it has -E.
+  /// Returns whether the command line has -E.
   bool onlyPreprocesses() const { return OnlyPreprocesses; }
-  /// What it gives Ferry on the host side.
+  /// Returns the plugin's arguments in the host compilation.
   llvm::Expected<std::vector<std::string>> pluginArguments() const;
-  /// One for each of \p Architectures. If that is empty, the line chooses.
+  /// Returns a command for each of \p Architectures or, if that is empty, for
+  /// each --offload-arch.
   llvm::Expected<std::vector<DeviceCommand>>
   deviceCommands(llvm::ArrayRef<std::string> Architectures) const;
 
@@ -50,13 +51,14 @@ private:
                          JobVisitor Visit) const;
 
   std::string Input, HostTriple;
-  /// Without inputs and outputs.
+  /// The arguments, without the input and output files.
   std::vector<std::string> Words;
   std::vector<std::string> NamedArchitectures;
   bool OnlyPreprocesses = false;
 };
 
-/// When the driver started, if this process is one of several jobs of its.
+/// Returns when the driver started, if it runs this process as one of several
+/// jobs.
 std::optional<llvm::sys::TimePoint<>> startOfParentDriver();
 
 } // namespace ferry

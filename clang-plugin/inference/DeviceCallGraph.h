@@ -10,23 +10,24 @@
 
 namespace ferry {
 
-/// A place where code names or implies a function.
+/// A use of a function: a reference by name, or an implicit call such as a
+/// destructor's.
 struct FunctionUse {
   clang::FunctionDecl *Function = nullptr;
-  /// A DeclRefExpr or a MemberExpr. Null if the mention is implied.
+  /// A DeclRefExpr or a MemberExpr. It is null for an implicit use.
   clang::Expr *Reference = nullptr;
 
   /// Makes the reference, if there is one, name \p Other.
   void redirect(clang::FunctionDecl &Other);
 };
 
-/// Follows mentions from some roots to everything that code generation could
-/// come to need. Finding too much costs nothing, as only what is called is
-/// generated.
+/// Follows uses from some roots to every declaration that CodeGen might need.
+/// Finding too many is harmless, because CodeGen emits only those that are
+/// called.
 class DeviceCallGraph {
 public:
-  /// Hears of each mention before it is followed. It may redirect the mention,
-  /// or give the function a body. It returns whether to follow it.
+  /// Is called for each use before it is followed, and returns whether to
+  /// follow it. It may redirect the use, or give the function a body.
   using Hook = llvm::unique_function<bool(FunctionUse &)>;
 
   explicit DeviceCallGraph(Hook Prepare = nullptr)
@@ -36,10 +37,10 @@ public:
   void add(clang::Decl &Root);
   void run();
 
-  /// By definition, in the order of discovery.
+  /// The uses in each function definition, in the order of discovery.
   llvm::MapVector<clang::FunctionDecl *, llvm::SmallVector<FunctionUse, 0>>
       Functions;
-  /// Those with static storage.
+  /// The reachable variables that have static storage.
   llvm::SetVector<clang::VarDecl *> Variables;
   /// The overriders that a virtual call may reach.
   llvm::SetVector<clang::CXXMethodDecl *> Overriders;

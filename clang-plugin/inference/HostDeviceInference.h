@@ -11,7 +11,7 @@ class Sema;
 
 namespace ferry {
 
-/// Turns the host functions that device code mentions into device code.
+/// Turns the host functions that device code uses into device code.
 class HostDeviceInference {
 public:
   explicit HostDeviceInference(clang::Sema &S) : S(S) {}
@@ -23,12 +23,14 @@ public:
   /// function that has no body, and whose symbol says what was there.
   void markUnsupported(clang::FunctionDecl &Definition);
 
-  /// Lets \p F into device code, and so into a virtual table.
+  /// Makes \p F __host__ __device__, so that it also gets its entry in a vtable
+  /// on the device.
   static void addHostDeviceAttrs(clang::FunctionDecl &F);
 
-  /// The host functions, by definition.
+  /// The definitions of the host functions that have become device code.
   llvm::SetVector<const clang::FunctionDecl *> Inferred;
-  /// What code generation has passed over, and must be shown again.
+  /// The functions that CodeGen has skipped, and that must be handed to it
+  /// again.
   llvm::SetVector<clang::FunctionDecl *> DeclsToEmit;
 
 private:

@@ -1,4 +1,4 @@
-//===- OverlayFolding.cpp - What may be worked out ahead of time ----------===//
+//===- OverlayFolding.cpp - Constant folding with overlays ----------------===//
 //
 // Clang's constant evaluator has no hook, so it is steered through the AST, at
 // the end of the file, when every constant that the language requires has been

@@ -1,4 +1,4 @@
-//===- OverlayFolding.h - What may be worked out ahead of time --*- C++ -*-===//
+//===- OverlayFolding.h - Constant folding with overlays --------*- C++ -*-===//
 
 #ifndef FERRY_PLUGIN_OVERLAYS_OVERLAYFOLDING_H
 #define FERRY_PLUGIN_OVERLAYS_OVERLAYFOLDING_H
@@ -12,16 +12,16 @@ namespace ferry {
 /// overlays, folds the calls that the overlays' modes allow, and undoes what
 /// Clang has folded against them. \p Generated is what can no longer be
 /// changed.
-/// \returns the functions that it has made up, for code generation to see.
+/// \returns the functions that it has synthesized, which CodeGen must be given.
 llvm::SmallVector<clang::FunctionDecl *>
 applyOverlays(clang::Sema &S, OverlayTable &Overlays, DeviceCallGraph &Graph,
               const llvm::DenseSet<const clang::Decl *> &Generated,
               bool Remarks);
 
-/// Makes each variable in \p D that is not constexpr forget the value that
-/// Clang has worked out for it, if working it out again now gives another or
-/// none.
-/// \returns whether there was one.
+/// Evaluates again the initializer of each variable in \p D that is not
+/// constexpr, and drops Clang's cached value if the result differs or is no
+/// longer a constant.
+/// \returns whether any value was dropped.
 bool undoFolds(clang::Decl &D);
 
 } // namespace ferry

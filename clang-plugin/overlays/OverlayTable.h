@@ -20,8 +20,8 @@ struct OverlayUse {
   OverlayNote::Claim Mode = OverlayNote::Taint;
 };
 
-/// A cheap test on the text of a file, for decisions that cannot wait until it
-/// is parsed.
+/// Searches the text of a file for a sign of an overlay, for decisions that
+/// cannot wait until it is parsed.
 inline bool mayDefineOverlay(llvm::StringRef Source) {
   return Source.contains("overlay") && Source.contains("ferry");
 }
@@ -32,7 +32,7 @@ public:
 
   bool empty() const { return Declared.empty(); }
 
-  /// Notes an attribute, whose function is not complete yet.
+  /// Records an attribute, whose function is not complete yet.
   void add(clang::FunctionDecl &Overlay, clang::Expr &Named,
            OverlayNote::Claim Mode);
   /// Finds the originals of the overlays added since, and reports the errors.
@@ -63,7 +63,8 @@ private:
   clang::Sema &S;
   std::vector<Declaration> Declared;
   size_t NumResolved = 0;
-  /// By the original's first declaration. Without an overlay, it has none.
+  /// Maps the first declaration of each function that was looked up to its
+  /// overlay, if it has one.
   llvm::MapVector<const clang::Decl *, OverlayUse> Known;
 };
 

@@ -1,4 +1,4 @@
-//===- DiskCache.cpp - Entries on disk, private and whole -----------------===//
+//===- DiskCache.cpp - A private cache with atomic writes -----------------===//
 //
 // An entry is one file: the data, the notes, and a trailer with their sizes and
 // a checksum. It is written under another name and renamed, so a reader sees

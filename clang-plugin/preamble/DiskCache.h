@@ -1,4 +1,4 @@
-//===- DiskCache.h - Entries on disk, private and whole ---------*- C++ -*-===//
+//===- DiskCache.h - A private cache with atomic writes ---------*- C++ -*-===//
 
 #ifndef FERRY_PLUGIN_PREAMBLE_DISKCACHE_H
 #define FERRY_PLUGIN_PREAMBLE_DISKCACHE_H
@@ -13,7 +13,7 @@ namespace ferry {
 /// A failure to read or write is no error: the entry is just not there.
 class DiskCache {
 public:
-  /// This user's part of \p Root, if nobody else can write there.
+  /// Opens this user's folder in \p Root, unless somebody else can write to it.
   static llvm::Expected<DiskCache> open(llvm::StringRef Root,
                                         uint64_t MostBytes);
 

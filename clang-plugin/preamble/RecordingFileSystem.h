@@ -20,21 +20,23 @@ public:
   llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>>
   openFileForRead(const llvm::Twine &Path) override;
 
-  /// A precompiled header so keeps each path as it was given, for __FILE__.
+  /// This makes a precompiled header keep each path as it was given, for
+  /// __FILE__.
   std::error_code makeAbsolute(llvm::SmallVectorImpl<char> &) const override {
     return {};
   }
-  /// But it drops a `./` all the same.
+  /// Clang still drops a leading `./`.
   bool hasReadThroughDot() const;
 
   std::string serialize() const;
-  /// Whether a compilation would see the same now.
+  /// Returns whether a compilation would see the same files now.
   static bool isUpToDate(llvm::StringRef Serialized);
 
 private:
   struct Record {
     uint64_t Kind;
-    /// Of a file's size, inode and times. 0 if it could change and keep them.
+    /// A hash of the file's size, inode and times. It is 0 if the file is so
+    /// new that it could change and keep them.
     uint64_t Stamp;
     uint64_t Contents;
   };

@@ -12,8 +12,8 @@ clang::FunctionDecl *declareFunction(clang::ASTContext &Context,
                                      llvm::StringRef Symbol,
                                      clang::QualType Type);
 
-/// Completes a function that is made up: gives it parameters to match its type,
-/// a place on both sides, and \p Symbol.
+/// Completes a synthesized function: gives it parameters that match its type,
+/// makes it __host__ __device__, and names it \p Symbol.
 void completeSynthesizedFunction(clang::FunctionDecl &F,
                                  llvm::StringRef Symbol);
 
@@ -23,7 +23,7 @@ clang::Expr *calleeFor(clang::FunctionDecl &F, clang::SourceLocation At);
 /// The function that keepAlive() defines.
 constexpr const char *KeeperSymbol = "ferry.keep";
 
-/// Defines a function that mentions \p Decls, so that code generation emits
+/// Defines a function that refers to \p Decls, so that code generation emits
 /// them. The annotator deletes it again.
 clang::FunctionDecl *keepAlive(clang::ASTContext &Context,
                                llvm::ArrayRef<clang::ValueDecl *> Decls);

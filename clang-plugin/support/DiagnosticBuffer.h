@@ -26,7 +26,8 @@ public:
 
 private:
   struct Entry {
-    /// The same on every side that says it.
+    /// Identifies the diagnostic. It is equal in every compilation that reports
+    /// it.
     std::string Key;
     size_t Start;
   };

@@ -18,7 +18,7 @@ inline void error(clang::DiagnosticsEngine &Engine, clang::SourceLocation At,
 }
 void note(const clang::Decl &About, const llvm::Twine &Message);
 
-/// With its scopes and template arguments, in quotes.
+/// Returns the name in quotes, with its scopes and template arguments.
 std::string quoted(const clang::NamedDecl &D);
 std::string nameOf(const clang::NamedDecl &D);
 format::FileLocation locationOf(const clang::Decl &D);

@@ -17,7 +17,7 @@ struct Options {
   std::string LibNVVM;
   bool CheckToolkit = false;
   bool InMemory = false;
-  /// For InMemory. If empty, those of --offload-arch.
+  /// The architectures for InMemory. If it is empty, --offload-arch gives them.
   std::vector<std::string> Architectures;
   std::string Cache;
   uint64_t CacheMebibytes = 1024;

@@ -19,9 +19,9 @@ struct GeneratedCode {
 using DeclSet = llvm::SetVector<clang::Decl *>;
 
 /// Generates \p ToEmit, and \p Kept even if nothing names them. \p
-/// AddDefinitions hears of the definitions that the code turns out to lack,
-/// unless \p Exists knows their symbol, and adds them and what they need to \p
-/// ToEmit.
+/// AddDefinitions is called with the definitions that the code turns out to
+/// lack, unless \p Exists knows their symbol, and adds them and what they need
+/// to \p ToEmit.
 GeneratedCode generate(
     Frontend &FE, llvm::LLVMContext &Context, DeclSet &ToEmit,
     llvm::ArrayRef<clang::ValueDecl *> Kept,

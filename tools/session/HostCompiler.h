@@ -38,7 +38,7 @@ private:
   std::unique_ptr<Frontend> FE;
   Executor &Runner;
   Device &Target;
-  /// By first declaration.
+  /// The first declaration of each thing that an earlier cell has emitted.
   llvm::DenseSet<const clang::Decl *> Emitted;
 
   std::vector<std::string> Managed;

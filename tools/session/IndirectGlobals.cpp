@@ -1,4 +1,4 @@
-//===- IndirectGlobals.cpp - Graph a variable through a pointer -----------===//
+//===- IndirectGlobals.cpp - Reach a global by a pointer ------------------===//
 
 #include "tools/session/IndirectGlobals.h"
 

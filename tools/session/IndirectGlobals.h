@@ -1,4 +1,4 @@
-//===- IndirectGlobals.h - Graph a variable through a pointer ---*- C++ -*-===//
+//===- IndirectGlobals.h - Reach a global by a pointer ----------*- C++ -*-===//
 
 #ifndef FERRY_TOOLS_SESSION_INDIRECTGLOBALS_H
 #define FERRY_TOOLS_SESSION_INDIRECTGLOBALS_H
