@@ -24,3 +24,13 @@ static_assert(size(3) == 4);
 // CHECK-LABEL: define {{.*}}@_Z6callerv(
 // CHECK: call {{.*}}@_Z4sizei(i32 noundef 4)
 int caller() { return size(4); }
+
+// An inline function is emitted last, and must have its own body back by then.
+// CHECK-LABEL: define {{.*}}@_Z5widthi(
+// CHECK: mul nsw i32 {{.*}}, 200
+inline int width(int X) { return X * 200; }
+[[ferry::overlay(width, "executable")]] constexpr int knownWidth(int X) {
+  return X + 2;
+}
+static_assert(width(1) == 3);
+int (*Width)(int) = width;
