@@ -13,6 +13,7 @@
 #include "tools/ferry-manifest/DeviceImages.h"
 
 #include "llvm-passes/support/FatbinImages.h"
+#include "runtime/format/FatbinLayout.h"
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/Constants.h"
@@ -38,23 +39,50 @@ static Error addFatbins(StringRef Bytes, ImageList &Images) {
   return Error::success();
 }
 
-static Error addOffloadBinaries(MemoryBufferRef File, ImageList &Images) {
-  SmallVector<object::OffloadFile> Binaries;
-  if (Error Failure = object::extractOffloadBinaries(File, Binaries))
-    return Failure;
-  for (const object::OffloadFile &Each : Binaries) {
-    format::Image &Image = Images.emplace_back();
-    StringRef Architecture = Each.getBinary()->getArch();
-    if (Architecture.consume_front("sm_"))
-      Architecture.consumeInteger(10, Image.Architecture);
-    Image.Bytes = Each.getBinary()->getImage();
-    Image.IsPTX = identify_magic(Image.Bytes) == file_magic::unknown;
+/// Reads the offload binary at the start of \p Bytes, and drops it from them.
+/// LLVM's own reader trusts the offsets, and so crashes on a damaged file.
+static bool consumeOffloadBinary(StringRef &Bytes, format::Image &Image) {
+  using object::OffloadBinary;
+  OffloadBinary::Header Header;
+  if (identify_magic(Bytes) != file_magic::offload_binary ||
+      !format::peek(Bytes, Header) ||
+      Header.Version != OffloadBinary::Version || Header.Size > Bytes.size())
+    return false;
+  StringRef Binary = Bytes.take_front(Header.Size);
+  Bytes = Bytes.substr(Header.Size);
+
+  OffloadBinary::Entry Entry;
+  if (!format::peek(Binary.substr(Header.EntryOffset), Entry))
+    return false;
+  Image.Bytes = Binary.substr(Entry.ImageOffset, Entry.ImageSize);
+  Image.IsPTX = identify_magic(Image.Bytes) == file_magic::unknown;
+
+  StringRef Strings = Binary.substr(Entry.StringOffset);
+  for (uint64_t I = 0; I < Entry.NumStrings; ++I) {
+    OffloadBinary::StringEntry Pair;
+    if (!format::peek(Strings.substr(I * sizeof Pair), Pair))
+      return false;
+    StringRef Value = Binary.substr(Pair.ValueOffset);
+    if (Binary.substr(Pair.KeyOffset).split('\0').first == "arch" &&
+        Value.consume_front("sm_"))
+      Value.consumeInteger(10, Image.Architecture);
   }
+  return Image.Bytes.size() == Entry.ImageSize;
+}
+
+static Error addOffloadBinaries(StringRef Bytes, ImageList &Images) {
+  while (!(Bytes = Bytes.ltrim('\0')).empty())
+    if (!consumeOffloadBinary(Bytes, Images.emplace_back()))
+      return createStringError("an offload binary is damaged");
   return Error::success();
 }
 
-static bool holdsFatbins(StringRef Section) {
-  return Section == ".nv_fatbin" || Section == "__nv_relfatbin";
+static Error addSection(StringRef Name, StringRef Bytes, ImageList &Images) {
+  if (Name == ".nv_fatbin" || Name == "__nv_relfatbin")
+    return addFatbins(Bytes, Images);
+  if (Name == ".llvm.offloading")
+    return addOffloadBinaries(Bytes, Images);
+  return Error::success();
 }
 
 static Error unknownKindOfFile() {
@@ -71,11 +99,12 @@ static Error addBitcode(MemoryBufferRef File, ImageList &Images) {
   if ((*M)->getTargetTriple().isNVPTX())
     return unknownKindOfFile();
   for (const GlobalVariable &Global : (*M)->globals())
-    if (holdsFatbins(Global.getSection()) && Global.hasInitializer())
+    if (Global.hasInitializer())
       if (auto *Data = dyn_cast<ConstantDataArray>(Global.getInitializer()))
-        if (Error Failure = addFatbins(Data->getRawDataValues(), Images))
+        if (Error Failure = addSection(Global.getSection(),
+                                       Data->getRawDataValues(), Images))
           return Failure;
-  return addOffloadBinaries(File, Images);
+  return Error::success();
 }
 
 static Error addELF(MemoryBufferRef File, ImageList &Images) {
@@ -91,15 +120,13 @@ static Error addELF(MemoryBufferRef File, ImageList &Images) {
     Expected<StringRef> Name = Section.getName();
     if (!Name)
       return Name.takeError();
-    if (!holdsFatbins(*Name))
-      continue;
     Expected<StringRef> Bytes = Section.getContents();
     if (!Bytes)
       return Bytes.takeError();
-    if (Error Failure = addFatbins(*Bytes, Images))
+    if (Error Failure = addSection(*Name, *Bytes, Images))
       return Failure;
   }
-  return addOffloadBinaries(File, Images);
+  return Error::success();
 }
 
 static bool isELF(StringRef Bytes) { return Bytes.starts_with("\177ELF"); }
@@ -112,6 +139,10 @@ static Error addArchive(MemoryBufferRef File, ImageList &Images) {
     Expected<StringRef> Bytes = Member.getBuffer();
     if (!Bytes)
       return Bytes.takeError();
+    // A thin archive's members are files of their own.
+    if (!(*Archive)->isThin() &&
+        Bytes->size() > File.getBufferSize() - Member.getDataOffset())
+      return createStringError("the archive is truncated");
     bool IsBitcode = identify_magic(*Bytes) == file_magic::bitcode;
     if (!IsBitcode && !isELF(*Bytes))
       return Error::success();
@@ -121,7 +152,10 @@ static Error addArchive(MemoryBufferRef File, ImageList &Images) {
   Error Damage = Error::success();
   for (const object::Archive::Child &Member : (*Archive)->children(Damage))
     if (Error Failure = AddMember(Member))
-      return joinErrors(std::move(Damage), std::move(Failure));
+      return joinErrors(
+          std::move(Damage),
+          createFileError(expectedToOptional(Member.getName()).value_or("?"),
+                          std::move(Failure)));
   return Damage;
 }
 
@@ -137,7 +171,7 @@ Error ferry::findDeviceImages(MemoryBufferRef File, ImageList &Images) {
   case file_magic::cuda_fatbinary:
     return addFatbins(Bytes, Images);
   case file_magic::offload_binary:
-    return addOffloadBinaries(File, Images);
+    return addOffloadBinaries(Bytes, Images);
   default:
     break;
   }
