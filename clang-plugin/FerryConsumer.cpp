@@ -308,7 +308,7 @@ void FerryConsumer::HandleCXXStaticMemberVarInstantiation(VarDecl *) {
 }
 
 /// Clang may emit a virtual table before the end of the file, and leaves out of
-/// it whatever is not device code by then.
+/// it whatever is not device code by then. Assumption: it calls this first.
 void FerryConsumer::HandleVTable(CXXRecordDecl *Class) {
   beforeCodeGen();
   if (!OnDevice || AtEndOfTU || S->Diags.hasErrorOccurred() ||
@@ -336,6 +336,8 @@ void FerryConsumer::HandleTranslationUnit(ASTContext &) {
       error(S->Diags, {}, toString(std::move(Failure)));
     Found.Notes.Module.CudaVersion = cudartVersion(S->getPreprocessor());
   }
+  // Assumption: CodeGen reads this option only when it finishes the module, and
+  // then writes the map that Annotator::takeDeclarations() reads.
   CI.getCodeGenOpts().EmitDeclMetadata =
       OnDevice || llvm::any_of(Found.Notes.Manifests, [](const auto &Each) {
         return !Each.Bytes.empty();

@@ -24,6 +24,7 @@ asm(".pushsection .rodata.ferry_core_hash, \"aR\"\n"
 }
 
 /// The version of the Clang that is loading this, or nothing if it won't say.
+/// Assumption: each release exports getClangFullVersion() under this name.
 static std::string runningVersion() {
   auto *Describe = reinterpret_cast<std::string (*)()>(
       dlsym(RTLD_DEFAULT, "_ZN5clang19getClangFullVersionB5cxx11Ev"));

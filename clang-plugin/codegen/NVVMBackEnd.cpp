@@ -69,6 +69,8 @@ static void unlinkLibdevice(Module &M, StringRef Path) {
 std::function<void(Module &)> ferry::useLibNVVM(clang::CompilerInstance &CI,
                                                 const Options &Opts) {
   clang::CodeGenOptions &CodeGen = CI.getCodeGenOpts();
+  // Assumption: LoadRequestedPlugins() may be called a second time, and adds to
+  // the pass plugins that are loaded.
   Dl_info Self;
   dladdr(reinterpret_cast<void *>(&writePTX), &Self);
   std::vector<std::string> Others =

@@ -62,6 +62,7 @@ std::unique_ptr<llvm::MemoryBuffer> readAbout(const std::string &Process,
              : nullptr;
 }
 
+/// Assumption: the driver is this process or its parent.
 llvm::Expected<WordList> readCommandLine(llvm::StringSaver &Saver) {
   for (const std::string &Process :
        {std::string("/proc/self"), parentProcess()}) {

@@ -121,7 +121,7 @@ static void defineArchitectures(Preprocessor &PP, StringRef List) {
 }
 
 /// Applies the device compilation's -mllvm options. A cl::opt is global to the
-/// process, so this assumes that they do not affect the host's back end.
+/// process. Assumption: they do not affect the host's back end.
 static void applyBackEndOptions(const FrontendOptions &Device,
                                 const FrontendOptions &Host) {
   for (StringRef Word : Device.LLVMArgs) {

@@ -417,6 +417,7 @@ ferry::usePreambleCache(CompilerInstance &CI, const Options &Opts,
       llvm::MemoryBuffer::getMemBuffer(Found->Data, CompiledName,
                                        /*RequiresNullTerminator=*/false));
   Given.ImplicitPCHInclude = CompiledName;
+  // Assumption: with this, Clang accepts the header that Ferry has validated.
   Given.DisablePCHOrModuleValidation = DisableValidationForModuleKind::PCH;
   Preprocessor &PP = CI.getPreprocessor();
   // From C++20 on, Clang enters the name of each builtin after it has opened

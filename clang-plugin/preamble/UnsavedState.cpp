@@ -12,6 +12,7 @@ const UnsavedState::MacroStacks &pushedMacros(const Preprocessor &PP);
 
 /// Clang has no accessor for the stacks of #pragma push_macro, and no callback
 /// for a push. An explicit instantiation may name a private member.
+/// Assumption: the stacks hold each push that is still in effect.
 template <auto Stacks> struct Accessor {
   friend const UnsavedState::MacroStacks &pushedMacros(const Preprocessor &PP) {
     return PP.*Stacks;

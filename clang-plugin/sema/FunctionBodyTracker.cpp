@@ -47,6 +47,7 @@ private:
 /// Enters the scope of a function that is instantiated, and pauses the current
 /// scope during any other substitution. Clang removes this interface after
 /// version 22; docs/internals/clang-hooks.md says what could replace it.
+/// Assumption: Sema announces each substitution to these callbacks.
 class FunctionBodyTracker::Instantiations
     : public TemplateInstantiationCallback {
 public:

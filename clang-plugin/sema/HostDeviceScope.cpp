@@ -83,6 +83,7 @@ void HostDeviceScope::resume() {
   Language.CUDAIsDevice = Language.GPUExcludeWrongSideOverloads = true;
   // Sema now takes this body for host code too, and would record the device
   // variables that it names as used by the host. That record is discarded.
+  // Assumption: Sema records such uses only in these two sets.
   UsedByHost = std::exchange(S->Context.CUDADeviceVarODRUsedByHost, {});
   ExternalUsedByHost =
       std::exchange(S->Context.CUDAExternalDeviceDeclODRUsedByHost, {});

@@ -2,8 +2,9 @@
 //
 // Ferry adds to the code through which Clang registers a file's kernels with
 // the CUDA runtime. Clang does not promise the shape of that code, so all that
-// the passes assume about it is behind this interface:
+// the passes assume about it is behind this interface.
 //
+// Assumptions:
 // - A kernel is registered by __cudaRegisterFunction(fatbin, stub, symbol,
 //   symbol, ...), or with -fgpu-rdc and the new offload driver by an offload
 //   entry: a global in the section llvm_offload_entries whose fields 4 and 5

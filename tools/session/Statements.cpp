@@ -5,6 +5,8 @@
 // Here the parser is put inside a host function for the length of each
 // statement.
 //
+// Assumption: Parser has the private members that this file calls.
+//
 //===----------------------------------------------------------------------===//
 
 #include "tools/session/Statements.h"
