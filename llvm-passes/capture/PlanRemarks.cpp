@@ -47,14 +47,15 @@ void ferry::emitPlanRemarks(const CapturePlan &Plan, const Function &Kernel,
         for (const format::Link &L : K.Nodes[Node].Links) {
           const format::Node &To = K.Nodes[L.Target];
           format::TypeKind Kind = Types[L.Type].Kind;
-          if (Kind == format::TypeKind::Reference)
-            Remark(Name + L.Path, Bytes(To),
-                   L.FrameOffset == None ? InBuffer : InFrame);
-          else if (Kind == format::TypeKind::Container)
-            Remark(Name + L.Path + "[]", Twine(To.Size) + " bytes an element",
-                   InBuffer);
+          std::string Path = Name + L.Path;
+          if (Kind == format::TypeKind::Reference) {
+            Remark(Path, Bytes(To), L.FrameOffset == None ? InBuffer : InFrame);
+          } else if (Kind == format::TypeKind::Container) {
+            Path += "[]";
+            Remark(Path, Twine(To.Size) + " bytes an element", InBuffer);
+          }
           if (Kind != format::TypeKind::Pointer)
-            ExplainLinks(L.Target, Name + L.Path);
+            ExplainLinks(L.Target, Path);
         }
       };
 
