@@ -12,10 +12,11 @@ __global__ void count() {
 }
 
 int main() {
-  count<<<4, 1024>>>();
+  count<<<4, 1024>>>(); // This copies Terrain,
+  count<<<4, 1024>>>(); // and this does not.
   Terrain[2][5] = 9;
   ferry::touch(Terrain);
   count<<<4, 1024>>>();
   std::printf("%d and %d\n", Bins[0], Bins[9]);
-  return Bins[0] != 8191 || Bins[9] != 1;
+  return Bins[0] != 12287 || Bins[9] != 1;
 }
