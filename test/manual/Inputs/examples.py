@@ -57,7 +57,8 @@ def check_links(page, text):
         assert target.exists(), f"{page.name} links to {path}"
         if anchor:
             titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-            assert anchor in (t.lower().replace(" ", "-") for t in titles), f"{page.name}: {anchor}"
+            anchors = (re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles)
+            assert anchor in anchors, f"{page.name}: {anchor}"
 
 
 shutil.copytree(source / "docs/examples", scratch / "examples")
