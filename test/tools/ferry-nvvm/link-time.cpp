@@ -1,5 +1,7 @@
 // The C interface, from several threads. Its LTO-IR is inlined into NVRTC's.
-// RUN: clang++ -I%{prefix}/include -I%{cuda}/include %s -o %t -pthread -L%{prefix}/lib -lferry_nvvm %{cudart} -lnvrtc -lnvJitLink
+// NVRTC loads libnvrtc-builtins with dlopen. That search follows the program's
+// RPATH but not its RUNPATH, and the toolkit may be missing from ld.so.conf.
+// RUN: clang++ -I%{prefix}/include -I%{cuda}/include %s -o %t -pthread -L%{prefix}/lib -lferry_nvvm %{cudart} -lnvrtc -lnvJitLink -Wl,--disable-new-dtags
 // RUN: %t | FileCheck %s --implicit-check-not=call
 // CHECK: .entry k(
 // The bits of 42.
@@ -36,6 +38,16 @@ std::string compile(const char *Text) {
   return Answer;
 }
 
+bool compileFails(nvrtcProgram Program) {
+  const char *Options[] = {"-arch=compute_90", "-dlto", "-rdc=true"};
+  if (nvrtcCompileProgram(Program, 3, Options) == NVRTC_SUCCESS)
+    return false;
+  static char Log[1 << 20];
+  nvrtcGetProgramLog(Program, Log);
+  std::fputs(Log, stderr);
+  return true;
+}
+
 int main() {
   auto Good = std::async(compile, Callee), Bad = std::async(compile, Caller);
   std::string Ours = compile(Callee);
@@ -44,13 +56,12 @@ int main() {
 
   nvrtcProgram Program;
   nvJitLinkHandle Linker;
-  const char *Compiling[] = {"-arch=compute_90", "-dlto", "-rdc=true"};
   const char *Linking[] = {"-arch=sm_90", "-lto", "-ptx"};
   static char Theirs[1 << 20], PTX[1 << 20];
   size_t Size = 0;
   return nvrtcCreateProgram(&Program, Caller, "k.cu", 0, nullptr, nullptr) ||
-         nvrtcCompileProgram(Program, 3, Compiling) ||
-         nvrtcGetLTOIRSize(Program, &Size) || nvrtcGetLTOIR(Program, Theirs) ||
+         compileFails(Program) || nvrtcGetLTOIRSize(Program, &Size) ||
+         nvrtcGetLTOIR(Program, Theirs) ||
          nvJitLinkCreate(&Linker, 3, Linking) ||
          nvJitLinkAddData(Linker, NVJITLINK_INPUT_LTOIR, Theirs, Size, "k") ||
          nvJitLinkAddData(Linker, NVJITLINK_INPUT_LTOIR, Ours.data(),
