@@ -30,6 +30,8 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${FERRY_WERROR}>:-Werror>
                     $<$<BOOL:${FERRY_ASSERTIONS}>:-UNDEBUG>)
 # GCC finds these in Clang's headers once it has inlined them.
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull;-Wno-uninitialized>")
+# Without inlining, GCC 12 takes LLVM's placement new and delete for a mismatched pair.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-mismatched-new-delete>)
 add_compile_definitions(FERRY_VERSION="${PROJECT_VERSION}")
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 
