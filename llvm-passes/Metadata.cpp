@@ -34,6 +34,7 @@ template <class Qualified, class Visitor> void keys(Qualified &X, Visitor Key) {
     Key("tag", X.Tag);
     Key("writeback", X.WriteBack);
     Key("host-local", X.HostLocal);
+    Key("parameter", X.Parameter);
   } else if constexpr (std::is_same_v<T, format::Type>) {
     Key("kind", X.Kind);
     Key("name", X.Name);
@@ -51,6 +52,8 @@ template <class Qualified, class Visitor> void keys(Qualified &X, Visitor Key) {
     Key("selector-end", X.Selector.End);
     Key("closure", X.Closure);
     Key("conditional", X.Conditional);
+    Key("union", X.Union);
+    Key("key", X.Key);
   } else if constexpr (std::is_same_v<T, GlobalNote>) {
     Key("global", X.Global);
     Key("lives", X.Lives);
@@ -70,6 +73,7 @@ template <class Qualified, class Visitor> void keys(Qualified &X, Visitor Key) {
     Key("kernel", X.Kernel);
     keys(X.Place, Key);
     Key("arguments", X.Arguments);
+    Key("writeback", X.WriteBack);
   } else if constexpr (std::is_same_v<T, ClosureNote>) {
     Key("body", X.Body);
     Key("capture", X.Capture);
@@ -223,7 +227,7 @@ bool hasValidTypes(const Annotations &A) {
   format::Manifest Trial, Decoded;
   Trial.Types = A.Types;
   for (const GlobalNote &Note : A.Globals)
-    if (Note.Lives == GlobalNote::Host)
+    if (Note.Lives == GlobalNote::Host || Note.Info.Type != format::None)
       Trial.Variables.push_back(Note.Info);
   for (const KernelNote &Note : A.Kernels)
     Trial.Kernels.emplace_back().Arguments = Note.Arguments;

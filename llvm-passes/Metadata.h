@@ -60,6 +60,7 @@ struct KernelNote {
   llvm::Function *Kernel = nullptr;
   format::FileLocation Place;
   std::vector<format::Argument> Arguments;
+  bool WriteBack = false; ///< [[ferry::writeback]] is on the kernel itself.
 };
 
 /// !ferry.closures: the body of a closure that points into host memory.

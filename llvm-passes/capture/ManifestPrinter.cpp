@@ -85,7 +85,10 @@ static void printLink(raw_ostream &Out, const format::Link &Link) {
   L.addBytes("loaded", Link.Loaded)
       .addIndex("frame offset", Link.FrameOffset)
       .addIf(Link.WriteBack, "writeback")
-      .addIf(Link.HostLocal, "host-local");
+      .addIf(Link.HostLocal, "host-local")
+      .addIf(Link.InUnion, "in-union")
+      .addIf(Link.ByValue, "by-value")
+      .addIf(!Link.Parameter.empty(), "parameter '" + Link.Parameter + "'");
 }
 
 static void printNode(raw_ostream &Out, size_t Index,
@@ -100,7 +103,14 @@ static void printNode(raw_ostream &Out, size_t Index,
   L.addIf(Node.AddressSignificant, "address-significant")
       .addIf(Node.AccessedOutOfObject, "out-of-object")
       .addIf(Node.Forward, "forward")
-      .addIf(Node.Backward, "backward");
+      .addIf(Node.Backward, "backward")
+      .addIf(Node.MayOverrun, "may-overrun")
+      .addIf(Node.Escapes, "escapes")
+      .addIf(Node.HoldsAddresses, "holds-addresses")
+      .addIf(Node.WriteUnit > 1,
+             "write unit " + Twine(unsigned(Node.WriteUnit)));
+  for (uint32_t Type : Node.Casts)
+    L.addIndex("cast to type", Type);
 }
 
 static void printPlan(raw_ostream &Out, StringRef Kind, const format::Kernel &K,
@@ -110,6 +120,7 @@ static void printPlan(raw_ostream &Out, StringRef Kind, const format::Kernel &K,
       .addIf(!K.Carrier.empty(), "carrier " + K.Carrier)
       .addIf(K.Key != 0, "key 0x" + utohexstr(K.Key, /*LowerCase=*/true))
       .addIf(K.Recurses, "recurses")
+      .addIf(K.WriteBack, "writeback")
       .addPlace(K.Place);
   if (const format::FrameLayout &Frame = K.Frame; !Frame.empty())
     Line(Out, 1, "frame")
@@ -148,7 +159,9 @@ static void printType(raw_ostream &Out, size_t Index, const format::Type &T) {
       .addIf(T.Count != 0, "count " + Twine(T.Count))
       .addBytes("selector", T.Selector)
       .addIf(T.Closure, "closure")
-      .addIf(T.Conditional, "conditional");
+      .addIf(T.Conditional, "conditional")
+      .addIf(T.Union, "union")
+      .addIf(!T.Key.empty(), "key " + T.Key);
   if (T.Kind == format::TypeKind::Container) {
     const format::ContainerLayout &Contents = T.Contents;
     Line L(Out, 1, "contents");
@@ -167,7 +180,8 @@ static void printType(raw_ostream &Out, size_t Index, const format::Type &T) {
                Twine(F.BitWidth) + " bits from bit " + Twine(F.BitOffset % 8))
         .addIf(T.Kind == format::TypeKind::Choice, "tag " + Twine(F.Tag))
         .addIf(F.WriteBack, "writeback")
-        .addIf(F.HostLocal, "host-local");
+        .addIf(F.HostLocal, "host-local")
+        .addIf(F.Parameter, "parameter");
 }
 
 void ferry::printManifest(raw_ostream &Out, const format::Manifest &Manifest) {

@@ -8,7 +8,7 @@
 //   @ferry.variables = [{ ptr @gain, ... }]
 //   @ferry.kernels   = [{ ptr @apply_stub, ptr @ferry.carrier }]
 //   @ferry.images    = [{ i64 90, ptr @ferry.manifest, ... }]
-//   @ferry.module    = { i64 2, i64 1, ptr @ferry.images, ... }
+//   @ferry.module    = { i64 3, i64 1, ptr @ferry.images, ... }
 //
 // A carrier has no host stub, so it is registered with CUDA under a handle of
 // its own, @ferry.carrier.
@@ -310,7 +310,7 @@ bool Registrar::run() {
                         {Builder.getInt64(format::RegistrationVersion),
                          Builder.getInt64(Records.size()),
                          storeArray(Records, "ferry.images"),
-                         Builder.getInt64(Notes.Module.CudaVersion)}),
+                         Builder.getInt64(Notes.Module.CudaVersion), Null}),
                     "ferry.module"));
   return true;
 }

@@ -1,7 +1,8 @@
 //===- Manifest.cpp - The manifest's encoding -----------------------------===//
 //
-// The version, then each member in the order that members() lists. Integers
-// are LEB128; a string or a vector starts with its length.
+// The version, then each member in the order that members() and then
+// membersSinceVersion2() list. Integers are LEB128; a string or a vector starts
+// with its length.
 //
 //===----------------------------------------------------------------------===//
 
@@ -65,6 +66,23 @@ template <class Qualified> auto members(Qualified &X) {
     return std::tie(X.Types, X.Variables, X.Kernels, X.Exports);
 }
 
+template <class Qualified> auto membersSinceVersion2(Qualified &X) {
+  using T = std::remove_const_t<Qualified>;
+  if constexpr (std::is_same_v<T, Field>)
+    return std::tie(X.Parameter);
+  else if constexpr (std::is_same_v<T, Type>)
+    return std::tie(X.Union, X.Key, X.Mismatch);
+  else if constexpr (std::is_same_v<T, Link>)
+    return std::tie(X.InUnion, X.ByValue, X.Parameter);
+  else if constexpr (std::is_same_v<T, Node>)
+    return std::tie(X.MayOverrun, X.Escapes, X.HoldsAddresses, X.WriteUnit,
+                    X.Casts);
+  else if constexpr (std::is_same_v<T, Kernel>)
+    return std::tie(X.WriteBack);
+  else
+    return std::tie();
+}
+
 struct Writer {
   std::string Bytes;
 
@@ -79,7 +97,8 @@ struct Writer {
   }
   template <class T> void write(const T &X) {
     if constexpr (std::is_class_v<T>) {
-      std::apply([&](auto &...Member) { (write(Member), ...); }, members(X));
+      std::apply([&](auto &...Member) { (write(Member), ...); },
+                 std::tuple_cat(members(X), membersSinceVersion2(X)));
     } else {
       auto Rest = static_cast<uint64_t>(X);
       for (; Rest >= 0x80; Rest >>= 7)
@@ -92,6 +111,7 @@ struct Writer {
 struct Reader {
   std::string_view Rest;
   bool Failed = false;
+  uint32_t Version = 0;
 
   uint64_t number(uint64_t Most) {
     uint64_t Value = 0;
@@ -119,14 +139,18 @@ struct Reader {
       read(Items.emplace_back());
   }
   template <class T> void read(T &X) {
-    if constexpr (std::is_class_v<T>)
-      std::apply([&](auto &...Member) { (read(Member), ...); }, members(X));
-    else if constexpr (std::is_enum_v<T>)
+    if constexpr (std::is_class_v<T>) {
+      auto ReadAll = [&](auto &...Member) { (read(Member), ...); };
+      std::apply(ReadAll, members(X));
+      if (Version >= 2)
+        std::apply(ReadAll, membersSinceVersion2(X));
+    } else if constexpr (std::is_enum_v<T>) {
       X = static_cast<T>(number(static_cast<uint64_t>(T::Last)));
-    else if constexpr (std::is_same_v<T, bool>)
+    } else if constexpr (std::is_same_v<T, bool>) {
       X = number(1) != 0;
-    else
+    } else {
       X = static_cast<T>(number(~0ULL >> (64 - 8 * sizeof(T))));
+    }
   }
 };
 
@@ -176,7 +200,9 @@ bool isValid(const Root &R, const Kernel &K, const Manifest &M) {
 
 bool isValid(const Kernel &K, const Manifest &M) {
   auto IsValidNode = [&](const Node &N) {
-    return isAlignment(N.Align) &&
+    return isAlignment(N.Align) && isAlignment(N.WriteUnit) &&
+           N.WriteUnit <= 8 &&
+           all(N.Casts, [&](uint32_t T) { return T < M.Types.size(); }) &&
            all(N.Links, [&](const Link &L) { return isValid(L, K, M); });
   };
   auto IsValidArgument = [&](const Argument &A) {
@@ -203,6 +229,41 @@ bool isValid(const Manifest &M) {
 
 } // namespace
 
+bool ferry::format::summarize(std::vector<Type> &Types) {
+  // Each type is done after all that it contains, with no recursion.
+  std::vector<std::vector<uint32_t>> Holders(Types.size());
+  std::vector<uint32_t> Waiting(Types.size()), Done;
+  for (uint32_t I = 0; I < Types.size(); ++I) {
+    Type &T = Types[I];
+    auto Holds = [&](uint32_t Part) {
+      Holders[Part].push_back(I);
+      ++Waiting[I];
+    };
+    T.HasPointers = T.Kind == TypeKind::Pointer ||
+                    T.Kind == TypeKind::Reference ||
+                    T.Kind == TypeKind::Container;
+    T.HasMarks = false;
+    for (const Field &F : T.Fields) {
+      T.HasMarks |= F.WriteBack;
+      Holds(F.Type);
+    }
+    if (T.Kind == TypeKind::Array && T.Element != None)
+      Holds(T.Element);
+    if (!Waiting[I])
+      Done.push_back(I);
+  }
+  for (size_t Next = 0; Next < Done.size(); ++Next) {
+    const Type &Part = Types[Done[Next]];
+    for (uint32_t Holder : Holders[Done[Next]]) {
+      Types[Holder].HasPointers |= Part.HasPointers;
+      Types[Holder].HasMarks |= Part.HasMarks;
+      if (!--Waiting[Holder])
+        Done.push_back(Holder);
+    }
+  }
+  return Done.size() == Types.size();
+}
+
 std::string ferry::format::encode(const Manifest &M) {
   Writer W;
   W.write(ManifestVersion);
@@ -213,16 +274,16 @@ std::string ferry::format::encode(const Manifest &M) {
 bool ferry::format::decode(std::string_view Bytes, Manifest &M,
                            std::string &Error) {
   Reader R{Bytes};
-  uint32_t Version = 0;
-  R.read(Version);
-  if (!R.Failed && Version != ManifestVersion) {
-    Error = "the manifest has format version " + std::to_string(Version) +
-            ", but this Ferry reads version " + std::to_string(ManifestVersion);
+  R.read(R.Version);
+  if (!R.Failed && (!R.Version || R.Version > ManifestVersion)) {
+    Error = "the manifest has format version " + std::to_string(R.Version) +
+            ", but this Ferry reads versions up to " +
+            std::to_string(ManifestVersion);
     return false;
   }
   M = {};
   R.read(M);
-  if (R.Failed || !R.Rest.empty() || !isValid(M)) {
+  if (R.Failed || !R.Rest.empty() || !isValid(M) || !summarize(M.Types)) {
     Error = "the manifest is damaged";
     return false;
   }

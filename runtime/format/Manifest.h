@@ -22,7 +22,9 @@
 
 namespace ferry::format {
 
-constexpr uint32_t ManifestVersion = 1;
+/// decode() also reads version 1, and gives the members that it lacks their
+/// defaults. Manifest.cpp lists those.
+constexpr uint32_t ManifestVersion = 2;
 
 /// An absent index or offset.
 constexpr uint32_t None = ~0U;
@@ -83,6 +85,7 @@ struct Field {
   uint64_t Tag = 0; ///< In a Choice: the selector's value when this is live.
   bool WriteBack = false;
   bool HostLocal = false; ///< A by-reference capture of a local variable.
+  bool Parameter = false; ///< A capture of a function's parameter.
 };
 
 struct Type {
@@ -99,7 +102,26 @@ struct Type {
   /// A closure with preprocessor conditions inside, so that its captures could
   /// differ between the host and device compilations.
   bool Conditional = false;
+  /// A Record of which nothing tells which field is live, if any is.
+  bool Union = false;
+  /// For a class that device code casts pointers to: its mangled name, by which
+  /// the host compilation finds it.
+  std::string Key;
+  /// For a raw pointer, set by the host compilation: how the layout of what it
+  /// points to differs between the host and the device.
+  std::string Mismatch;
+
+  // These are not stored. summarize() derives them from the fields.
+
+  /// It is or holds a pointer, a reference or a container.
+  bool HasPointers = false;
+  /// It holds a member that is marked [[ferry::writeback]].
+  bool HasMarks = false;
 };
+
+/// Sets Type::HasPointers and Type::HasMarks, which decode() also does.
+/// \returns false if a type contains itself.
+bool summarize(std::vector<Type> &Types);
 
 struct FileLocation {
   std::string File;
@@ -141,11 +163,22 @@ struct Link {
   Interval Loaded; ///< Instances that lie outside these bytes are not used.
   uint32_t Target = None;
   /// Where the target's bytes are in the frame, if they are there. Only a link
-  /// in an argument can have this.
+  /// in an argument can have this. Unless the link is HostLocal, the runtime
+  /// decides at each launch, and stores TargetInFrame in the pointer if so.
   uint32_t FrameOffset = None;
   bool WriteBack = false;
   bool HostLocal = false;
+  /// It is in a union, so its bytes may be those of another member.
+  bool InUnion = false;
+  /// A raw pointer in an argument. If it leads to no captured data, it is
+  /// passed as it is.
+  bool ByValue = false;
+  /// The function parameter that a closure has captured here, if any.
+  std::string Parameter;
 };
+
+/// No object has this address.
+constexpr uintptr_t TargetInFrame = 1;
 
 struct Node {
   uint64_t Size = 0; ///< Of the object, or of one element if there are many.
@@ -159,6 +192,17 @@ struct Node {
   bool Forward = false;  ///< May be accessed at or after the pointer to it.
   bool Backward = false; ///< May be accessed before the pointer to it.
   bool AccessedOutOfObject = false; ///< May be accessed outside the one object.
+  /// An index that starts inside the object has no known bound.
+  bool MayOverrun = false;
+  /// Code that the analysis does not follow has its address, and may write any
+  /// of its bytes.
+  bool Escapes = false;
+  /// The kernel may store the address of a copy in it.
+  bool HoldsAddresses = false;
+  /// Each write covers whole, aligned units of this many bytes: 1, 2, 4 or 8.
+  uint8_t WriteUnit = 1;
+  /// The types with a Key as which the kernel accesses it.
+  std::vector<uint32_t> Casts;
 };
 
 enum class Route : uint8_t {
@@ -197,7 +241,8 @@ struct Kernel {
   bool Recurses = false;
   /// With -fgpu-rdc: the exports that it may call; see Directory.h.
   std::vector<std::string> Calls;
-  uint64_t Key = 0; ///< Of an export, in the directory.
+  uint64_t Key = 0;       ///< Of an export, in the directory.
+  bool WriteBack = false; ///< [[ferry::writeback]] is on the kernel itself.
 };
 
 /// All that one translation unit needs, on one architecture.

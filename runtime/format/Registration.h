@@ -14,7 +14,7 @@
 
 namespace ferry::format {
 
-constexpr uint64_t RegistrationVersion = 2;
+constexpr uint64_t RegistrationVersion = 3;
 
 struct VariableRecord {
   char *Address;
@@ -50,6 +50,10 @@ struct ModuleRecord {
   const ImageRecord *Images;
   /// CUDART_VERSION when the file was compiled, or 0. Version 1 ends before it.
   uint64_t CompiledWithCuda;
+  /// The file's [[ferry::writeback]] variables, which a kernel may reach
+  /// without naming them, or null. The manifest has the host's types, and no
+  /// kernels. Version 2 ends before it.
+  const ImageRecord *Marked;
 };
 
 /// Both take a `const ModuleRecord *`. A user who forgets the library sees

@@ -55,6 +55,13 @@
 
 namespace ferry::rt {
 
+/// Bytes that a launch has copied for its kernel.
+struct CarriedBytes {
+  const char *Begin, *End;
+  /// What the kernel changes in them is written back, or fails the launch.
+  bool Writable;
+};
+
 /// Programs hold this table, so it may only grow, at its end.
 struct Cuda {
   size_t TableSize;
@@ -63,7 +70,7 @@ struct Cuda {
   /// The graph that a stream is being captured into.
   cudaError_t (*CapturedGraph)(cudaStream_t, cudaGraph_t *);
   /// Null on a GPU. The simulator then traps a kernel's write to the
-  /// allocation.
+  /// allocation. It is for programs whose table lacks DescribeBuffer.
   void (*MarkReadOnly)(const void *);
 #define FERRY_MEMBER(Name) decltype(&cuda##Name) Name;
   FERRY_CUDA_FUNCTIONS(FERRY_MEMBER)
@@ -74,6 +81,14 @@ struct Cuda {
   decltype(&cudaSetDevice) SetDevice;
   /// Null before CUDA 12.8.
   cudaError_t (*StreamGetDevice)(cudaStream_t, int *);
+  /// Null on a GPU. Tells the simulator which bytes of a buffer are copies of
+  /// host data, in order. It traps a kernel's access to any others.
+  void (*DescribeBuffer)(const void *Buffer, const CarriedBytes *,
+                         size_t Count);
+  /// The same for the parameter that this thread's next launch takes from the
+  /// host address \p Argument.
+  void (*DescribeParameter)(const void *Argument, const CarriedBytes *,
+                            size_t Count);
 
   /// Whether \p Member of this table is there, and is not null.
   template <class Function> bool has(const Function &Member) const {
