@@ -107,6 +107,8 @@ static void printNode(raw_ostream &Out, size_t Index,
       .addIf(Node.MayOverrun, "may-overrun")
       .addIf(Node.Escapes, "escapes")
       .addIf(Node.HoldsAddresses, "holds-addresses")
+      .addIf(Node.HoldsDeviceAddresses, "holds-device-addresses")
+      .addIf(Node.HidesPointers, "hides-pointers")
       .addIf(Node.WriteUnit > 1,
              "write unit " + Twine(unsigned(Node.WriteUnit)));
   for (uint32_t Type : Node.Casts)

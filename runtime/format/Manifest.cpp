@@ -75,7 +75,8 @@ template <class Qualified> auto membersSinceVersion2(Qualified &X) {
   else if constexpr (std::is_same_v<T, Link>)
     return std::tie(X.InUnion, X.ByValue, X.Parameter);
   else if constexpr (std::is_same_v<T, Node>)
-    return std::tie(X.MayOverrun, X.Escapes, X.HoldsAddresses, X.WriteUnit,
+    return std::tie(X.MayOverrun, X.Escapes, X.HoldsAddresses,
+                    X.HoldsDeviceAddresses, X.HidesPointers, X.WriteUnit,
                     X.Casts);
   else if constexpr (std::is_same_v<T, Kernel>)
     return std::tie(X.WriteBack);

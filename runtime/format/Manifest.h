@@ -199,6 +199,11 @@ struct Node {
   bool Escapes = false;
   /// The kernel may store the address of a copy in it.
   bool HoldsAddresses = false;
+  /// The kernel may store in it an address that means nothing to the host: that
+  /// of its stack, of shared memory or of a constant.
+  bool HoldsDeviceAddresses = false;
+  /// The kernel may load a pointer from it for which there is no link.
+  bool HidesPointers = false;
   /// Each write covers whole, aligned units of this many bytes: 1, 2, 4 or 8.
   uint8_t WriteUnit = 1;
   /// The types with a Key as which the kernel accesses it.
