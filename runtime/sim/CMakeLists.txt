@@ -1,5 +1,6 @@
 add_library(ferry_sim_core SHARED
   Arithmetic.cpp
+  CarriedBytes.cpp
   DeviceApi.cpp
   DeviceLibrary.cpp
   Execution.cpp

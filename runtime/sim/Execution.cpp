@@ -338,6 +338,11 @@ char *sim::access(const void *Pointer, size_t Size, unsigned Alignment,
   const Region &Found = findRegion(Pointer, Size, Flags);
   if (Flags & AccessWrite && Found.ReadOnly)
     refuseAccess(Pointer, Size, Flags, "a read-only copy, or a constant");
+  if (const char *Reason =
+          Found.Carried ? Found.Carried->findFault(Address - Found.Address,
+                                                   Size, Flags & AccessWrite)
+                        : nullptr)
+    refuseAccess(Pointer, Size, Flags, Reason);
   if (Flags & AccessGlobal && Found.Type == cudaMemoryTypeUnregistered)
     refuseAccess(Pointer, Size, Flags, "not in global memory");
   return Found.bytesOf(Pointer);

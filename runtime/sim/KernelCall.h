@@ -13,6 +13,8 @@ struct KernelCall {
   cudaKernelNodeParams Parameters = {};
   std::vector<void *> Arguments;
   std::vector<char> Storage;
+  /// For each argument: the host data in it, if it is a frame.
+  std::vector<std::shared_ptr<const CarriedMap>> Carried;
 };
 
 /// Checks a launch on the current device, and copies its arguments.

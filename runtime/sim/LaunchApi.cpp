@@ -42,6 +42,7 @@ void run(KernelCall &Call, const LoadedKernel &Kernel, int Device) {
     Parameter.Size = Kernel.ParameterSizes[I];
     Parameter.Type = cudaMemoryTypeUnregistered;
     Parameter.ReadOnly = true;
+    Parameter.Carried = Call.Carried[I];
   }
   int Caller = std::exchange(currentDevice(), Device);
   machine().Devices[Device].Fault = execute(Launch);
@@ -83,7 +84,9 @@ cudaError_t sim::makeKernelNode(const cudaKernelNodeParams &Given,
   char *Next = Call->Storage.data();
   Next += -reinterpret_cast<uintptr_t>(Next) & (ParameterSpacing - 1);
   for (size_t Size : Kernel->ParameterSizes) {
-    std::memcpy(Next, Given.kernelParams[Call->Arguments.size()], Size);
+    const void *Argument = Given.kernelParams[Call->Arguments.size()];
+    std::memcpy(Next, Argument, Size);
+    Call->Carried.push_back(takeParameterMap(Argument));
     Call->Arguments.push_back(Next);
     Next += Room(Size);
   }

@@ -3,6 +3,7 @@
 #ifndef FERRY_SIM_MEMORY_H
 #define FERRY_SIM_MEMORY_H
 
+#include "runtime/sim/CarriedBytes.h"
 #include "runtime/sim/Machine.h"
 
 #include <map>
@@ -20,6 +21,8 @@ struct Region {
   bool Owned = false; ///< By an allocation, and not by a module or the program.
   bool Live = true;   ///< Not so until its stream has allocated it.
   bool ReadOnly = false;
+  /// For a launch's copy of host data: the bytes that a kernel may access.
+  std::shared_ptr<const CarriedMap> Carried = nullptr;
 
   bool holds(const void *Pointer, size_t Count) const {
     auto Offset =

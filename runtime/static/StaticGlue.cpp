@@ -4,6 +4,12 @@
 
 extern "C" __attribute__((weak, visibility("default"))) void
 ferry_sim_mark_read_only(const void *);
+extern "C" __attribute__((weak, visibility("default"))) void
+ferry_sim_describe_buffer(const void *, const ferry::rt::CarriedBytes *,
+                          size_t);
+extern "C" __attribute__((weak, visibility("default"))) void
+ferry_sim_describe_parameter(const void *, const ferry::rt::CarriedBytes *,
+                             size_t);
 
 // The program may be linked with an earlier minor version of CUDA than Ferry
 // was built with. These came with 12.5 and 12.8.
@@ -56,7 +62,9 @@ static constexpr ferry::rt::Cuda Api = {sizeof Api,
                                         FERRY_CUDA_FUNCTIONS(FERRY_ADDRESS)
                                             cudaRuntimeGetVersion,
                                         cudaSetDevice,
-                                        cudaStreamGetDevice};
+                                        cudaStreamGetDevice,
+                                        ferry_sim_describe_buffer,
+                                        ferry_sim_describe_parameter};
 
 extern "C" void ferry_register__link_with_libferry_rt(
     const ferry::format::ModuleRecord *Module) {

@@ -1,0 +1,65 @@
+//===- CarriedBytes.cpp - Which bytes a launch has brought along ----------===//
+
+#include "runtime/sim/CarriedBytes.h"
+
+#include "runtime/sim/Memory.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLExtras.h"
+
+#include <map>
+
+using namespace ferry;
+using namespace ferry::sim;
+
+CarriedMap::CarriedMap(const void *Start, const rt::CarriedBytes *Sorted,
+                       size_t Count) {
+  const auto *Origin = static_cast<const char *>(Start);
+  for (const rt::CarriedBytes &Each : llvm::ArrayRef(Sorted, Count))
+    Runs.push_back({size_t(Each.Begin - Origin), size_t(Each.End - Origin),
+                    Each.Writable});
+}
+
+const char *CarriedMap::findFault(size_t Offset, size_t Size,
+                                  bool Write) const {
+  auto Next = llvm::partition_point(
+      Runs, [&](const Run &R) { return R.End <= Offset; });
+  for (size_t End = Offset + Size; Offset < End; Offset = Next++->End) {
+    if (Next == Runs.end() || Next->Begin > Offset)
+      return "not among the host's bytes that the launch carried";
+    if (Write && !Next->Writable)
+      return "a copy of host data that does not come back";
+  }
+  return nullptr;
+}
+
+/// The machine's lock guards it.
+static auto &parameterMaps() {
+  static auto &Only =
+      *new std::map<const void *, std::shared_ptr<const CarriedMap>>;
+  return Only;
+}
+
+std::shared_ptr<const CarriedMap> sim::takeParameterMap(const void *Argument) {
+  auto Entry = parameterMaps().extract(Argument);
+  return Entry ? Entry.mapped() : nullptr;
+}
+
+FERRY_SIM_API void ferry_sim_describe_buffer(const void *Buffer,
+                                             const rt::CarriedBytes *Sorted,
+                                             size_t Count) {
+  std::lock_guard Guard(machine().Lock);
+  if (Region *Found = memory().find(Buffer))
+    Found->Carried =
+        std::make_shared<CarriedMap>(Found->Address, Sorted, Count);
+}
+
+/// Without \p Sorted, it withdraws the map of a launch that was not made.
+FERRY_SIM_API void ferry_sim_describe_parameter(const void *Argument,
+                                                const rt::CarriedBytes *Sorted,
+                                                size_t Count) {
+  std::lock_guard Guard(machine().Lock);
+  parameterMaps().erase(Argument);
+  if (Sorted)
+    parameterMaps()[Argument] =
+        std::make_shared<CarriedMap>(Argument, Sorted, Count);
+}
