@@ -16,9 +16,10 @@ SECTIONS = {
     "Launches and kernels": ["launches.py"],
     "libNVVM": ["back_ends.py", "intrinsics.py"],
     "Compiling": ["builds.py", "compile_time.py"],
+    "Growth": ["growth.py"],
     "Sessions": ["session.py"],
 }
-NEED_A_GPU = ["launches.py", "back_ends.py"]
+NEED_A_GPU = ["launches.py", "back_ends.py", "growth.py"]
 TAKE_ITS_ARCHITECTURE = [*NEED_A_GPU, "session.py"]
 
 
@@ -42,6 +43,8 @@ def main() -> int:
                 print(f"\n{script} needs a GPU.", flush=True)
                 continue
             more = [gpu[2]] if gpu and script in TAKE_ITS_ARCHITECTURE else []
+            if script == "growth.py":
+                more.insert(0, "gpu")
             if subprocess.call([sys.executable, HERE / script, PREFIX, *more]):
                 failed.append(script)
     if failed:
