@@ -9,15 +9,29 @@ add_library(ferry_rt_core SHARED
   capture/BufferPacker.cpp
   capture/CaptureGraph.cpp
   capture/GraphWalker.cpp
+  capture/KernelChanges.cpp
   capture/LaunchBuilder.cpp
   capture/LaunchReport.cpp
+  capture/MarkedVariables.cpp
+  capture/ObjectLayout.cpp
+  capture/Oracle.cpp
   capture/Placement.cpp
+  capture/PointerChecks.cpp
   capture/PointerResolver.cpp
+  capture/ResidentData.cpp
+  capture/ReturnedPointers.cpp
+  capture/SnapshotBuilder.cpp
+  capture/SnapshotCheck.cpp
+  capture/SnapshotTable.cpp
   capture/Snapshots.cpp
+  capture/SpareBuilders.cpp
   capture/WriteBack.cpp
   capture/WriteCheck.cpp
+  capture/WriteTurn.cpp
+  memory/AddressKinds.cpp
   memory/DeviceContext.cpp
   memory/ParallelCopy.cpp
+  memory/Staging.cpp
   registry/Plan.cpp
   registry/PlanLinker.cpp
   registry/Registry.cpp

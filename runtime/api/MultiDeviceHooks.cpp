@@ -34,11 +34,7 @@ cudaError_t prepare(const Cuda &Api, cudaLaunchParams &Launch, bool IsAlone,
     return cudaSuccess;
   Prepared.push_back({Device, LaunchBuilder::get()});
   LaunchBuilder &Builder = *Prepared.back().Builder;
-  FERRY_TRY(Builder.prepareLaunch(*P, Launch.args, Launch.stream));
-  if (!IsAlone && Builder.writesBack())
-    return refuse(*P,
-                  "several devices would each write back a copy of its data",
-                  "let it write device memory");
+  FERRY_TRY(Builder.prepareLaunch(*P, Launch.args, Launch.stream, IsAlone));
   Launch.func = const_cast<void *>(P->Launched);
   Launch.args = Builder.arguments();
   return cudaSuccess;

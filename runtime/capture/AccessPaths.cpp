@@ -56,3 +56,53 @@ std::string rt::pathTo(const CaptureGraph &Graph, const PointerSite &Site) {
   }
   return Name;
 }
+
+RegionId rt::regionOfByte(const CaptureGraph &Graph, const char *Address) {
+  RegionId Found = format::None;
+  for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id) {
+    const HostRegion &R = Graph.Regions[Id];
+    if (!R.contains({Address, Address + 1}) &&
+        !Graph.elementsOf(R).contains({Address, Address + 1}))
+      continue;
+    if (R.mayBeWritten())
+      return Id;
+    Found = std::min(Found, Id);
+  }
+  assert(Found != format::None && "the launch does not have this byte");
+  return Found;
+}
+
+std::string rt::pathToByte(const CaptureGraph &Graph, const char *Address) {
+  RegionId Id = regionOfByte(Graph, Address);
+  const HostRegion &R = Graph.Regions[Id];
+  std::string Name = pathTo(Graph, Id);
+  if (Address < R.Base)
+    return Name;
+  uint64_t Offset = Address - R.Base;
+  auto Index = [&](uint64_t Stride) {
+    Name += "[" + std::to_string(Offset / std::max<uint64_t>(Stride, 1)) + "]";
+    Offset %= std::max<uint64_t>(Stride, 1);
+  };
+  if (!R.isRoot() &&
+      Graph.typeOf(*R.From.Link).Kind != format::TypeKind::Reference)
+    Index(R.Node->Size);
+
+  for (uint32_t Type = Graph.typeOf(Id); Type != format::None;) {
+    const format::Type &T = Graph.Types[Type];
+    Type = format::None;
+    if (T.Kind == format::TypeKind::Array && T.Element != format::None) {
+      Index(Graph.Types[Type = T.Element].Size);
+    } else if (T.Kind == format::TypeKind::Record && !T.Union) {
+      auto Member = std::find_if(
+          T.Fields.rbegin(), T.Fields.rend(), [&](const format::Field &F) {
+            return Offset - F.BitOffset / 8 < Graph.Types[F.Type].Size;
+          });
+      if (Member == T.Fields.rend())
+        break;
+      Name += Member->Name.empty() ? "" : "." + Member->Name;
+      Offset -= Member->BitOffset / 8;
+      Type = Member->Type;
+    }
+  }
+  return Name;
+}

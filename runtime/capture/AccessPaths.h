@@ -12,6 +12,12 @@ std::string pathTo(const CaptureGraph &Graph, const PointerSite &Site);
 /// The name of a root, or the path to the pointer that leads to the region.
 std::string pathTo(const CaptureGraph &Graph, RegionId Id);
 
+/// A region that has the host's byte at \p Address. One that may be written
+/// comes first.
+RegionId regionOfByte(const CaptureGraph &Graph, const char *Address);
+/// An expression for the member, element or container at \p Address.
+std::string pathToByte(const CaptureGraph &Graph, const char *Address);
+
 } // namespace ferry::rt
 
 #endif // FERRY_RUNTIME_CAPTURE_ACCESSPATHS_H

@@ -17,27 +17,56 @@ char *BufferPacker::deviceAddress(RegionId Id, const char *Host) const {
   return Copy + (Host - R.Begin);
 }
 
-char *BufferPacker::stagedAddress(RegionId Id, const char *Host) {
+/// Where the first byte of a region is in the image or in a parameter.
+char *BufferPacker::stagedBegin(RegionId Id) {
   const HostRegion &R = Layout->graph().Regions[Id];
-  if (!R.contains(Host))
-    return nullptr;
   if (R.storage() == Storage::Param)
-    return R.paramCopy() + (Host - R.Begin);
+    return R.paramCopy();
   assert(Layout->of(Id).isInImage() && "the region is not staged");
-  return Image.data() + Layout->of(Id).Offset + (Host - R.Begin);
+  return Image + Layout->of(Id).Offset;
+}
+
+/// Sets as much of the pointer at \p Field as the copy of \p In has.
+void BufferPacker::storePointer(RegionId In, const char *Field,
+                                const char *Value) {
+  const HostRegion &R = Layout->graph().Regions[In];
+  HostRange Part = R.intersect({Field, Field + sizeof Value});
+  if (Part.size() == sizeof Value)
+    storeAs(stagedBegin(In) + (Field - R.Begin), Value);
+  else if (!Part.empty())
+    std::memcpy(stagedBegin(In) + (Part.Begin - R.Begin),
+                reinterpret_cast<const char *>(&Value) + (Part.Begin - Field),
+                Part.size());
 }
 
 /// Patches the pointer that leads to a region, or each pointer of the container
 /// that does, in the copy of its parent.
 void BufferPacker::relocatePointersTo(RegionId Id) {
   const CaptureGraph &Graph = Layout->graph();
-  const PointerSite &From = Graph.Regions[Id].From;
+  const HostRegion &R = Graph.Regions[Id];
+  const PointerSite &From = R.From;
   assert(From.Parent < Id && "the parent must have been copied");
+  if (Graph.Regions[From.Parent].storage() == Storage::Resident)
+    return;
+  // The carrier itself redirects a pointer to what is in the frame.
+  if (R.storage() == Storage::Param) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const auto *Marker = reinterpret_cast<const char *>(format::TargetInFrame);
+    if (!From.Link->HostLocal)
+      storePointer(From.Parent, From.Address, Marker);
+    return;
+  }
   Graph.forEachPointer(From, [&](const char *Field) {
-    const auto *Pointer = readAs<const char *>(Field);
-    if (char *Staged = stagedAddress(From.Parent, Field); Staged && Pointer)
-      storeAs(Staged, deviceAddress(Id, Pointer));
+    if (const auto *Pointer = readAs<const char *>(Field))
+      storePointer(From.Parent, Field, deviceAddress(Id, Pointer));
   });
+}
+
+void BufferPacker::relocate() {
+  const CaptureGraph &Graph = Layout->graph();
+  assert(Graph.Batches.empty() && "a batch is relocated as it is copied");
+  for (RegionId Id = Graph.Roots.size(); Id < Graph.Regions.size(); ++Id)
+    relocatePointersTo(Id);
 }
 
 void BufferPacker::packBatch(const ContainerBatch &Batch, size_t Offset) {
@@ -46,8 +75,8 @@ void BufferPacker::packBatch(const ContainerBatch &Batch, size_t Offset) {
       Graph.typeOf(*Batch.Link).Contents.Pointers;
   // Locals, because the compiler must assume that each copy changes members.
   const char *const Outer = Graph.Regions[Batch.Parent].Begin;
-  char *const StagedOuter = stagedAddress(Batch.Parent, Outer);
-  char *const Staged = Image.data() + Offset, *const OnDevice = Start + Offset;
+  char *const StagedOuter = stagedBegin(Batch.Parent);
+  char *const Staged = Image + Offset, *const OnDevice = Start + Offset;
   size_t Used = 0;
   forEachContainer(
       Graph, Batch.Parent, *Batch.Link,
@@ -72,18 +101,23 @@ void BufferPacker::pack(const Placement &For, char *Allocation) {
   const CaptureGraph &Graph = For.graph();
   Start = Allocation +
           (-reinterpret_cast<uintptr_t>(Allocation) & (For.alignment() - 1));
-  if (Image.size() < For.imageSize())
-    Image.resize(For.imageSize());
-  for (const MergedRange &Range : For.mergedRanges())
-    std::copy(Range.Begin, Range.End, Image.data() + Range.Offset);
+  std::vector<char> &Memory =
+      For.imageSize() <= Staging::SmallUpload ? SmallImage : LargeImage;
+  if (Memory.size() < For.imageSize()) {
+    Memory.clear();
+    Memory.resize(For.imageSize());
+  }
+  Image = Memory.data();
+  for (const Block &Each : For.blocks())
+    if (!Each.Direct)
+      std::copy(Each.Begin, Each.End, Image + Each.Offset);
 
   for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id) {
     const HostRegion &R = Graph.Regions[Id];
-    bool InParam = R.storage() == Storage::Param;
-    if (R.size() && (InParam || For.of(Id).How == Transfer::Staged))
-      std::memcpy(stagedAddress(Id, R.Begin), R.Begin, R.size());
-    // The carrier itself redirects a pointer to what is in the frame.
-    if (!R.isRoot() && !InParam)
+    if (!R.empty() &&
+        (R.storage() == Storage::Param || For.of(Id).How == Transfer::Staged))
+      std::memcpy(stagedBegin(Id), R.Begin, R.size());
+    if (!R.isRoot())
       relocatePointersTo(Id);
   }
   for (size_t I = 0; I < Graph.Batches.size(); ++I)
@@ -92,44 +126,60 @@ void BufferPacker::pack(const Placement &For, char *Allocation) {
 
 cudaError_t BufferPacker::upload(DeviceContext &To, const char *Prefix,
                                  cudaStream_t Stream) {
-  const CaptureGraph &Graph = placement().graph();
-  const Cuda &Api = Graph.ThePlan->Api;
-  std::copy_n(Prefix, Layout->prefixSize(), Image.data());
+  const Cuda &Api = placement().graph().ThePlan->Api;
+  std::copy_n(Prefix, Layout->prefixSize(), Image);
   if (Layout->imageSize())
-    FERRY_TRY(To.upload(Api, Start, Image.data(), Layout->imageSize(), Stream));
-  for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id)
-    if (const HostRegion &R = Graph.Regions[Id];
-        Layout->of(Id).How == Transfer::Direct)
-      FERRY_TRY(To.upload(Api, deviceAddress(Id, R.Begin), R.Begin, R.size(),
-                          Stream));
-
-  if (Api.MarkReadOnly && !Graph.WritesBack)
-    Api.MarkReadOnly(Start);
+    FERRY_TRY(
+        To.staging().upload(Api, Start, Image, Layout->imageSize(), Stream));
+  for (const Block &Each : Layout->blocks()) {
+    if (Each.Direct)
+      FERRY_TRY(To.staging().upload(Api, Start + Each.Offset, Each.Begin,
+                                    Each.size(), Stream));
+    if (Each.Original)
+      FERRY_TRY(Api.MemcpyAsync(Start + Each.Original, Start + Each.Offset,
+                                Each.size(), cudaMemcpyDeviceToDevice, Stream));
+  }
   return cudaSuccess;
 }
 
-cudaError_t BufferPacker::download(cudaStream_t Stream) {
-  const Cuda &Api = placement().graph().ThePlan->Api;
-  if (Layout->imageSize())
-    FERRY_TRY(Api.MemcpyAsync(Image.data(), Start, Layout->imageSize(),
-                              cudaMemcpyDeviceToHost, Stream));
-  return Api.StreamSynchronize(Stream);
+cudaError_t BufferPacker::keepUntilSent(DeviceContext &To,
+                                        cudaStream_t Stream) {
+  size_t Size = placement().imageSize();
+  if (!Size || Size > Staging::SmallUpload)
+    return cudaSuccess;
+  return To.staging().keepUntilSent(Layout->graph().ThePlan->Api, SmallImage,
+                                    Stream);
 }
 
 std::vector<Mapping> BufferPacker::mappings() const {
   const CaptureGraph &Graph = placement().graph();
   std::vector<Mapping> All;
-  All.reserve(Layout->mergedRanges().size() + Graph.Regions.size());
-  for (const MergedRange &Range : Layout->mergedRanges())
-    All.push_back({Range.Begin, Range.End, Start + Range.Offset});
-  for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id) {
-    const HostRegion &R = Graph.Regions[Id];
-    auto [Offset, How] = Layout->of(Id);
-    if (How == Transfer::Staged || How == Transfer::Direct)
-      All.push_back({R.Begin, R.End, Start + Offset});
-  }
+  for (const Block &Each : Layout->blocks())
+    All.push_back({Each, Start + Each.Offset, Graph.ownerOf(Each.First)});
+  for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id)
+    if (auto [Offset, How] = Layout->of(Id); How == Transfer::Staged)
+      All.push_back({Graph.Regions[Id], Start + Offset, Graph.ownerOf(Id)});
   std::sort(All.begin(), All.end(), [](const Mapping &A, const Mapping &B) {
     return A.Begin < B.Begin;
   });
+  return All;
+}
+
+std::vector<Relocation> BufferPacker::relocations() const {
+  const CaptureGraph &Graph = placement().graph();
+  std::vector<Relocation> All;
+  for (RegionId Id = Graph.Roots.size(); Id < Graph.Regions.size(); ++Id) {
+    const PointerSite &From = Graph.Regions[Id].From;
+    if (!Layout->of(From.Parent).isInImage())
+      continue;
+    Graph.forEachPointer(From, [&](const char *Field) {
+      if (const auto *Pointer = readAs<const char *>(Field))
+        All.push_back({Field, Pointer, deviceAddress(Id, Pointer)});
+    });
+  }
+  std::sort(All.begin(), All.end(),
+            [](const Relocation &A, const Relocation &B) {
+              return A.Field < B.Field;
+            });
   return All;
 }

@@ -16,11 +16,11 @@ public:
   /// pointer there to its target's copy. \p Allocation is device memory of
   /// \p For's allocationSize(). \p For must outlive this packer.
   void pack(const Placement &For, char *Allocation);
-  /// Sends the image, with \p Prefix at its start, and the direct regions.
+  /// Sends the image, with \p Prefix at its start, and the direct blocks. Until
+  /// \p Stream is waited for, the next pack() needs keepUntilSent() first.
   cudaError_t upload(DeviceContext &To, const char *Prefix,
                      cudaStream_t Stream);
-  /// Replaces the image by what the device has, and waits for \p Stream.
-  cudaError_t download(cudaStream_t Stream);
+  cudaError_t keepUntilSent(DeviceContext &To, cudaStream_t Stream);
 
   const Placement &placement() const {
     assert(Layout && "pack() comes first");
@@ -34,19 +34,28 @@ public:
   char *deviceAddress(RegionId Id) const {
     return deviceAddress(Id, Layout->graph().Regions[Id].Base);
   }
-  /// Where the byte at \p Host is in the image or in a parameter, or null if
-  /// the region leaves that byte out.
-  char *stagedAddress(RegionId Id, const char *Host);
-  /// The regions in the buffer, sorted by host address.
+  /// Where the image has the byte that goes to \p OnDevice.
+  char *inImage(const char *OnDevice) { return Image + (OnDevice - Start); }
+  /// The regions and blocks in the buffer, sorted by host address. A container
+  /// in a batch is not among them.
   std::vector<Mapping> mappings() const;
+  /// The pointers in the buffer that pack() has relocated, sorted by field.
+  std::vector<Relocation> relocations() const;
+  /// Sets the pointers in the image again, after its bytes were replaced.
+  void relocate();
+  /// The host memory that it keeps.
+  size_t capacity() const { return LargeImage.capacity(); }
 
 private:
+  char *stagedBegin(RegionId Id);
+  void storePointer(RegionId In, const char *Field, const char *Value);
   void relocatePointersTo(RegionId Id);
   void packBatch(const ContainerBatch &Batch, size_t Offset);
 
   const Placement *Layout = nullptr;
-  std::vector<char> Image;
-  char *Start = nullptr;
+  /// Image is one of these two.
+  std::vector<char> SmallImage, LargeImage;
+  char *Image = nullptr, *Start = nullptr;
 };
 
 } // namespace ferry::rt

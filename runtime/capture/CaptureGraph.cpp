@@ -3,6 +3,7 @@
 #include "runtime/capture/CaptureGraph.h"
 
 #include <algorithm>
+#include <tuple>
 
 using namespace ferry;
 using namespace ferry::rt;
@@ -14,58 +15,68 @@ void CaptureGraph::reset(const Plan &P) {
   Regions.clear();
   Roots.clear();
   Batches.clear();
-  Unrelocated.clear();
   Residents.clear();
-  WritesBack = false;
+  Consulted.clear();
+  Marked.clear();
+  Returned.clear();
+  WritesBack = ConflictsWithSnapshot = false;
   // In a linked plan, several functions may read one variable.
   MustMerge = !P.Directory.empty();
 }
 
-std::pair<const char *, const char *>
-CaptureGraph::elementsOf(const HostRegion &R) const {
+HostRange CaptureGraph::elementsOf(const HostRegion &R) const {
   if (!R.isRoot() && typeOf(*R.From.Link).Kind == TypeKind::Container)
     return {R.Begin, R.End};
   size_t Stride = std::max<size_t>(R.Node->Size, 1);
   if (!R.Node->AccessedOutOfObject)
     return {R.Base, R.Base + Stride};
-  return {R.Base - (R.Base - R.Begin) / Stride * Stride,
-          R.Base + (R.End - R.Base) / Stride * Stride};
+  return {R.Base - HostRange{R.Begin, R.Base}.size() / Stride * Stride,
+          R.Base + HostRange{R.Base, R.End}.size() / Stride * Stride};
 }
 
-size_t CaptureGraph::countElements(uint32_t Type, const char *Container,
-                                   const char *&First) const {
-  assert(Types[Type].Kind == TypeKind::Container && "not a container");
-  const format::ContainerLayout &Rule = Types[Type].Contents;
-  First = readAs<const char *>(Container + Rule.Pointers[0]);
-  size_t Count = Rule.Value;
-  switch (Rule.How) {
-  case format::ContainerLayout::Ends:
-  case format::ContainerLayout::Bits:
-    Count = readAs<const char *>(Container + Rule.Pointers[1]) - First;
-    Count /= std::max<uint64_t>(Types[Types[Type].Element].Size, 1);
-    return Count + (Rule.How == format::ContainerLayout::Bits &&
-                    readAs<unsigned>(Container + Rule.Value));
-  case format::ContainerLayout::Counted:
-  case format::ContainerLayout::Text:
-    return readAs<size_t>(Container + Rule.Value) +
-           (Rule.How == format::ContainerLayout::Text);
-  case format::ContainerLayout::Custom:
-    First = static_cast<const char *>(
-        ThePlan->Image.Types[Type](Container, &Count));
-    return Count;
-  case format::ContainerLayout::Fixed:
-    return Count;
+std::vector<KnownObject> CaptureGraph::knownObjects() const {
+  std::vector<KnownObject> Found;
+  for (RegionId Id = 0; Id < Regions.size(); ++Id) {
+    const HostRegion &R = Regions[Id];
+    bool Complete = true;
+    if (!R.isRoot()) {
+      // What was itself resolved adds no knowledge of sizes.
+      const format::Type &Type = typeOf(*R.From.Link);
+      if (Type.Kind == TypeKind::Pointer ||
+          (Type.Kind == TypeKind::Reference && R.Node->AccessedOutOfObject))
+        continue;
+      Complete = R.From.Link->HostLocal || Type.Contents.Owns;
+    }
+    if (!isArgument(Id))
+      Found.push_back({elementsOf(R), typeOf(Id), Id, Complete});
   }
-  return 0;
+  std::sort(Found.begin(), Found.end(),
+            [](const KnownObject &A, const KnownObject &B) {
+              return std::tie(A.Begin, B.End, A.Type, A.Region) <
+                     std::tie(B.Begin, A.End, B.Type, B.Region);
+            });
+
+  size_t Kept = 0;
+  for (const KnownObject &Next : Found) {
+    KnownObject *Last = Kept ? &Found[Kept - 1] : nullptr;
+    if (Last && Last->Type == Next.Type && Next.Type != format::None &&
+        Last->overlaps(Next) &&
+        (Next.Begin - Last->Begin) %
+                std::max<uint64_t>(Types[Next.Type].Size, 1) ==
+            0) {
+      Last->End = std::max(Last->End, Next.End);
+      Last->Complete |= Next.Complete;
+    } else {
+      Found[Kept++] = Next;
+    }
+  }
+  Found.resize(Kept);
+  return Found;
 }
 
-char *CaptureGraph::findResidentCopy(const char *Begin, const char *End) const {
-  for (const std::vector<Mapping> *Mappings : Residents) {
-    auto After = std::upper_bound(
-        Mappings->begin(), Mappings->end(), Begin,
-        [](const char *At, const Mapping &M) { return At < M.Begin; });
-    if (After != Mappings->begin() && End <= After[-1].End)
-      return After[-1].Copy + (Begin - After[-1].Begin);
-  }
+char *CaptureGraph::findResidentCopy(HostRange Bytes) const {
+  for (const ResidentData *Resident : Residents)
+    if (char *Copy = Resident->findCopy(Bytes))
+      return Copy;
   return nullptr;
 }

@@ -19,10 +19,10 @@
 #ifndef FERRY_RUNTIME_CAPTURE_CAPTUREGRAPH_H
 #define FERRY_RUNTIME_CAPTURE_CAPTUREGRAPH_H
 
+#include "runtime/capture/ResidentData.h"
 #include "runtime/registry/Plan.h"
 
 #include <cassert>
-#include <cstring>
 
 namespace ferry::rt {
 
@@ -30,23 +30,6 @@ namespace ferry::rt {
 constexpr size_t HeapAlignment = 16;
 /// From this size on, a region is aligned for coalesced loads.
 constexpr size_t MinTableSize = 1024;
-
-/// Reads a \p T that may not be aligned.
-template <class T> T readAs(const char *From) {
-  T Value;
-  std::memcpy(&Value, From, sizeof Value);
-  return Value;
-}
-
-template <class T> void storeAs(char *To, T Value) {
-  std::memcpy(To, &Value, sizeof Value);
-}
-
-/// Bytes of the host, and the device address of their copy.
-struct Mapping {
-  const char *Begin, *End;
-  char *Copy;
-};
 
 /// An index into CaptureGraph::Regions.
 using RegionId = uint32_t;
@@ -67,21 +50,21 @@ enum class Storage : uint8_t {
 
 /// An object or an array in host memory, as the kernel reaches it by one path.
 /// An object that is reached by several paths has a region for each.
-class HostRegion {
+/// Its range is the bytes that are copied.
+class HostRegion : public HostRange {
 public:
   /// Covers the bytes that the kernel accesses of the object at \p Base.
   HostRegion(const char *Base, const format::Node &Node,
              const PointerSite &From)
-      : Base(Base), Begin(Base + Node.Accessed.Begin),
-        End(Base + Node.Accessed.End), Node(&Node), From(From),
-        Scan(!Node.Links.empty()) {}
+      : HostRange{Base + Node.Accessed.Begin, Base + Node.Accessed.End},
+        Base(Base), Node(&Node), From(From), Scan(!Node.Links.empty()) {}
 
   bool isRoot() const { return !From.Link; }
-  size_t size() const { return End - Begin; }
-  bool contains(const char *Host) const { return Begin <= Host && Host < End; }
+  void setRange(HostRange Bytes) { HostRange::operator=(Bytes); }
   bool mayBeWritten() const { return !Node->Written.empty(); }
 
   Storage storage() const { return Kind; }
+  void setInBuffer() { Kind = Storage::Buffer; }
   /// The byte at Begin is passed to the kernel from the host address \p Copy.
   void setParamCopy(char *Copy) {
     Kind = Storage::Param;
@@ -101,14 +84,15 @@ public:
     return ResidentCopy;
   }
 
-  const char *Base;        ///< Where the pointer to the region points.
-  const char *Begin, *End; ///< The bytes that are copied.
+  const char *Base; ///< Where the pointer to the region points.
   const format::Node *Node;
   PointerSite From; ///< Empty for a root.
   /// The user has asked for all that the kernel writes here to come back.
   bool WriteBack = false;
   /// It has pointers to follow, which no other region follows.
   bool Scan;
+  /// It was reached through a union, so its bytes may be those of no object.
+  bool MayBeDead = false;
 
 private:
   Storage Kind = Storage::Buffer;
@@ -135,6 +119,15 @@ struct ContainerBatch {
   size_t Size; ///< Of all their elements, with padding.
 };
 
+/// An object or an array whose size and type are known.
+struct KnownObject : HostRange {
+  uint32_t Type; ///< Of the object, or of each element.
+  RegionId Region;
+  /// It is a variable or all of a container's elements. What a reference or a
+  /// view leads to may be a part of something larger.
+  bool Complete;
+};
+
 struct CaptureGraph {
   /// Empties the graph for a launch of \p P, and keeps its memory.
   void reset(const Plan &P);
@@ -155,14 +148,33 @@ struct CaptureGraph {
     for (uint64_t Offset : Type.Contents.Pointers)
       Visit(Site.Address + Offset);
   }
+  /// The host address of the pointer at \p Site, or of a container's first one.
+  const char *firstPointer(const PointerSite &Site) const {
+    const std::vector<uint64_t> &Offsets = typeOf(*Site.Link).Contents.Pointers;
+    return Site.Address + (Offsets.empty() ? 0 : Offsets.front());
+  }
+  /// The value of Mapping::Owner for a region.
+  const char *ownerOf(RegionId Id) const {
+    const PointerSite &From = Regions[Id].From;
+    const char *Field = From.Link ? firstPointer(From) : nullptr;
+    return Field && Regions[From.Parent].contains({Field, Field + 1}) ? Field
+                                                                      : nullptr;
+  }
   /// The whole objects of its node's type that the kernel may reach in \p R.
-  std::pair<const char *, const char *> elementsOf(const HostRegion &R) const;
-  /// Reads the container of the manifest's type \p Type at \p Container.
-  /// \returns how many elements it has, and sets \p First to the first.
-  size_t countElements(uint32_t Type, const char *Container,
-                       const char *&First) const;
-  /// The device address of \p Begin, if a snapshot holds all up to \p End.
-  char *findResidentCopy(const char *Begin, const char *End) const;
+  HostRange elementsOf(const HostRegion &R) const;
+  /// The type of a region's object, or of each of its elements. It may be None.
+  uint32_t typeOf(RegionId Id) const {
+    const HostRegion &R = Regions[Id];
+    return R.isRoot() ? Roots[Id].Type : typeOf(*R.From.Link).Element;
+  }
+  bool isArgument(RegionId Id) const {
+    return Id < Roots.size() && Roots[Id].IsArgument;
+  }
+  /// The objects that the regions stand for, sorted by address. Arrays of one
+  /// type that overlap are joined.
+  std::vector<KnownObject> knownObjects() const;
+  /// The device address of \p Bytes, if a snapshot holds them all.
+  char *findResidentCopy(HostRange Bytes) const;
 
   const Plan *ThePlan = nullptr;
   const format::Type *Types = nullptr;
@@ -171,15 +183,23 @@ struct CaptureGraph {
   /// Roots[I] describes Regions[I].
   std::vector<CaptureRoot> Roots;
   std::vector<ContainerBatch> Batches;
-  /// Pointers that are not relocated, such as null and device pointers, but
-  /// that the kernel may overwrite with the address of a copy.
-  std::vector<PointerSite> Unrelocated;
-  /// The snapshots that the kernel gets, each sorted by host address.
-  std::vector<const std::vector<Mapping> *> Residents;
+  /// The snapshots that the kernel gets.
+  std::vector<const ResidentData *> Residents;
+  /// For a snapshot: the pointers, containers and selectors that decided what
+  /// the traversal found.
+  RangeSet Consulted;
+  /// The bytes that are marked [[ferry::writeback]], if Returned is not empty.
+  RangeSet Marked;
+  /// The bytes that are compared with their copies after the kernel.
+  RangeSet Returned;
   /// Regions that overlap on the host must share one copy on the device.
   bool MustMerge = false;
-  /// The kernel may write something that must come back.
+  /// The kernel has a store to something that must come back. Otherwise it can
+  /// change Returned only through an address that has escaped.
   bool WritesBack = false;
+  /// A snapshot cannot be the only copy of its bytes, so the graph is of no
+  /// use. The launch must do without snapshots.
+  bool ConflictsWithSnapshot = false;
 };
 
 } // namespace ferry::rt

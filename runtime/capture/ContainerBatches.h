@@ -11,6 +11,7 @@
 #define FERRY_RUNTIME_CAPTURE_CONTAINERBATCHES_H
 
 #include "runtime/capture/CaptureGraph.h"
+#include "runtime/capture/ObjectLayout.h"
 
 namespace ferry::rt {
 
@@ -23,7 +24,9 @@ inline bool canBatch(const CaptureGraph &Graph, const HostRegion &Parent,
                      const format::Link &Link) {
   const format::Type &Type = Graph.typeOf(Link);
   const format::Node &Target = Graph.targetOf(Link);
-  return !Parent.isRoot() && Parent.Node->Size &&
+  return !Parent.isRoot() && Parent.Node->Size && !Parent.MayBeDead &&
+         Parent.storage() == Storage::Buffer && !Link.InUnion &&
+         !Target.Escapes && !Target.HidesPointers &&
          Graph.typeOf(*Parent.From.Link).Kind == format::TypeKind::Container &&
          Type.Kind == format::TypeKind::Container && Type.Contents.Owns &&
          Type.Contents.OnHost &&
@@ -56,7 +59,8 @@ cudaError_t forEachContainer(const CaptureGraph &Graph, RegionId Parent,
        Container < Last; Container += Stride) {
     const auto *First = readAs<const char *>(Container + Begin);
     size_t Bytes = HasEnds ? readAs<const char *>(Container + End) - First
-                           : Graph.countElements(Link.Type, Container, First) *
+                           : countElements(Graph.Types, Graph.ThePlan->Image,
+                                           Link.Type, Container, First) *
                                  ElementSize;
     if (First && Bytes)
       FERRY_TRY(Visit(Container, First, Bytes));

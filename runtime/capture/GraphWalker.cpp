@@ -14,11 +14,12 @@
 #include "runtime/capture/AccessPaths.h"
 #include "runtime/capture/ContainerBatches.h"
 #include "runtime/capture/LaunchReport.h"
+#include "runtime/capture/PointerChecks.h"
+#include "runtime/capture/SnapshotCheck.h"
 #include "runtime/capture/WriteCheck.h"
-#include "runtime/memory/DeviceContext.h"
+#include "runtime/memory/AddressKinds.h"
 
 #include <algorithm>
-#include <dlfcn.h>
 
 using namespace ferry;
 using namespace ferry::rt;
@@ -34,12 +35,14 @@ void GraphWalker::reset(const Plan &P, char *Frame) {
   NextToScan = 0;
   Visited.clear();
   Unresolved.clear();
-  Walked = false;
+  Overruns.clear();
+  UnseenUses = Walked = false;
 }
 
 HostRegion &GraphWalker::addRegion(const char *Base, const format::Node &Node,
                                    const PointerSite &From) {
   Graph.MustMerge |= Node.AddressSignificant || !Node.Written.empty();
+  UnseenUses |= Node.Escapes || Node.HidesPointers;
   return Graph.Regions.emplace_back(Base, Node, From);
 }
 
@@ -54,11 +57,10 @@ HostRegion &GraphWalker::addTarget(const char *Base, const PointerSite &From) {
   assert(From.Parent < Graph.Regions.size() && "a parent is added first");
   const format::Link &Link = *From.Link;
   HostRegion &Added = addRegion(Base, Graph.targetOf(Link), From);
-  // [[ferry::writeback]] extends to what an object contains or refers to, but
-  // not through a raw pointer or a closure's capture.
-  Added.WriteBack = Link.WriteBack ||
-                    (Graph.Regions[From.Parent].WriteBack && !Link.HostLocal &&
-                     Graph.typeOf(Link).Kind != TypeKind::Pointer);
+  Added.WriteBack =
+      Link.WriteBack || Graph.ThePlan->Kernel.WriteBack ||
+      (Graph.Regions[From.Parent].WriteBack && passesMarkOn(Graph, Link));
+  Added.MayBeDead = mayBeDead(From);
   return Added;
 }
 
@@ -69,7 +71,7 @@ RegionId GraphWalker::addVariable(const format::Root &Root) {
   HostRegion &Added =
       addRoot(Address, Root.Node,
               {&Variable.Name, Address, Variable.Type, /*IsArgument=*/false});
-  Added.WriteBack = Variable.WriteBack;
+  Added.WriteBack = Variable.WriteBack || P.Kernel.WriteBack;
   if (Root.Kind == format::Route::Param)
     Added.setParamCopy(TheFrame + Root.FrameOffset);
   return Graph.Regions.size() - 1;
@@ -80,9 +82,26 @@ void GraphWalker::addArgument(const format::Argument &Argument,
   HostRegion &Added =
       addRoot(Original, Argument.Node,
               {&Argument.Name, &Argument, Argument.Type, /*IsArgument=*/true});
-  Added.Begin = Original;
-  Added.End = Original + Graph.Types[Argument.Type].Size;
+  Added.setRange({Original, Original + Graph.Types[Argument.Type].Size});
   Added.setParamCopy(Copy);
+}
+
+bool GraphWalker::mayBeDead(const PointerSite &Site) const {
+  return Site.Link->InUnion || Graph.Regions[Site.Parent].MayBeDead;
+}
+
+void GraphWalker::consult(const char *Begin, size_t Size) {
+  if (ForSnapshot)
+    Graph.Consulted.add({Begin, Begin + Size});
+}
+
+/// The pointers in a snapshot lead only where the kernel goes from the variable
+/// itself. So an object with pointers is taken from there only if it must be.
+void GraphWalker::findInSnapshots(HostRegion &Added) {
+  if (Added.Node->Links.empty() || Added.Node->AddressSignificant ||
+      Graph.Regions[Added.From.Parent].storage() == Storage::Resident)
+    if (char *Copy = Graph.findResidentCopy(Added))
+      Added.setResidentCopy(Copy);
 }
 
 /// For a region that other pointers may lead to as well, perhaps in a cycle.
@@ -91,28 +110,31 @@ void GraphWalker::deduplicate(HostRegion &Added) {
   if (Added.Scan) {
     Added.Scan = Visited.insert({Added.Base, Added.End, Added.Node}).second;
     Graph.MustMerge |= !Added.Scan;
-  } else if (char *Copy = Graph.findResidentCopy(Added.Begin, Added.End)) {
-    Added.setResidentCopy(Copy);
   }
-}
-
-void GraphWalker::leaveUnrelocated(const PointerSite &Site) {
-  if (Graph.Regions[Site.Parent].mayBeWritten())
-    Graph.Unrelocated.push_back(Site);
+  if (!Graph.Residents.empty())
+    findInSnapshots(Added);
 }
 
 cudaError_t GraphWalker::followContainer(const PointerSite &Site) {
   const Plan &P = *Graph.ThePlan;
   const format::Node &Target = Graph.targetOf(*Site.Link);
-  const ContainerLayout &Rule = Graph.typeOf(*Site.Link).Contents;
+  const uint32_t Type = Site.Link->Type;
+  const ContainerLayout &Rule = Graph.Types[Type].Contents;
+  if (Rule.How == ContainerLayout::Custom && !P.Image.Types[Type])
+    return refuse(
+        P,
+        "the host code has no ferry::container_traits for '" +
+            pathTo(Graph, Site) + "'",
+        "declare the specialization outside any test of __CUDA_ARCH__");
+  if (mayBeDead(Site) &&
+      !isPlausibleContainer(Graph.Types, P.Image, Type, Site.Address))
+    return cudaSuccess;
   const char *First = nullptr;
-  size_t Count = Graph.countElements(Site.Link->Type, Site.Address, First);
+  size_t Count = countElements(Graph.Types, P.Image, Type, Site.Address, First);
   bool MayBeOnDevice = !Rule.OnHost || !Target.Written.empty();
   if (!First || (!Count && !Target.AddressSignificant) ||
-      (MayBeOnDevice && isOnDevice(P.Api, First))) {
-    leaveUnrelocated(Site);
+      (MayBeOnDevice && isOnDevice(P.Api, First)))
     return cudaSuccess;
-  }
 
   const char *End = First + Count * Target.Size;
   if (Rule.How == ContainerLayout::Fixed && Rule.Owns &&
@@ -132,52 +154,71 @@ cudaError_t GraphWalker::followContainer(const PointerSite &Site) {
                       "make its ferry::container_traits cover all of them");
 
   HostRegion &Added = addTarget(First, Site);
-  Added.Begin = First;
-  Added.End = End;
+  Added.setRange({First, End});
   if (!Rule.Owns) {
     // Many views of one string should not each bring a copy of it.
     Graph.MustMerge = true;
     deduplicate(Added);
+  } else if (!Graph.Residents.empty() &&
+             Graph.findResidentCopy({Site.Address, Site.Address + 1})) {
+    findInSnapshots(Added);
   }
   return cudaSuccess;
 }
 
-/// A function pointer or a vtable pointer passes as it is, unless it leads to
-/// the host's code.
-static cudaError_t checkCodePointer(const CaptureGraph &Graph,
-                                    const PointerSite &Site) {
-  const auto *Pointer = readAs<const char *>(Site.Address);
-  if (Dl_info Where; !Pointer || !dladdr(Pointer, &Where))
-    return cudaSuccess;
-  if (Graph.typeOf(*Site.Link).Kind == TypeKind::Code)
-    return refuse(*Graph.ThePlan,
-                  "'" + pathTo(Graph, Site) + "' is the address of host code",
-                  "call the function by name, or choose it in the kernel");
-  return refuse(*Graph.ThePlan,
-                "it makes a virtual call on the host object '" +
-                    pathTo(Graph, Site) + "', or uses a virtual base",
-                "call the function on the object's own type, declare "
-                "it final, or construct the object in device code");
+void GraphWalker::followReference(const PointerSite &Site,
+                                  const char *Referent) {
+  const format::Link &Link = *Site.Link;
+  HostRegion &Added = addTarget(Referent, Site);
+  // A cast to a derived class may be behind a test that this object fails.
+  if (HostRange Declared = {Referent, Referent + Added.Node->Size};
+      Added.MayBeDead)
+    Added.setRange(readablePart(Added, {Referent, Referent + 1}));
+  else if (!Declared.contains(Added))
+    Added.setRange(readablePart(Added, Declared));
+
+  if (Added.Node->MayOverrun) {
+    Overruns.push_back(Graph.Regions.size() - 1);
+    Graph.MustMerge = true;
+  }
+  if (Link.FrameOffset == format::None)
+    return deduplicate(Added);
+  if (!Link.HostLocal && !Graph.Residents.empty())
+    findInSnapshots(Added);
+  if (Added.storage() == Storage::Buffer)
+    Added.setParamCopy(TheFrame + Link.FrameOffset);
 }
 
 cudaError_t GraphWalker::follow(const PointerSite &Site) {
   const format::Link &Link = *Site.Link;
-  TypeKind Kind = Graph.typeOf(Link).Kind;
-  if (Kind == TypeKind::Container)
+  const format::Type &Type = Graph.typeOf(Link);
+  // The kernel does not get this pointer, and the host may not have it.
+  if (!Graph.Regions[Site.Parent].overlaps(
+          {Site.Address, Site.Address + Type.Size}))
+    return cudaSuccess;
+  consult(Site.Address, Type.Size);
+  if (Type.Kind == TypeKind::Container)
     return followContainer(Site);
-  if (Kind == TypeKind::Code || Kind == TypeKind::VTable)
+  if (Type.Kind == TypeKind::Code || Type.Kind == TypeKind::VTable)
     return checkCodePointer(Graph, Site);
 
   const auto *Pointer = readAs<const char *>(Site.Address);
+  const format::Node &Target = Graph.targetOf(Link);
+  if (Link.ByValue && !Target.AddressSignificant) {
+    checkPassedPointer(*Graph.ThePlan, Link, *Graph.Roots[Site.Parent].Name,
+                       Pointer);
+    return cudaSuccess;
+  }
   if (!Pointer || (!Link.HostLocal && isOnDevice(Graph.ThePlan->Api, Pointer)))
-    leaveUnrelocated(Site);
-  else if (Kind == TypeKind::Pointer ||
-           Graph.targetOf(Link).AccessedOutOfObject)
+    return cudaSuccess;
+  // What is no address must be a number, in another member of the union.
+  if (mayBeDead(Site) && !isReadable({Pointer, Pointer + 1}) &&
+      (Type.Kind != TypeKind::Pointer || !isReadable({Pointer - 1, Pointer})))
+    return cudaSuccess;
+  if (Type.Kind == TypeKind::Pointer || Target.AccessedOutOfObject)
     Unresolved.push_back(Site);
-  else if (Link.FrameOffset != format::None)
-    addTarget(Pointer, Site).setParamCopy(TheFrame + Link.FrameOffset);
   else
-    deduplicate(addTarget(Pointer, Site));
+    followReference(Site, Pointer);
   return cudaSuccess;
 }
 
@@ -190,11 +231,9 @@ cudaError_t GraphWalker::followInArrays(PointerSite Site, const char *Object,
   for (const format::VariantCondition &Condition : Link.Conditions) {
     if (Condition.Depth != Depth)
       continue;
-    uint64_t Selector = 0;
-    assert(Condition.Selector.size() <= sizeof Selector && "selector too wide");
-    std::memcpy(&Selector, Object + Shifts[Depth] + Condition.Selector.Begin,
-                Condition.Selector.size());
-    if (Selector != Condition.Tag)
+    const char *Choice = Object + Shifts[Depth];
+    consult(Choice + Condition.Selector.Begin, Condition.Selector.size());
+    if (readSelector(Choice, Condition.Selector) != Condition.Tag)
       return cudaSuccess;
   }
   if (Depth < Link.Dimensions.size()) {
@@ -279,21 +318,48 @@ cudaError_t GraphWalker::splitBatches() {
   return cudaSuccess;
 }
 
-void GraphWalker::addResolved(const PointerSite &Site,
-                              const Resolution &Found) {
-  HostRegion &Added = addTarget(readAs<const char *>(Site.Address), Site);
-  Added.Begin = Found.Begin;
-  Added.End = Found.End;
-  if (Found.Kind == Resolution::InSnapshot)
-    return Added.setResidentCopy(Found.ResidentCopy);
+/// Adds a region for the pointer at \p Site, if what it points into is known.
+cudaError_t GraphWalker::resolve(const PointerSite &Site, bool &Found) {
+  const format::Link &Link = *Site.Link;
+  const format::Node &Target = Graph.targetOf(Link);
+  const auto *Pointer = readAs<const char *>(Site.Address);
+  char *Copy =
+      Graph.findResidentCopy({Pointer, Pointer + goesForward(Graph, Link)});
+  Resolution In = {{Pointer, Pointer}, Copy != nullptr};
+  if (!Copy)
+    FERRY_TRY(Resolver.resolve(Site, In));
+  Found = In.Found;
+  if (!Found)
+    return cudaSuccess;
+  if (const std::string &Mismatch = Graph.typeOf(Link).Mismatch;
+      !Mismatch.empty() && isDereferenced(Target))
+    return refuse(
+        *Graph.ThePlan,
+        "'" + pathTo(Graph, Site) +
+            "' points to host data that the device would misread: " + Mismatch,
+        "give the type one layout on both sides");
 
-  // The region lies in another, whose copy it must share.
-  Graph.MustMerge = true;
-  Added.Scan &= Found.HoldsWholeObject;
-  if (Found.Kind == Resolution::InRegion)
-    deduplicate(Added);
-  else if (Added.Scan)
-    Added.Scan = Visited.insert({Added.Begin, Added.End, Added.Node}).second;
+  HostRegion &Added = addTarget(Pointer, Site);
+  if (Copy && Target.Links.empty()) {
+    Added.setRange(In);
+    Added.setResidentCopy(Copy);
+  } else if (Copy) {
+    // A snapshot does not keep the types that would bound an array.
+    Copy = Target.AccessedOutOfObject ? nullptr : Graph.findResidentCopy(Added);
+    Graph.ConflictsWithSnapshot |= !Copy;
+    Added.setResidentCopy(Copy);
+    Added.Scan =
+        Copy && Visited.insert({Pointer, Added.End, Added.Node}).second;
+  } else {
+    // The region lies in another, whose copy it must share.
+    Graph.MustMerge = true;
+    Added.setRange(In);
+    if (!In.IsArray)
+      deduplicate(Added);
+    else
+      Added.Scan = Visited.insert({In.Begin, In.End, Added.Node}).second;
+  }
+  return cudaSuccess;
 }
 
 /// Iterates to a fixed point, since what one pointer leads to can hold the
@@ -306,35 +372,67 @@ cudaError_t GraphWalker::resolvePointers() {
     // Scanning appends to Unresolved.
     for (size_t I = 0; I < Unresolved.size(); ++I) {
       PointerSite Site = Unresolved[I];
-      Resolution Found;
-      FERRY_TRY(Resolver.resolve(Site, Found));
-      if (Found.Kind == Resolution::Unknown) {
+      bool Found = false;
+      FERRY_TRY(resolve(Site, Found));
+      if (!Found)
         Unresolved[Kept++] = Site;
-      } else {
-        addResolved(Site, Found);
-        Changed = true;
-      }
+      Changed |= Found;
       FERRY_TRY(scanNewRegions());
     }
     Unresolved.resize(Kept);
   }
-  FERRY_TRY(Resolver.checkUnresolved(Unresolved));
-  Graph.Unrelocated.insert(Graph.Unrelocated.end(), Unresolved.begin(),
-                           Unresolved.end());
-  return cudaSuccess;
+  return Graph.ConflictsWithSnapshot ? cudaSuccess
+                                     : Resolver.checkUnresolved(Unresolved);
 }
 
-cudaError_t GraphWalker::walk(Batching Mode) {
+/// Gives each referent that may be overrun all that is known to lie around it.
+void GraphWalker::widenOverruns() {
+  Resolver.index(Graph);
+  for (RegionId Id : Overruns) {
+    HostRegion &R = Graph.Regions[Id];
+    if (R.storage() != Storage::Buffer)
+      continue;
+    bool Complete = false;
+    HostRange Around = Resolver.surroundings(Graph.elementsOf(R), Complete);
+    R.setRange({std::min(R.Begin, Around.Begin), std::max(R.End, Around.End)});
+    if (!Complete && isFirstWarning(R.Node, Doubt::Overrun))
+      warn(*Graph.ThePlan,
+           "indexes '" + pathTo(Graph, Id) +
+               "' with no known bound, but gets only the " +
+               std::to_string(R.size()) + " bytes that Ferry knows to be there",
+           "refer to the whole object, or use a std::span");
+  }
+}
+
+/// What comes back may be what a reference in an argument refers to.
+void GraphWalker::keepOutOfFrame() {
+  for (HostRegion &R : Graph.Regions)
+    if (!R.isRoot() && R.storage() == Storage::Param &&
+        !R.From.Link->HostLocal && Graph.Returned.overlaps(R))
+      R.setInBuffer();
+}
+
+cudaError_t GraphWalker::walk(Purpose For) {
   assert(!Walked && "reset() comes before each walk");
-  MayBatch = Mode == Batching::On;
+  ForSnapshot = For == Purpose::Snapshot;
+  MayBatch = !ForSnapshot;
+  Graph.MustMerge |= ForSnapshot;
   FERRY_TRY(scanNewRegions());
   if (Graph.MustMerge || !Unresolved.empty())
     FERRY_TRY(splitBatches());
   if (!Unresolved.empty())
     FERRY_TRY(resolvePointers());
+  if (!Overruns.empty())
+    widenOverruns();
+  if (!Graph.Residents.empty() && Graph.Regions.size() > Graph.Roots.size())
+    Graph.ConflictsWithSnapshot =
+        Graph.ConflictsWithSnapshot || conflictsWithSnapshots(Graph);
   // A region that may be written has set MustMerge.
-  if (Graph.MustMerge)
+  if (Graph.MustMerge && !Graph.ConflictsWithSnapshot)
     FERRY_TRY(checkWrites(Graph));
+  if (!Graph.Returned.empty())
+    keepOutOfFrame();
+  Graph.Consulted.sort();
   Walked = true;
   return cudaSuccess;
 }

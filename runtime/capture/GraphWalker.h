@@ -7,6 +7,7 @@
 #include "runtime/capture/PointerResolver.h"
 
 #include <set>
+#include <tuple>
 
 namespace ferry::rt {
 
@@ -24,14 +25,27 @@ public:
   void addArgument(const format::Argument &Argument, const char *Original,
                    char *Copy);
   /// Lets pointers lead into a snapshot that the kernel gets anyway.
-  void addResident(const std::vector<Mapping> &Mappings) {
-    Graph.Residents.push_back(&Mappings);
+  void addResident(const ResidentData &Data) {
+    Graph.Residents.push_back(&Data);
   }
 
-  enum class Batching : bool { Off, On };
-  /// Finds all that is reachable from the roots, or refuses the launch. A
-  /// container in a batch is missing from BufferPacker::mappings().
-  cudaError_t walk(Batching Mode);
+  /// Later launches look addresses up in a snapshot. So it has no batches and
+  /// no two copies of one byte, and its graph says what was consulted.
+  enum class Purpose : bool { Launch, Snapshot };
+  /// Finds all that is reachable from the roots, or refuses the launch.
+  cudaError_t walk(Purpose For);
+  /// After walk(): a region that no other overlaps is at \p Copy already.
+  void useResidentCopy(RegionId Id, char *Copy) {
+    Graph.Regions[Id].setResidentCopy(Copy);
+  }
+  /// The host memory that it keeps, roughly.
+  size_t capacity() const {
+    return Graph.Regions.capacity() * 2 * sizeof(HostRegion) +
+           Graph.Marked.ranges().capacity() * sizeof(HostRange) +
+           Unresolved.capacity() * sizeof(PointerSite);
+  }
+  /// Whether warnOfUnseenUses() may have something to say.
+  bool hasUnseenUses() const { return UnseenUses; }
 
   const CaptureGraph &graph() const {
     assert(Walked && "the graph is not complete before walk() has succeeded");
@@ -44,7 +58,9 @@ private:
   HostRegion &addRegion(const char *Base, const format::Node &Node,
                         const PointerSite &From);
   void deduplicate(HostRegion &Added);
-  void leaveUnrelocated(const PointerSite &Site);
+  void findInSnapshots(HostRegion &Added);
+  void consult(const char *Begin, size_t Size);
+  bool mayBeDead(const PointerSite &Site) const;
 
   cudaError_t scanNewRegions();
   cudaError_t scan(RegionId Id);
@@ -52,12 +68,15 @@ private:
                              uint64_t *Shifts);
   cudaError_t follow(const PointerSite &Site);
   cudaError_t followContainer(const PointerSite &Site);
+  void followReference(const PointerSite &Site, const char *Referent);
 
   cudaError_t addBatch(RegionId Parent, const format::Link &Link);
   cudaError_t splitBatches();
 
   cudaError_t resolvePointers();
-  void addResolved(const PointerSite &Site, const Resolution &Found);
+  cudaError_t resolve(const PointerSite &Site, bool &Found);
+  void widenOverruns();
+  void keepOutOfFrame();
 
   CaptureGraph Graph;
   char *TheFrame = nullptr;
@@ -69,7 +88,10 @@ private:
   /// Host pointers whose targets have no known size so far.
   std::vector<PointerSite> Unresolved;
   PointerResolver Resolver;
-  bool MayBatch = false, Walked = false;
+  /// The referents that the kernel may index past their declared type.
+  std::vector<RegionId> Overruns;
+  bool MayBatch = false, ForSnapshot = false;
+  bool UnseenUses = false, Walked = false;
 };
 
 } // namespace ferry::rt

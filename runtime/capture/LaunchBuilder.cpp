@@ -8,33 +8,15 @@
 #include "runtime/capture/LaunchBuilder.h"
 
 #include "runtime/capture/LaunchReport.h"
+#include "runtime/capture/Oracle.h"
+#include "runtime/capture/PointerChecks.h"
 #include "runtime/capture/WriteBack.h"
+#include "runtime/memory/AddressKinds.h"
 
-#include <atomic>
+#include <utility>
 
 using namespace ferry;
 using namespace ferry::rt;
-
-/// The builders that are not in use. They are not thread_local, since those are
-/// gone when a static destructor launches.
-static std::atomic<LaunchBuilder *> Spares[8];
-
-std::unique_ptr<LaunchBuilder, LaunchBuilder::Recycler> LaunchBuilder::get() {
-  for (std::atomic<LaunchBuilder *> &Spare : Spares)
-    if (LaunchBuilder *Taken = Spare.exchange(nullptr))
-      return std::unique_ptr<LaunchBuilder, Recycler>(Taken);
-  return std::unique_ptr<LaunchBuilder, Recycler>(new LaunchBuilder);
-}
-
-void LaunchBuilder::Recycler::operator()(LaunchBuilder *Done) const {
-  Done->Snapshots.clear();
-  Done->Persistent.reset();
-  for (std::atomic<LaunchBuilder *> &Spare : Spares)
-    if (LaunchBuilder *Empty = nullptr;
-        Spare.compare_exchange_strong(Empty, Done))
-      return;
-  delete Done;
-}
 
 cudaError_t rt::attachToGraph(const Cuda &Api, cudaGraph_t Graph,
                               RetainedBuffers Kept) {
@@ -66,9 +48,19 @@ cudaError_t LaunchBuilder::enterContext() {
   return DeviceContext::current(ThePlan->Api, TheContext);
 }
 
-cudaError_t LaunchBuilder::addVariables() {
+cudaError_t LaunchBuilder::addVariables(bool UseSnapshots) {
   const Plan &P = *ThePlan;
   for (const format::Root &Root : P.Kernel.Roots) {
+    if (!P.Image.Variables[Root.Variable].Address) {
+      if (Root.Kind == format::Route::Param)
+        return refuse(P,
+                      "it reads the weak variable '" +
+                          P.Manifest.Variables[Root.Variable].Name +
+                          "', which nothing defines",
+                      "define it, or declare it weak in the kernel's file");
+      storeAs<char *>(&Frame[Root.FrameOffset], nullptr);
+      continue;
+    }
     const char *Guard = P.Image.Variables[Root.Variable].InitGuard;
     if (Guard && !__atomic_load_n(Guard, __ATOMIC_ACQUIRE))
       return refuse(P,
@@ -82,7 +74,7 @@ cudaError_t LaunchBuilder::addVariables() {
     }
 
     std::shared_ptr<const Snapshot> Found;
-    if (Root.Kind == format::Route::Cached) {
+    if (Root.Kind == format::Route::Cached && UseSnapshots) {
       FERRY_TRY(enterContext());
       FERRY_TRY(findSnapshot(P, Root, *TheContext, Found));
     }
@@ -91,7 +83,7 @@ cudaError_t LaunchBuilder::addVariables() {
       continue;
     }
     storeAs(&Frame[Root.FrameOffset], Found->Address);
-    Walker.addResident(Found->Mappings);
+    Walker.addResident(*Found);
     Snapshots.push_back(std::move(Found));
   }
   return cudaSuccess;
@@ -130,7 +122,7 @@ bool LaunchBuilder::fillFrameOnly(void **Arguments) {
   for (const format::Root &Root : P.Kernel.Roots) {
     const format::VariableRecord &Variable = P.Image.Variables[Root.Variable];
     const format::Node &Node = P.Kernel.Nodes[Root.Node];
-    if (Variable.InitGuard)
+    if (Variable.InitGuard || !Variable.Address)
       return false;
     for (const format::Link &Link : Node.Links)
       if (const auto *Pointer =
@@ -140,8 +132,17 @@ bool LaunchBuilder::fillFrameOnly(void **Arguments) {
     std::memcpy(Frame.data() + Root.FrameOffset,
                 Variable.Address + Node.Accessed.Begin, Node.Accessed.size());
   }
+  for (size_t I = 0; I < P.Kernel.Arguments.size(); ++I)
+    if (const format::Argument &Each = P.Kernel.Arguments[I];
+        Each.Node != format::None)
+      for (const format::Link &Link : P.Kernel.Nodes[Each.Node].Links)
+        checkPassedPointer(
+            P, Link, Each.Name,
+            readAs<const char *>(static_cast<char *>(Arguments[I]) +
+                                 Link.Offset));
   AllArguments.assign(Arguments, Arguments + P.Kernel.Arguments.size());
-  AllArguments.push_back(&Frame[P.Kernel.Frame.DataOffset]);
+  if (P.Kernel.Frame.dataSize())
+    AllArguments.push_back(&Frame[P.Kernel.Frame.DataOffset]);
   return true;
 }
 
@@ -165,6 +166,9 @@ cudaError_t LaunchBuilder::reserveStack() {
   cudaFuncAttributes Kernel;
   size_t Limit = 0;
   FERRY_TRY(Api.FuncGetAttributes(&Kernel, ThePlan->Launched));
+  // Another thread must not lower what this one has raised.
+  static std::mutex &Lock = *new std::mutex;
+  std::lock_guard Guard(Lock);
   FERRY_TRY(Api.DeviceGetLimit(&Limit, cudaLimitStackSize));
   if (Limit >= Kernel.localSizeBytes + Room)
     return cudaSuccess;
@@ -190,19 +194,79 @@ void LaunchBuilder::storeAddressesInFrame() {
     storeAs(&Frame[Own.directoryPointerOffset()], Directory);
 }
 
+/// Whether two snapshots may each have a copy of an object whose address
+/// counts.
+bool LaunchBuilder::mayCompareTwoSnapshots() const {
+  const std::vector<format::Node> &Nodes = ThePlan->Kernel.Nodes;
+  return Snapshots.size() > 1 &&
+         std::any_of(Snapshots.begin(), Snapshots.end(),
+                     [](const auto &S) { return S->Duplicates; }) &&
+         std::any_of(Nodes.begin(), Nodes.end(), [](const format::Node &N) {
+           return N.AddressSignificant;
+         });
+}
+
+cudaError_t LaunchBuilder::walk(void **Arguments, bool UseSnapshots) {
+  Walker.reset(*ThePlan, Frame.data());
+  FramePointers.clear();
+  Snapshots.clear();
+  FERRY_TRY(addVariables(UseSnapshots));
+  addArguments(Arguments);
+  return Walker.walk(GraphWalker::Purpose::Launch);
+}
+
+cudaError_t LaunchBuilder::findData(void **Arguments) {
+  FERRY_TRY(walk(Arguments, /*UseSnapshots=*/true));
+  if (Walker.graph().ConflictsWithSnapshot || mayCompareTwoSnapshots())
+    return walk(Arguments, /*UseSnapshots=*/false);
+  return cudaSuccess;
+}
+
+/// Only the traversal can tell which bytes come back. If it had to wait for its
+/// turn, or a turn has ended meanwhile, what it has found may have changed.
+cudaError_t LaunchBuilder::findDataInTurn(void **Arguments) {
+  for (;;) {
+    uint64_t Ended = WriteTurn::countEnded();
+    FERRY_TRY(findData(Arguments));
+    const CaptureGraph &Graph = Walker.graph();
+    WritesBack = false;
+    if (Graph.Returned.empty())
+      return cudaSuccess;
+    FERRY_TRY(enterContext());
+    if (Graph.WritesBack && ForGraph)
+      return refuse(
+          *ThePlan, "it writes back to the host, which a graph cannot do",
+          "launch it outside the graph, or let it write device memory");
+    if (Graph.WritesBack && OnSeveralDevices)
+      return refuse(*ThePlan,
+                    "several devices would each write back a copy of its data",
+                    "let it write device memory");
+    // An address that has escaped is no reason to refuse.
+    WritesBack = !ForGraph && !OnSeveralDevices;
+    if (!WritesBack || Turn.covers(Graph.Returned))
+      return cudaSuccess;
+    Turn.acquire(Graph.Returned);
+    if (WriteTurn::countEnded() == Ended)
+      return cudaSuccess;
+  }
+}
+
+const RangeSet &LaunchBuilder::returned() const {
+  static const RangeSet &Nothing = *new RangeSet;
+  return WritesBack ? Walker.graph().Returned : Nothing;
+}
+
 /// Allocates, packs and uploads the buffer that Layout describes.
 cudaError_t LaunchBuilder::sendBuffer() {
   const Plan &P = *ThePlan;
   FERRY_TRY(enterContext());
-  if (ForGraph && Walker.graph().WritesBack)
-    return refuse(P, "it writes back to the host, which a graph cannot do",
-                  "launch it outside the graph, or let it write device memory");
   RelaxedCapture Relaxed(P.Api);
   char *Buffer = nullptr;
   FERRY_TRY(allocate(Layout.allocationSize(), Buffer));
   Packer.pack(Layout, Buffer);
   storeAddressesInFrame();
-  reportCopies(Walker.graph());
+  reportCopies(Layout);
+  describeBuffer(Packer, returned());
   if (!ForGraph)
     return Packer.upload(*TheContext, Frame.data(), TheStream);
 
@@ -217,6 +281,7 @@ cudaError_t LaunchBuilder::prepare(const Plan &P, void **Arguments) {
   ThePlan = &P;
   TheContext = nullptr;
   Transient = nullptr;
+  WritesBack = false;
 
   if (!Arguments && !P.Kernel.Arguments.empty())
     return refuse(P, "it has no list of arguments",
@@ -230,40 +295,42 @@ cudaError_t LaunchBuilder::prepare(const Plan &P, void **Arguments) {
                   "give one of the files or functions another name");
   if (P.Kernel.Recurses)
     FERRY_TRY(reserveStack());
+  Described = describeFrame(P, Frame.data());
   if (P.AllInParams && !isTracing() && fillFrameOnly(Arguments))
     return cudaSuccess;
 
-  Walker.reset(P, Frame.data());
-  FramePointers.clear();
-  FERRY_TRY(addVariables());
-  addArguments(Arguments);
-  FERRY_TRY(Walker.walk(GraphWalker::Batching::On));
+  FERRY_TRY(findDataInTurn(Arguments));
+  if (Walker.hasUnseenUses())
+    warnOfUnseenUses(Walker.graph(), returned());
 
   // Callees in other files find their frames only in device memory.
   bool FrameInBuffer = P.Kernel.Frame.Spilled || !P.Directory.empty();
   Layout.place(Walker.graph(), FrameInBuffer ? P.FrameSize : 0);
+  MemoryUsed =
+      Layout.imageSize() + Walker.graph().Regions.size() * sizeof(HostRegion);
   if (Layout.allocationSize())
     return sendBuffer();
 
   Packer.pack(Layout, /*Allocation=*/nullptr);
   storeAddressesInFrame();
   if (isTracing())
-    reportCopies(Walker.graph());
+    reportCopies(Layout);
   return cudaSuccess;
 }
 
 RetainedBuffers LaunchBuilder::retainedBuffers() {
   RetainedBuffers Kept;
   for (const std::shared_ptr<const Snapshot> &Each : Snapshots)
-    Kept.push_back(Each->Buffer);
+    Kept.insert(Kept.end(), Each->Buffers.begin(), Each->Buffers.end());
   if (Persistent)
     Kept.push_back(Persistent);
   return Kept;
 }
 
 cudaError_t LaunchBuilder::prepareLaunch(const Plan &P, void **Arguments,
-                                         cudaStream_t Stream) {
+                                         cudaStream_t Stream, bool IsAlone) {
   TheStream = Stream;
+  OnSeveralDevices = !IsAlone;
   ForGraph = false;
   FERRY_TRY(prepare(P, Arguments));
   if (!ForGraph)
@@ -277,8 +344,9 @@ cudaError_t LaunchBuilder::finishLaunch(cudaError_t Result) {
   const Cuda &Api = ThePlan->Api;
   if (!Result && !ForGraph) {
     for (const std::shared_ptr<const Snapshot> &Each : Snapshots)
-      if (Each->Manual && !Result)
-        Result = Each->Buffer->noteUse(Api, TheStream);
+      for (const std::shared_ptr<PersistentBuffer> &Buffer : Each->Buffers)
+        if (Each->Manual && !Result)
+          Result = Buffer->noteUse(Api, TheStream);
     // Nothing else would keep the buffer for this launch.
     if (Result)
       Api.StreamSynchronize(TheStream);
@@ -286,10 +354,27 @@ cudaError_t LaunchBuilder::finishLaunch(cudaError_t Result) {
   if (!Transient)
     return Result;
   RelaxedCapture Relaxed(Api);
-  if (!Result && writesBack())
-    Result = writeBack(Packer, TheStream);
+  cudaError_t Kept = cudaSuccess;
+  if (!Result && WritesBack)
+    Result = writeBack(Packer, Changes, *TheContext, TheStream);
+  else
+    Kept = Packer.keepUntilSent(*TheContext, TheStream);
   cudaError_t Freed = Api.FreeAsync(Transient, TheStream);
-  return Result ? Result : Freed;
+  return Result ? Result : Kept ? Kept : Freed;
+}
+
+size_t LaunchBuilder::release() {
+  if (Described)
+    ThePlan->Api.DescribeParameter(std::exchange(Described, nullptr), nullptr,
+                                   0);
+  Turn.release();
+  Snapshots.clear();
+  Persistent.reset();
+  return std::exchange(MemoryUsed, 0);
+}
+
+size_t LaunchBuilder::capacity() const {
+  return Walker.capacity() + Packer.capacity() + Changes.capacity();
 }
 
 cudaError_t LaunchBuilder::prepareNode(const Plan &P, void **Arguments,

@@ -3,9 +3,10 @@
 #ifndef FERRY_RUNTIME_CAPTURE_LAUNCHBUILDER_H
 #define FERRY_RUNTIME_CAPTURE_LAUNCHBUILDER_H
 
-#include "runtime/capture/BufferPacker.h"
 #include "runtime/capture/GraphWalker.h"
+#include "runtime/capture/KernelChanges.h"
 #include "runtime/capture/Snapshots.h"
+#include "runtime/capture/WriteTurn.h"
 
 namespace ferry::rt {
 
@@ -27,14 +28,12 @@ public:
   static std::unique_ptr<LaunchBuilder, Recycler> get();
 
   /// Takes the values that the host has now, for a launch into \p Stream.
+  /// \p IsAlone is false for one of several devices that run a kernel together.
   cudaError_t prepareLaunch(const Plan &P, void **Arguments,
-                            cudaStream_t Stream);
+                            cudaStream_t Stream, bool IsAlone = true);
   /// Writes back and frees the buffer. It must be called with the launch's
   /// result, or with that of prepareLaunch() if that failed.
   cudaError_t finishLaunch(cudaError_t Result);
-
-  /// After prepareLaunch(): whether finishLaunch() will write to the host.
-  bool writesBack() const { return Transient && Walker.graph().WritesBack; }
 
   /// As prepareLaunch(), for a node of a graph.
   cudaError_t prepareNode(const Plan &P, void **Arguments,
@@ -47,9 +46,18 @@ private:
   cudaError_t prepare(const Plan &P, void **Arguments);
   cudaError_t reserveStack();
   bool fillFrameOnly(void **Arguments);
-  cudaError_t addVariables();
+  cudaError_t addVariables(bool UseSnapshots);
   void addArguments(void **Arguments);
+  bool mayCompareTwoSnapshots() const;
+  cudaError_t walk(void **Arguments, bool UseSnapshots);
+  cudaError_t findData(void **Arguments);
+  cudaError_t findDataInTurn(void **Arguments);
   cudaError_t sendBuffer();
+  const RangeSet &returned() const;
+  /// Lets go of what the launch held. \returns the host memory that it needed.
+  size_t release();
+  /// The host memory that it keeps for the next launch, roughly.
+  size_t capacity() const;
   cudaError_t enterContext();
   cudaError_t allocate(size_t Size, char *&Buffer);
   void storeAddressesInFrame();
@@ -60,10 +68,15 @@ private:
   DeviceContext *TheContext = nullptr;
   /// The launch is a node of a CUDA graph, or is being captured into one.
   bool ForGraph = false;
+  bool OnSeveralDevices = false;
+  /// finishLaunch() will write to the host.
+  bool WritesBack = false;
 
   GraphWalker Walker;
   Placement Layout;
   BufferPacker Packer;
+  WriteTurn Turn;
+  KernelChanges Changes;
 
   std::vector<char> Frame, ArgumentCopies;
   std::vector<void *> AllArguments;
@@ -71,6 +84,9 @@ private:
   std::vector<std::pair<uint32_t, RegionId>> FramePointers;
   /// The hidden argument of a kernel whose frame is spilled.
   char *SpilledFrame = nullptr;
+  /// The parameter that the simulator has been told about, if any.
+  const char *Described = nullptr;
+  size_t MemoryUsed = 0;
 
   std::vector<std::shared_ptr<const Snapshot>> Snapshots;
   /// The buffer: transient for a launch, and persistent for a graph.

@@ -2,9 +2,11 @@
 
 #include "runtime/capture/LaunchReport.h"
 
+#include "runtime/capture/AccessPaths.h"
 #include "runtime/support/Report.h"
 
 #include <mutex>
+#include <set>
 #include <unordered_map>
 
 using namespace ferry;
@@ -17,6 +19,50 @@ cudaError_t rt::refuse(const Plan &P, const std::string &Problem,
   // A <<<>>> launch has no result, and only CUDA can set the last error.
   P.Api.GetDevice(nullptr);
   return cudaErrorInvalidValue;
+}
+
+bool rt::isFirstWarning(const void *Subject, Doubt About) {
+  static auto &Lock = *new std::mutex;
+  static auto &Given = *new std::set<std::pair<const void *, Doubt>>;
+  std::lock_guard Guard(Lock);
+  return Given.insert({Subject, About}).second;
+}
+
+void rt::warn(const Plan &P, const std::string &Problem,
+              const std::string &Fix) {
+  say("warning: kernel '" + P.Kernel.Name + "' " + Problem +
+      "\n  to fix this, " + Fix);
+}
+
+/// Whether the compiler knows that \p R is a copy, and so has given the warning
+/// about its address.
+static bool isCertainlyCopied(const CaptureGraph &Graph, const HostRegion &R) {
+  return R.isRoot() || R.From.Link->HostLocal ||
+         Graph.typeOf(*R.From.Link).Contents.OnHost;
+}
+
+void rt::warnOfUnseenUses(const CaptureGraph &Graph, const RangeSet &Returned) {
+  const format::Node *Done = nullptr;
+  for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id) {
+    const HostRegion &R = Graph.Regions[Id];
+    if (R.Node == Done || Graph.isArgument(Id))
+      continue;
+    if (R.Node->HidesPointers && isFirstWarning(R.Node, Doubt::HiddenPointer))
+      warn(*Graph.ThePlan,
+           "may follow a pointer in '" + pathTo(Graph, Id) +
+               "' that Ferry cannot find, and that stays a host address",
+           "access the pointer as a member of the object's declared type");
+    bool IsCovered = Returned.contains(R);
+    if (R.Node->Escapes && !IsCovered && !isCertainlyCopied(Graph, R) &&
+        isFirstWarning(R.Node, Doubt::Escape))
+      warn(*Graph.ThePlan,
+           "lets the address of '" + pathTo(Graph, Id) +
+               "' escape, but that is the address of a copy, which must not be "
+               "written and lives only until the launch ends",
+           "store the value instead, or keep the data in device memory");
+    if (!IsCovered)
+      Done = R.Node;
+  }
 }
 
 bool rt::isTracing() {
@@ -44,7 +90,8 @@ static void countCopy(const void *Identity, const std::string &Name,
   Total += Bytes;
 }
 
-void rt::reportCopies(const CaptureGraph &Graph) {
+void rt::reportCopies(const Placement &Layout) {
+  const CaptureGraph &Graph = Layout.graph();
   struct Bytes {
     uint64_t InParam = 0, InBuffer = 0;
   };
@@ -55,12 +102,13 @@ void rt::reportCopies(const CaptureGraph &Graph) {
     const HostRegion &R = Graph.Regions[Id];
     RootOf[Id] = R.isRoot() ? Id : RootOf[R.From.Parent];
     // An argument would be passed without Ferry too.
-    bool IsArgument = R.isRoot() && Graph.Roots[Id].IsArgument;
-    if (R.storage() == Storage::Param && !IsArgument)
+    if (R.storage() == Storage::Param && !Graph.isArgument(Id))
       Totals[RootOf[Id]].InParam += R.size();
-    else if (R.storage() == Storage::Buffer)
+    else if (Layout.of(Id).How == Transfer::Staged)
       Totals[RootOf[Id]].InBuffer += R.size();
   }
+  for (const Block &Each : Layout.blocks())
+    Totals[RootOf[Each.First]].InBuffer += Each.size();
   for (const ContainerBatch &B : Graph.Batches)
     Totals[RootOf[B.Parent]].InBuffer += B.Size;
 

@@ -2,7 +2,7 @@
 
 #include "runtime/capture/Placement.h"
 
-#include "runtime/memory/DeviceContext.h"
+#include "runtime/memory/Staging.h"
 
 #include <algorithm>
 
@@ -13,6 +13,12 @@ using namespace ferry::rt;
 static constexpr size_t DeviceAlignment = 256;
 /// A table that is aligned so is read in fewer memory transactions.
 static constexpr size_t TableAlignment = 512;
+/// The simulator finds an access that misses its copy by up to this much.
+static constexpr size_t RedZone = 64;
+/// Write-back finds what a kernel has changed, so it misses a narrow member of
+/// a union that is set to the very bytes of the relocated pointer beside it.
+/// With this alignment, the lowest of those bytes is the same as on the host.
+static constexpr size_t UnionAlignment = 256;
 
 /// Makes room for \p Bytes at the end, aligned as \p Host is.
 size_t Placement::reserve(const char *Host, size_t Bytes, size_t Align) {
@@ -23,9 +29,36 @@ size_t Placement::reserve(const char *Host, size_t Bytes, size_t Align) {
     Align = std::max(Align, TableAlignment);
   Alignment = std::max(Alignment, Align);
   size_t Offset = Size + ((Residue - Size) & (Align - 1));
-  Size = Offset + Bytes;
+  Size = Offset + Bytes + Gap;
   NeedsBuffer = true;
   return Offset;
+}
+
+static size_t alignmentOf(const CaptureGraph &Graph, const HostRegion &R) {
+  bool InWrittenUnion = R.MayBeDead && Graph.WritesBack;
+  return std::max<size_t>(R.Node->Align, InWrittenUnion ? UnionAlignment : 1);
+}
+
+/// Two paths can share the copy of one pointer, and access different bytes
+/// behind it. Those must then keep their distance from where it points.
+HostRange Placement::extentOf(const HostRegion &R) const {
+  if (R.isRoot() || Graph->Regions[R.From.Parent].storage() != Storage::Buffer)
+    return R;
+  return {std::min(R.Begin, R.Base), std::max(R.End, R.Base)};
+}
+
+/// A direct block is neither relocated nor checked after the launch. So it has
+/// no pointers, and either all of it may come back or none does.
+bool Placement::canSendDirectly(RegionId Id, HostRange Bytes) const {
+  const format::Node &Node = *Graph->Regions[Id].Node;
+  if (Bytes.size() <= Staging::SmallUpload || !Node.Links.empty() ||
+      !MaySendDirectly)
+    return false;
+  uint32_t Type = Graph->typeOf(Id);
+  return !Graph->Returned.overlaps(Bytes) ||
+         (Graph->Marked.contains(Bytes) && !Node.HoldsAddresses &&
+          !Node.HoldsDeviceAddresses &&
+          (Type == format::None || !Graph->Types[Type].HasPointers));
 }
 
 /// Makes regions that overlap or are adjacent on the host so on the device too.
@@ -33,58 +66,59 @@ void Placement::mergeOverlapping() {
   std::vector<std::pair<const char *, RegionId>> Order;
   for (RegionId Id = 0; Id < Graph->Regions.size(); ++Id)
     if (Graph->Regions[Id].storage() == Storage::Buffer)
-      Order.emplace_back(Graph->Regions[Id].Begin, Id);
+      Order.emplace_back(extentOf(Graph->Regions[Id]).Begin, Id);
   if (!std::is_sorted(Order.begin(), Order.end()))
     std::sort(Order.begin(), Order.end());
 
   for (size_t First = 0, Next = 0; First < Order.size(); First = Next) {
-    MergedRange Run = {Order[First].first, Order[First].first, 0};
-    size_t Align = 1;
+    Block Run = {{Order[First].first, Order[First].first}, Order[First].second};
     for (; Next < Order.size() && Order[Next].first <= Run.End; ++Next) {
       const HostRegion &R = Graph->Regions[Order[Next].second];
-      Run.End = std::max(Run.End, R.End);
-      Align = std::max<size_t>(Align, R.Node->Align);
+      Run.End = std::max(Run.End, extentOf(R).End);
+      Run.Align = std::max(Run.Align, alignmentOf(*Graph, R));
+      Run.First = std::min(Run.First, Order[Next].second);
     }
     if (Next - First == 1)
       continue;
-    Run.Offset = reserve(Run.Begin, Run.End - Run.Begin, Align);
-    Merged.push_back(Run);
-    for (size_t I = First; I < Next; ++I)
-      Regions[Order[I].second] = {Run.Offset + (Order[I].first - Run.Begin),
-                                  Transfer::Merged};
+    Run.Direct = true;
+    for (size_t I = First; I < Next; ++I) {
+      Run.Direct = Run.Direct && canSendDirectly(Order[I].second, Run);
+      Regions[Order[I].second].How = Transfer::Merged;
+      Members.emplace_back(Order[I].second, Blocks.size());
+    }
+    if (!Run.Direct)
+      Run.Offset = reserve(Run.Begin, Run.size(), Run.Align);
+    Blocks.push_back(Run);
   }
 }
 
-/// A direct region is neither relocated nor checked after the launch. So it has
-/// no pointers, and either all of it comes back or none.
-static bool canSendDirectly(const HostRegion &R) {
-  return R.size() > DeviceContext::SmallUpload && R.Node->Links.empty() &&
-         (!R.mayBeWritten() ||
-          (R.WriteBack && R.Node->Written.size() == R.Node->Size));
-}
-
-void Placement::place(const CaptureGraph &For, size_t Prefix) {
+void Placement::place(const CaptureGraph &For, size_t Prefix, bool StageAll) {
   Graph = &For;
   Regions.assign(For.Regions.size(), {});
-  Merged.clear();
+  Blocks.clear();
+  Members.clear();
   BatchOffsets.clear();
   Size = PrefixSize = Prefix;
   Alignment = DeviceAlignment;
   NeedsBuffer = Prefix != 0;
+  MaySendDirectly = !StageAll;
+  // A pointer that comes back must not be both one copy's end and the start of
+  // the next.
+  const Cuda &Api = For.ThePlan->Api;
+  Gap = Api.has(Api.DescribeBuffer) ? RedZone : 1;
   if (For.MustMerge)
     mergeOverlapping();
 
-  bool AnyDirect = false;
   for (RegionId Id = 0; Id < Regions.size(); ++Id) {
     const HostRegion &R = For.Regions[Id];
     if (R.storage() != Storage::Buffer || Regions[Id].How == Transfer::Merged)
       continue;
     assert(R.Begin <= R.End && "a region ends before it begins");
-    if (canSendDirectly(R)) {
-      Regions[Id].How = Transfer::Direct;
-      AnyDirect = true;
+    if (canSendDirectly(Id, R)) {
+      Members.emplace_back(Id, Blocks.size());
+      Blocks.push_back({R, Id, alignmentOf(For, R), /*Direct=*/true});
     } else {
-      Regions[Id] = {reserve(R.Begin, R.size(), R.Node->Align),
+      Regions[Id] = {reserve(R.Begin, R.size(), alignmentOf(For, R)),
                      Transfer::Staged};
     }
   }
@@ -93,12 +127,19 @@ void Placement::place(const CaptureGraph &For, size_t Prefix) {
     BatchOffsets.push_back(reserve(nullptr, 0, HeapAlignment));
     Size += B.Size;
   }
-  ImageSize = Size;
+  ImageSize = Size - (Size > Prefix ? Gap : 0);
 
-  for (RegionId Id = 0; AnyDirect && Id < Regions.size(); ++Id)
-    if (const HostRegion &R = For.Regions[Id];
-        Regions[Id].How == Transfer::Direct)
-      Regions[Id].Offset = reserve(R.Begin, R.size(), R.Node->Align);
+  for (Block &Each : Blocks) {
+    if (Each.Direct)
+      Each.Offset = reserve(Each.Begin, Each.size(), Each.Align);
+    if (Each.Direct && For.Returned.overlaps(Each))
+      Each.Original = reserve(Each.Begin, Each.size(), Each.Align);
+  }
+  for (auto [Id, Index] : Members) {
+    const Block &In = Blocks[Index];
+    Regions[Id] = {In.Offset + (For.Regions[Id].Begin - In.Begin),
+                   In.Direct ? Transfer::Direct : Transfer::Merged};
+  }
 }
 
 size_t Placement::allocationSize() const {

@@ -2,14 +2,15 @@
 //
 // A launch has at most one buffer of its own on the device:
 //
-//   | prefix | merged ranges | other regions | batches | direct regions |
-//   |<-------------- the staging image --------------->|
+//   | prefix | merged blocks | other regions | batches | direct blocks |
+//   |<--------------- the staging image -------------->|
 //
-// The image is put together on the host and sent in one transfer. A large
-// region without pointers needs no relocation, so it is sent directly. The
+// The image is put together on the host and sent in one transfer. A large block
+// without pointers needs no relocation, so it is sent directly. If it comes
+// back, it has a second copy, which shows what the kernel has changed. The
 // prefix is the frame, if that is not passed in kernel parameters alone.
 //
-// A copy is aligned as its original is, modulo 16 bytes or its type's
+// A copy is aligned as its original is, modulo 16 bytes or its node's
 // alignment.
 //
 //===----------------------------------------------------------------------===//
@@ -25,8 +26,8 @@ namespace ferry::rt {
 enum class Transfer : uint8_t {
   None,   ///< They do not, since its storage is not Storage::Buffer.
   Staged, ///< They are copied into the staging image.
-  Merged, ///< They are copied into the image as part of a MergedRange.
-  Direct, ///< They are sent from where they are.
+  Merged, ///< They are copied into the image as part of a Block.
+  Direct, ///< They are part of a Block that is sent from where it is.
 };
 
 struct RegionPlacement {
@@ -38,10 +39,14 @@ struct RegionPlacement {
   }
 };
 
-/// The union of two or more regions that overlap or are adjacent.
-struct MergedRange {
-  const char *Begin, *End;
-  size_t Offset; ///< From the buffer's start to the copy of Begin.
+/// The union of regions that overlap or are adjacent, or one large region.
+struct Block : HostRange {
+  RegionId First; ///< The least of its regions.
+  size_t Align = 1;
+  bool Direct = false;
+  size_t Offset = 0; ///< From the buffer's start to the copy of Begin.
+  /// The offset of the copy that the kernel does not get, or 0 for none.
+  size_t Original = 0;
 };
 
 /// Gives each region an offset. It reads no host memory and does not call CUDA.
@@ -49,14 +54,15 @@ struct MergedRange {
 class Placement {
 public:
   /// Lays \p For out after \p Prefix bytes. It must outlive this placement.
-  void place(const CaptureGraph &For, size_t Prefix);
+  /// \p StageAll rules out direct blocks.
+  void place(const CaptureGraph &For, size_t Prefix, bool StageAll = false);
 
   const CaptureGraph &graph() const {
     assert(Graph && "place() comes first");
     return *Graph;
   }
   const RegionPlacement &of(RegionId Id) const { return Regions[Id]; }
-  const std::vector<MergedRange> &mergedRanges() const { return Merged; }
+  const std::vector<Block> &blocks() const { return Blocks; }
   /// The offset of the graph's batch number \p Index.
   size_t batchOffset(size_t Index) const { return BatchOffsets[Index]; }
 
@@ -70,14 +76,20 @@ public:
 
 private:
   size_t reserve(const char *Host, size_t Bytes, size_t Align);
+  HostRange extentOf(const HostRegion &R) const;
+  bool canSendDirectly(RegionId Id, HostRange Bytes) const;
   void mergeOverlapping();
 
   const CaptureGraph *Graph = nullptr;
   std::vector<RegionPlacement> Regions;
-  std::vector<MergedRange> Merged;
+  std::vector<Block> Blocks;
+  /// The regions that are in blocks, each with the index of its block.
+  std::vector<std::pair<RegionId, uint32_t>> Members;
   std::vector<size_t> BatchOffsets;
   size_t PrefixSize = 0, ImageSize = 0, Size = 0, Alignment = 1;
-  bool NeedsBuffer = false;
+  /// The unused bytes after each copy.
+  size_t Gap = 0;
+  bool NeedsBuffer = false, MaySendDirectly = true;
 };
 
 } // namespace ferry::rt

@@ -4,6 +4,8 @@
 
 #include "runtime/capture/AccessPaths.h"
 #include "runtime/capture/LaunchReport.h"
+#include "runtime/capture/PointerChecks.h"
+#include "runtime/memory/AddressKinds.h"
 #include "runtime/support/Report.h"
 
 #include <algorithm>
@@ -14,79 +16,103 @@ using format::TypeKind;
 
 void PointerResolver::index(const CaptureGraph &For) {
   Graph = &For;
-  Ranges.clear();
-  auto Add = [&](const HostRegion &R, uint32_t Type) {
-    auto [Begin, End] = For.elementsOf(R);
-    Ranges.push_back({Begin, End, Type, nullptr, nullptr});
-  };
-  for (RegionId Id = 0; Id < For.Regions.size(); ++Id) {
-    const HostRegion &R = For.Regions[Id];
-    if (R.isRoot()) {
-      if (!For.Roots[Id].IsArgument)
-        Add(R, For.Roots[Id].Type);
-      continue;
+  Entries.clear();
+  for (const KnownObject &Each : For.knownObjects())
+    Entries.push_back({Each});
+  for (size_t First = 0, Next = 0; First < Entries.size(); First = Next) {
+    size_t Furthest = First;
+    const char *CompleteEnd = nullptr;
+    for (;
+         Next < Entries.size() && Entries[Next].Begin <= Entries[Furthest].End;
+         ++Next) {
+      Entry &E = Entries[Next];
+      E.Furthest = Furthest = E.End > Entries[Furthest].End ? Next : Furthest;
+      E.CompleteEnd = CompleteEnd =
+          E.Complete ? std::max(CompleteEnd, E.End) : CompleteEnd;
     }
-    // What was itself resolved adds no knowledge of sizes.
-    const format::Type &Type = For.typeOf(*R.From.Link);
-    if (Type.Kind != TypeKind::Pointer &&
-        (Type.Kind != TypeKind::Reference || !R.Node->AccessedOutOfObject))
-      Add(R, Type.Element);
-  }
-  std::sort(Ranges.begin(), Ranges.end(),
-            [](const KnownRange &A, const KnownRange &B) {
-              return A.Begin != B.Begin ? A.Begin < B.Begin : A.End < B.End;
-            });
-  for (size_t First = 0, Next = 0; First < Ranges.size(); First = Next) {
-    const char *End = Ranges[First].End;
-    for (; Next < Ranges.size() && Ranges[Next].Begin <= End; ++Next)
-      End = std::max(End, Ranges[Next].End);
-    for (size_t I = First; I < Next; ++I) {
-      Ranges[I].RunBegin = Ranges[First].Begin;
-      Ranges[I].RunEnd = End;
-    }
+    for (size_t I = First; I < Next; ++I)
+      Entries[I].Run = {Entries[First].Begin, Entries[Furthest].End};
   }
 }
 
-/// A range that \p Pointer is in, or failing that at the end of.
-const PointerResolver::KnownRange *
-PointerResolver::findRange(const char *Pointer) const {
-  auto After = std::upper_bound(
-      Ranges.begin(), Ranges.end(), Pointer,
-      [](const char *At, const KnownRange &E) { return At < E.Begin; });
-  const KnownRange *Ending = nullptr;
-  while (After != Ranges.begin() && Pointer <= After[-1].RunEnd) {
-    --After;
-    if (Pointer < After->End)
-      return &*After;
-    if (Pointer == After->End)
-      Ending = &*After;
-    if (Ending && Pointer == After->RunEnd)
-      break;
-  }
-  return Ending;
+/// The last entry that starts at or before \p Pointer, if that is in its run or
+/// at the run's end.
+const PointerResolver::Entry *
+PointerResolver::findLast(const char *Pointer) const {
+  auto After =
+      std::partition_point(Entries.begin(), Entries.end(),
+                           [&](const Entry &E) { return E.Begin <= Pointer; });
+  return After != Entries.begin() && Pointer <= After[-1].Run.End ? &After[-1]
+                                                                  : nullptr;
 }
 
-/// Narrows [Begin, End), a run of objects of \p Type, to the array of \p Wanted
+HostRange PointerResolver::surroundings(HostRange Object,
+                                        bool &Complete) const {
+  const Entry *Last = findLast(Object.Begin);
+  Complete = Last && Object.End <= Last->CompleteEnd;
+  return Last ? Last->Run : Object;
+}
+
+/// Whether \p Type consists of \p Wanted objects alone, with no padding.
+static bool isMadeOf(const format::Type *Types, uint32_t Type,
+                     uint32_t Wanted) {
+  if (Type == format::None || Type == Wanted)
+    return Type != format::None;
+  const format::Type &T = Types[Type];
+  if (T.Kind == TypeKind::Array)
+    return isMadeOf(Types, T.Element, Wanted);
+  uint64_t Next = 0;
+  for (const format::Field &F : T.Fields) {
+    if (F.BitOffset != 8 * Next || !isMadeOf(Types, F.Type, Wanted))
+      return false;
+    Next += Types[F.Type].Size;
+  }
+  return T.Kind == TypeKind::Record && Next == T.Size;
+}
+
+/// Narrows \p Range, a run of objects of \p Type, to the run of \p Wanted
 /// objects that \p Pointer is in, or says that there is none.
 static bool narrowToArray(const format::Type *Types, uint32_t Type,
                           uint32_t Wanted, const char *Pointer,
-                          const char *&Begin, const char *&End) {
-  if (Type == format::None || !Types[Type].Size)
+                          HostRange &Range) {
+  if (Type == format::None || !Types[Type].Size || Range.empty() ||
+      !Range.contains({Pointer, Pointer}))
     return false;
   const format::Type &T = Types[Type];
-  if (Type == Wanted)
-    return (Pointer - Begin) % T.Size == 0;
+  if (isMadeOf(Types, Type, Wanted))
+    return (Pointer - Range.Begin) % Types[Wanted].Size == 0;
   if (T.Kind == TypeKind::Array)
-    return narrowToArray(Types, T.Element, Wanted, Pointer, Begin, End);
+    return narrowToArray(Types, T.Element, Wanted, Pointer, Range);
   const char *Object =
-      Begin + (std::min(Pointer, End - 1) - Begin) / T.Size * T.Size;
-  for (const format::Field &F : T.Fields) {
-    Begin = Object + F.BitOffset / 8;
-    End = Begin + Types[F.Type].Size;
-    if (Begin <= Pointer && Pointer <= End && Begin < End &&
-        narrowToArray(Types, F.Type, Wanted, Pointer, Begin, End))
+      Range.Begin +
+      (std::min(Pointer, Range.End - 1) - Range.Begin) / T.Size * T.Size;
+  auto BytesOf = [&](const format::Field &F) {
+    const char *Begin = Object + F.BitOffset / 8;
+    return HostRange{Begin, Begin + Types[F.Type].Size};
+  };
+  // Members such as `x, y, z` are often indexed as an array.
+  RangeSet Members;
+  for (const format::Field &F : T.Fields)
+    if (isMadeOf(Types, F.Type, Wanted))
+      Members.add(BytesOf(F));
+  Members.sort();
+  for (HostRange Each : Members.ranges())
+    if (narrowToArray(Types, Wanted, Wanted, Pointer, Range = Each))
       return true;
-  }
+  // At the border of two members, the later one is the pointer's.
+  return std::any_of(T.Fields.rbegin(), T.Fields.rend(),
+                     [&](const format::Field &F) {
+                       return narrowToArray(Types, F.Type, Wanted, Pointer,
+                                            Range = BytesOf(F));
+                     });
+}
+
+bool PointerResolver::findArray(const Entry &Last, uint32_t Element,
+                                const char *Pointer, HostRange &Array) const {
+  // A view can give a type to a part of an array of bytes.
+  for (const Entry *In : {&Entries[Last.Furthest], &Last})
+    if (narrowToArray(Graph->Types, In->Type, Element, Pointer, Array = *In))
+      return true;
   return false;
 }
 
@@ -96,60 +122,59 @@ cudaError_t PointerResolver::resolve(const PointerSite &Site,
   const format::Type &Type = Graph->typeOf(*Site.Link);
   const format::Node &Target = Graph->targetOf(*Site.Link);
   const auto *Pointer = readAs<const char *>(Site.Address);
-  bool Forward = Target.Forward || Type.Kind != TypeKind::Pointer;
-  bool HasPointers = !Target.Links.empty();
-  if (char *Copy = Graph->findResidentCopy(Pointer, Pointer + Forward);
-      Copy && !HasPointers) {
-    Found = {Resolution::InSnapshot, Pointer, Pointer, Copy};
+  const Entry *Last = findLast(Pointer);
+  Found = {};
+  if (!Last || (goesForward(*Graph, *Site.Link) && Pointer == Last->Run.End))
     return cudaSuccess;
-  }
-  const KnownRange *In = findRange(Pointer);
-  if (!In || (Forward && Pointer == In->RunEnd)) {
-    Found = {};
+  const HostRange Run = Last->Run;
+  const bool MayGoOn = Last->CompleteEnd < Pointer;
+
+  if (!Target.AccessedOutOfObject) {
+    HostRange Bytes = {Pointer + Target.Accessed.Begin,
+                       Pointer + Target.Accessed.End};
+    // Past a complete object, the access is one that a test keeps from running.
+    Bytes = MayGoOn ? readablePart(Bytes, Run)
+                    : HostRange{std::min(Run.End, Bytes.Begin),
+                                std::min(Run.End, Bytes.End)};
+    if (Target.AddressSignificant)
+      Bytes = {Run.Begin, std::max(Run.End, Bytes.End)};
+    Found = {Bytes, true};
     return cudaSuccess;
   }
 
-  if (!Target.AccessedOutOfObject || (!HasPointers && Target.Written.empty())) {
-    Found = {Resolution::InRegion, In->RunBegin, In->RunEnd};
-    Found.HoldsWholeObject = Pointer + Target.Size <= In->RunEnd;
-    if (!Target.AccessedOutOfObject && !Target.AddressSignificant) {
-      Found.Begin = std::min(In->RunEnd, Pointer + Target.Accessed.Begin);
-      Found.End = std::min(In->RunEnd, Pointer + Target.Accessed.End);
-    }
+  // A reference to one element tells nothing about the array.
+  if (MayGoOn && Run.size() <= Target.Size &&
+      Graph->typeOf(*Graph->Regions[Last->Region].From.Link).Kind ==
+          TypeKind::Reference)
     return cudaSuccess;
-  }
-
-  // The kernel goes from element to element, to follow their pointers or to
-  // write them. That takes the bounds of the array, and not just of the object
-  // that holds it.
-  Found = {Resolution::InArray, In->Begin, In->End};
-  if (narrowToArray(Graph->Types, In->Type, Type.Element, Pointer, Found.Begin,
-                    Found.End))
+  Found = {Run, true, !Target.Links.empty()};
+  // To follow the pointers in each element takes the bounds of the array, and
+  // not just of the object that holds it.
+  if (!Found.IsArray || findArray(*Last, Type.Element, Pointer, Found))
     return cudaSuccess;
-  if (HasPointers)
-    return refuse(*Graph->ThePlan,
-                  "it indexes '" + pathTo(*Graph, Site) +
-                      "', which points into captured data, but not to an "
-                      "array of its own type",
-                  "use a std::span");
-  Found = {Resolution::InArray, In->Begin, In->End};
-  return cudaSuccess;
+  return refuse(*Graph->ThePlan,
+                "it indexes '" + pathTo(*Graph, Site) +
+                    "', which points into captured data, but not to an "
+                    "array of its own type",
+                "use a std::span");
 }
 
 cudaError_t
 PointerResolver::checkUnresolved(const std::vector<PointerSite> &Sites) const {
   const Plan &P = *Graph->ThePlan;
   static const bool Allowed = isEnabled("FERRY_PAGEABLE");
-  int Device = 0, CanRead = 0;
-  if (Allowed && !P.Api.GetDevice(&Device))
-    P.Api.DeviceGetAttribute(&CanRead, cudaDevAttrPageableMemoryAccess, Device);
+  if (Sites.empty() || (Allowed && readsPageableMemory(P.Api)))
+    return cudaSuccess;
   for (const PointerSite &Site : Sites) {
-    const format::Node &Target = Graph->targetOf(*Site.Link);
-    bool Accessed =
-        Target.Forward || Target.Backward || Target.AccessedOutOfObject;
-    if (CanRead || !Accessed)
+    const auto *Pointer = readAs<const char *>(Site.Address);
+    if (!isDereferenced(Graph->targetOf(*Site.Link)))
       continue;
-    if (findRange(readAs<const char *>(Site.Address)))
+    if (Site.Link->ByValue) {
+      checkPassedPointer(P, *Site.Link, *Graph->Roots[Site.Parent].Name,
+                         Pointer);
+      continue;
+    }
+    if (const Entry *Last = findLast(Pointer); Last && Pointer == Last->Run.End)
       return refuse(P,
                     "'" + pathTo(*Graph, Site) +
                         "' is a host pointer that is ambiguous: it is the end "

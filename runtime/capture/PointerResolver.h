@@ -18,18 +18,11 @@
 namespace ferry::rt {
 
 /// The bytes that the kernel needs behind a raw pointer.
-struct Resolution {
-  enum {
-    Unknown,    ///< It points into nothing that is captured so far.
-    InSnapshot, ///< Nothing is copied. The pointer becomes ResidentCopy.
-    InRegion,   ///< It points into captured bytes.
-    InArray,    ///< As InRegion, and [Begin, End) is the array that it indexes.
-  } Kind = Unknown;
-  const char *Begin = nullptr, *End = nullptr;
-  char *ResidentCopy = nullptr;
-  /// False if the object at the pointer reaches past the captured bytes, so
-  /// that the pointers in it must not be read.
-  bool HoldsWholeObject = true;
+struct Resolution : HostRange {
+  /// It points into something that is captured so far.
+  bool Found = false;
+  /// The range is the array that the pointer indexes.
+  bool IsArray = false;
 };
 
 /// An index of a graph's regions by host address. It does not change the graph.
@@ -39,23 +32,36 @@ public:
   void index(const CaptureGraph &For);
   /// Finds what the pointer at \p Site points into.
   cudaError_t resolve(const PointerSite &Site, Resolution &Found) const;
+  /// The captured bytes around \p Object, with no gap. \p Complete says whether
+  /// those hold all of the variable or the container that it is in.
+  HostRange surroundings(HostRange Object, bool &Complete) const;
   /// Refuses the launch if the kernel may dereference one of \p Sites, which
   /// resolve() has not found, and the device cannot read host memory.
   cudaError_t checkUnresolved(const std::vector<PointerSite> &Sites) const;
 
 private:
-  /// An object or an array whose size is known.
-  struct KnownRange {
-    const char *Begin, *End;
-    uint32_t Type; ///< Of the object, or of each element.
-    /// The run of overlapping and adjacent ranges that this is part of.
-    const char *RunBegin, *RunEnd;
+  struct Entry : KnownObject {
+    /// The run of overlapping and adjacent objects that this is part of.
+    HostRange Run = {};
+    /// Of the entries up to this one: that which ends last, and the last end
+    /// of one that is complete.
+    size_t Furthest = 0;
+    const char *CompleteEnd = nullptr;
   };
-  const KnownRange *findRange(const char *Pointer) const;
+  const Entry *findLast(const char *Pointer) const;
+  bool findArray(const Entry &Last, uint32_t Element, const char *Pointer,
+                 HostRange &Array) const;
 
   const CaptureGraph *Graph = nullptr;
-  std::vector<KnownRange> Ranges; ///< Sorted by address.
+  std::vector<Entry> Entries; ///< Sorted by address.
 };
+
+/// Whether the kernel may access the byte that a pointer of \p Link points to,
+/// or a later one.
+inline bool goesForward(const CaptureGraph &Graph, const format::Link &Link) {
+  return Graph.targetOf(Link).Forward ||
+         Graph.typeOf(Link).Kind != format::TypeKind::Pointer;
+}
 
 } // namespace ferry::rt
 

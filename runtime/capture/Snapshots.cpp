@@ -2,32 +2,32 @@
 
 #include "runtime/capture/Snapshots.h"
 
-#include "runtime/capture/BufferPacker.h"
-#include "runtime/capture/GraphWalker.h"
 #include "runtime/capture/LaunchReport.h"
+#include "runtime/capture/SnapshotBuilder.h"
 
-#include <algorithm>
 #include <link.h>
-#include <map>
 
 using namespace ferry;
 using namespace ferry::rt;
 
 namespace {
 
-/// The variable and the context. If the kernel follows pointers in the
-/// variable, the snapshot is that kernel's alone, and its root is part of the
-/// key.
-using Key = std::tuple<const char *, DeviceContext *, const format::Root *>;
-
-struct Cache {
+struct Tables {
   std::mutex Lock;
-  std::map<Key, std::shared_ptr<const Snapshot>> Entries;
+  std::map<DeviceContext *, SnapshotTable> OfContext;
+  /// Is held while a snapshot is taken, so that the next one can agree with it.
+  std::mutex Taking;
 };
 
-Cache &cache() {
-  static Cache &Only = *new Cache;
+Tables &tables() {
+  static Tables &Only = *new Tables;
   return Only;
+}
+
+/// Calls \p Use with the table of \p In, under its lock.
+template <class User> auto withTable(DeviceContext &In, User Use) {
+  std::lock_guard Guard(tables().Lock);
+  return Use(tables().OfContext[&In]);
 }
 
 struct Segment {
@@ -67,39 +67,13 @@ bool isSettled(const format::VariableRecord &Variable) {
                             Home.Library != segmentOf(&Variable).Library);
 }
 
-cudaError_t takeSnapshot(const Plan &P, const format::Root &Root,
-                         DeviceContext &In, Snapshot &Taken) {
-  assert(Root.Kind == format::Route::Cached && "the root has no snapshot");
-  GraphWalker Walker;
-  Walker.reset(P, /*Frame=*/nullptr);
-  RegionId Variable = Walker.addVariable(Root);
-  // Later launches look pointers up in the mappings, which batches are not in.
-  FERRY_TRY(Walker.walk(GraphWalker::Batching::Off));
-  if (Walker.graph().WritesBack)
-    return refuse(P,
-                  "it may write a part of '" +
-                      P.Manifest.Variables[Root.Variable].Name +
-                      "', which is [[ferry::manual]]",
-                  "drop that attribute or [[ferry::writeback]]");
-
-  Placement Layout;
-  Layout.place(Walker.graph(), /*Prefix=*/0);
-
-  RelaxedCapture Relaxed(P.Api);
-  cudaStream_t Stream = nullptr;
-  FERRY_TRY(In.ownStream(P.Api, Stream));
-  FERRY_TRY(
-      In.allocatePersistent(P.Api, Layout.allocationSize(), Taken.Buffer));
-  BufferPacker Packer;
-  Packer.pack(Layout, Taken.Buffer->address());
-  // Once it is there, any stream can read it.
-  cudaError_t Error = Packer.upload(In, nullptr, Stream);
-  FERRY_TRY(P.Api.StreamSynchronize(Stream));
-  FERRY_TRY(Error);
-  reportCopies(Walker.graph());
-  Taken.Address = Packer.deviceAddress(Variable);
-  Taken.Mappings = Packer.mappings();
-  return cudaSuccess;
+/// Whether a plain copy of the variable serves, as it does other kernels.
+bool needsOnlyBytes(const Plan &P, const format::Root &Root) {
+  const format::Node &Node = P.Kernel.Nodes[Root.Node];
+  const format::Type &Type =
+      P.Manifest.Types[P.Manifest.Variables[Root.Variable].Type];
+  return Node.Links.empty() &&
+         Node.Align <= std::max<uint64_t>(Type.Align, HeapAlignment);
 }
 
 } // namespace
@@ -109,47 +83,43 @@ cudaError_t rt::findSnapshot(const Plan &P, const format::Root &Root,
                              std::shared_ptr<const Snapshot> &Found) {
   const format::Variable &Variable = P.Manifest.Variables[Root.Variable];
   const format::VariableRecord &Record = P.Image.Variables[Root.Variable];
-  Key Wanted = {Record.Address, &In,
-                P.Kernel.Nodes[Root.Node].Links.empty() ? nullptr : &Root};
-  {
-    std::lock_guard Guard(cache().Lock);
-    auto Known = cache().Entries.find(Wanted);
-    Found = Known == cache().Entries.end() ? nullptr : Known->second;
-  }
+  const SnapshotTable::Key Wanted = {Record.Address,
+                                     needsOnlyBytes(P, Root) ? nullptr : &Root};
+  auto Find = [&](SnapshotTable &Table) { return Table.find(Wanted); };
+  Found = withTable(In, Find);
   if (Found && isTracing())
     trace(P, Variable.Name, 0, "as it is on the device already");
   if (Found || (!Variable.Manual && !isSettled(Record)))
     return cudaSuccess;
 
+  std::lock_guard Guard(tables().Taking);
+  if ((Found = withTable(In, Find)))
+    return cudaSuccess;
+  std::vector<SnapshotTable::Handle> Earlier = withTable(
+      In, [&](SnapshotTable &Table) { return Table.findAll(Record.Address); });
   auto Taken = std::make_shared<Snapshot>();
-  Taken->Manual = Variable.Manual;
-  FERRY_TRY(takeSnapshot(P, Root, In, *Taken));
-  std::lock_guard Guard(cache().Lock);
-  Found = cache().Entries.try_emplace(Wanted, std::move(Taken)).first->second;
+  bool Outdated = false;
+  FERRY_TRY(takeSnapshot(P, Root, In, Earlier, *Taken, Outdated));
+  withTable(In, [&](SnapshotTable &Table) {
+    if (Outdated)
+      Table.drop(Record.Address);
+    Table.insert(Wanted, Taken);
+  });
+  Found = std::move(Taken);
   return cudaSuccess;
 }
 
-static void drop(const void *Address, size_t Size, bool OnlyManual) {
-  const auto *Begin = static_cast<const char *>(Address);
-  std::lock_guard Guard(cache().Lock);
-  auto &Entries = cache().Entries;
-  for (auto Entry = Entries.begin(); Entry != Entries.end();) {
-    const Snapshot &S = *Entry->second;
-    bool Hit = (S.Manual || !OnlyManual) &&
-               std::any_of(S.Mappings.begin(), S.Mappings.end(),
-                           [&](const Mapping &M) {
-                             return M.Begin < Begin + Size && Begin < M.End;
-                           });
-    Entry = Hit ? Entries.erase(Entry) : std::next(Entry);
-  }
-}
-
 void rt::dropSnapshotsOf(const Plan &P) {
-  for (const format::Root &Root : P.Kernel.Roots)
-    if (Root.Kind == format::Route::Cached)
-      drop(P.Image.Variables[Root.Variable].Address, 1, /*OnlyManual=*/false);
+  std::lock_guard Guard(tables().Lock);
+  for (auto &[Context, Table] : tables().OfContext)
+    for (const format::Root &Root : P.Kernel.Roots)
+      if (Root.Kind == format::Route::Cached)
+        Table.drop(P.Image.Variables[Root.Variable].Address);
 }
 
 void rt::dropManualSnapshots(const void *Address, size_t Size) {
-  drop(Address, Size, /*OnlyManual=*/true);
+  const auto *Begin = static_cast<const char *>(Address);
+  std::lock_guard Guard(tables().Lock);
+  for (auto &[Context, Table] : tables().OfContext)
+    Table.dropManual({Begin, Begin + Size});
 }

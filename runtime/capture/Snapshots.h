@@ -3,18 +3,10 @@
 #ifndef FERRY_RUNTIME_CAPTURE_SNAPSHOTS_H
 #define FERRY_RUNTIME_CAPTURE_SNAPSHOTS_H
 
-#include "runtime/capture/CaptureGraph.h"
-#include "runtime/memory/DeviceContext.h"
+#include "runtime/capture/SnapshotTable.h"
+#include "runtime/registry/Plan.h"
 
 namespace ferry::rt {
-
-/// A device's copy of a constant or of a [[ferry::manual]] variable.
-struct Snapshot {
-  std::shared_ptr<PersistentBuffer> Buffer;
-  char *Address = nullptr; ///< Of the variable's copy.
-  std::vector<Mapping> Mappings;
-  bool Manual = false;
-};
 
 /// Sets \p Found to the snapshot of \p Root, and uploads one if there is none.
 /// It is null for a constant that may not have its final value yet.

@@ -1,76 +1,195 @@
 //===- WriteCheck.cpp - Refuse writes that would be lost ------------------===//
+//
+// A mark belongs to host bytes, and not to the path on which it was written. So
+// the marks of all paths are gathered in one set, and a container that lies in
+// that set adds its elements, until nothing more is needed or found.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/capture/WriteCheck.h"
 
 #include "runtime/capture/AccessPaths.h"
 #include "runtime/capture/LaunchReport.h"
-
-#include <algorithm>
-#include <optional>
+#include "runtime/capture/MarkedVariables.h"
+#include "runtime/capture/ObjectLayout.h"
 
 using namespace ferry;
 using namespace ferry::rt;
-using format::Interval;
+using format::TypeKind;
 
 namespace {
 
-/// The host bytes that are marked [[ferry::writeback]].
-class MarkedRanges {
+class WriteCheck {
 public:
-  explicit MarkedRanges(const CaptureGraph &Graph) {
-    // With this first entry, every search finds one.
-    Ranges.emplace_back(nullptr, nullptr);
-    for (const HostRegion &R : Graph.Regions) {
-      auto [First, Last] = Graph.elementsOf(R);
-      if (R.WriteBack)
-        Ranges.emplace_back(First, Last);
-      for (Interval Member : R.Node->WriteBack)
-        for (const char *At = First; At < Last; At += R.Node->Size)
-          Ranges.emplace_back(At + Member.Begin, At + Member.End);
-    }
-    std::sort(Ranges.begin(), Ranges.end());
-    for (size_t I = 1; I < Ranges.size(); ++I)
-      Ranges[I].second = std::max(Ranges[I].second, Ranges[I - 1].second);
-  }
-
-  /// Whether one marked range holds all of [Begin, End).
-  bool contains(const char *Begin, const char *End) const {
-    auto After = std::upper_bound(
-        Ranges.begin(), Ranges.end(), Begin,
-        [](const char *At, const auto &Range) { return At < Range.first; });
-    return End <= After[-1].second;
-  }
+  explicit WriteCheck(CaptureGraph &Graph) : Graph(Graph) {}
+  cudaError_t run();
 
 private:
-  /// The start of each range, in order, with the greatest end so far.
-  std::vector<std::pair<const char *, const char *>> Ranges;
+  bool isResolved(const HostRegion &R) const;
+  HostRange writtenBytes(const HostRegion &R) const;
+  bool isLost(RegionId Id) const;
+  void addMarksOfGraph();
+  void propagate();
+  cudaError_t checkFrame() const;
+
+  CaptureGraph &Graph;
+  /// The regions that the kernel may change.
+  std::vector<RegionId> Changing;
 };
 
 } // namespace
 
-cudaError_t rt::checkWrites(CaptureGraph &Graph) {
-  std::optional<MarkedRanges> Marked;
+/// Whether \p R holds all that its pointer lies in, whatever its own type is.
+bool WriteCheck::isResolved(const HostRegion &R) const {
+  if (R.isRoot())
+    return false;
+  TypeKind Kind = Graph.typeOf(*R.From.Link).Kind;
+  return Kind == TypeKind::Pointer ||
+         (Kind == TypeKind::Reference && R.Node->AccessedOutOfObject);
+}
+
+/// Bytes of which the kernel is expected to write some.
+HostRange WriteCheck::writtenBytes(const HostRegion &R) const {
+  const format::Node &Node = *R.Node;
+  if (!R.mayBeWritten())
+    return R;
+  HostRange Objects = Graph.elementsOf(R);
+  if (isResolved(R))
+    Objects = {R.Base - (Node.Backward ? Node.Size : 0),
+               R.Base + (Node.Forward || !Node.Backward ? Node.Size : 0)};
+  return {Objects.Begin + Node.Written.Begin,
+          Objects.End - Node.Size + Node.Written.End};
+}
+
+bool WriteCheck::isLost(RegionId Id) const {
+  const HostRegion &R = Graph.Regions[Id];
+  return R.mayBeWritten() && !R.WriteBack &&
+         !Graph.Marked.overlaps(writtenBytes(R));
+}
+
+void WriteCheck::addMarksOfGraph() {
+  RangeSet Reached;
+  bool AnyMembers = false;
   for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id) {
-    HostRegion &R = Graph.Regions[Id];
-    if (!R.mayBeWritten() || (!R.size() && R.storage() != Storage::Resident))
+    const HostRegion &R = Graph.Regions[Id];
+    if (Graph.isArgument(Id))
       continue;
-    Interval Written = R.Node->Written;
-    if (!R.WriteBack) {
-      if (!Marked)
-        Marked.emplace(Graph);
-      auto [First, Last] = Graph.elementsOf(R);
-      R.WriteBack = Marked->contains(First + Written.Begin,
-                                     Last - R.Node->Size + Written.End);
+    if (R.WriteBack) {
+      Graph.Marked.add(R);
+      Graph.Marked.add(Graph.elementsOf(R));
+      continue;
     }
-    bool InPart =
-        std::any_of(R.Node->WriteBack.begin(), R.Node->WriteBack.end(),
-                    [&](Interval Member) { return Member.overlaps(Written); });
-    if ((!R.WriteBack && !InPart) || R.storage() != Storage::Buffer)
+    Reached.add(R);
+    AnyMembers |= Graph.typeOf(Id) != format::None &&
+                  Graph.Types[Graph.typeOf(Id)].HasMarks;
+  }
+  if (AnyMembers)
+    for (const KnownObject &Each : Graph.knownObjects())
+      addMarkedMembers(Graph.Types, Each.Type, Each, Graph.Marked);
+  Reached.sort();
+  findMarkedVariables(Reached, Graph.Marked);
+}
+
+/// Marks the targets of the containers and references that lie in marked bytes.
+void WriteCheck::propagate() {
+  for (;;) {
+    Graph.Marked.sort();
+    if (std::all_of(Changing.begin(), Changing.end(), [&](RegionId Id) {
+          return Graph.Marked.contains(Graph.Regions[Id]);
+        }))
+      return;
+    std::vector<RegionId> Added;
+    for (RegionId Id = Graph.Roots.size(); Id < Graph.Regions.size(); ++Id) {
+      HostRegion &R = Graph.Regions[Id];
+      if (!R.WriteBack && passesMarkOn(Graph, *R.From.Link) &&
+          (Graph.Regions[R.From.Parent].WriteBack ||
+           Graph.Marked.contains({R.From.Address, R.From.Address + 1}))) {
+        R.WriteBack = true;
+        Added.push_back(Id);
+      }
+    }
+    if (Added.empty())
+      return;
+    for (RegionId Id : Added)
+      Graph.Marked.add(Graph.Regions[Id]);
+  }
+}
+
+/// The compiler keeps variables out of the frame if it sees a mark. It does not
+/// see one in another file.
+cudaError_t WriteCheck::checkFrame() const {
+  for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id)
+    if (const HostRegion &R = Graph.Regions[Id];
+        R.storage() == Storage::Param && !Graph.isArgument(Id) &&
+        (R.isRoot() || R.From.Link->HostLocal) && Graph.Returned.overlaps(R))
+      return refuse(*Graph.ThePlan,
+                    "it may write '" + pathTo(Graph, Id) +
+                        "' by another path, but reads it from a kernel "
+                        "parameter",
+                    writeBackFix(Graph, Id));
+  return cudaSuccess;
+}
+
+cudaError_t WriteCheck::run() {
+  for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id)
+    if (const HostRegion &R = Graph.Regions[Id];
+        (R.mayBeWritten() || R.Node->Escapes) &&
+        (!R.empty() || R.storage() == Storage::Resident))
+      Changing.push_back(Id);
+  if (Changing.empty())
+    return cudaSuccess;
+
+  addMarksOfGraph();
+  propagate();
+  // This reads data that the launch has no other business with, so it is tried
+  // only where the launch would otherwise fail.
+  if (std::any_of(Changing.begin(), Changing.end(),
+                  [&](RegionId Id) { return isLost(Id); })) {
+    findMarkedContents(Graph.Marked);
+    propagate();
+  }
+
+  for (RegionId Id : Changing) {
+    const HostRegion &R = Graph.Regions[Id];
+    bool InBuffer = R.storage() == Storage::Buffer;
+    if (R.mayBeWritten() && !InBuffer)
+      return refuse(*Graph.ThePlan,
+                    "it may write host data through '" + pathTo(Graph, Id) +
+                        "', but that data is const or [[ferry::manual]]",
+                    "keep it in device memory, or drop the attribute");
+    if (isLost(Id))
       return refuse(*Graph.ThePlan,
                     "it may write host data through '" + pathTo(Graph, Id) +
                         "', but has only a copy of it",
-                    WriteBackFix);
-    Graph.WritesBack = true;
+                    writeBackFix(Graph, Id));
+    Graph.WritesBack |= R.mayBeWritten();
+    if (InBuffer && (R.mayBeWritten() || Graph.Marked.overlaps(R)))
+      Graph.Returned.add(R);
   }
-  return cudaSuccess;
+  Graph.Returned.sort();
+  return checkFrame();
+}
+
+cudaError_t rt::checkWrites(CaptureGraph &Graph) {
+  return WriteCheck(Graph).run();
+}
+
+std::string rt::writeBackFix(const CaptureGraph &Graph, RegionId Id) {
+  std::string Subject = "it";
+  for (const HostRegion *R = &Graph.Regions[Id]; !R->isRoot();
+       R = &Graph.Regions[R->From.Parent]) {
+    const format::Link &Link = *R->From.Link;
+    const format::Type &Type = Graph.typeOf(Link);
+    if (Type.Kind == TypeKind::Pointer)
+      break;
+    std::string Name = Link.Parameter;
+    if (Link.Path.empty() && Graph.isArgument(R->From.Parent))
+      Name = *Graph.Roots[R->From.Parent].Name;
+    if (!Name.empty() && !Type.Contents.Owns) {
+      Subject = "the parameter '" + Name + "'";
+      break;
+    }
+  }
+  return "declare " + Subject +
+         " [[ferry::writeback]], or keep it in device memory";
 }

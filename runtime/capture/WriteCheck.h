@@ -8,13 +8,21 @@
 namespace ferry::rt {
 
 /// The last step of the traversal. Each region that the kernel may write must
-/// be marked [[ferry::writeback]] in whole or in part, or be an alias of bytes
-/// that are. This sets WriteBack on such aliases, and WritesBack on the graph.
+/// be marked [[ferry::writeback]] in whole or in part, by any path. This sets
+/// the graph's Marked, Returned and WritesBack, and WriteBack on the regions
+/// that turn out to be marked.
 cudaError_t checkWrites(CaptureGraph &Graph);
 
-/// The fix that a message gives for a write that would be lost.
-constexpr const char *WriteBackFix =
-    "declare it [[ferry::writeback]], or keep it in device memory";
+/// Whether a mark on the object that holds the pointer \p Link also covers its
+/// target. It extends to what an object contains or refers to, but not through
+/// a raw pointer or a closure's capture.
+inline bool passesMarkOn(const CaptureGraph &Graph, const format::Link &Link) {
+  return !Link.HostLocal &&
+         Graph.typeOf(Link).Kind != format::TypeKind::Pointer;
+}
+
+/// The fix that a message gives for a write to \p Id that would be lost.
+std::string writeBackFix(const CaptureGraph &Graph, RegionId Id);
 
 } // namespace ferry::rt
 

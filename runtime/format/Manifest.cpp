@@ -242,7 +242,7 @@ bool ferry::format::summarize(std::vector<Type> &Types) {
     };
     T.HasPointers = T.Kind == TypeKind::Pointer ||
                     T.Kind == TypeKind::Reference ||
-                    T.Kind == TypeKind::Container;
+                    T.Kind == TypeKind::VTable || T.Kind == TypeKind::Container;
     T.HasMarks = false;
     for (const Field &F : T.Fields) {
       T.HasMarks |= F.WriteBack;

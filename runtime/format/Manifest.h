@@ -113,7 +113,7 @@ struct Type {
 
   // These are not stored. summarize() derives them from the fields.
 
-  /// It is or holds a pointer, a reference or a container.
+  /// It is or holds a pointer to data or to a virtual table, or a container.
   bool HasPointers = false;
   /// It holds a member that is marked [[ferry::writeback]].
   bool HasMarks = false;

@@ -1,7 +1,4 @@
-//===- DeviceContext.cpp - Device memory and uploads ----------------------===//
-//
-// Large uploads go through a bounded set of page-locked chunks. When all are in
-// flight, the host waits for the oldest transfer.
+//===- DeviceContext.cpp - Device memory for each context -----------------===//
 //
 // A persistent buffer can be freed once the launches that read it have ended.
 // An event after each launch tells that, but costs an eighth of the launch. So
@@ -14,8 +11,6 @@
 
 #include "runtime/memory/DeviceContext.h"
 
-#include "runtime/memory/ParallelCopy.h"
-
 #include <algorithm>
 #include <map>
 
@@ -23,8 +18,8 @@ using namespace ferry::rt;
 
 namespace {
 
-constexpr size_t ChunkSize = size_t(4) << 20;
-constexpr size_t MaxChunks = 40;
+/// A retired buffer counts as at least this large, which bounds their number.
+constexpr size_t MinRetiredSize = size_t(4) << 20;
 /// The most device memory that the pool keeps for later launches, and also the
 /// most that retired buffers may hold.
 constexpr uint64_t SpareMemory = uint64_t(256) << 20;
@@ -169,11 +164,11 @@ cudaError_t DeviceContext::reclaim(const Cuda &Api, size_t Size,
   }
   size_t Waiting = 0;
   for (const PersistentBuffer::Memory &Old : Candidates)
-    Waiting += std::max(Old.Size, ChunkSize);
+    Waiting += std::max(Old.Size, MinRetiredSize);
 
   for (PersistentBuffer::Memory &Old : Candidates) {
     bool MustGo = Waiting > SpareMemory;
-    Waiting -= std::max(Old.Size, ChunkSize);
+    Waiting -= std::max(Old.Size, MinRetiredSize);
     auto IsOver = [&](const PersistentBuffer::Use &Use) {
       return (MustGo ? Api.EventSynchronize : Api.EventQuery)(Use.Done) !=
              cudaErrorNotReady;
@@ -205,76 +200,4 @@ DeviceContext::allocatePersistent(const Cuda &Api, size_t Size,
     FERRY_TRY(Api.Malloc(reinterpret_cast<void **>(&Address), Size));
   Buffer = std::make_shared<PersistentBuffer>(*this, Address, Size);
   return cudaSuccess;
-}
-
-cudaError_t DeviceContext::takeChunk(const Cuda &Api, StagingChunk &Taken) {
-  std::unique_lock Guard(Lock);
-  auto Free =
-      std::find_if(Chunks.begin(), Chunks.end(), [&](const StagingChunk &C) {
-        return Api.EventQuery(C.Sent) == cudaSuccess;
-      });
-  if (Free == Chunks.end() && ChunkCount >= MaxChunks)
-    Free = Chunks.begin();
-  if (Free != Chunks.end()) {
-    Taken = *Free;
-    Chunks.erase(Free);
-    Guard.unlock();
-    return Api.EventSynchronize(Taken.Sent);
-  }
-
-  StagingChunk Made;
-  FERRY_TRY(Api.EventCreateWithFlags(&Made.Sent, cudaEventDisableTiming));
-  if (cudaError_t Error =
-          Api.HostAlloc(reinterpret_cast<void **>(&Made.Address), ChunkSize,
-                        cudaHostAllocDefault)) {
-    Api.EventDestroy(Made.Sent);
-    return Error;
-  }
-  ++ChunkCount;
-  Taken = Made;
-  return cudaSuccess;
-}
-
-cudaError_t DeviceContext::upload(const Cuda &Api, char *To, const char *From,
-                                  size_t Size, cudaStream_t Stream) {
-  // The driver takes this much from pageable memory before it returns.
-  if (Size <= SmallUpload)
-    return Api.MemcpyAsync(To, From, Size, cudaMemcpyHostToDevice, Stream);
-
-  for (size_t Done = 0; Done < Size; Done += ChunkSize) {
-    size_t Part = std::min(ChunkSize, Size - Done);
-    StagingChunk Stage;
-    cudaError_t Error = takeChunk(Api, Stage);
-    if (!Error) {
-      parallelCopy(Stage.Address, From + Done, Part);
-      Error = Api.MemcpyAsync(To + Done, Stage.Address, Part,
-                              cudaMemcpyHostToDevice, Stream);
-    }
-    if (!Error && (Error = Api.EventRecord(Stage.Sent, Stream)))
-      Api.StreamSynchronize(Stream);
-    if (Stage.Address) {
-      std::lock_guard Guard(Lock);
-      Chunks.push_back(Stage);
-    }
-    FERRY_TRY(Error);
-  }
-  return cudaSuccess;
-}
-
-/// Asking CUDA costs a tenth of a launch, so the answer is cached for device
-/// and managed memory.
-bool ferry::rt::isOnDevice(const Cuda &Api, const char *Pointer) {
-  static std::atomic<const char *> Known[1024];
-  auto Bits = reinterpret_cast<uintptr_t>(Pointer);
-  std::atomic<const char *> &Slot = Known[(Bits * 0x9e3779b97f4a7c15) >> 54];
-  if (Slot.load(std::memory_order_relaxed) == Pointer)
-    return true;
-  cudaPointerAttributes Found;
-  if (Api.PointerGetAttributes(&Found, Pointer) ||
-      Found.type == cudaMemoryTypeUnregistered)
-    return false;
-  if (Found.type == cudaMemoryTypeHost)
-    return Found.devicePointer == Pointer;
-  Slot.store(Pointer, std::memory_order_relaxed);
-  return true;
 }

@@ -1,9 +1,9 @@
-//===- DeviceContext.h - Device memory and uploads --------------*- C++ -*-===//
+//===- DeviceContext.h - Device memory for each context ---------*- C++ -*-===//
 
 #ifndef FERRY_RUNTIME_MEMORY_DEVICECONTEXT_H
 #define FERRY_RUNTIME_MEMORY_DEVICECONTEXT_H
 
-#include "runtime/support/CudaApi.h"
+#include "runtime/memory/Staging.h"
 
 #include <algorithm>
 #include <atomic>
@@ -15,9 +15,6 @@
 namespace ferry::rt {
 
 class DeviceContext;
-
-/// Whether the device can use \p Pointer as it is.
-bool isOnDevice(const Cuda &Api, const char *Pointer);
 
 /// Device memory that outlives a launch. The destructor retires it, and its
 /// context frees it once each launch that noteUse() was told of has finished.
@@ -74,22 +71,12 @@ public:
   /// Gives a non-blocking stream that only the runtime uses.
   cudaError_t ownStream(const Cuda &Api, cudaStream_t &Stream);
 
-  /// Copies \p From as it is now, in the order of \p Stream. A source of up to
-  /// SmallUpload bytes must be pageable, so that the driver copies it at once.
-  cudaError_t upload(const Cuda &Api, char *To, const char *From, size_t Size,
-                     cudaStream_t Stream);
-  static constexpr size_t SmallUpload = size_t(64) << 10;
+  Staging &staging() { return Transfers; }
 
 private:
   friend class PersistentBuffer;
-  /// Page-locked memory, which is free again once its event has completed.
-  struct StagingChunk {
-    char *Address = nullptr;
-    cudaEvent_t Sent = nullptr;
-  };
 
   explicit DeviceContext(int Device) : Device(Device) {}
-  cudaError_t takeChunk(const Cuda &Api, StagingChunk &Taken);
   cudaError_t reclaim(const Cuda &Api, size_t Size, char *&Reusable);
   void retire(PersistentBuffer::Memory Old);
   cudaError_t closeUses(const Cuda &Api, unsigned long long Id,
@@ -98,8 +85,7 @@ private:
   const int Device;
   std::mutex Lock;
   cudaStream_t Own = nullptr;
-  std::deque<StagingChunk> Chunks;
-  size_t ChunkCount = 0;
+  Staging Transfers;
   std::deque<PersistentBuffer::Memory> Retired;
   std::atomic<bool> AnyOpen{false};
 };

@@ -2,15 +2,16 @@
 
 #include "runtime/memory/ParallelCopy.h"
 
+#include "runtime/support/Threads.h"
+
 #include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <cstring>
 #include <emmintrin.h>
+#include <functional>
 #include <mutex>
-#include <pthread.h>
 #include <sched.h>
 
 namespace {
@@ -34,29 +35,60 @@ void copyNonTemporal(char *To, const char *From, size_t Size) {
   _mm_sfence();
 }
 
+template <size_t Unit>
+void copyChangedUnits(char *To, const char *Before, const char *After,
+                      size_t Size) {
+  auto CopyEach = [&](size_t At, size_t End, auto Step) {
+    for (; At < End; At += Step)
+      if (std::memcmp(Before + At, After + At, Step) != 0)
+        std::memcpy(To + At, After + At, Step);
+  };
+  constexpr size_t Block = sizeof(__m128i);
+  // The lowest bit for each unit in a block.
+  constexpr unsigned Units = 0xffff / ((1U << Unit) - 1);
+  size_t At = std::min(Size, -reinterpret_cast<uintptr_t>(To) % Unit);
+  CopyEach(0, At, 1);
+  for (; At + Block <= Size; At += Block) {
+    __m128i New =
+        _mm_loadu_si128(reinterpret_cast<const __m128i *>(After + At));
+    unsigned Changed =
+        0xffff ^ _mm_movemask_epi8(_mm_cmpeq_epi8(
+                     New, _mm_loadu_si128(
+                              reinterpret_cast<const __m128i *>(Before + At))));
+    for (size_t Shift = 1; Shift < Unit; Shift *= 2)
+      Changed |= Changed >> Shift;
+    Changed &= Units;
+    if (Changed == Units)
+      _mm_storeu_si128(reinterpret_cast<__m128i *>(To + At), New);
+    for (; Changed && Changed != Units; Changed &= Changed - 1) {
+      size_t Offset = At + __builtin_ctz(Changed);
+      std::memcpy(To + Offset, After + Offset, Unit);
+    }
+  }
+  size_t End = At + (Size - At) / Unit * Unit;
+  CopyEach(At, End, std::integral_constant<size_t, Unit>());
+  CopyEach(End, Size, 1);
+}
+
+/// Copies one slice, given its offset and its size.
+using SliceCopier = std::function<void(size_t, size_t)>;
+
 class CopyThreadPool {
 public:
   CopyThreadPool() {
     cpu_set_t Cores;
     if (sched_getaffinity(0, sizeof Cores, &Cores))
       return;
-    // The program's signals are for its own threads.
-    sigset_t All, Before;
-    sigfillset(&All);
-    pthread_sigmask(SIG_SETMASK, &All, &Before);
     for (int I = 1; I < std::min(CPU_COUNT(&Cores), MaxThreads); ++I)
-      if (pthread_t Thread; !pthread_create(&Thread, nullptr, serve, this))
-        pthread_detach(Thread);
-    pthread_sigmask(SIG_SETMASK, &Before, nullptr);
+      ferry::rt::startThread(serve, this);
   }
 
   /// \returns false if the pool is busy with another thread's copy.
-  bool tryCopy(char *Destination, const char *Source, size_t Bytes) {
+  bool tryCopy(size_t Bytes, const SliceCopier &Copier) {
     std::unique_lock Turn(InUse, std::try_to_lock);
     if (!Turn)
       return false;
-    To = Destination;
-    From = Source;
+    Copy = &Copier;
     Size = Bytes;
     auto Slices = static_cast<long>((Bytes + SliceSize - 1) / SliceSize);
     Unfinished = Slices;
@@ -77,8 +109,7 @@ private:
       if (!Unclaimed.compare_exchange_weak(Left, Left - 1))
         continue;
       size_t Offset = (Left - 1) * SliceSize;
-      copyNonTemporal(To + Offset, From + Offset,
-                      std::min(SliceSize, Size - Offset));
+      (*Copy)(Offset, std::min(SliceSize, Size - Offset));
       --Unfinished;
       Left = Unclaimed;
     }
@@ -100,19 +131,35 @@ private:
 
   std::mutex InUse, Lock;
   std::condition_variable Wake;
-  char *To = nullptr;
-  const char *From = nullptr;
+  const SliceCopier *Copy = nullptr;
   size_t Size = 0;
   std::atomic<long> Unclaimed{0}, Unfinished{0};
 };
 
+bool tryInParallel(size_t Size, const SliceCopier &Copy) {
+  static CopyThreadPool &Pool = *new CopyThreadPool;
+  return Pool.tryCopy(Size, Copy);
+}
+
 } // namespace
 
 void ferry::rt::parallelCopy(char *To, const char *From, size_t Size) {
-  if (Size >= MinParallelSize) {
-    static CopyThreadPool &Pool = *new CopyThreadPool;
-    if (Pool.tryCopy(To, From, Size))
-      return;
-  }
-  std::memcpy(To, From, Size);
+  auto Copy = [&](size_t Offset, size_t Part) {
+    copyNonTemporal(To + Offset, From + Offset, Part);
+  };
+  if (Size < MinParallelSize || !tryInParallel(Size, Copy))
+    std::memcpy(To, From, Size);
+}
+
+void ferry::rt::copyChanges(char *To, const char *Before, const char *After,
+                            size_t Size, unsigned Unit) {
+  auto *CopyUnits = Unit == 8   ? copyChangedUnits<8>
+                    : Unit == 4 ? copyChangedUnits<4>
+                    : Unit == 2 ? copyChangedUnits<2>
+                                : copyChangedUnits<1>;
+  auto Copy = [&](size_t Offset, size_t Part) {
+    CopyUnits(To + Offset, Before + Offset, After + Offset, Part);
+  };
+  if (Size < MinParallelSize || !tryInParallel(Size, Copy))
+    Copy(0, Size);
 }

@@ -11,6 +11,12 @@ namespace ferry::rt {
 /// helper threads start with the first copy of a megabyte or more.
 void parallelCopy(char *To, const char *From, size_t Size);
 
+/// Copies to \p To the bytes of \p After that differ from \p Before, and does
+/// not touch the others. Each aligned \p Unit of \p To, which is 1, 2, 4 or 8
+/// bytes, is copied whole if any of it differs.
+void copyChanges(char *To, const char *Before, const char *After, size_t Size,
+                 unsigned Unit);
+
 } // namespace ferry::rt
 
 #endif // FERRY_RUNTIME_MEMORY_PARALLELCOPY_H

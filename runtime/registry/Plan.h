@@ -10,7 +10,7 @@ namespace ferry::rt {
 
 /// Whether a launch of \p Kernel can do without a CaptureGraph: all that it
 /// reads is passed in kernel parameters, and holds no container and no array of
-/// pointers.
+/// pointers. Its arguments have only pointers that are passed as they are.
 bool isAllInParams(const format::Kernel &Kernel,
                    const format::Manifest &Manifest);
 

@@ -2,6 +2,7 @@
 
 #include "runtime/registry/Registry.h"
 
+#include "runtime/capture/MarkedVariables.h"
 #include "runtime/format/CudaVersion.h"
 #include "runtime/registry/PlanLinker.h"
 #include "runtime/support/Report.h"
@@ -85,6 +86,20 @@ const Plan *withCallees(Registry &R, Module &In, const Plan &P) {
   std::abort();
 }
 
+const format::Manifest &addManifest(Module &To,
+                                    const format::ImageRecord &Image) {
+  format::Manifest &Manifest = To.Manifests.emplace_back();
+  if (std::string Error;
+      !decode({Image.Manifest, Image.ManifestSize}, Manifest, Error))
+    refuseModule(Error);
+  return Manifest;
+}
+
+const format::ImageRecord *
+markedVariablesOf(const format::ModuleRecord &Record) {
+  return Record.Version >= 3 ? Record.Marked : nullptr;
+}
+
 /// Ends a program whose parts disagree on the major version of CUDA.
 void checkToolkits(const format::ModuleRecord &Record, const Cuda &Api) {
   auto Check = [](const char *Part, uint64_t Number) {
@@ -116,12 +131,11 @@ void rt::addModule(const format::ModuleRecord *Record, const Cuda *Api) {
   Module &Added = R.Modules.emplace_back();
   Added.Record = Record;
   ++Generation;
+  if (const format::ImageRecord *Marked = markedVariablesOf(*Record))
+    addMarkedVariables(*Marked, addManifest(Added, *Marked));
   for (uint64_t I = 0; I < Record->ImageCount; ++I) {
     const format::ImageRecord &Image = Record->Images[I];
-    format::Manifest &Manifest = Added.Manifests.emplace_back();
-    if (std::string Error;
-        !decode({Image.Manifest, Image.ManifestSize}, Manifest, Error))
-      refuseModule(Error);
+    const format::Manifest &Manifest = addManifest(Added, Image);
     for (const format::Kernel &Function : Manifest.Exports) {
       Added.Exported.push_back({*Api, Image, Manifest, Function, nullptr});
       R.Functions.emplace(Function.Symbol, &Added.Exported.back());
@@ -150,6 +164,8 @@ void rt::removeModule(const format::ModuleRecord *Record,
   if (Gone == R.Modules.end())
     return;
   ++Generation;
+  if (const format::ImageRecord *Marked = markedVariablesOf(*Record))
+    removeMarkedVariables(*Marked);
   R.Linked.clear();
   for (const std::unique_ptr<LinkedPlan> &Linked : Gone->Linked)
     BeforeRemoval(*Linked->Whole);

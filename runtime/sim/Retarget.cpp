@@ -279,6 +279,8 @@ ModuleFacts ferry::sim::retarget(Module &M, const Triple &Host,
       F->setLinkage(GlobalValue::InternalLinkage);
     F->removeFnAttr("target-cpu");
     F->removeFnAttr("target-features");
+    // The host's back end would expand the module's own memcmp, with no checks.
+    F->addFnAttr("no-builtins");
   }
   for (Function &F : make_early_inc_range(M))
     if (F.isDeclaration() && F.use_empty())

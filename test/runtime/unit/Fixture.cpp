@@ -82,6 +82,18 @@ uint32_t Fixture::plain(uint64_t Size, uint64_t Align) {
   return Type;
 }
 
+uint32_t Fixture::record(std::vector<format::Field> Fields) {
+  uint64_t Size = 0;
+  for (format::Field &Each : Fields) {
+    Each.BitOffset = 8 * Size;
+    Size += Manifest.Types[Each.Type].Size;
+  }
+  uint32_t Type = plain(Size);
+  Manifest.Types[Type].Kind = TypeKind::Record;
+  Manifest.Types[Type].Fields = std::move(Fields);
+  return Type;
+}
+
 uint32_t Fixture::pointerTo(uint32_t Element) {
   return addType(TypeKind::Pointer, 8, Element);
 }
@@ -165,6 +177,7 @@ format::Variable &Fixture::pointerVariable(const char *Name,
 }
 
 void Fixture::addRoots() {
+  EXPECT(format::summarize(Manifest.Types));
   Image.Variables = Records.data();
   ThePlan.emplace(Plan{FakeCuda, Image, Manifest, Kernel, nullptr});
   Walker.reset(*ThePlan, Frame);
@@ -172,9 +185,9 @@ void Fixture::addRoots() {
     Walker.addVariable(Root);
 }
 
-cudaError_t Fixture::walk(GraphWalker::Batching Mode) {
+cudaError_t Fixture::walk(GraphWalker::Purpose For) {
   addRoots();
-  return Walker.walk(Mode);
+  return Walker.walk(For);
 }
 
 void Fixture::place(size_t Prefix) {
@@ -190,9 +203,13 @@ void Fixture::upload(const std::string &Prefix) {
       static_cast<char *>(operator new(Layout.allocationSize(), Alignment)),
       [](char *Memory) { operator delete(Memory, Alignment); }};
   Packer.pack(Layout, Allocation.get());
-  DeviceContext *Context = nullptr;
   EXPECT(DeviceContext::current(FakeCuda, Context) == cudaSuccess);
   EXPECT(Packer.upload(*Context, Prefix.data(), nullptr) == cudaSuccess);
+}
+
+cudaError_t Fixture::finish() {
+  KernelChanges Changes;
+  return writeBack(Packer, Changes, *Context, nullptr);
 }
 
 bool Fixture::isInBuffer(const void *Address) const {

@@ -1,8 +1,8 @@
 // A plan that a test writes by hand, and a launch of it on a fake device.
 #pragma once
 
-#include "runtime/capture/BufferPacker.h"
 #include "runtime/capture/GraphWalker.h"
+#include "runtime/capture/WriteBack.h"
 
 #include <optional>
 
@@ -36,6 +36,8 @@ public:
 
   // Each of these adds a type to the manifest, and returns its index.
   uint32_t plain(uint64_t Size, uint64_t Align = 4);
+  /// A struct of these fields, each at the next free byte.
+  uint32_t record(std::vector<format::Field> Fields);
   uint32_t pointerTo(uint32_t Element);
   uint32_t referenceTo(uint32_t Element);
   uint32_t vectorOf(uint32_t Element);
@@ -64,9 +66,11 @@ public:
 
   // Each of these runs the phases up to the one that it names.
   void addRoots();
-  cudaError_t walk(GraphWalker::Batching Mode = GraphWalker::Batching::On);
+  cudaError_t walk(GraphWalker::Purpose For = GraphWalker::Purpose::Launch);
   void place(size_t Prefix = 0);
   void upload(const std::string &Prefix = "");
+  /// Writes back, after upload().
+  cudaError_t finish();
 
   const CaptureGraph &graph() const { return Walker.graph(); }
   const HostRegion &region(RegionId Id) const { return graph().Regions.at(Id); }
@@ -96,6 +100,7 @@ private:
   std::vector<format::VariableRecord> Records;
   format::ImageRecord Image = {};
   std::optional<Plan> ThePlan;
+  DeviceContext *Context = nullptr;
   /// Exactly as long as the placement asks for, so that ASan checks its size.
   std::unique_ptr<char, void (*)(char *)> Allocation{nullptr, nullptr};
 };

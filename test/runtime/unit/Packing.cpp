@@ -42,7 +42,7 @@ TEST(RelocatesInTheCopyOfAnArgument) {
   char Copy[sizeof Values];
   addRoots();
   Walker.addArgument(Argument, bytesOf(&Values), Copy);
-  EXPECT(Walker.walk(GraphWalker::Batching::On) == cudaSuccess);
+  EXPECT(Walker.walk(GraphWalker::Purpose::Launch) == cudaSuccess);
   Layout.place(graph(), 0);
   std::vector<char> Device(Layout.allocationSize() + Layout.alignment());
   Packer.pack(Layout, Device.data());
@@ -73,7 +73,7 @@ TEST(AlignsACopyAsItsOriginalIs) {
 }
 
 TEST(SendsOnlyALargeRegionWithoutPointersDirectly) {
-  Ints Small(DeviceContext::SmallUpload / sizeof(int)), Large(Small.size() + 1);
+  Ints Small(Staging::SmallUpload / sizeof(int)), Large(Small.size() + 1);
   std::iota(Large.begin(), Large.end(), 0);
   vectorVariable("large", &Large, indexes(Int));
   vectorVariable("small", &Small, indexes(Int));
@@ -92,6 +92,21 @@ TEST(GivesAliasesOneCopy) {
   upload();
   EXPECT(Layout.of(2).How == Transfer::Merged);
   EXPECT(onDevice<int *>(1) == &onDevice<Ints>(0)[2]);
+}
+
+TEST(KeepsTheDistanceBetweenPartsBehindASharedPointer) {
+  int Fields[64] = {1};
+  Fields[63] = 2;
+  int *Holder = Fields;
+  uint32_t Whole = plain(sizeof Fields), Type = referenceTo(Whole);
+  for (Interval Bytes : {Interval{0, 4}, Interval{252, 256}}) {
+    uint32_t Node = reads(Type), Part = reads(Whole, Bytes);
+    Kernel.Nodes[Node].AddressSignificant = true;
+    link(Node, Type, 0, Part);
+    variable("holder", &Holder, Node);
+  }
+  upload();
+  EXPECT(onDevice<int *>(0)[0] == 1 && onDevice<int *>(1)[63] == 2);
 }
 
 TEST(PacksRandomRowsWithAndWithoutBatches) {

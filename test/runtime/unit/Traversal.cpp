@@ -83,12 +83,13 @@ TEST(TakesNoBytesPastTheObjectThatAPointerIsIn) {
 
 TEST(FindsAPointerInASnapshot) {
   int Table[4], *Third = Table + 2;
-  std::vector<Mapping> Snapshot = {
-      {bytesOf(Table), bytesOf(Table + 4), (char *)DeviceArray}};
+  ResidentData Snapshot;
+  Snapshot.Mappings = {
+      {{bytesOf(Table), bytesOf(Table + 4)}, (char *)DeviceArray}};
   pointerVariable("third", &Third, indexes(Int));
   addRoots();
   Walker.addResident(Snapshot);
-  EXPECT(Walker.walk(GraphWalker::Batching::On) == cudaSuccess);
+  EXPECT(Walker.walk(GraphWalker::Purpose::Launch) == cudaSuccess);
   EXPECT(region(1).size() == 0);
   EXPECT(region(1).residentCopy() == bytesOf(DeviceArray + 2));
 }
@@ -143,7 +144,7 @@ TEST(BatchesShortContainersUnlessTheirIdentityMatters) {
   EXPECT(graph().Regions.size() == 3);
   EXPECT(region(2).Begin == bytesOf(Rows[1].data()));
 
-  EXPECT(walk(GraphWalker::Batching::Off) == cudaSuccess);
+  EXPECT(walk(GraphWalker::Purpose::Snapshot) == cudaSuccess);
   EXPECT(graph().Batches.empty() && graph().Regions.size() == 5);
 
   int *Alias = &Rows[3][1];
@@ -178,7 +179,7 @@ TEST(AllowsAWriteThroughAnAliasOfMarkedData) {
   int *Alias = &Values[1];
   vectorVariable("values", &Values, indexes(Int)).WriteBack = true;
   pointerVariable("alias", &Alias, writes(reads(Int)));
-  EXPECT(walk() == cudaSuccess && region(3).WriteBack);
+  EXPECT(walk() == cudaSuccess && graph().Returned.contains(region(3)));
   // The attribute does not extend through a raw pointer.
   std::swap(Manifest.Variables[0].WriteBack, Manifest.Variables[1].WriteBack);
   EXPECT(isRefusal(walk(), "it may write host data through 'alias'"));

@@ -1,0 +1,27 @@
+//===- PointerChecks.h - Pointers that are not relocated --------*- C++ -*-===//
+
+#ifndef FERRY_RUNTIME_CAPTURE_POINTERCHECKS_H
+#define FERRY_RUNTIME_CAPTURE_POINTERCHECKS_H
+
+#include "runtime/capture/CaptureGraph.h"
+
+namespace ferry::rt {
+
+/// Whether the kernel may access \p Target, and not just compare its address.
+inline bool isDereferenced(const format::Node &Target) {
+  return Target.Forward || Target.Backward || Target.AccessedOutOfObject;
+}
+
+/// A function pointer or a vtable pointer passes as it is, unless it leads to
+/// the host's code.
+cudaError_t checkCodePointer(const CaptureGraph &Graph,
+                             const PointerSite &Site);
+
+/// Warns once if \p Pointer, which is passed by value at \p Link in the named
+/// \p Argument, leads to host memory that the device cannot read.
+void checkPassedPointer(const Plan &P, const format::Link &Link,
+                        const std::string &Argument, const char *Pointer);
+
+} // namespace ferry::rt
+
+#endif // FERRY_RUNTIME_CAPTURE_POINTERCHECKS_H

@@ -1,0 +1,302 @@
+//===- ReturnedPointers.cpp - Pointers that a kernel wrote ----------------===//
+//
+// A kernel can store a pointer where the launch has relocated none, as in an
+// empty optional. So the pointers are found by the types of the objects that
+// have changed, and by the selectors as the kernel has left them.
+//
+//===----------------------------------------------------------------------===//
+
+#include "runtime/capture/ReturnedPointers.h"
+
+#include "runtime/capture/AccessPaths.h"
+#include "runtime/capture/LaunchReport.h"
+#include "runtime/capture/ObjectLayout.h"
+
+using namespace ferry;
+using namespace ferry::rt;
+using format::ContainerLayout;
+using format::None;
+using format::TypeKind;
+
+namespace {
+
+constexpr size_t PointerSize = sizeof(void *);
+
+HostRange pointerAt(const char *Field) { return {Field, Field + PointerSize}; }
+
+/// Whether \p T is a container that cannot be pointed at other elements.
+bool isOwner(const format::Type &T) {
+  return T.Kind == TypeKind::Container &&
+         (T.Contents.Owns || T.Contents.How == ContainerLayout::Custom);
+}
+
+bool holdsOwner(const format::Type *Types, uint32_t Type) {
+  const format::Type &T = Types[Type];
+  if (!T.HasPointers || T.Union || isOwner(T))
+    return isOwner(T);
+  if (T.Kind == TypeKind::Array)
+    return holdsOwner(Types, T.Element);
+  return std::any_of(
+      T.Fields.begin(), T.Fields.end(),
+      [&](const format::Field &F) { return holdsOwner(Types, F.Type); });
+}
+
+class PointerRestorer {
+public:
+  PointerRestorer(const BufferPacker &Packer, KernelChanges &Changes)
+      : Packer(Packer), Graph(Packer.placement().graph()), Changes(Changes) {}
+  cudaError_t run();
+
+private:
+  /// How an object is reached.
+  struct Way {
+    bool InUnion = false;
+    /// It is in an alternative that the kernel has made live.
+    bool IsNew = false;
+  };
+  struct Found {
+    const char *Field;
+    bool InUnion;
+  };
+
+  cudaError_t visit(uint32_t Type, HostRange Objects, Way By);
+  cudaError_t visitObject(uint32_t Type, const char *Object, Way By);
+  cudaError_t visitChoice(const format::Type &T, const char *Object, Way By);
+  bool isResized(uint32_t Type, const char *Container) const;
+  bool isMadeInUnion(const format::Type &T, const char *Container) const;
+  cudaError_t visitRelocated(RegionId Id);
+  cudaError_t checkIntegers();
+  cudaError_t translate(Found Pointer);
+
+  const char *after(const char *Field) const;
+  const Mapping *findCopy(const char *Pointer);
+  bool isInBuffer(const char *Pointer) const;
+  cudaError_t refuseResize(const char *Container) const;
+  cudaError_t refuseAddress(const char *Field, const char *What) const;
+
+  const BufferPacker &Packer;
+  const CaptureGraph &Graph;
+  KernelChanges &Changes;
+  std::vector<Found> Pointers;
+  /// These go to the host whole. The copy was sent with a relocated pointer in
+  /// them, so a byte that has not changed may still differ from the host's.
+  std::vector<HostRange> Whole;
+  std::vector<Mapping> ByDeviceAddress;
+};
+
+} // namespace
+
+cudaError_t PointerRestorer::refuseResize(const char *Container) const {
+  return refuse(*Graph.ThePlan,
+                "it resized or replaced the container '" +
+                    pathToByte(Graph, Container) +
+                    "', so nothing was written back",
+                "give it its size on the host, and write only its elements");
+}
+
+cudaError_t PointerRestorer::refuseAddress(const char *Field,
+                                           const char *What) const {
+  return refuse(*Graph.ThePlan,
+                "it left " + std::string(What) + " in '" +
+                    pathToByte(Graph, Field) +
+                    "', which means nothing to the host, so nothing was "
+                    "written back",
+                "store an index, or a pointer into the captured data");
+}
+
+const char *PointerRestorer::after(const char *Field) const {
+  char Bytes[PointerSize];
+  Changes.readAfter(pointerAt(Field), Bytes);
+  return readAs<const char *>(Bytes);
+}
+
+bool PointerRestorer::isInBuffer(const char *Pointer) const {
+  return reinterpret_cast<uintptr_t>(Pointer) + HeapAlignment -
+             reinterpret_cast<uintptr_t>(Packer.start()) <
+         Packer.placement().allocationSize();
+}
+
+/// The copy that \p Pointer points into, or to the end of.
+const Mapping *PointerRestorer::findCopy(const char *Pointer) {
+  if (ByDeviceAddress.empty()) {
+    ByDeviceAddress = Packer.mappings();
+    for (const ResidentData *Resident : Graph.Residents)
+      ByDeviceAddress.insert(ByDeviceAddress.end(), Resident->Mappings.begin(),
+                             Resident->Mappings.end());
+    std::sort(
+        ByDeviceAddress.begin(), ByDeviceAddress.end(),
+        [](const Mapping &A, const Mapping &B) { return A.Copy < B.Copy; });
+  }
+  auto After =
+      std::partition_point(ByDeviceAddress.begin(), ByDeviceAddress.end(),
+                           [&](const Mapping &M) { return M.Copy <= Pointer; });
+  return After != ByDeviceAddress.begin() &&
+                 Pointer <= After[-1].copyOf(After[-1].End)
+             ? &After[-1]
+             : nullptr;
+}
+
+bool PointerRestorer::isResized(uint32_t Type, const char *Container) const {
+  const format::Type &T = Graph.Types[Type];
+  const ContainerLayout &Rule = T.Contents;
+  for (uint64_t Offset : Rule.Pointers)
+    if (Changes.hasChanged(pointerAt(Container + Offset)))
+      return true;
+  const format::ImageRecord &Image = Graph.ThePlan->Image;
+  if (Rule.How == ContainerLayout::Custom && !Image.Types[Type])
+    return false;
+  // The container as the host would have it.
+  std::vector<std::max_align_t> Memory(T.Size / sizeof(std::max_align_t) + 1);
+  std::vector<char> Before(T.Size);
+  auto *After = reinterpret_cast<char *>(Memory.data());
+  Changes.readBefore({Container, Container + T.Size}, Before.data());
+  Changes.readAfter({Container, Container + T.Size}, After);
+  for (size_t I = 0; I < T.Size; ++I)
+    After[I] = After[I] == Before[I] ? Container[I] : After[I];
+  const char *First = nullptr;
+  return countElements(Graph.Types, Image, Type, After, First) !=
+         countElements(Graph.Types, Image, Type, Container, First);
+}
+
+/// Nothing says which member of a union the kernel has written. It is taken to
+/// be the container if the first pointer has become what no likely number is:
+/// an aligned address in the upper part of the address space, where CUDA
+/// allocates.
+bool PointerRestorer::isMadeInUnion(const format::Type &T,
+                                    const char *Container) const {
+  const char *Field = Container + T.Contents.Pointers.front();
+  auto Bits = reinterpret_cast<uintptr_t>(after(Field));
+  return Changes.hasChanged(pointerAt(Field)) && Bits % HeapAlignment == 0 &&
+         Bits >> 46 == 1;
+}
+
+cudaError_t PointerRestorer::visitChoice(const format::Type &T,
+                                         const char *Object, Way By) {
+  HostRange Selector = {Object + T.Selector.Begin, Object + T.Selector.End};
+  uint64_t Old = 0, New = 0;
+  Changes.readBefore(Selector, reinterpret_cast<char *>(&Old));
+  Changes.readAfter(Selector, reinterpret_cast<char *>(&New));
+  By.IsNew |= Old != New && !By.InUnion;
+  for (const format::Field &F : T.Fields) {
+    const char *Begin = Object + F.BitOffset / 8;
+    HostRange Bytes = {Begin, Begin + Graph.Types[F.Type].Size};
+    if (By.IsNew && F.Tag == Old && Old != New &&
+        holdsOwner(Graph.Types, F.Type))
+      return refuseResize(Object);
+    if (F.Tag != New)
+      continue;
+    if (By.IsNew)
+      Whole.push_back(Bytes);
+    FERRY_TRY(visit(F.Type, Bytes, By));
+  }
+  return cudaSuccess;
+}
+
+cudaError_t PointerRestorer::visitObject(uint32_t Type, const char *Object,
+                                         Way By) {
+  const format::Type &T = Graph.Types[Type];
+  auto AddPointer = [&](const char *Field) {
+    if (By.IsNew ? Changes.isReturned(pointerAt(Field))
+                 : Changes.hasChanged(pointerAt(Field)))
+      Pointers.push_back({Field, By.InUnion});
+  };
+  if (T.Kind == TypeKind::Choice)
+    return visitChoice(T, Object, By);
+  if (isOwner(T) && (By.InUnion ? isMadeInUnion(T, Object)
+                                : By.IsNew || isResized(Type, Object)))
+    return refuseResize(Object);
+  for (uint64_t Offset : T.Contents.Pointers)
+    AddPointer(Object + Offset);
+  if (T.Kind != TypeKind::Record && T.Kind != TypeKind::Container)
+    AddPointer(Object);
+
+  By.InUnion |= T.Union;
+  for (const format::Field &F : T.Fields)
+    if (const char *Begin = Object + F.BitOffset / 8; !F.BitWidth)
+      FERRY_TRY(visit(F.Type, {Begin, Begin + Graph.Types[F.Type].Size}, By));
+  return cudaSuccess;
+}
+
+/// Finds the pointers that have changed in \p Objects, which are of \p Type.
+cudaError_t PointerRestorer::visit(uint32_t Type, HostRange Objects, Way By) {
+  if (Type == None || !Graph.Types[Type].HasPointers || !Graph.Types[Type].Size)
+    return cudaSuccess;
+  const format::Type &T = Graph.Types[Type];
+  if (T.Kind == TypeKind::Array)
+    return visit(T.Element, Objects, By);
+  for (const char *At = Objects.Begin; At + T.Size <= Objects.End; At += T.Size)
+    if (By.IsNew || Changes.hasChanged({At, At + T.Size}))
+      FERRY_TRY(visitObject(Type, At, By));
+  return cudaSuccess;
+}
+
+/// The launch has relocated the pointer to \p Id, though perhaps no type says
+/// that it is one.
+cudaError_t PointerRestorer::visitRelocated(RegionId Id) {
+  const HostRegion &R = Graph.Regions[Id];
+  bool Changed = false;
+  Graph.forEachPointer(R.From, [&](const char *Field) {
+    if (!Changes.hasChanged(pointerAt(Field)))
+      return;
+    Whole.push_back(pointerAt(Field));
+    Pointers.push_back({Field, /*InUnion=*/true});
+    Changed = true;
+  });
+  return Changed && isOwner(Graph.typeOf(*R.From.Link))
+             ? refuseResize(R.From.Address)
+             : cudaSuccess;
+}
+
+cudaError_t PointerRestorer::translate(Found Pointer) {
+  const char *Value = after(Pointer.Field);
+  if (const Mapping *M = Value ? findCopy(Value) : nullptr)
+    Changes.replacePointer(Pointer.Field, M->Begin + (Value - M->Copy));
+  else if (isInBuffer(Value))
+    return refuseAddress(Pointer.Field, "an address outside the captured data");
+  else if (Value && !Pointer.InUnion &&
+           Changes.mayHoldDeviceAddress(pointerAt(Pointer.Field)))
+    return refuseAddress(
+        Pointer.Field, "the address of a device's constant or local variable");
+  return cudaSuccess;
+}
+
+/// Integers are never translated, so none may be the address of a copy.
+cudaError_t PointerRestorer::checkIntegers() {
+  for (const ReturnedSpan &S : Changes.spans()) {
+    if (!S.HoldsAddresses || !S.Before)
+      continue;
+    for (size_t At = -reinterpret_cast<uintptr_t>(S.Begin) % PointerSize;
+         At + PointerSize <= S.size(); At += PointerSize) {
+      const auto *Value = readAs<const char *>(S.After + At);
+      if (Value != readAs<const char *>(S.Before + At) &&
+          (isInBuffer(Value) || findCopy(Value)))
+        return refuseAddress(S.Begin + At, "the address of a copy");
+    }
+  }
+  return cudaSuccess;
+}
+
+cudaError_t PointerRestorer::run() {
+  for (const KnownObject &Each : Graph.knownObjects())
+    if (Changes.isReturned(Each))
+      FERRY_TRY(visit(Each.Type, Each, {Graph.Regions[Each.Region].MayBeDead}));
+  for (RegionId Id = Graph.Roots.size(); Id < Graph.Regions.size(); ++Id)
+    FERRY_TRY(visitRelocated(Id));
+
+  std::sort(Pointers.begin(), Pointers.end(), [](Found A, Found B) {
+    return std::pair(A.Field, A.InUnion) < std::pair(B.Field, B.InUnion);
+  });
+  for (size_t I = 0; I < Pointers.size(); ++I)
+    if (!I || Pointers[I].Field != Pointers[I - 1].Field)
+      FERRY_TRY(translate(Pointers[I]));
+  FERRY_TRY(checkIntegers());
+
+  for (HostRange Each : Whole)
+    Changes.keepWhole(Each);
+  return cudaSuccess;
+}
+
+cudaError_t rt::restorePointers(const BufferPacker &Packer,
+                                KernelChanges &Changes) {
+  return PointerRestorer(Packer, Changes).run();
+}

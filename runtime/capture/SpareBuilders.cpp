@@ -1,0 +1,68 @@
+//===- SpareBuilders.cpp - The builders that are not in use ---------------===//
+//
+// A builder keeps the memory of its largest launch. A few small ones are kept
+// for good. A large one is kept only while large launches follow each other,
+// which would otherwise each pay for the page faults again.
+//
+//===----------------------------------------------------------------------===//
+
+#include "runtime/capture/LaunchBuilder.h"
+#include "runtime/support/Threads.h"
+
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+using namespace ferry::rt;
+using Clock = std::chrono::steady_clock;
+
+static constexpr size_t MaxSmallCapacity = size_t(2) << 20;
+static constexpr std::chrono::seconds MaxIdleTime(1);
+
+/// They are not thread_local, since those are gone when a static destructor
+/// launches.
+static std::atomic<LaunchBuilder *> Small[8], Large;
+/// When the last launch that needed a large builder ended.
+static std::atomic<Clock::time_point> LastLargeUse;
+static std::atomic<bool> Watching;
+
+static bool isLargeWanted() {
+  return Clock::now() - LastLargeUse.load() < MaxIdleTime;
+}
+
+static void *freeWhenIdle(void *) {
+  while (isLargeWanted())
+    std::this_thread::sleep_until(LastLargeUse.load() + MaxIdleTime);
+  Watching = false;
+  delete Large.exchange(nullptr);
+  return nullptr;
+}
+
+std::unique_ptr<LaunchBuilder, LaunchBuilder::Recycler> LaunchBuilder::get() {
+  LaunchBuilder *Taken = Large.load() ? Large.exchange(nullptr) : nullptr;
+  for (std::atomic<LaunchBuilder *> &Spare : Small)
+    if (Taken || (Taken = Spare.exchange(nullptr)))
+      return std::unique_ptr<LaunchBuilder, Recycler>(Taken);
+  return std::unique_ptr<LaunchBuilder, Recycler>(new LaunchBuilder);
+}
+
+void LaunchBuilder::Recycler::operator()(LaunchBuilder *Done) const {
+  size_t Used = Done->release();
+  if (Done->capacity() <= MaxSmallCapacity) {
+    for (std::atomic<LaunchBuilder *> &Spare : Small)
+      if (LaunchBuilder *Empty = nullptr;
+          Spare.compare_exchange_strong(Empty, Done))
+        return;
+    delete Done;
+    return;
+  }
+
+  bool Keep = isLargeWanted();
+  if (Used > Done->capacity() / 8)
+    LastLargeUse = Clock::now();
+  delete (Keep ? Large.exchange(Done) : Done);
+  if (Keep && !Watching.exchange(true) && !startThread(freeWhenIdle, nullptr)) {
+    Watching = false;
+    delete Large.exchange(nullptr);
+  }
+}
