@@ -4,8 +4,13 @@ add_library(ferry_passes OBJECT
   analysis/AbstractMemory.cpp
   analysis/AccessAnalysis.cpp
   analysis/AccessPrinter.cpp
+  analysis/AddressUses.cpp
+  analysis/CallContext.cpp
   analysis/ConstantPointsTo.cpp
+  analysis/FunctionBody.cpp
   analysis/GEPOffsets.cpp
+  analysis/InstructionRules.cpp
+  analysis/OpaqueCallRules.cpp
   analysis/PointerFields.cpp
   analysis/PointsTo.cpp
   capture/AccessChecker.cpp

@@ -2,6 +2,8 @@
 
 #include "llvm-passes/analysis/AbstractMemory.h"
 
+#include "llvm/IR/GlobalVariable.h"
+
 using namespace ferry;
 using namespace llvm;
 using format::Interval;
@@ -16,8 +18,10 @@ constexpr unsigned CellLimit = 256;
 constexpr unsigned HostObjectLimit = 4096;
 } // namespace
 
-AbstractMemory::AbstractMemory(TypeLayouts &Types) : Types(Types) {
-  create(MemoryObject::Unknown)->Escaped = true;
+AbstractMemory::AbstractMemory(TypeLayouts &Types,
+                               std::set<PassedPointer> Followed)
+    : Types(Types), Followed(std::move(Followed)) {
+  create(MemoryObject::Unknown);
 }
 
 MemoryObject *AbstractMemory::create(MemoryObject::Origin Kind,
@@ -30,21 +34,51 @@ MemoryObject *AbstractMemory::create(MemoryObject::Origin Kind,
   if (Type != format::None) {
     Object.Use.Size = std::max(Object.Use.Size, Types[Type].Size);
     Object.Use.Align = Types[Type].Align;
-    Object.Use.WriteBack = Types.flatTypeOf(Type).WriteBack;
+    for (const MarkedField &Marked : Types.flatTypeOf(Type).Marked)
+      Object.Use.WriteBack.push_back(Marked.At.bytes(Marked.Size));
   }
-  Object.Complete = Object.Use.Size && (Kind == MemoryObject::Variable ||
-                                        Kind == MemoryObject::Argument);
+  Object.Escaped = !Object.hasOffsets();
+  // A variable's initializer can give its flexible array member elements.
+  Object.Complete =
+      Object.Use.Size && !Types.flexibleArrayOf(Type, /*OrOfOne=*/false) &&
+      (Kind == MemoryObject::Variable || Kind == MemoryObject::Argument);
   HostObjects += Object.isHostData();
   return &Object;
+}
+
+void AbstractMemory::guessArray(PointsTo &T) const {
+  if (!T.At.isExact())
+    return;
+  int64_t At = T.At.Anchor;
+  auto [Array, ElementSize] = Types.arrayAround(T.Object->Type, At);
+  T.Array = {};
+  if (!ElementSize)
+    return;
+  // It may as well be the end of the array before.
+  Array.cover(Types.arrayAround(T.Object->Type, At - 1).Bytes);
+  T.Array = {StridedInterval::exactly(Array.Begin), int64_t(Array.size()),
+             ElementSize, At - Array.Begin, At - Array.Begin};
+}
+
+void AbstractMemory::useAs(const PointsTo &T, StringRef Name, uint64_t Size,
+                           bool TakesPointer) {
+  format::Node &Use = T.Object->Use;
+  if (!T.Object->isHostData() || T.Is != PointsTo::Address)
+    return;
+  for (uint32_t Type : Types.castTargets(Name, Size))
+    if (!is_contained(Use.Casts, Type))
+      Use.Casts.push_back(Type);
+  // Links are within one element, and this is larger.
+  Use.HidesPointers |= TakesPointer && T.Object->isArray() && Size > Use.Size;
 }
 
 /// Code may index past the end of a row into the next one, so an access at a
 /// variable offset covers the outermost array around it.
 Interval AbstractMemory::bytesAt(const PointsTo &T, int64_t Size) const {
-  Interval Bytes = T.At.bytes(Size);
+  Interval Bytes = T.bytes(Size);
   if (!T.At.isExact())
     for (int64_t Edge : {Bytes.Begin, Bytes.End - 1})
-      Bytes.cover(Types.arrayAround(T.Object->Type, Edge));
+      Bytes.cover(Types.arrayAround(T.Object->Type, Edge).Bytes);
   return Bytes;
 }
 
@@ -59,6 +93,10 @@ Interval AbstractMemory::recordAccess(const PointsTo &T, int64_t Size,
   Object.Indexed |= !T.At.isExact() || Size == StridedInterval::Unbounded;
 
   format::Node &Use = Object.Use;
+  if (Object.Kind == MemoryObject::Passed) {
+    Use.Forward = true;
+    return {};
+  }
   const auto ObjectSize = static_cast<int64_t>(Use.Size);
   Interval Bytes = bytesAt(T, Size);
   bool Outside = Bytes.Begin < 0 || Bytes.End > ObjectSize;
@@ -71,12 +109,17 @@ Interval AbstractMemory::recordAccess(const PointsTo &T, int64_t Size,
       Bytes = {0, ObjectSize};
   } else if (Outside && !Object.Complete) {
     // A reference to a base class can be cast to the derived one. Known
-    // offsets say how much more to copy. Unbounded ones are clipped.
-    bool StartsInside = T.At.Anchor >= 0 && T.At.Anchor < ObjectSize;
-    bool Bounded = T.At.isBounded() && Size < StridedInterval::Unbounded;
-    KeepInside = !Bounded || (StartsInside && !T.At.isExact());
-    Use.AccessedOutOfObject |=
-        !Bounded && (!StartsInside || T.At.Stride >= ObjectSize);
+    // offsets say how much more to copy, and otherwise only the launch can.
+    KeepInside = Bytes.Begin <= -StridedInterval::Unbounded ||
+                 Bytes.End >= StridedInterval::Unbounded;
+    bool StartsInside =
+        T.At.Anchor >= 0 &&
+        T.At.Anchor < Types.flexibleArrayOf(Object.Type, /*OrOfOne=*/true)
+                          .value_or(ObjectSize);
+    bool Leaves = !StartsInside || T.At.Stride >= ObjectSize;
+    if (Object.Kind == MemoryObject::Referent)
+      Use.MayOverrun |= KeepInside && !Leaves;
+    Use.AccessedOutOfObject |= KeepInside && Leaves;
   }
   if (KeepInside)
     Bytes = {std::max<int64_t>(Bytes.Begin, 0),
@@ -91,18 +134,21 @@ void AbstractMemory::recordRead(const PointsTo &T, int64_t Size, Access By) {
 
 void AbstractMemory::recordWrite(const PointsTo &T, int64_t Size, Access By) {
   Interval Bytes = recordAccess(T, Size, By);
-  if (!T.Object->isHostData())
+  MemoryObject &Object = *T.Object;
+  if (!Object.isHostData() || By.User->isDead(*By.Instruction))
     return;
-  T.Object->Use.Written.cover(Bytes);
-  auto [Entry, IsNew] = T.Object->Writes.try_emplace(By.Instruction);
+  uint64_t Unit = Size < StridedInterval::Unbounded
+                      ? MinAlign(Size, std::min<uint64_t>(By.Alignment, 8))
+                      : 1;
+  if (Object.Writes.empty() || Unit < Object.Use.WriteUnit)
+    Object.Use.WriteUnit = Unit;
+  Object.Use.Written.cover(Bytes);
+  auto [Entry, IsNew] = Object.Writes.try_emplace(By.Instruction);
   MemoryObject::Write &W = Entry->second;
   if (IsNew)
-    W = {T.At, Size, By.callChain()};
-  W.At = W.At.join(T.At);
-  // The runtime must know each pointer that the kernel may overwrite.
-  if (Size >= PointerSize)
-    for (MemoryObject::Cell &Overwritten : declaredPointers(T, Size))
-      Overwritten.Pointees.front().Object->Use.AddressSignificant = true;
+    W = {{}, Size, By.callChain(), By.User->isRunByAllThreads(*By.Instruction)};
+  W.Size = std::max(W.Size, Size);
+  W.At.add(T, PointsToSet::Widening::Off);
 }
 
 /// The object behind the pointer field \p Through of \p From, which is created
@@ -119,131 +165,150 @@ MemoryObject *AbstractMemory::follow(MemoryObject &From, int64_t Key,
       : Type.Kind == TypeKind::Pointer   ? MemoryObject::Pointee
                                          : MemoryObject::Code;
   // A raw pointer in an argument is passed as it is, as in plain CUDA.
-  if (From.Kind == MemoryObject::Argument && Kind >= MemoryObject::Pointee)
-    return unknown();
+  bool ByValue =
+      From.Kind == MemoryObject::Argument && Kind >= MemoryObject::Pointee;
+  if (ByValue && Kind == MemoryObject::Pointee &&
+      !Followed.count({From.Source, Key}))
+    Kind = MemoryObject::Passed;
 
   auto [Entry, IsNew] = From.Edges.try_emplace(Key);
   MemoryObject::Edge &Edge = Entry->second;
   if (IsNew) {
     Edge.Through = Through;
+    Edge.Through.Link.ByValue = ByValue;
     // A recursive type leads back to the object made for this field before.
     for (MemoryObject *Up = &From; Up->Parent && !Edge.To; Up = Up->Parent)
       if (Up->EdgeInParent == Key && Up->Parent->Type == From.Type)
         Edge.To = Up;
     MemoryObject *&First = FirstOfField[{From.Type, Key}];
-    if (!Edge.To && First && HostObjects > HostObjectLimit) {
+    if (!Edge.To && First && !ByValue && HostObjects > HostObjectLimit) {
       Edge.To = First;
       Limits.HostObjects = true;
     }
-    if (!Edge.To) {
-      Edge.To = First = create(Kind, nullptr, Type.Element);
+    if (Edge.To) {
+      Edge.To->HasOtherParents = true;
+    } else {
+      Edge.To =
+          create(Kind, nullptr,
+                 Kind == MemoryObject::Passed ? format::None : Type.Element);
       Edge.To->Parent = &From;
       Edge.To->EdgeInParent = Key;
       Edge.To->Complete = Through.Link.HostLocal;
+      First = ByValue ? First : Edge.To;
     }
   }
-  assert(Edge.To->isHostData() && Edge.To->Parent &&
-         "an edge leads to host data other than a variable");
   Edge.Through.Link.Loaded.cover(Loaded);
   return Edge.To;
 }
 
 SmallVector<MemoryObject::Cell>
-AbstractMemory::declaredPointers(const PointsTo &T, int64_t Size) {
+AbstractMemory::declaredPointers(const PointsTo &T, int64_t Size,
+                                 PointsTo::Likelihood IfOverlaid) {
   SmallVector<MemoryObject::Cell> Found;
   MemoryObject &Object = *T.Object;
-  StridedInterval At = T.At;
+  PointsTo At = T;
   if (Object.isArray() && At.bytes(Size).End > int64_t(Object.Use.Size) &&
       Size > PointerSize) {
-    At = {};
+    At = {&Object, {}};
     Size = static_cast<int64_t>(Object.Use.Size);
   }
   for (auto [Index, S] : enumerate(Types.flatTypeOf(Object.Type).PointerFields))
-    for (const StridedInterval &Pointer : S.Pointers)
-      if (At.mayOverlap(Size, Pointer, PointerSize))
-        Found.push_back(
-            {Pointer, PointsToSet(follow(Object, static_cast<int64_t>(Index), S,
-                                         bytesAt({&Object, At}, Size)))});
+    for (const StridedInterval &Pointer : S.Pointers) {
+      if (!At.mayOverlap(Size, Pointer, PointerSize))
+        continue;
+      PointsToSet Target(
+          follow(Object, static_cast<int64_t>(Index), S, bytesAt(At, Size)));
+      Target = Target.atMost(S.Overlaid ? IfOverlaid : PointsTo::Address);
+      Found.push_back({Pointer, At.straysTo(Size, Pointer, PointerSize)
+                                    ? Target.atMost(PointsTo::Stray)
+                                    : Target});
+    }
   return Found;
 }
 
-/// The kernel loads a pointer from where the type has none, as from the
-/// storage of a type-erasing class.
+/// The kernel loads a pointer from where the type has none, as from the storage
+/// of a type-erasing class, or from a member of a derived class.
 MemoryObject *AbstractMemory::followUntyped(const PointsTo &T) {
   MemoryObject &Object = *T.Object;
   if (Object.Kind == MemoryObject::Code)
     return &Object;
-  const auto Size = static_cast<int64_t>(Object.Use.Size);
-  if (!Object.isHostData() || T.At.Anchor < 0 || T.At.Stride % PointerSize ||
-      (Object.isArray() && T.At.Anchor + PointerSize > Size))
+  Interval Bytes = T.bytes(PointerSize);
+  if (Object.isArray() || Object.Complete || !T.At.isBounded())
+    Bytes = {std::max<int64_t>(Bytes.Begin, 0),
+             std::min<int64_t>(Bytes.End, int64_t(Object.Use.Size))};
+  std::optional<StridedInterval> At =
+      T.At.within(Bytes.Begin, Bytes.End - PointerSize);
+  if (!At || At->Stride % PointerSize) {
+    Object.Use.HidesPointers = true;
     return unknown();
+  }
 
   PointerField Untyped;
-  Untyped.Link.Path = ".(byte " + std::to_string(T.At.Anchor) + ")";
+  Untyped.Link.Path = ".(byte " + std::to_string(At->Lo) + ")";
   Untyped.Link.Type = Types.untypedPointer();
-  Untyped.Link.Offset = T.At.Anchor;
-  int64_t Key = -1 - T.At.Anchor;
-  int64_t Last = std::min(T.At.Hi, Size - PointerSize);
-  if (!T.At.isExact() && Last > T.At.Anchor) {
-    Untyped.Link.Path += "[]";
-    Untyped.Link.Dimensions.push_back(
-        {uint64_t((Last - T.At.Anchor) / T.At.Stride + 1),
-         uint64_t(T.At.Stride)});
-  }
-  MemoryObject *To = follow(Object, Key, Untyped, T.At.bytes(PointerSize));
+  Untyped.Link.Offset = At->Lo;
+  int64_t Key = At->Lo - 2 * StridedInterval::Unbounded;
+  MemoryObject *To = follow(Object, Key, Untyped, At->bytes(PointerSize));
+  if (At->isExact())
+    return To;
   format::Link &Known = Object.Edges[Key].Through.Link;
-  if (!Untyped.Link.Dimensions.empty()) {
-    Known.Path = Untyped.Link.Path;
-    Known.Dimensions = Untyped.Link.Dimensions;
-  }
+  for (const format::Dimension &D : Known.Dimensions)
+    At = At->join(StridedInterval::exactly(At->Lo) +
+                  StridedInterval::steps(int64_t(D.Stride), D.Count));
+  Known.Path = Untyped.Link.Path + "[]";
+  Known.Dimensions = {
+      {uint64_t((At->Hi - At->Lo) / At->Stride + 1), uint64_t(At->Stride)}};
   return To;
 }
 
 PointsToSet AbstractMemory::load(const PointsToSet &From, int64_t Size,
                                  LoadKind What, Access By) {
+  constexpr auto Exactly = PointsToSet::Widening::Off;
+  const bool IsPointer = What == LoadKind::Pointer;
   PointsToSet Result;
   for (const PointsTo &T : From) {
     MemoryObject &Object = *T.Object;
-    recordRead(T, Size, By);
-    if (What == LoadKind::Other)
+    if (T.Is != PointsTo::Address)
       continue;
-    if (What == LoadKind::Pointer && Object.Escaped && !Object.isHostData())
+    recordRead(T, Size, By);
+    if (IsPointer && Object.Escaped && !Object.isHostData())
       Result.add(PointsToSet(unknown()));
-    if (Object.Kind == MemoryObject::Unknown)
+    if (!Object.hasOffsets())
       continue;
 
     Object.Readers.insert(By.User);
-    PointsToSet Found;
-    for (const MemoryObject::Cell &C : Object.Cells) {
-      bool Certain = Size == 1 || (T.At.isExact() && C.At.isExact());
-      if (T.At.mayOverlap(Size, C.At, PointerSize) &&
-          (Size >= PointerSize || Certain))
-        Found.add(C.Pointees);
-    }
-    if (Size < PointerSize) {
-      // Part of a pointer is loaded, and the whole could be rebuilt anywhere.
-      erase_if(Found,
-               [](const PointsTo &Part) { return !Part.Object->isHostData(); });
-      escape(Found, /*MayBeCaptured=*/false, By);
-      continue;
-    }
-    Result.add(Found);
+    for (const MemoryObject::Cell &C : Object.Cells)
+      if (T.mayOverlap(Size, C.At, C.Size))
+        Result.add(IsPointer ? C.Pointees.asAddresses() : C.Pointees, Exactly);
 
-    if (What == LoadKind::Integer && !T.At.isExact())
-      continue;
-    SmallVector<MemoryObject::Cell> Declared = declaredPointers(T, Size);
+    // Code that reads a union byte by byte does not care which member is live.
+    SmallVector<MemoryObject::Cell> Declared =
+        declaredPointers(T, Size,
+                         IsPointer   ? PointsTo::Address
+                         : Size == 1 ? PointsTo::Stray
+                                     : PointsTo::Number);
+    bool IsWhole = IsPointer || (Size >= PointerSize && T.At.isExact());
+    // No loop over an array without pointers loads one.
+    if (IsPointer && all_of(Declared, [](const MemoryObject::Cell &C) {
+          return C.Pointees.front().Is == PointsTo::Stray;
+        }))
+      for (MemoryObject::Cell &C : Declared)
+        C.Pointees = C.Pointees.asAddresses();
     for (const MemoryObject::Cell &C : Declared)
-      Result.add(C.Pointees);
-    if (What == LoadKind::Pointer && Declared.empty() &&
-        Object.Kind >= MemoryObject::Argument)
-      Result.add(PointsToSet(followUntyped(T)));
+      Result.add(IsWhole ? C.Pointees : C.Pointees.atMost(PointsTo::Piece),
+                 Exactly);
+    if (IsPointer && Declared.empty() && Object.Kind >= MemoryObject::Argument)
+      Result.add(PointsToSet(followUntyped(T)), Exactly);
   }
-  return Result;
+  if (Size < PointerSize || What == LoadKind::FloatingPoint)
+    erase_if(Result, [&](const PointsTo &T) { return T.Object == unknown(); });
+  return What == LoadKind::FloatingPoint ? Result.atMost(PointsTo::Number)
+                                         : Result;
 }
 
-bool AbstractMemory::addCell(MemoryObject &Object, const StridedInterval &At,
-                             const PointsToSet &Value) {
-  auto *Cell = find_if(Object.Cells, [&](auto &C) { return C.At == At; });
+bool AbstractMemory::addCell(MemoryObject &Object,
+                             const MemoryObject::Cell &Added) {
+  auto *Cell = find_if(Object.Cells, [&](auto &C) { return C.At == Added.At; });
   bool Grew = false;
   if (Cell == Object.Cells.end() && Object.Cells.size() >= CellLimit) {
     Limits.Cells = true;
@@ -251,40 +316,65 @@ bool AbstractMemory::addCell(MemoryObject &Object, const StridedInterval &At,
     Grew = !(Cell->At == StridedInterval::multiplesOf(1));
     Cell->At = StridedInterval::multiplesOf(1);
   } else if (Cell == Object.Cells.end()) {
-    Cell = &Object.Cells.emplace_back();
-    Cell->At = At;
+    Cell = &Object.Cells.emplace_back(MemoryObject::Cell{Added.At, {}, 0});
   }
-  return Cell->Pointees.add(Value) || Grew;
+  Grew |= Added.Size > Cell->Size;
+  Cell->Size = std::max(Cell->Size, Added.Size);
+  return Cell->Pointees.add(Added.Pointees) || Grew;
 }
 
 void AbstractMemory::initialize(MemoryObject &Object, int64_t Offset,
                                 const PointsToSet &Value) {
   assert(!Object.isHostData() && "host data has no value until the launch");
   if (!Value.empty())
-    addCell(Object, StridedInterval::exactly(Offset), Value);
+    addCell(Object, {StridedInterval::exactly(Offset), Value});
 }
 
-void AbstractMemory::storePointers(MemoryObject &Object,
-                                   const StridedInterval &At,
-                                   const PointsToSet &Value, Access By) {
-  if (Value.empty())
+void AbstractMemory::storePointers(const PointsTo &To,
+                                   MemoryObject::Cell Stored, Access By) {
+  MemoryObject &Object = *To.Object;
+  if (Stored.Pointees.empty())
     return;
-  if (Object.Kind != MemoryObject::Unknown && addCell(Object, At, Value))
+  // An array's end is no place to store to.
+  Stored.At =
+      (To.toObjectOf(Stored.Size) + Stored.At).toObjectOf(Stored.Size).At;
+  if (Object.hasOffsets() && addCell(Object, Stored))
     for (Dependent *Reader : Object.Readers)
       Reader->invalidate();
+  for (const PointsTo &T : Stored.Pointees) {
+    if (T.Is < PointsTo::Piece)
+      continue;
+    T.Object->SharedByThreads |= isa_and_nonnull<GlobalValue>(Object.Source);
+    const auto *Variable = dyn_cast_or_null<GlobalVariable>(T.Object->Source);
+    // The host will have this pointer, so it must be the host's constant.
+    T.Object->ComparedWithHost |= T.Object->Kind == MemoryObject::Device &&
+                                  Object.isHostData() &&
+                                  (Object.Complete || isOwned(Object));
+    Object.Use.HoldsAddresses |= T.Object->isHostData();
+    Object.Use.HoldsDeviceAddresses |=
+        T.Object->Kind == MemoryObject::Local ||
+        (T.Object->Kind == MemoryObject::Device && Variable &&
+         Variable->isConstant());
+  }
+  // Another path may lead to the same host object, and knows nothing of this
+  // cell.
   if (Object.Escaped || Object.isHostData())
-    escape(Value, /*MayBeCaptured=*/Object.Kind != MemoryObject::Local, By);
+    escape(Stored.Pointees, By);
+  else if (Object.Inspected)
+    inspect(Stored.Pointees, By);
 }
 
 void AbstractMemory::store(const PointsToSet &To, int64_t Size,
                            const PointsToSet &Value, Access By) {
   for (const PointsTo &T : To) {
+    if (T.Is != PointsTo::Address)
+      continue;
     recordWrite(T, Size, By);
     storePointers(
-        *T.Object,
-        T.At + StridedInterval::steps(PointerSize,
-                                      Value.empty() ? 0 : Size / PointerSize),
-        Value, By);
+        T,
+        {StridedInterval::steps(PointerSize, divideCeil(Size, PointerSize)),
+         Value, std::min(Size, PointerSize)},
+        By);
   }
 }
 
@@ -292,83 +382,50 @@ void AbstractMemory::copy(const PointsToSet &To, const PointsToSet &From,
                           int64_t Size, Access By) {
   // The pointers that are copied, by their offset in the copied bytes.
   SmallVector<MemoryObject::Cell> Moved;
-  const StridedInterval Everywhere = StridedInterval{0, 1, 0, Size - 1};
   for (const PointsTo &T : From) {
     MemoryObject &Object = *T.Object;
-    recordRead(T, Size, By);
-    if (Size < PointerSize)
+    if (T.Is != PointsTo::Address || !Size)
       continue;
-    if (Object.Escaped && !Object.isHostData())
-      Moved.push_back({Everywhere, PointsToSet(unknown())});
-    if (Object.Kind == MemoryObject::Unknown)
+    recordRead(T, Size, By);
+    if (Object.Escaped && !Object.isHostData() && Size >= PointerSize)
+      Moved.push_back({{0, 1, 0, Size - PointerSize}, PointsToSet(unknown())});
+    if (!Object.hasOffsets())
       continue;
 
     Object.Readers.insert(By.User);
-    SmallVector<MemoryObject::Cell> Found = declaredPointers(T, Size);
+    SmallVector<MemoryObject::Cell> Found =
+        declaredPointers(T, Size, /*IfOverlaid=*/PointsTo::Number);
+    for (MemoryObject::Cell &C : Found)
+      if (Size < PointerSize)
+        C.Pointees = C.Pointees.atMost(PointsTo::Piece);
     for (const MemoryObject::Cell &C : Object.Cells)
-      if (T.At.mayOverlap(Size, C.At, PointerSize))
+      if (T.mayOverlap(Size, C.At, C.Size))
         Found.push_back(C);
     for (MemoryObject::Cell &C : Found) {
       StridedInterval At = C.At + -T.At;
-      if (Object.isArray() && Size > int64_t(Object.Use.Size))
+      if (Object.isArray() && T.bytes(Size).End > int64_t(Object.Use.Size))
         At = At + StridedInterval::multiplesOf(
                       static_cast<int64_t>(Object.Use.Size));
-      At.Lo = std::max<int64_t>(At.Lo, 0);
-      if (Size < StridedInterval::Unbounded)
-        At.Hi = std::min(At.Hi, Size - PointerSize);
-      if (At.Stride > At.Hi - At.Lo && At.Stride) {
-        // The stride leaves only one offset within the bounds.
-        int64_t Ahead = (At.Anchor - At.Lo) % At.Stride;
-        At = StridedInterval::exactly(At.Lo + (Ahead + At.Stride) % At.Stride);
-      }
-      Moved.push_back({At, std::move(C.Pointees)});
+      // A pointer that is cut off at the start leaves its rest there.
+      int64_t Last = Size < StridedInterval::Unbounded ? Size - 1 : Size;
+      if (std::optional<StridedInterval> Inside = At.within(0, Last))
+        Moved.push_back({*Inside, C.Pointees, std::min(C.Size, Size)});
+      if (At.within(1 - C.Size, -1))
+        Moved.push_back({{}, C.Pointees, std::min(C.Size, Size)});
     }
   }
   for (const PointsTo &T : To) {
+    if (T.Is != PointsTo::Address)
+      continue;
     recordWrite(T, Size, By);
-    for (const MemoryObject::Cell &C : Moved)
-      storePointers(*T.Object, (T + C.At).At, C.Pointees, By);
+    // A number that is copied out of sight may be used as the pointer there.
+    bool IsLost = T.Object->Escaped || T.Object->isHostData();
+    for (MemoryObject::Cell C : Moved) {
+      for (PointsTo &Pointee : C.Pointees)
+        if (IsLost && Pointee.Is == PointsTo::Number &&
+            Pointee.Object->isOverlaid() && Size >= PointerSize)
+          Pointee.Is = PointsTo::Piece;
+      storePointers(T, std::move(C), By);
+    }
   }
-}
-
-void AbstractMemory::escape(const PointsToSet &Pointers, bool MayBeCaptured,
-                            Access By) {
-  PointsToSet Pending = Pointers;
-  while (!Pending.empty()) {
-    PointsTo T = Pending.pop_back_val();
-    MemoryObject &Object = *T.Object;
-    if (MayBeCaptured && Object.isHostData() && Object.CapturedAt.empty())
-      Object.CapturedAt = By.callChain();
-    if (std::exchange(Object.Escaped, true))
-      continue;
-
-    for (Dependent *Reader : Object.Readers)
-      Reader->invalidate();
-    for (const MemoryObject::Cell &C : Object.Cells)
-      Pending.append(C.Pointees);
-    if (Object.Kind < MemoryObject::Argument)
-      continue;
-    PointsTo Whole = {&Object, {}};
-    auto Size = static_cast<int64_t>(Object.Use.Size);
-    recordRead(Whole, Size, By);
-    Object.NeedsGlobalMemory = Object.Indexed = Object.Use.AddressSignificant =
-        true;
-    // A raw pointer nearly always points to device memory, so the pointers
-    // behind it are not followed.
-    if (Object.Kind >= MemoryObject::Pointee)
-      continue;
-    for (const MemoryObject::Cell &C : declaredPointers(Whole, Size))
-      if (C.Pointees.front().Object->Kind != MemoryObject::Code)
-        Pending.append(C.Pointees);
-  }
-}
-
-void AbstractMemory::compare(const PointsToSet &Left,
-                             const PointsToSet &Right) {
-  for (const PointsTo &L : Left)
-    for (const PointsTo &R : Right)
-      if (L.Object != R.Object && L.Object->isHostData() &&
-          R.Object->isHostData())
-        L.Object->Use.AddressSignificant = R.Object->Use.AddressSignificant =
-            true;
 }

@@ -20,6 +20,7 @@
 #include "llvm-passes/analysis/MemoryObject.h"
 
 #include <deque>
+#include <set>
 
 namespace ferry {
 
@@ -33,7 +34,10 @@ struct LimitsHit {
 
 class AbstractMemory {
 public:
-  explicit AbstractMemory(TypeLayouts &Types);
+  /// A raw pointer in an argument, as the argument and the key of its edge.
+  using PassedPointer = std::pair<const llvm::Value *, int64_t>;
+  /// The pointers \p Followed are treated as those in a host variable are.
+  AbstractMemory(TypeLayouts &Types, std::set<PassedPointer> Followed);
 
   MemoryObject *unknown() { return &Objects.front(); }
   MemoryObject *create(MemoryObject::Origin Kind,
@@ -41,8 +45,7 @@ public:
                        uint32_t Type = format::None);
   const std::deque<MemoryObject> &objects() const { return Objects; }
 
-  /// An integer can hold an address, but a floating-point number cannot.
-  enum class LoadKind { Pointer, Integer, Other };
+  enum class LoadKind { Pointer, Integer, FloatingPoint };
   /// Records the read, and returns what the loaded value may point to.
   PointsToSet load(const PointsToSet &From, int64_t Size, LoadKind What,
                    Access By);
@@ -55,13 +58,30 @@ public:
   void initialize(MemoryObject &Object, int64_t Offset,
                   const PointsToSet &Value);
 
-  /// Code that the analysis does not follow may read all that \p Pointers lead
-  /// to. It is not taken to write. If \p MayBeCaptured, it may also keep the
-  /// addresses, which AccessChecker warns of.
-  void escape(const PointsToSet &Pointers, bool MayBeCaptured, Access By);
+  /// A constant points to \p T. Notes the declared array that is there, if any.
+  void guessArray(PointsTo &T) const;
+  /// The kernel takes a member of the IR type \p Name, of \p Size bytes, at \p
+  /// T.
+  void useAs(const PointsTo &T, llvm::StringRef Name, uint64_t Size,
+             bool TakesPointer);
+
+  // These are in AddressUses.cpp.
+
+  /// Code that the analysis does not follow may read, write, compare and keep
+  /// all that \p Pointers lead to.
+  void escape(const PointsToSet &Pointers, Access By);
+  /// Such code may read and compare it all, as printf does, but no more.
+  void inspect(const PointsToSet &Pointers, Access By);
   /// The kernel compares or subtracts these addresses. Two different host
   /// objects may be one at run time, so their copies must keep their identity.
   void compare(const PointsToSet &Left, const PointsToSet &Right);
+  /// The kernel computes with the bits of these addresses, and the result
+  /// depends on their remainders modulo \p Alignment.
+  void observeBits(const PointsToSet &Pointers, uint64_t Alignment);
+  /// The alignment for a computation that does not tell which bits it needs.
+  static constexpr uint64_t PageAlignment = 4096;
+  /// Draws the conclusions that need the whole graph.
+  void finish();
 
   LimitsHit Limits;
 
@@ -70,18 +90,23 @@ private:
   format::Interval recordAccess(const PointsTo &T, int64_t Size, Access By);
   void recordRead(const PointsTo &T, int64_t Size, Access By);
   void recordWrite(const PointsTo &T, int64_t Size, Access By);
-  void storePointers(MemoryObject &Object, const StridedInterval &At,
-                     const PointsToSet &Value, Access By);
-  bool addCell(MemoryObject &Object, const StridedInterval &At,
-               const PointsToSet &Value);
-  /// The pointers that the type of T's object has in these bytes.
-  llvm::SmallVector<MemoryObject::Cell> declaredPointers(const PointsTo &T,
-                                                         int64_t Size);
+  /// Stored.At counts from \p To.
+  void storePointers(const PointsTo &To, MemoryObject::Cell Stored, Access By);
+  void expose(const PointsToSet &Pointers, bool MayWrite, Access By);
+  bool isOwned(const MemoryObject &Object) const;
+  bool hasOneCopy(const MemoryObject &Object) const;
+  bool addCell(MemoryObject &Object, const MemoryObject::Cell &Added);
+  /// The pointers that the type of T's object has in these bytes. One that may
+  /// be another member of a union is \p IfOverlaid.
+  llvm::SmallVector<MemoryObject::Cell>
+  declaredPointers(const PointsTo &T, int64_t Size,
+                   PointsTo::Likelihood IfOverlaid);
   MemoryObject *followUntyped(const PointsTo &T);
   MemoryObject *follow(MemoryObject &From, int64_t Key,
                        const PointerField &Through, format::Interval Loaded);
 
   TypeLayouts &Types;
+  std::set<PassedPointer> Followed;
   std::deque<MemoryObject> Objects;
   /// An object for each pointer field of each type, to reuse past the limit.
   std::map<std::pair<uint32_t, int64_t>, MemoryObject *> FirstOfField;

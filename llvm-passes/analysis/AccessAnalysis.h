@@ -11,6 +11,7 @@
 #define FERRY_PASSES_ANALYSIS_ACCESSANALYSIS_H
 
 #include "llvm-passes/analysis/ConstantPointsTo.h"
+#include "llvm-passes/analysis/FunctionBody.h"
 #include "llvm/ADT/DenseMap.h"
 
 namespace ferry {
@@ -27,12 +28,14 @@ struct ContextValues {
 /// The result for one kernel. It refers to instructions that the AccessAnalysis
 /// owns.
 struct KernelAccessInfo {
-  explicit KernelAccessInfo(TypeLayouts &Types) : Memory(Types) {}
+  KernelAccessInfo(TypeLayouts &Types,
+                   std::set<AbstractMemory::PassedPointer> Followed)
+      : Memory(Types, std::move(Followed)) {}
 
   AbstractMemory Memory;
   /// The globals that the kernel may name, of the host and of the device.
   GlobalObjects Globals;
-  /// For each argument, its object if it can lead to host data.
+  /// For each argument, its object if it has pointers of a known type.
   llvm::SmallVector<MemoryObject *> Arguments;
   /// The kernel, and all that it may call.
   llvm::SetVector<const llvm::Function *> Functions;
@@ -52,7 +55,6 @@ struct KernelAccessInfo {
 class AccessAnalysis {
 public:
   AccessAnalysis(llvm::Module &M, const Annotations &Notes, TypeLayouts &Types);
-  ~AccessAnalysis();
 
   std::unique_ptr<KernelAccessInfo> analyze(const KernelNote &Kernel,
                                             bool KeepValues = false);
@@ -60,18 +62,13 @@ public:
 private:
   friend class Solver;
 
-  /// The instructions of the copy of \p F, definitions before uses.
-  struct Body {
-    llvm::Function *Copy = nullptr;
-    std::vector<const llvm::Instruction *> Instructions;
-  };
-  const Body &bodyOf(const llvm::Function &F);
-
   TypeLayouts &Types;
   GlobalNotes HostVariables;
   llvm::DenseMap<const llvm::Function *, const ClosureNote *> Closures;
   llvm::SmallVector<const llvm::Function *> AddressTaken;
-  std::map<const llvm::Function *, Body> Bodies;
+  /// With -fgpu-rdc, a call through a pointer may leave the module.
+  bool Relocatable;
+  std::map<const llvm::Function *, FunctionBody> Bodies;
 };
 
 } // namespace ferry

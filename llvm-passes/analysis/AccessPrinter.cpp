@@ -116,6 +116,8 @@ static StringRef kindText(MemoryObject::Origin Kind) {
     return "function";
   case MemoryObject::Argument:
     return "argument";
+  case MemoryObject::Passed:
+    return "passed as it is";
   case MemoryObject::Variable:
     return "variable";
   case MemoryObject::Referent:
@@ -150,7 +152,7 @@ std::string AccessPrinter::pathTo(const MemoryObject &Object) {
   std::string Path = nameOf(*Object.Parent);
   if (Path.front() == '*')
     Path = "(" + Path + ")";
-  Path += Object.Parent->Edges.at(Object.EdgeInParent).Through.Link.Path;
+  Path += Object.link().Path;
   return Object.isArray() ? Path + "[]" : "*" + Path;
 }
 
@@ -168,8 +170,11 @@ std::string AccessPrinter::text(const PointsToSet &Set) {
   SmallVector<std::string> Entries;
   for (const PointsTo &P : Set) {
     std::string &Entry = Entries.emplace_back(nameOf(*P.Object));
-    if (P.Object->Kind != MemoryObject::Unknown)
+    if (P.Object->hasOffsets())
       Entry += (" + " + offsetsText(P.At) + elementText(P.Element)).str();
+    constexpr const char *Likelihoods[] = {" (number)", " (stray)", " (piece)",
+                                           ""};
+    Entry += Likelihoods[P.Is];
   }
   // The order in the set is that of the solver's work, which means nothing.
   sort(Entries);
@@ -196,14 +201,18 @@ void AccessPrinter::printObject(const MemoryObject &Object) {
     Out << "    read " << bytesText(Object.Read) << '\n';
   if (!Use.Written.empty())
     Out << "    written " << bytesText(Use.Written) << '\n';
+  if (Object.Type != format::None && Use.Align > Types[Object.Type].Align)
+    Out << "    address kept modulo " << Use.Align << '\n';
   printFlags(Out, "    flags:",
              {{Object.Indexed, "indexed"},
               {Object.Widened, "widened"},
               {Object.Escaped, "escaped"},
-              {!Object.CapturedAt.empty(), "may-be-captured"},
+              {Object.Inspected, "inspected"},
               {Use.AddressSignificant, "address-significant"},
               {Object.NeedsGlobalMemory, "needs-global-memory"},
               {Use.AccessedOutOfObject, "out-of-object"},
+              {Use.MayOverrun, "may-overrun"},
+              {Use.HidesPointers, "hides-pointers"},
               {Use.Forward, "forward"},
               {Use.Backward, "backward"}});
   for (const MemoryObject::Edge &Edge : make_second_range(Object.Edges)) {

@@ -44,11 +44,16 @@ PointsToSet ConstantPointsTo::evaluate(const Constant &C) {
     return {};
   if (const auto *Alias = dyn_cast<GlobalAlias>(&C))
     return evaluate(*Alias->getAliasee());
-  if (const auto *Global = dyn_cast<GlobalValue>(&C))
-    return PointsToSet(objectOf(*Global));
-  if (const auto *GEP = dyn_cast<GEPOperator>(&C))
-    return evaluate(*cast<Constant>(GEP->getPointerOperand())) +
-           stepOf(*GEP, Layout);
+  if (isa<GlobalValue, GEPOperator>(C)) {
+    const auto *GEP = dyn_cast<GEPOperator>(&C);
+    PointsToSet Result =
+        GEP ? applyGEP(evaluate(*cast<Constant>(GEP->getPointerOperand())),
+                       *GEP, Layout)
+            : PointsToSet(objectOf(cast<GlobalValue>(C)));
+    for (PointsTo &T : Result)
+      Memory.guessArray(T);
+    return Result;
+  }
   if (C.getType()->isAggregateType()) {
     auto [Entry, IsNew] = Aggregates.try_emplace(&C);
     if (!IsNew)
@@ -66,14 +71,22 @@ PointsToSet ConstantPointsTo::evaluate(const Constant &C) {
   if (Expression && Expression->getOpcode() == Instruction::Sub &&
       !isa<ConstantInt>(C.getOperand(1))) {
     Memory.compare(Result, Result);
-    return {};
+    return Result.atMost(PointsTo::Number);
   }
-  if (!Expression || !Expression->isCast())
+  if (Expression && (Expression->getOpcode() == Instruction::Xor ||
+                     Expression->getOpcode() == Instruction::Trunc))
+    Memory.observeBits(Result, AbstractMemory::PageAlignment);
+  if (!Expression || !Expression->isCast()) {
+    for (PointsTo &T : Result)
+      T.Array = {};
     return Result + StridedInterval::multiplesOf(1);
+  }
   if (C.getType()->isPointerTy() && C.getType()->getPointerAddressSpace())
     for (const PointsTo &T : Result)
       T.Object->NeedsGlobalMemory = true;
-  if (Expression->getOpcode() == Instruction::IntToPtr)
+  if (Expression->getOpcode() == Instruction::IntToPtr) {
+    Result = Result.asAddresses();
     Result.add(PointsToSet(Memory.unknown()));
+  }
   return Result;
 }

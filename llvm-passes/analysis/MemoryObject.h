@@ -32,12 +32,18 @@ struct Dependent {
   virtual void invalidate() = 0;
   /// The calls that lead from the kernel to \p I in this context.
   virtual CallChain chainTo(const llvm::Instruction &I) const = 0;
+  /// Whether the constant arguments of the calls rule out that \p I runs.
+  virtual bool isDead(const llvm::Instruction &I) = 0;
+  /// Whether only tests like `i < n` stand between the kernel's start and \p I.
+  virtual bool isRunByAllThreads(const llvm::Instruction &I) = 0;
 };
 
 /// An instruction in one call context.
 struct Access {
   Dependent *User;
   const llvm::Instruction *Instruction;
+  /// What the address that it writes is a multiple of.
+  uint64_t Alignment = 1;
 
   CallChain callChain() const { return User->chainTo(*Instruction); }
 };
@@ -51,6 +57,7 @@ struct MemoryObject {
     Device,   ///< A variable in device memory.
     Function, ///< Device code.
     Argument, ///< A kernel argument that can lead to host data.
+    Passed,   ///< What a raw pointer in an argument points to.
     Variable, ///< A host variable.
     Referent, ///< What a reference or a captured `this` refers to.
     Contents, ///< The elements of a container.
@@ -61,6 +68,7 @@ struct MemoryObject {
   struct Cell {
     StridedInterval At;
     PointsToSet Pointees;
+    int64_t Size = 8; ///< It is less for a part of a pointer.
   };
   /// A pointer that the host has stored, and that the kernel loads.
   struct Edge {
@@ -69,9 +77,10 @@ struct MemoryObject {
   };
   /// All that one instruction writes to the object.
   struct Write {
-    StridedInterval At;
+    PointsToSet At; ///< One entry, for this object.
     int64_t Size = 0;
     CallChain Chain;
+    bool ByAllThreads = false;
   };
 
   Origin Kind = Unknown;
@@ -82,6 +91,12 @@ struct MemoryObject {
   llvm::SmallSetVector<Dependent *, 2> Readers;
   /// Code that the analysis does not follow may have its address.
   bool Escaped = false;
+  /// Such code may read it, but neither writes it nor keeps the address.
+  bool Inspected = false;
+  /// Other threads than the one that took its address may get that.
+  bool SharedByThreads = false;
+  /// Its address is compared with a pointer of the host's, or stored in one.
+  bool ComparedWithHost = false;
   /// A bound of a pointer into it was widened. Only the printer uses this.
   bool Widened = false;
 
@@ -93,7 +108,7 @@ struct MemoryObject {
   MemoryObject *Parent = nullptr;
   int64_t EdgeInParent = 0;
   /// The key is an index into FlatType::PointerFields. For a pointer that the
-  /// type does not declare, it is -1 - offset.
+  /// type does not declare, it is negative.
   std::map<int64_t, Edge> Edges;
   /// The object's entry in the manifest, but for its links.
   format::Node Use;
@@ -102,8 +117,7 @@ struct MemoryObject {
   llvm::MapVector<const llvm::Instruction *, Write> Writes;
   /// Empty if the kernel never accesses the object.
   CallChain FirstAccess;
-  /// Where its address is captured in LLVM's sense: it may outlive the launch.
-  CallChain CapturedAt;
+  CallChain EscapedAt;
   /// It is a complete object, not a base or a member, so that an access outside
   /// it is undefined and can be ignored.
   bool Complete = false;
@@ -111,8 +125,26 @@ struct MemoryObject {
   bool Indexed = false;
   /// An instruction that uses it would not work on a kernel parameter.
   bool NeedsGlobalMemory = false;
+  /// It has an atomic or volatile access, which a read-only cache cannot serve.
+  bool Synchronizes = false;
+  /// The kernel computes with its address, other than by adding a number.
+  bool BitsObserved = false;
+  /// Two pointers into it are compared, which may be in two of its instances.
+  bool ComparedWithItself = false;
+  /// An edge other than that of its Parent leads to it too.
+  bool HasOtherParents = false;
 
   bool isHostData() const { return Kind >= Variable; }
+  /// Whether it matters where in the object a pointer points.
+  bool hasOffsets() const { return Kind != Unknown && Kind != Passed; }
+  /// The pointer field of its Parent that leads to it.
+  const format::Link &link() const {
+    return Parent->Edges.at(EdgeInParent).Through.Link;
+  }
+  /// Whether that field shares its bytes with another.
+  bool isOverlaid() const {
+    return Parent && Parent->Edges.at(EdgeInParent).Through.Overlaid;
+  }
   /// Whether it has an unknown number of elements. A C array is not one.
   bool isArray() const { return Kind == Contents || Kind == Pointee; }
 };

@@ -22,6 +22,34 @@ TypeLayouts::TypeLayouts(std::vector<Type> &Types)
   Added.Kind = TypeKind::Pointer;
   Added.Name = "void *";
   Added.Size = Added.Align = 8;
+  for (uint32_t Index = 0; Index < Types.size(); ++Index)
+    if (!Types[Index].Key.empty())
+      CastTargetsBySize.emplace(Types[Index].Size, Index);
+}
+
+llvm::SmallVector<uint32_t> TypeLayouts::castTargets(llvm::StringRef Struct,
+                                                     uint64_t Size) const {
+  llvm::SmallVector<uint32_t> Found;
+  for (auto [Same, Index] :
+       llvm::make_range(CastTargetsBySize.equal_range(Size)))
+    if (Struct.contains(Types[Index].Name))
+      Found.push_back(Index);
+  return Found;
+}
+
+std::optional<int64_t> TypeLayouts::flexibleArrayOf(uint32_t Index,
+                                                    bool OrOfOne) const {
+  if (Index == None || Types[Index].Kind != TypeKind::Record ||
+      Types[Index].Fields.empty())
+    return std::nullopt;
+  const Field &Last = Types[Index].Fields.back();
+  const Type &T = Types[Last.Type];
+  auto Start = static_cast<int64_t>(Last.BitOffset / 8);
+  if (!T.Size ||
+      (OrOfOne && Start && T.Kind == TypeKind::Array && T.Count == 1))
+    return Start;
+  std::optional<int64_t> Inner = flexibleArrayOf(Last.Type, OrOfOne);
+  return Inner ? Start + *Inner : Inner;
 }
 
 const FlatType &TypeLayouts::flatTypeOf(uint32_t Type) {
@@ -31,16 +59,20 @@ const FlatType &TypeLayouts::flatTypeOf(uint32_t Type) {
   return Entry->second;
 }
 
-Interval TypeLayouts::arrayAround(uint32_t Index, int64_t Offset) const {
+TypeLayouts::DeclaredArray TypeLayouts::arrayAround(uint32_t Index,
+                                                    int64_t Offset) const {
   if (Index == None || Offset < 0 || uint64_t(Offset) >= Types[Index].Size)
     return {};
-  if (Types[Index].Kind == TypeKind::Array)
-    return {0, static_cast<int64_t>(Types[Index].Size)};
-  Interval Found;
-  for (const Field &F : Types[Index].Fields) {
+  const Type &T = Types[Index];
+  if (T.Kind == TypeKind::Array)
+    return {{0, int64_t(T.Size)},
+            int64_t(T.Size / std::max<uint64_t>(T.Count, 1))};
+  DeclaredArray Found;
+  for (const Field &F : T.Fields) {
     auto Start = static_cast<int64_t>(F.BitOffset / 8);
-    Interval Inner = arrayAround(F.Type, Offset - Start);
-    Found.cover({Start + Inner.Begin, Start + Inner.End});
+    auto [Inner, ElementSize] = arrayAround(F.Type, Offset - Start);
+    Found.Bytes.cover({Start + Inner.Begin, Start + Inner.End});
+    Found.ElementSize = std::gcd(Found.ElementSize, ElementSize);
   }
   return Found;
 }
@@ -102,6 +134,9 @@ void TypeLayouts::flatten(uint32_t Index, Link Here, FlatType &Flat) const {
       Inner.Path += "." + F.Name;
     Inner.WriteBack |= F.WriteBack;
     Inner.HostLocal = F.HostLocal;
+    Inner.InUnion |= T.Union;
+    if (F.Parameter)
+      Inner.Parameter = F.Name;
     if (T.Kind == TypeKind::Choice) {
       auto Base = static_cast<int64_t>(Here.Offset);
       Inner.Conditions.push_back(
@@ -110,8 +145,8 @@ void TypeLayouts::flatten(uint32_t Index, Link Here, FlatType &Flat) const {
            F.Tag});
     }
     if (F.WriteBack && Types[F.Type].Kind != TypeKind::Reference)
-      Flat.WriteBack.push_back(instancesOf(Inner, 0).bytes(
-          static_cast<int64_t>(Types[F.Type].Size)));
+      Flat.Marked.push_back(
+          {instancesOf(Inner, 0), static_cast<int64_t>(Types[F.Type].Size)});
 
     size_t First = Flat.PointerFields.size();
     flatten(F.Type, Inner, Flat);
@@ -125,5 +160,8 @@ void TypeLayouts::flatten(uint32_t Index, Link Here, FlatType &Flat) const {
                                             Flat.PointerFields.end(),
                                             IsElementPointer),
                              Flat.PointerFields.end());
+    if ((T.Union || T.Kind == TypeKind::Choice) && T.Fields.size() > 1)
+      for (PointerField &S : llvm::drop_begin(Flat.PointerFields, First))
+        S.Overlaid = true;
   }
 }

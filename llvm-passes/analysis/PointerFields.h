@@ -15,6 +15,7 @@
 
 #include "llvm-passes/analysis/StridedInterval.h"
 #include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringRef.h"
 
 #include <map>
 
@@ -28,12 +29,20 @@ struct PointerField {
   llvm::SmallVector<StridedInterval, 1> Pointers;
   /// Where a container keeps its count, if apart from the pointers.
   llvm::SmallVector<StridedInterval, 1> Counts;
+  /// It shares its bytes with another member of a union or a variant.
+  bool Overlaid = false;
+};
+
+/// A member that is marked [[ferry::writeback]], in each element of an array.
+struct MarkedField {
+  StridedInterval At;
+  int64_t Size;
 };
 
 /// A type, flattened.
 struct FlatType {
   std::vector<PointerField> PointerFields;
-  std::vector<format::Interval> WriteBack; ///< [[ferry::writeback]] members.
+  std::vector<MarkedField> Marked;
 };
 
 /// The annotated types, by their index, with a cache of their flat forms.
@@ -46,8 +55,17 @@ public:
   uint32_t untypedPointer() const { return UntypedPointer; }
   const FlatType &flatTypeOf(uint32_t Type);
 
+  struct DeclaredArray {
+    format::Interval Bytes;
+    int64_t ElementSize = 0;
+  };
   /// The outermost array in \p Type that holds the byte at \p Offset, if any.
-  format::Interval arrayAround(uint32_t Type, int64_t Offset) const;
+  DeclaredArray arrayAround(uint32_t Type, int64_t Offset) const;
+  /// The offset of a trailing `T data[]`, or of a `T data[1]` after a header.
+  std::optional<int64_t> flexibleArrayOf(uint32_t Type, bool OrOfOne) const;
+  /// The types with a Key that \p Struct may be the IR for.
+  llvm::SmallVector<uint32_t> castTargets(llvm::StringRef Struct,
+                                          uint64_t Size) const;
 
   /// Whether a kernel argument of this type can lead to host data.
   bool mayReachHostData(uint32_t Type);
@@ -61,6 +79,7 @@ private:
   const std::vector<format::Type> &Types;
   uint32_t UntypedPointer;
   std::map<uint32_t, FlatType> FlatTypes;
+  std::multimap<uint64_t, uint32_t> CastTargetsBySize;
 };
 
 } // namespace ferry

@@ -17,6 +17,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>
+#include <optional>
 
 namespace ferry {
 
@@ -70,6 +71,21 @@ struct StridedInterval {
   StridedInterval join(const StridedInterval &O) const {
     return {Anchor, std::gcd(std::gcd(Stride, O.Stride), Anchor - O.Anchor),
             std::min(Lo, O.Lo), std::max(Hi, O.Hi)};
+  }
+
+  /// The offsets that are also between \p Least and \p Most, if there are any.
+  std::optional<StridedInterval> within(int64_t Least, int64_t Most) const {
+    int64_t First = std::max(Lo, Least), Last = std::min(Hi, Most);
+    if (Stride && First > -Unbounded)
+      First += ((Anchor - First) % Stride + Stride) % Stride;
+    if (Stride && Last < Unbounded)
+      Last -= ((Last - Anchor) % Stride + Stride) % Stride;
+    if (First > Last)
+      return std::nullopt;
+    if (First == Last)
+      return exactly(First);
+    return StridedInterval{std::clamp(Anchor, First, Last), Stride, First,
+                           Last};
   }
 
   /// Whether an access of \p Size bytes here may share a byte with one of

@@ -10,7 +10,6 @@
 
 #include "llvm-passes/capture/AccessChecker.h"
 
-#include "llvm/Analysis/PostDominators.h"
 #include "llvm/IR/Instructions.h"
 
 using namespace ferry;
@@ -38,8 +37,7 @@ AccessChecker::provenanceOf(const MemoryObject &Object) const {
   }
   assert(Object.Parent && "other host data is reached through an edge");
   ObjectProvenance Provenance = provenanceOf(*Object.Parent);
-  const format::Link &Link =
-      Object.Parent->Edges.at(Object.EdgeInParent).Through.Link;
+  const format::Link &Link = Object.link();
   if (Link.HostLocal)
     return {StringRef(Link.Path).rsplit('.').second.str(), true, false,
             Link.WriteBack};
@@ -52,29 +50,15 @@ AccessChecker::provenanceOf(const MemoryObject &Object) const {
   return Provenance;
 }
 
-/// Whether each thread that runs the kernel comes to the end of \p Chain.
-static bool isUnconditional(const CallChain &Chain) {
-  return all_of(Chain, [](const CodePoint &S) {
-    PostDominatorTree Tree(const_cast<Function &>(*S.In));
-    bool Found = false;
-    for (const BasicBlock &Block : *S.In)
-      for (const Instruction &I : Block)
-        if (S.At && I.getDebugLoc() &&
-            I.getDebugLoc().getLine() == S.At.getLine() &&
-            I.getDebugLoc().getCol() == S.At.getCol())
-          Found |= Tree.dominates(&Block, &S.In->getEntryBlock());
-    return Found;
-  });
-}
-
 void AccessChecker::checkWrite(const MemoryObject &Object,
                                const ObjectProvenance &Provenance,
                                const MemoryObject::Write &Write,
                                const Instruction &Writer) {
-  format::Interval Bytes = Write.At.bytes(Write.Size);
-  bool WrittenBack = Provenance.WriteBack ||
-                     any_of(Object.Use.WriteBack, [&](format::Interval Part) {
-                       return Part.overlaps(Bytes);
+  const PointsTo &At = Write.At.front();
+  const FlatType &Flat = Types.flatTypeOf(Object.Type);
+  bool WrittenBack = Kernel->WriteBack || Provenance.WriteBack ||
+                     any_of(Flat.Marked, [&](const MarkedField &Member) {
+                       return At.mayOverlap(Write.Size, Member.At, Member.Size);
                      });
   if (!WrittenBack && !Provenance.Owned)
     return diagnose(DS_Error, Write.Chain,
@@ -83,17 +67,17 @@ void AccessChecker::checkWrite(const MemoryObject &Object,
                     "write a variable of the kernel's own or device memory, or "
                     "declare '" +
                         Provenance.Name + "' [[ferry::writeback]]");
-  if (!WrittenBack || !Write.At.isExact() ||
+  if (!WrittenBack || !At.At.isExact() ||
       Write.Size == StridedInterval::Unbounded)
     return;
 
-  for (const PointerField &S : Types.flatTypeOf(Object.Type).PointerFields) {
+  for (const PointerField &S : Flat.PointerFields) {
     auto IsHit = [&](const StridedInterval &Part) {
-      return Write.At.mayOverlap(Write.Size, Part, 8);
+      return At.mayOverlap(Write.Size, Part, 8);
     };
     const format::Type &Type = Types[S.Link.Type];
     if (Type.Kind == TypeKind::Container && Type.Contents.Owns &&
-        S.Link.Conditions.empty() &&
+        S.Link.Conditions.empty() && !S.Link.InUnion &&
         (any_of(S.Pointers, IsHit) || any_of(S.Counts, IsHit)))
       return diagnose(
           DS_Error, Write.Chain,
@@ -102,7 +86,7 @@ void AccessChecker::checkWrite(const MemoryObject &Object,
           "give it its size on the host, and write only its elements");
   }
   if (isa<StoreInst>(Writer) && !Writer.isAtomic() && !Object.isArray() &&
-      isUnconditional(Write.Chain))
+      Write.ByAllThreads)
     diagnose(DS_Warning, Write.Chain,
              "writes the same place in '" + Provenance.Name +
                  "' from every thread, which is a race",
@@ -135,7 +119,8 @@ void AccessChecker::checkObject(const MemoryObject &Object) {
     checkWrite(Object, Provenance, Write, *Writer);
   for (const auto &[Key, Edge] : Object.Edges)
     if (Types[Edge.Through.Link.Type].Kind == TypeKind::VTable &&
-        Edge.Through.Link.Conditions.empty() && !Edge.To->FirstAccess.empty())
+        Edge.Through.Link.Conditions.empty() && !Edge.Through.Link.InUnion &&
+        !Edge.To->FirstAccess.empty())
       diagnose(
           DS_Error, Edge.To->FirstAccess,
           "makes a virtual call on the host object '" + Provenance.Name +
@@ -144,13 +129,15 @@ void AccessChecker::checkObject(const MemoryObject &Object) {
               "addresses",
           "call the function on the object's own type, declare it final, or "
           "construct the object in device code");
-  if (!Object.CapturedAt.empty())
-    diagnose(
-        DS_Warning, Object.CapturedAt,
-        "lets the address of '" + Provenance.Name +
-            "' escape, but that is the address of a copy, which must not be "
-            "written and lives only until the launch ends",
-        "store the value instead, or keep the data in device memory");
+  if (!Object.EscapedAt.empty())
+    diagnose(DS_Warning, Object.EscapedAt,
+             "lets the address of '" + Provenance.Name +
+                 "' escape, but that is the address of a copy, which " +
+                 (Kernel->WriteBack || Provenance.WriteBack
+                      ? ""
+                      : "must not be written and ") +
+                 "lives only until the launch ends",
+             "store the value instead, or keep the data in device memory");
 }
 
 bool AccessChecker::check(const KernelNote &Checked,

@@ -41,7 +41,7 @@ private:
     return F.hasKernelCallingConv() || Entries.contains(&F);
   }
   bool takesParameters(const Function &F) const {
-    return !isEntry(F) && !F.isVarArg() && !isCalledThroughPointer(F);
+    return !isEntry(F) && !readsSharedCells(F);
   }
 
   void findNeeds();
@@ -173,6 +173,11 @@ void AddressThreader::run() {
     Variable->replaceAllUsesWith(Constant::getNullValue(Variable->getType()));
     Variable->eraseFromParent();
   }
+}
+
+bool ferry::readsSharedCells(const Function &F) {
+  return !F.hasKernelCallingConv() &&
+         (F.isVarArg() || isCalledThroughPointer(F));
 }
 
 void ferry::threadAddresses(ArrayRef<GlobalVariable *> Variables,

@@ -20,6 +20,10 @@ struct KernelEntry {
   llvm::SetVector<const llvm::Function *> Reaches;
 };
 
+/// Whether \p F must keep its signature, and so gets addresses through shared
+/// memory.
+bool readsSharedCells(const llvm::Function &F);
+
 /// Replaces each use of \p Variables by the address that the running kernel has
 /// for it, and deletes them. They must be in the generic address space, and no
 /// global but they may mention them.

@@ -57,6 +57,13 @@ bool ferry::findCandidates(Module &M, Annotations &Notes, TypeLayouts &Types,
   if (!Found.Captured.gather(M, Notes, Types))
     return false;
   Found.Recursive = findRecursive(M);
+  selectFunctions(M, Notes, Types, Found);
+  return true;
+}
+
+void ferry::selectFunctions(Module &M, const Annotations &Notes,
+                            TypeLayouts &Types, Candidates &Found) {
+  Found.Functions.clear();
   SmallVector<Value *> Seeds(Found.Captured.Threaded.getArrayRef());
   for (Function &F : M)
     if (Found.Recursive.contains(&F))
@@ -71,6 +78,13 @@ bool ferry::findCandidates(Module &M, Annotations &Notes, TypeLayouts &Types,
   for (const ClosureNote &Closure : Notes.Closures)
     Seeds.push_back(Closure.Body);
   SetVector<Function *> Users = findUsers(Seeds, Indirect);
+  // Stock Clang would refuse these, so their raw pointers are checked too.
+  SmallVector<Value *> Inferred;
+  for (Function &F : M)
+    if (F.hasMetadata(InferredFunctionTag))
+      Inferred.push_back(&F);
+  bool InferredIndirectly = false;
+  SetVector<Function *> Checked = findUsers(Inferred, InferredIndirectly);
 
   for (const KernelNote &Note : Notes.Kernels)
     if (!Note.Kernel->isDeclaration() &&
@@ -78,7 +92,10 @@ bool ferry::findCandidates(Module &M, Annotations &Notes, TypeLayouts &Types,
          any_of(Note.Arguments,
                 [&](const format::Argument &A) {
                   return Types.mayReachHostData(A.Type) ||
-                         Types.hasConditionalClosure(A.Type);
+                         Types.hasConditionalClosure(A.Type) ||
+                         (A.Type != format::None &&
+                          (InferredIndirectly ||
+                           Checked.contains(Note.Kernel)));
                 }) ||
          (Notes.Module.Relocatable && !findExportCalls(*Note.Kernel).empty())))
       Found.Functions.push_back(Note);
@@ -88,5 +105,4 @@ bool ferry::findCandidates(Module &M, Annotations &Notes, TypeLayouts &Types,
       Place = {Source->getFilename().str(), Source->getLine(), 1};
     Found.Functions.push_back({F, Place, {}});
   }
-  return true;
 }

@@ -24,6 +24,9 @@ struct Candidates {
 /// the same IR as ferry-globals. \returns false after an error.
 bool findCandidates(llvm::Module &M, Annotations &Notes, TypeLayouts &Types,
                     Candidates &Found);
+/// The part that fills in Functions. It must be repeated if Captured grows.
+void selectFunctions(llvm::Module &M, const Annotations &Notes,
+                     TypeLayouts &Types, Candidates &Found);
 
 } // namespace ferry
 

@@ -59,10 +59,13 @@ private:
     CapturePlan Plan;
     KernelEntry Entry;
     SmallVector<GlobalVariable *> AddressConstants;
+    /// A pointer to one of those may get to another thread.
+    bool SharesAddressConstants = false;
   };
 
   bool checkEntry(const PlannedKernel &Planned);
-  bool plan();
+  void findConstantsToDemote(const KernelAccessInfo &Accesses);
+  bool plan(AccessChecker &Checker);
   void materializeAddressConstants(PlannedKernel &Kernel);
   format::Manifest describeVariablesAndExports();
 
@@ -71,6 +74,7 @@ private:
   TypeLayouts Types;
   Candidates Found;
   std::vector<PlannedKernel> Kernels;
+  SetVector<GlobalNote *> ToDemote;
 };
 
 } // namespace
@@ -94,7 +98,7 @@ findSupportedCalls(const Function &Kernel, const KernelAccessInfo &Accesses) {
 bool CaptureHostData::checkEntry(const PlannedKernel &Planned) {
   Function &F = *Planned.Kernel;
   const format::Kernel &K = Planned.Plan.Kernel;
-  if (K.Nodes.empty())
+  if (!Planned.Plan.ReadsHostData)
     return true;
   if (!F.hasKernelCallingConv()) {
     if (!F.isVarArg() && Planned.AddressConstants.empty())
@@ -120,14 +124,26 @@ bool CaptureHostData::checkEntry(const PlannedKernel &Planned) {
   return !Launch;
 }
 
-/// Fills in Kernels. It goes on after an error, to report those of all kernels.
-bool CaptureHostData::plan() {
+/// A pointer of the host's can equal the address of a constant only if the
+/// kernel uses the host's constant, and not the device's copy of it.
+void CaptureHostData::findConstantsToDemote(const KernelAccessInfo &Accesses) {
+  for (auto [Global, Object] : Accesses.Globals)
+    if (Object->Kind == MemoryObject::Device && Object->ComparedWithHost)
+      for (GlobalNote &Note : Notes.Globals)
+        if (Note.Global == Global && Note.Info.Type != format::None)
+          ToDemote.insert(&Note);
+}
+
+/// Fills in Kernels, which count only if ToDemote stays empty. It goes on after
+/// an error, to report those of all kernels.
+bool CaptureHostData::plan(AccessChecker &Checker) {
+  Kernels.clear();
   const CapturedGlobals &Captured = Found.Captured;
   AccessAnalysis Analysis(M, Notes, Types);
-  AccessChecker Checker(Types, Captured.HostVariables);
   bool Succeeded = true;
   for (const KernelNote &Note : Found.Functions) {
     std::unique_ptr<KernelAccessInfo> Accesses = Analysis.analyze(Note);
+    findConstantsToDemote(*Accesses);
     std::vector<std::string> Calls;
     if (Notes.Module.Relocatable && Note.Kernel->hasKernelCallingConv())
       Calls = findSupportedCalls(*Note.Kernel, *Accesses);
@@ -144,26 +160,48 @@ bool CaptureHostData::plan() {
     if (!Plan->NeedsManifestEntry && !Plan->Kernel.Recurses)
       continue;
 
-    emitPlanRemarks(*Plan, *Note.Kernel, Types);
     PlannedKernel &Planned = Kernels.emplace_back();
     Planned.Kernel = Note.Kernel;
     Planned.Plan = std::move(*Plan);
     Planned.Entry.Reaches = std::move(Accesses->Functions);
-    for (GlobalVariable *Global : Captured.Threaded)
-      if (Global->hasInitializer() && Accesses->Globals.contains(Global))
-        Planned.AddressConstants.push_back(Global);
+    for (GlobalVariable *Global : Captured.Threaded) {
+      const MemoryObject *Object = Accesses->Globals.lookup(Global);
+      if (!Object || !Global->hasInitializer())
+        continue;
+      Planned.AddressConstants.push_back(Global);
+      Planned.SharesAddressConstants |= Object->SharedByThreads;
+    }
     Succeeded &= checkEntry(Planned);
   }
   return Succeeded;
 }
 
-/// Builds on the kernel's stack each constant that holds a host address.
+/// Builds each constant that holds a host address. On the stack the optimizer
+/// can dissolve it, but only its own thread can read it there. In shared
+/// memory, every thread writes the same values, so no barrier is needed.
 void CaptureHostData::materializeAddressConstants(PlannedKernel &Kernel) {
   IRBuilder<> Builder(Kernel.Entry.Start);
+  bool Shared = !Kernel.AddressConstants.empty() &&
+                (Kernel.SharesAddressConstants ||
+                 any_of(Kernel.Entry.Reaches, [](const Function *F) {
+                   return !F->isDeclaration() && readsSharedCells(*F);
+                 }));
   for (GlobalVariable *Global : Kernel.AddressConstants) {
-    AllocaInst *Own = Builder.CreateAlloca(Global->getValueType());
-    Own->setAlignment(M.getDataLayout().getPreferredAlign(Global));
-    Kernel.Entry.Addresses[Global] = Own;
+    Type *T = Global->getValueType();
+    Align Alignment = M.getDataLayout().getPreferredAlign(Global);
+    if (!Shared) {
+      AllocaInst *Own = Builder.CreateAlloca(T);
+      Own->setAlignment(Alignment);
+      Kernel.Entry.Addresses[Global] = Own;
+      continue;
+    }
+    auto *Common = new GlobalVariable(
+        M, T, /*isConstant=*/false, GlobalValue::InternalLinkage,
+        UndefValue::get(T), "ferry_constant", nullptr,
+        GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_SHARED);
+    Common->setAlignment(Alignment);
+    Kernel.Entry.Addresses[Global] =
+        ConstantExpr::getAddrSpaceCast(Common, Builder.getPtrTy());
   }
   for (GlobalVariable *Global : Kernel.AddressConstants)
     Builder.CreateStore(Global->getInitializer(),
@@ -196,8 +234,19 @@ format::Manifest CaptureHostData::describeVariablesAndExports() {
 }
 
 bool CaptureHostData::run() {
-  if (!findCandidates(M, Notes, Types, Found) || !plan())
+  AccessChecker Checker(Types, Found.Captured.HostVariables);
+  if (!findCandidates(M, Notes, Types, Found) || !plan(Checker))
     return false;
+  while (!ToDemote.empty()) {
+    for (GlobalNote *Note : ToDemote.takeVector())
+      if (Note->Global && !Found.Captured.demote(M, Notes, *Note))
+        return false;
+    selectFunctions(M, Notes, Types, Found);
+    if (!plan(Checker))
+      return false;
+  }
+  for (const PlannedKernel &Kernel : Kernels)
+    emitPlanRemarks(Kernel.Plan, *Kernel.Kernel, Types);
 
   format::Manifest Manifest = describeVariablesAndExports();
   SmallVector<KernelEntry> Entries;

@@ -10,8 +10,9 @@
 //            and it fits. The smallest objects are taken first.
 //   Buffer   Anything else. Each launch makes a copy in device memory.
 //
-// What a pointer field leads to goes in the buffer. The exception is a local
-// that a closure argument captures by reference, which can be in the frame too.
+// What a pointer field leads to goes in the buffer. The exception is what a
+// reference in an argument refers to, which can be in the frame too. Unless
+// that is a captured local it may be in device memory, so each launch decides.
 //
 //===----------------------------------------------------------------------===//
 
@@ -39,6 +40,9 @@ constexpr uint64_t IndexedDataAlignment = 512;
 constexpr uint64_t UnrolledArraySize = 32;
 /// A constant up to this size costs less in the frame than it does to look up.
 constexpr uint64_t SmallConstant = 256;
+/// With more pointers than this, the frame is spilled: ptxas needs time and
+/// memory out of proportion for a kernel with thousands of parameters.
+constexpr size_t FramePointerLimit = 256;
 
 /// The most bytes of parameters that CUDA allows \p Kernel.
 uint64_t parameterLimit(const Function &Kernel) {
@@ -69,6 +73,15 @@ bool isUsed(const MemoryObject &Object) {
 bool hasUsedEdges(const MemoryObject &Object) {
   return any_of(Object.Edges,
                 [](const auto &Entry) { return isUsed(*Entry.second.To); });
+}
+
+/// Whether the argument leads to more than its raw pointers do.
+bool leadsToHostData(const MemoryObject *Argument) {
+  return Argument && any_of(make_second_range(Argument->Edges),
+                            [](const MemoryObject::Edge &Edge) {
+                              return isUsed(*Edge.To) &&
+                                     !Edge.Through.Link.ByValue;
+                            });
 }
 
 /// The alignment that the host's own variable can be counted on for. Arrays of
@@ -114,6 +127,8 @@ private:
   format::Kernel &K;
   DenseMap<const MemoryObject *, uint32_t> Nodes;
   SmallVector<ParamCandidate> ParamCandidates;
+  /// If not, the kernel is plain CUDA, and its launches are left alone.
+  bool ChecksArguments = false;
 };
 
 } // namespace
@@ -128,6 +143,8 @@ uint32_t CapturePlanner::nodeOf(const MemoryObject &Object) {
   format::Node &Node = K.Nodes.emplace_back(Object.Use);
   Node.Align = Object.Kind == MemoryObject::Variable ? alignmentOf(Object)
                                                      : Object.Use.Align;
+  if (Object.Synchronizes)
+    Plan.VolatileNodes.insert(Index);
   if (Node.AddressSignificant)
     Node.Accessed.cover({0, static_cast<int64_t>(Node.Size)});
   for (const auto &[Key, Edge] : Object.Edges) {
@@ -141,8 +158,12 @@ uint32_t CapturePlanner::nodeOf(const MemoryObject &Object) {
 }
 
 bool CapturePlanner::canPassInParam(const MemoryObject &Object) const {
-  return !Object.Use.AddressSignificant && !Object.NeedsGlobalMemory &&
-         Object.Use.Written.empty() &&
+  const format::Node &Use = Object.Use;
+  // A weak variable may have no address, which no parameter can stand for.
+  const auto *Global = dyn_cast_or_null<GlobalValue>(Object.Source);
+  return !Use.AddressSignificant && !Object.NeedsGlobalMemory &&
+         Use.Written.empty() && !Use.MayOverrun && !Use.AccessedOutOfObject &&
+         !(Global && Global->hasExternalWeakLinkage()) &&
          alignmentOf(Object) <= FrameLayout::Alignment;
 }
 
@@ -167,7 +188,7 @@ void CapturePlanner::addArgument(const format::Argument &Described,
                                  const MemoryObject *Object) {
   format::Argument &Added = K.Arguments.emplace_back(Described);
   Plan.NeedsManifestEntry |= Types.hasConditionalClosure(Described.Type);
-  if (!Object || !hasUsedEdges(*Object))
+  if (!Object || !hasUsedEdges(*Object) || !ChecksArguments)
     return;
   Plan.NeedsManifestEntry = true;
   Added.Node = nodeOf(*Object);
@@ -180,8 +201,15 @@ void CapturePlanner::addArgument(const format::Argument &Described,
     if (!isUsed(*Edge.To))
       continue;
     const format::Link &Through = Edge.Through.Link;
-    if (Through.HostLocal && Through.Dimensions.empty() &&
-        Through.Conditions.empty() && canPassInParam(*Edge.To))
+    // What a callee in another file writes back may be the referent.
+    const format::Node &Use = Edge.To->Use;
+    bool MayRide =
+        Through.HostLocal ||
+        (Edge.To->Kind == MemoryObject::Referent && K.Calls.empty() &&
+         !Edge.To->HasOtherParents && Use.Accessed.Begin >= 0 &&
+         Use.Accessed.End <= int64_t(Use.Size));
+    if (MayRide && Through.Dimensions.empty() && Through.Conditions.empty() &&
+        !Through.InUnion && canPassInParam(*Edge.To))
       ParamCandidates.push_back({Edge.To, None, Added.Node, Link});
     ++Link;
   }
@@ -194,9 +222,11 @@ bool CapturePlanner::mayWriteBack() const {
     return !N.WriteBack.empty() ||
            any_of(N.Links, [](const format::Link &L) { return L.WriteBack; });
   };
-  return (!K.Calls.empty() ||
-          any_of(K.Nodes, [](auto &N) { return !N.Written.empty(); })) &&
-         (any_of(K.Nodes, Marked) ||
+  auto MayBeWritten = [](const format::Node &N) {
+    return !N.Written.empty() || N.Escapes;
+  };
+  return (!K.Calls.empty() || any_of(K.Nodes, MayBeWritten)) &&
+         (K.WriteBack || any_of(K.Nodes, Marked) ||
           any_of(Plan.Variables, [](auto *V) { return V->Info.WriteBack; }));
 }
 
@@ -215,6 +245,15 @@ void CapturePlanner::layOutFrame() {
     Total += C.Object->Use.Accessed.size();
     return Total > FrameDataLimit;
   });
+  size_t RootsThatFit =
+      std::count_if(ParamCandidates.begin(), FirstOverLimit,
+                    [](const ParamCandidate &C) { return C.Root != None; });
+  bool Spills = Note.Kernel->hasKernelCallingConv() &&
+                K.Roots.size() - RootsThatFit > FramePointerLimit;
+  // A frame in device memory has room for all that is small.
+  while (Spills && FirstOverLimit != ParamCandidates.end() &&
+         FirstOverLimit->Object->Use.Accessed.size() <= SmallConstant)
+    ++FirstOverLimit;
   ParamCandidates.erase(FirstOverLimit, ParamCandidates.end());
   // The padding must not take a launch past the 4 kB that some drivers do
   // faster.
@@ -260,6 +299,7 @@ void CapturePlanner::layOutFrame() {
   // Even an object of which no byte is read needs an address.
   K.Frame = FrameLayout::get(Pointers + !K.Calls.empty(),
                              std::max<uint64_t>(DataSize, !Placed.empty()));
+  K.Frame.Spilled = Spills;
   for (auto [FrameOffset, Offset] : Placed)
     *FrameOffset = K.Frame.DataOffset + Offset;
   assert(K.Frame.isValid() && K.Frame.contains(K.Frame.DataOffset, DataSize) &&
@@ -292,9 +332,16 @@ std::optional<CapturePlan> CapturePlanner::run(std::vector<std::string> Calls) {
   K.Symbol = Note.Kernel->getName();
   K.Name = sourceName(K.Symbol);
   K.Place = Note.Place;
+  K.WriteBack = Note.WriteBack;
   for (auto [Global, Object] : Accesses.Globals)
     if (const GlobalNote *Variable = Globals.lookup(Global))
       addRoot(*Object, *Variable);
+  Plan.ReadsHostData =
+      !K.Roots.empty() || any_of(Accesses.Arguments, leadsToHostData);
+  ChecksArguments =
+      Plan.ReadsHostData || any_of(Accesses.Functions, [](const Function *F) {
+        return F->hasMetadata(InferredFunctionTag);
+      });
   for (auto [Described, Object] : zip(Note.Arguments, Accesses.Arguments))
     addArgument(Described, Object);
   K.Arguments.resize(Note.Kernel->arg_size());

@@ -16,8 +16,13 @@ struct CapturePlan {
 
   /// Whether the host compilation or the runtime has work to do for the kernel.
   bool NeedsManifestEntry = false;
-  /// Whether the kernel may write a copy.
+  /// Whether the kernel needs the runtime for more than a check of its
+  /// arguments.
+  bool ReadsHostData = false;
+  /// Whether the kernel may write a copy that comes back.
   bool WritesBack = false;
+  /// The nodes whose copy the optimizer must not take for constant.
+  llvm::DenseSet<uint32_t> VolatileNodes;
   /// The alignment of the frame's data parameter.
   uint64_t DataAlignment = 16;
   /// The nodes in the frame that threads may read at different offsets.

@@ -16,6 +16,7 @@
 
 #include "llvm-passes/support/IRUtils.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/ReplaceConstant.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace ferry;
@@ -58,8 +59,10 @@ static void splitOffFields(Module &M, TypeLayouts &Types,
     GlobalVariable *&Part = PartAt[Offset.getSExtValue()];
     if (!Part) {
       Part = new GlobalVariable(M, Whole.Global->getValueType(), false,
-                                GlobalValue::ExternalLinkage, nullptr,
-                                Whole.Global->getName());
+                                Whole.Global->hasExternalWeakLinkage()
+                                    ? GlobalValue::ExternalWeakLinkage
+                                    : GlobalValue::ExternalLinkage,
+                                nullptr, Whole.Global->getName());
       Part->setAlignment(Whole.Global->getAlign());
       Parts.emplace_back(Whole).Global = Part;
     }
@@ -131,5 +134,41 @@ bool CapturedGlobals::gather(Module &M, Annotations &Notes,
       Threaded.insert(Note.Global);
     }
   }
+  return findAddressConstants(M, Notes, Threaded);
+}
+
+/// Whether \p U does nothing with its pointer but load through it.
+static bool isOnlyLoadedFrom(const Use &U) {
+  return isa<LoadInst>(U.getUser()) ||
+         (isa<GetElementPtrInst, AddrSpaceCastInst>(U.getUser()) &&
+          all_of(U.getUser()->uses(), isOnlyLoadedFrom));
+}
+
+bool CapturedGlobals::demote(Module &M, Annotations &Notes, GlobalNote &Note) {
+  GlobalVariable *Own = Note.Global;
+  Note.Lives = GlobalNote::Host;
+  Note.Global =
+      new GlobalVariable(M, Own->getValueType(), /*isConstant=*/true,
+                         GlobalValue::ExternalLinkage, nullptr, Own->getName());
+  Note.Global->setAlignment(Own->getAlign());
+  HostVariables[Note.Global] = &Note;
+  Threaded.insert(Note.Global);
+
+  // Plain reads stay with the device's own copy, which can be folded.
+  convertUsersOfConstantsToInstructions(Own);
+  SmallVector<Use *> Reads(
+      make_pointer_range(make_filter_range(Own->uses(), isOnlyLoadedFrom)));
+  Own->replaceAllUsesWith(ConstantExpr::getPointerBitCastOrAddrSpaceCast(
+      Note.Global, Own->getType()));
+  for (Use *U : Reads)
+    U->set(Own);
+  // Casting there and back again is no use of another address space.
+  for (User *Cast : SmallVector<User *>(Note.Global->users()))
+    for (User *U : make_early_inc_range(Cast->users()))
+      if (auto *Back = dyn_cast<AddrSpaceCastInst>(U);
+          Back && Back->getType() == Note.Global->getType()) {
+        Back->replaceAllUsesWith(Note.Global);
+        Back->eraseFromParent();
+      }
   return findAddressConstants(M, Notes, Threaded);
 }

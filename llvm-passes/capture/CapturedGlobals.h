@@ -12,9 +12,13 @@ struct CapturedGlobals {
   /// Finds them, and moves them to the generic address space. \returns false
   /// after an error.
   bool gather(llvm::Module &M, Annotations &Notes, TypeLayouts &Types);
+  /// Makes the promoted constant of \p Note a host variable, so that it has the
+  /// address that the host's pointers to it have. \returns false after an
+  /// error.
+  bool demote(llvm::Module &M, Annotations &Notes, GlobalNote &Note);
 
   GlobalNotes HostVariables;
-  /// What threadAddresses() must replace: the host variables, then the
+  /// What threadAddresses() must replace: the host variables, and the
   /// constants that hold their addresses.
   llvm::SetVector<llvm::GlobalVariable *> Threaded;
 };

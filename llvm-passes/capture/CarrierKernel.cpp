@@ -54,7 +54,14 @@ static Function *addHiddenParameters(Function &Kernel,
   Carrier->setName(carrierName(Plan.Symbol));
 
   // A pointer that is written through may lead into any of the buffers.
-  bool ReadOnly = Frame.Spilled || !Launch.WritesBack;
+  bool ReadOnly =
+      Frame.Spilled ||
+      (!Launch.WritesBack &&
+       none_of(Plan.Nodes, [](const format::Node &N) { return N.Escapes; }));
+  DenseSet<unsigned> Volatile;
+  for (const format::Root &Root : Plan.Roots)
+    if (!Frame.Spilled && Launch.VolatileNodes.contains(Root.Node))
+      Volatile.insert(Kernel.arg_size() + Frame.parameterAt(Root.FrameOffset));
   for (Argument &Hidden : drop_begin(Carrier->args(), Kernel.arg_size())) {
     AttrBuilder Attributes(Context);
     Attributes.addAttribute(Attribute::NoUndef);
@@ -67,7 +74,7 @@ static Function *addHiddenParameters(Function &Kernel,
           .addAttribute(Attribute::ReadOnly)
           .addAttribute("nvvm.grid_constant")
           .addAttribute(FrameAttribute);
-    } else if (ReadOnly) {
+    } else if (ReadOnly && !Volatile.contains(Hidden.getArgNo())) {
       Attributes.addAttribute(Attribute::NoAlias)
           .addAttribute(Attribute::ReadOnly);
     }
@@ -83,13 +90,21 @@ static Value *loadPointer(IRBuilderBase &Builder, Value *Frame,
       Builder.CreatePtrAdd(Frame, Builder.getInt64(Offset)));
 }
 
+/// Whether the kernel is wrong without its frame. One whose references may all
+/// lead to device memory is plain CUDA, and can be launched in any way.
+static bool needsFrame(const format::Kernel &K) {
+  return !K.Roots.empty() || any_of(K.Nodes, [](const format::Node &N) {
+    return any_of(N.Links, [](const format::Link &L) { return L.HostLocal; });
+  });
+}
+
 void ferry::buildCarrier(Function &Kernel, CapturePlan &Plan,
                          KernelEntry &Entry) {
   format::Kernel &K = Plan.Kernel;
   assert(Kernel.hasKernelCallingConv() && !K.Frame.empty() &&
          "only a kernel with a frame has a carrier");
   ValueToValueMapTy Unused;
-  Function *Source = K.Nodes.empty() ? CloneFunction(&Kernel, Unused) : &Kernel;
+  Function *Source = needsFrame(K) ? &Kernel : CloneFunction(&Kernel, Unused);
   Function *Carrier = addHiddenParameters(*Source, Plan);
   K.Carrier = Carrier->getName();
   if (Source == &Kernel)
@@ -136,6 +151,23 @@ void ferry::buildCarrier(Function &Kernel, CapturePlan &Plan,
     for (const format::Link &Link : K.Nodes[Described.Node].Links) {
       if (Link.FrameOffset == format::None)
         continue;
+      // The runtime says in the pointer whether its target is in the frame.
+      auto Choose = [&](Value *Given) {
+        Value *Marker = ConstantExpr::getIntToPtr(
+            Builder.getInt64(format::TargetInFrame), Given->getType());
+        return Builder.CreateSelect(Builder.CreateICmpEQ(Given, Marker),
+                                    InFrame(Link.FrameOffset, Link.Target),
+                                    Given);
+      };
+      if (!Closure.hasByValAttr()) {
+        SmallVector<Use *> Uses(make_pointer_range(Closure.uses()));
+        Value *Chosen = Choose(&Closure);
+        for (Use *U : Uses)
+          U->set(Chosen);
+        Closure.removeAttr(Attribute::Alignment);
+        Closure.removeAttr(Attribute::Dereferenceable);
+        continue;
+      }
       if (!Copy) {
         Copy = Builder.CreateAlloca(Closure.getParamByValType());
         Copy->setAlignment(
@@ -146,7 +178,8 @@ void ferry::buildCarrier(Function &Kernel, CapturePlan &Plan,
                              *Copy->getAllocationSize(Kernel.getDataLayout()));
       }
       Builder.CreateStore(
-          InFrame(Link.FrameOffset, Link.Target),
+          Link.HostLocal ? InFrame(Link.FrameOffset, Link.Target)
+                         : Choose(loadPointer(Builder, Copy, Link.Offset)),
           Builder.CreatePtrAdd(Copy, Builder.getInt64(Link.Offset)));
     }
   }

@@ -10,8 +10,8 @@ namespace ferry {
 
 /// Moves the body of \p Kernel into a carrier with the plan's hidden
 /// parameters, and sets \p Entry to the carrier and its variables' addresses.
-/// A kernel that only calls exports is cloned instead, and so still runs when
-/// a launch bypasses the runtime.
+/// A kernel that may need no host data is cloned instead, and so still runs
+/// when a launch bypasses the runtime.
 void buildCarrier(llvm::Function &Kernel, CapturePlan &Plan,
                   KernelEntry &Entry);
 

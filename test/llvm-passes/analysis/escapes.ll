@@ -11,7 +11,7 @@ declare i32 @vprintf(ptr, ptr)
 ; CHECK-LABEL: kernel 'stored_in_device_memory':
 ; CHECK: @a: variable
 ; CHECK-NEXT: read [0, 16)
-; CHECK: flags: indexed escaped may-be-captured address-significant needs-global-memory
+; CHECK: flags: indexed escaped address-significant needs-global-memory
 define ptx_kernel void @stored_in_device_memory(ptr %out) {
   store ptr @a, ptr %out
   ret void
@@ -40,9 +40,9 @@ define ptx_kernel void @stored_in_local() {
 ; What an escaped object points to escapes too: through a cell, and then through a container.
 ; CHECK-LABEL: kernel 'transitive':
 ; CHECK: @view: variable
-; CHECK: flags: {{.*}}escaped may-be-captured
+; CHECK: flags: {{.*}}escaped
 ; CHECK: @view[]: contents
-; CHECK: flags: {{.*}}escaped may-be-captured
+; CHECK: flags: {{.*}}escaped
 define ptx_kernel void @transitive() {
   %holder = alloca ptr
   store ptr @view, ptr %holder
@@ -54,7 +54,7 @@ define ptx_kernel void @transitive() {
 ; CHECK-LABEL: kernel 'printed':
 ; CHECK-NEXT: @a: variable
 ; CHECK-NEXT: read [0, 16)
-; CHECK-NEXT: flags: indexed escaped address-significant
+; CHECK-NEXT: flags: indexed inspected address-significant
 define ptx_kernel void @printed() {
   %count = call i32 @vprintf(ptr @a, ptr null)
   ret void
@@ -62,11 +62,10 @@ define ptx_kernel void @printed() {
 
 ; CHECK-LABEL: kernel 'assembly':
 ; CHECK-NEXT: @a: variable
-; CHECK-NEXT: read [0, 16)
-; CHECK-NEXT: flags: indexed escaped address-significant
+; CHECK-NEXT: read [0, 4)
+; CHECK-NEXT: flags: needs-global-memory{{$}}
 ; CHECK-NEXT: @b: variable
-; CHECK-NEXT: read [0, 16)
-; CHECK-NEXT: written [0,
+; CHECK-NEXT: written [0, 4)
 define ptx_kernel void @assembly() {
   %value = call i32 asm "ld.u32 $0, [$1];", "=r,l"(ptr @a)
   call void asm sideeffect "st.u32 [$0], $1;", "l,r"(ptr @b, i32 %value)

@@ -47,8 +47,8 @@ define ptx_kernel void @distance(ptr %out) {
 
 ; CHECK-LABEL: kernel 'hashed':
 ; CHECK-NEXT: @a: variable
-; CHECK-NEXT: read [0, 16)
-; CHECK: flags: {{.*}}escaped {{.*}}address-significant
+; CHECK-NEXT: flags: address-significant needs-global-memory{{$}}
+; CHECK: %hash -> @a + [-inf, inf] step 1{{$}}
 define ptx_kernel void @hashed() {
   %number = ptrtoint ptr @a to i64
   %hash = mul i64 %number, 31

@@ -26,9 +26,13 @@ def host_objects(size):
 
 def contexts(size):
     """Makes size * (size + 1) contexts, then passes @a and @b through one function."""
-    kernel = "call void @middle(ptr null)\n" * size
+
+    def calls(callee):
+        return "".join(f"%l{i} = alloca i8\ncall void @{callee}(ptr %l{i})\n" for i in range(size))
+
+    kernel = calls("middle")
     kernel += "%first = call ptr @same(ptr @a)\n%second = call ptr @same(ptr @b)"
-    leaves = "call void @leaf(ptr null)\n" * size
+    leaves = calls("leaf")
     return kernel, (
         f"define void @middle(ptr %p) {{\n{leaves}ret void\n}}\n"
         "define void @leaf(ptr %p) { ret void }\n"

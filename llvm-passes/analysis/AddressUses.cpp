@@ -1,0 +1,150 @@
+//===- AddressUses.cpp - What a use of an address demands -----------------===//
+//
+// A copy differs from its original in its address. A kernel that only loads and
+// stores cannot tell, so the runtime may copy part of an object, copy it twice,
+// or pass it in a parameter. These parts of AbstractMemory take that freedom
+// away where the kernel does more with an address:
+//
+//   it compares two              each object has one whole copy
+//   it computes with the bits    the copy also has the same low bits
+//   it hands it to unseen code   so has all that the object leads to, and any
+//                                of it may be written
+//
+//===----------------------------------------------------------------------===//
+
+#include "llvm-passes/analysis/AbstractMemory.h"
+
+using namespace ferry;
+using namespace llvm;
+
+void AbstractMemory::escape(const PointsToSet &Pointers, Access By) {
+  expose(Pointers, /*MayWrite=*/true, By);
+}
+
+void AbstractMemory::inspect(const PointsToSet &Pointers, Access By) {
+  expose(Pointers, /*MayWrite=*/false, By);
+}
+
+void AbstractMemory::expose(const PointsToSet &Pointers, bool MayWrite,
+                            Access By) {
+  PointsToSet Pending = Pointers;
+  while (!Pending.empty()) {
+    PointsTo T = Pending.pop_back_val();
+    MemoryObject &Object = *T.Object;
+    if (T.Is < PointsTo::Piece || Object.Escaped ||
+        (Object.Inspected && !MayWrite))
+      continue;
+    if (T.Is == PointsTo::Piece && Object.Kind >= MemoryObject::Pointee) {
+      Object.Use.AddressSignificant |= Object.Kind == MemoryObject::Pointee;
+      continue;
+    }
+    (MayWrite ? Object.Escaped : Object.Inspected) = true;
+    Object.SharedByThreads |= MayWrite;
+    for (Dependent *Reader : Object.Readers)
+      Reader->invalidate();
+    for (const MemoryObject::Cell &C : Object.Cells)
+      Pending.append(C.Pointees);
+    if (Object.Kind < MemoryObject::Argument)
+      continue;
+
+    PointsTo Whole = {&Object, {}};
+    auto Size = static_cast<int64_t>(Object.Use.Size);
+    recordRead(Whole, Size, By);
+    Object.NeedsGlobalMemory = Object.Indexed = Object.Use.AddressSignificant =
+        true;
+    if (MayWrite && Object.isHostData()) {
+      Object.Use.Escapes = true;
+      Object.EscapedAt = By.callChain();
+    }
+    // A raw pointer nearly always points to device memory, so the pointers
+    // behind it are not followed. If it does not, the launch warns.
+    if (Object.Kind >= MemoryObject::Pointee) {
+      Object.Use.HidesPointers |=
+          MayWrite && !Types.flatTypeOf(Object.Type).PointerFields.empty();
+      continue;
+    }
+    for (const MemoryObject::Cell &C :
+         declaredPointers(Whole, Size, /*IfOverlaid=*/PointsTo::Address))
+      if (C.Pointees.front().Object->Kind != MemoryObject::Code)
+        Pending.append(C.Pointees);
+  }
+}
+
+/// Whether no other container has the elements that \p Object stands for.
+bool AbstractMemory::isOwned(const MemoryObject &Object) const {
+  return Object.Kind == MemoryObject::Contents &&
+         Types[Object.link().Type].Contents.Owns;
+}
+
+void AbstractMemory::compare(const PointsToSet &Left,
+                             const PointsToSet &Right) {
+  auto Counts = [&](const PointsTo &T) {
+    return T.Is >= PointsTo::Piece ||
+           (T.Is == PointsTo::Stray && !isOwned(*T.Object));
+  };
+  auto IsHostData = [](const PointsTo &T) { return T.Object->isHostData(); };
+  // What it means for the host's object that it is compared with another.
+  auto Note = [&](MemoryObject &Host, MemoryObject &Other,
+                  const PointsToSet &Others) {
+    if (!Host.isHostData())
+      return;
+    // Two addresses of host code compare as they should, with no relocation.
+    if (Host.Kind == MemoryObject::Code) {
+      Host.Use.AddressSignificant |= Other.Kind == MemoryObject::Function;
+    } else if (&Host == &Other) {
+      Host.ComparedWithItself = true;
+    } else if (Other.isHostData() || Other.Kind == MemoryObject::Passed) {
+      Host.Use.AddressSignificant = true;
+      Other.ComparedWithHost = true;
+    } else if (Other.Kind == MemoryObject::Unknown) {
+      Host.Use.AddressSignificant |= none_of(Others, IsHostData);
+    }
+    // Only these can point to a constant.
+    if (Other.Kind == MemoryObject::Device && Host.Parent && !Host.Complete &&
+        !isOwned(Host))
+      Other.ComparedWithHost = true;
+  };
+  for (const PointsTo &L : make_filter_range(Left, Counts)) {
+    for (const PointsTo &R : make_filter_range(Right, Counts)) {
+      Note(*L.Object, *R.Object, Right);
+      Note(*R.Object, *L.Object, Left);
+    }
+  }
+}
+
+void AbstractMemory::observeBits(const PointsToSet &Pointers,
+                                 uint64_t Alignment) {
+  for (const PointsTo &T : Pointers) {
+    MemoryObject &Object = *T.Object;
+    if (T.Is != PointsTo::Address || !Object.isHostData() ||
+        Object.Kind == MemoryObject::Code)
+      continue;
+    Object.BitsObserved = Object.NeedsGlobalMemory =
+        Object.Use.AddressSignificant = true;
+    Object.Use.Align = std::max(Object.Use.Align, Alignment);
+  }
+}
+
+/// Whether a launch copies no host object twice for \p Object, even if it does
+/// not look for overlaps. That is so if there is one instance at most, or if
+/// each has an owner of which that is true.
+bool AbstractMemory::hasOneCopy(const MemoryObject &Object) const {
+  bool MustBeSingle = false;
+  for (const MemoryObject *At = &Object; At->Parent; At = At->Parent) {
+    MustBeSingle |= !isOwned(*At);
+    if (At->HasOtherParents ||
+        (MustBeSingle &&
+         (At->Parent->isArray() || !At->link().Dimensions.empty())))
+      return false;
+  }
+  return true;
+}
+
+void AbstractMemory::finish() {
+  for (MemoryObject &Object : Objects) {
+    if (Object.ComparedWithItself && !hasOneCopy(Object))
+      Object.Use.AddressSignificant = true;
+    if (Object.Use.Escapes)
+      Object.Use.WriteUnit = 1;
+  }
+}

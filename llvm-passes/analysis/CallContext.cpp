@@ -1,0 +1,285 @@
+//===- CallContext.cpp - Calls, and the contexts that they get ------------===//
+//
+// A helper such as std::max may get host data from one caller and writable
+// memory from another, so a function is interpreted once for each set of
+// inputs. Calls with equal inputs share a context, which keeps a deep tree of
+// calls from growing exponentially.
+//
+// A call's inputs grow as the analysis goes on. Its context grows with them if
+// no other call has it. Otherwise the call moves to another context.
+//
+//===----------------------------------------------------------------------===//
+
+#include "llvm-passes/analysis/CallContext.h"
+
+#include "llvm/IR/InlineAsm.h"
+
+using namespace ferry;
+using namespace llvm;
+
+/// Past this many call contexts, all further calls of a function share one.
+static constexpr size_t ContextLimit = 50000;
+/// A call that is nested deeper goes through the worklist, to spare the
+/// compiler's stack. That costs time, but no precision.
+static constexpr unsigned NestingLimit = 100;
+/// A call that has moved this often gets a context that it shares with none.
+static constexpr unsigned MoveLimit = 8;
+
+CallInputs::Key CallInputs::keyFor(const Function &Callee) const {
+  auto Bits = [](const void *Pointer) { return int64_t(intptr_t(Pointer)); };
+  Key Words = {Bits(&Callee), Dead};
+  for (auto [Set, Known] : zip_equal(Arguments, Constants)) {
+    Words.insert(Words.end(), {Bits(Known), int64_t(Set.size())});
+    for (const PointsTo &T : Set) {
+      Words.insert(Words.end(), {Bits(T.Object), T.At.Anchor, T.At.Stride,
+                                 T.At.Lo, T.At.Hi, T.Element, T.Is});
+      std::apply([&](auto... Member) { (Words.push_back(Member), ...); },
+                 T.Array.members());
+    }
+  }
+  return Words;
+}
+
+void CallContext::invalidate() {
+  if (!std::exchange(Stale, true))
+    Owner.Worklist.push_back(this);
+}
+
+CallChain CallContext::chainTo(const Instruction &I) const {
+  CallChain Chain = Caller ? Caller->chainTo(*Call) : CallChain();
+  Chain.push_back({&Body.Original, I.getDebugLoc()});
+  return Chain;
+}
+
+/// Only writes are left out of dead code. The optimizer may move a load out of
+/// it, so what that reads must be there.
+bool CallContext::isDead(const Instruction &I) {
+  if (Dead || all_of(Constants, [](Constant *Known) { return !Known; }))
+    return Dead;
+  if (LiveBlocks.empty())
+    LiveBlocks = Body.findLiveBlocks(Constants);
+  return !LiveBlocks.contains(I.getParent());
+}
+
+bool CallContext::isRunByAllThreads(const Instruction &I) {
+  return (!Caller || Caller->isRunByAllThreads(*Call)) &&
+         Body.commonBlocks().contains(I.getParent());
+}
+
+void CallContext::run() {
+  if (Running)
+    return;
+  if (Owner.Nesting > NestingLimit) {
+    Memory.Limits.Nesting = true;
+    return;
+  }
+  Running = true;
+  ++Owner.Nesting;
+  while (std::exchange(Stale, false))
+    for (const Instruction *I : Body.Instructions)
+      visit(const_cast<Instruction &>(*I));
+  --Owner.Nesting;
+  Running = false;
+}
+
+void CallContext::setArgument(unsigned Index, const PointsToSet &Value) {
+  if (!Value.empty() && Values[Body.Copy->getArg(Index)].add(Value))
+    invalidate();
+}
+
+void CallContext::setControlInputs(const CallInputs &Inputs) {
+  if (!std::exchange(HasControlInputs, true)) {
+    Constants = Inputs.Constants;
+    Dead = Inputs.Dead;
+  }
+  bool Changed = Dead && !Inputs.Dead;
+  Dead &= Inputs.Dead;
+  for (auto [Own, Given] : zip(Constants, Inputs.Constants))
+    if (Own != Given)
+      Changed |= std::exchange(Own, nullptr) != nullptr;
+  if (Changed) {
+    LiveBlocks.clear();
+    invalidate();
+  }
+}
+
+void CallContext::assumeUnknownPointers() {
+  for (const Instruction *I : Body.Instructions)
+    if (isa<LoadInst, ExtractValueInst>(I) && I->getType()->isPointerTy() &&
+        valueOf(I).empty() && Values[I].add(unknown()))
+      invalidate();
+}
+
+ContextValues CallContext::values() const {
+  ContextValues Result = {
+      &Body.Original, Caller ? &Caller->Body.Original : nullptr, {}};
+  auto Add = [&](const Value *V) {
+    if (PointsToSet Set = Values.lookup(V); !Set.empty())
+      Result.Values.emplace_back(V, std::move(Set));
+  };
+  for_each(make_pointer_range(Body.Copy->args()), Add);
+  for_each(Body.Instructions, Add);
+  return Result;
+}
+
+PointsToSet CallContext::valueOf(const Value *V) {
+  if (const auto *C = dyn_cast<Constant>(V))
+    return Owner.Constants.evaluate(*C);
+  return Values.lookup(V);
+}
+
+void CallContext::define(const Instruction &I, const PointsToSet &Value) {
+  // Every cycle goes through a phi, an argument, a result or a cell.
+  if (Value.empty() ||
+      !Values[&I].add(Value, PointsToSet::Widening(isa<PHINode>(I))))
+    return;
+  // Every other user comes later in this same pass over the function.
+  if (any_of(I.users(), IsaPred<PHINode>))
+    invalidate();
+}
+
+PointsToSet CallContext::temporary(const Value &For) {
+  MemoryObject *&Object = Temporaries[&For];
+  if (!Object)
+    Object = Memory.create(MemoryObject::Local, &For);
+  return PointsToSet(Object);
+}
+
+void CallContext::visitReturnInst(ReturnInst &I) {
+  if (I.getReturnValue() && !Caller)
+    Memory.escape(valueOf(I.getReturnValue()), at(I));
+  if (I.getReturnValue() && Returned.add(valueOf(I.getReturnValue())))
+    for (CallContext *Waiting : Callers)
+      if (Waiting != ActiveCaller)
+        Waiting->invalidate();
+}
+
+/// A call through an unknown pointer may reach each function of its type whose
+/// address is taken, and with -fgpu-rdc those of other files.
+void CallContext::visitCallBase(CallBase &I) {
+  if (const auto *Asm = dyn_cast<InlineAsm>(I.getCalledOperand()))
+    return callAssembly(I, Asm->getAsmString());
+  PointsToSet Targets = valueOf(I.getCalledOperand());
+  bool HasUnknownCallee = false;
+  for (const PointsTo &T : Targets) {
+    if (T.Object->Kind == MemoryObject::Function)
+      call(I, *cast<Function>(T.Object->Source));
+    else
+      HasUnknownCallee = true;
+  }
+  if (!HasUnknownCallee)
+    return;
+  Memory.load(Targets, 1, AbstractMemory::LoadKind::FloatingPoint, at(I));
+  if (Owner.isRelocatable())
+    callExternal(I, "", 0);
+  else if (I.getType()->isPointerTy() || I.getType()->isAggregateType())
+    define(I, unknown());
+  for (const Function *Candidate : Owner.addressTaken())
+    if (Candidate->getFunctionType() == I.getFunctionType())
+      call(I, *Candidate);
+}
+
+void CallContext::call(const CallBase &I, const Function &Callee) {
+  Owner.Accesses.Functions.insert(&Callee);
+  if (Callee.isDeclaration())
+    return callExternal(I, Callee.getName(), 0);
+  // The linker may choose another body, and va_arg is not followed.
+  if (Callee.isInterposable() && Owner.isRelocatable())
+    callExternal(I, "", 0);
+  else if (I.arg_size() > Callee.arg_size())
+    callExternal(I, "", Callee.arg_size());
+
+  const FunctionBody &Called = Owner.bodyOf(Callee);
+  CallInputs Inputs;
+  Inputs.Dead = isDead(I);
+  for (auto [Operand, Formal] : zip(I.args(), Callee.args())) {
+    Inputs.Arguments.push_back(valueOf(Operand));
+    Inputs.Constants.push_back(Called.steers(Formal.getArgNo()) &&
+                                       Operand->getType() == Formal.getType()
+                                   ? FunctionBody::fold(*Operand, Constants)
+                                   : nullptr);
+  }
+  if (const ClosureNote *Closure = Owner.closureOf(Callee))
+    checkClosureAddress(*Closure, Inputs.Arguments, I);
+
+  CallContext &Inner = contextFor(I, Callee, Inputs);
+  Inner.Callers.insert(this);
+  Inner.setControlInputs(Inputs);
+  for (auto [Index, Actual] : enumerate(Inputs.Arguments)) {
+    const Argument &Formal = *Called.Copy->getArg(Index);
+    if (Type *Copied = Formal.getParamByValType()) {
+      Memory.copy(Inner.temporary(Formal), Actual, sizeOf(Copied), at(I));
+      Actual = Inner.temporary(Formal);
+    }
+    Inner.setArgument(Index,
+                      Formal.getType()->isPointerTy() &&
+                              !I.getArgOperand(Index)->getType()->isPointerTy()
+                          ? Actual.asAddresses()
+                          : Actual);
+  }
+  // This context reads the result right below, so a change to it need not
+  // invalidate this context, unless another of its calls needs it too.
+  CallContext *Before = Inner.ActiveCaller;
+  if (!Inner.Running && Inner.BoundCalls == 1)
+    Inner.ActiveCaller = this;
+  Inner.run();
+  Inner.ActiveCaller = Before;
+  define(I, PointsToSet(Inner.Returned));
+}
+
+void CallContext::checkClosureAddress(const ClosureNote &Closure,
+                                      ArrayRef<PointsToSet> Actuals,
+                                      const CallBase &I) {
+  unsigned This = Closure.Body->hasStructRetAttr();
+  if (This < Actuals.size() &&
+      any_of(
+          Actuals[This],
+          [](const PointsTo &T) {
+            return T.Is == PointsTo::Address &&
+                   (!T.Object->hasOffsets() ||
+                    T.Object->Kind == MemoryObject::Device);
+          }))
+    Owner.Accesses.ClosuresInDeviceMemory.try_emplace(&Closure, chainTo(I));
+}
+
+CallContext &CallContext::contextFor(const CallBase &I, const Function &Callee,
+                                     const CallInputs &Inputs) {
+  Binding &Bound = Callees[{&I, &Callee}];
+  if (Bound.IsFinal)
+    return *Bound.Context;
+  auto Bind = [&](CallContext &To, bool IsFinal) -> CallContext & {
+    if (Bound.Context)
+      --Bound.Context->BoundCalls;
+    ++To.BoundCalls;
+    Bound = {&To, Bound.Changes + (&To != Bound.Context), IsFinal};
+    return To;
+  };
+
+  // A recursive call goes back to the context that is already on the chain.
+  if (!Bound.Context)
+    for (CallContext *Up = this; Up; Up = Up->Caller)
+      if (&Up->Body.Original == &Callee)
+        return Bind(*Up, /*IsFinal=*/true);
+
+  auto &Known = Owner.ContextsByInputs;
+  CallInputs::Key Wanted = Inputs.keyFor(Callee);
+  if (auto Equal = Known.find(Wanted); Equal != Known.end())
+    return Bind(*Equal->second, /*IsFinal=*/false);
+
+  CallContext *Found = Bound.Context;
+  if (Found && Found->BoundCalls == 1) {
+    Known.erase(Known.find(*Found->Key));
+  } else if (Owner.Contexts.size() < ContextLimit) {
+    Found = &Owner.createContext(Callee, this, &I);
+    if (Bound.Changes >= MoveLimit)
+      return Bind(*Found, /*IsFinal=*/true);
+  } else {
+    Memory.Limits.Contexts = true;
+    CallContext *&Shared = Owner.SharedContexts[&Callee];
+    if (!Shared)
+      Shared = &Owner.createContext(Callee, this, &I);
+    return Bind(*Shared, /*IsFinal=*/true);
+  }
+  Found->Key = &Known.emplace(std::move(Wanted), Found).first->first;
+  return Bind(*Found, /*IsFinal=*/false);
+}
