@@ -56,6 +56,7 @@ add_library(ferry_passes OBJECT
   prepare/EarlyInliner.cpp
   prepare/LinkDeviceLibrary.cpp
   prepare/SubstituteOverlays.cpp
+  prepare/ThreadingQueries.cpp
   prepare/ValidateDeviceCode.cpp
   support/DeviceTraps.cpp
   support/Diagnostics.cpp

@@ -15,6 +15,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "llvm-passes/Passes.h"
+#include "llvm-passes/prepare/ThreadingQueries.h"
 #include "llvm-passes/support/Calls.h"
 #include "llvm-passes/support/DeviceTraps.h"
 #include "llvm-passes/support/IRUtils.h"
@@ -182,6 +183,7 @@ bool ferry::linkLibdevice(Module &M, StringRef Path) {
 }
 
 bool ferry::linkDeviceLibrary(Module &M, Annotations &Notes) {
+  answerThreadingQueries(M, Notes);
   insertTraps(M);
   if (!needsLibrary(M))
     return true;
