@@ -46,6 +46,12 @@ private:
   class OverlayPrescan;
   class PreludeEnd;
 
+  /// A consumer has only one listener, so the tracker also gets this event.
+  class Listener : public FunctionBodyTracker {
+    void AddedVisibleDecl(const clang::DeclContext *In,
+                          const clang::Decl *D) override;
+  };
+
   FerryConsumer(clang::CompilerInstance &CI, const Options &Opts);
 
   void InitializeSema(clang::Sema &TheSema) override;
@@ -69,7 +75,7 @@ private:
   clang::CompilerInstance &CI;
   const bool OnDevice;
   clang::Sema *S = nullptr;
-  FunctionBodyTracker Bodies;
+  Listener Bodies;
   std::optional<OverlayTable> Overlays;
   std::optional<ConstexprOverlays> Constexprs;
   std::optional<TypeDescriber> Types;
