@@ -15,6 +15,7 @@ add_library(ferry_frontend OBJECT
   driver/ToolkitCheck.cpp
   inference/DeviceCallGraph.cpp
   inference/HostDeviceInference.cpp
+  inference/LongDouble.cpp
   overlays/ConstexprOverlays.cpp
   overlays/OverlayFolding.cpp
   overlays/OverlayTable.cpp

@@ -51,6 +51,8 @@ PendingDecls ferry::finalizeDevice(Sema &S, const CodeGenOptions &CodeGen,
             CodeGen.OptimizationRemarkMissed.patternMatches("ferry-overlays")));
   }
   for (auto &[F, Uses] : Graph.Functions)
+    Infer.noteCalls(*F);
+  for (auto &[F, Uses] : Graph.Functions)
     if (!Done.Functions.contains(F))
       Infer.markUnsupported(*F);
 

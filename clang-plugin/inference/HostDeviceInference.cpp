@@ -85,6 +85,15 @@ static bool wasHostFunction(const FunctionDecl &F) {
   return !isDeviceCode(F) || hasOwnMarker(F, marker::Inferred);
 }
 
+void HostDeviceInference::leaveToHost(VarDecl &Local) {
+  if (!Local.hasAttr<NoDestroyAttr>())
+    Local.addAttr(NoDestroyAttr::CreateImplicit(Local.getASTContext()));
+  // Clang needs the initializer of a constant or a reference to fold its uses.
+  if ((!isImmutable(Local) && !Local.getType()->isReferenceType()) ||
+      !Local.hasInit() || !Local.hasConstantInitialization())
+    Local.setInit(nullptr);
+}
+
 void HostDeviceInference::markHostDevice(FunctionDecl &Definition) {
   addHostDeviceAttrs(Definition);
   for (FunctionDecl *Each : Definition.redecls()) {
@@ -92,15 +101,9 @@ void HostDeviceInference::markHostDevice(FunctionDecl &Definition) {
     Each->dropAttrs<UsedAttr, RetainAttr, ConstructorAttr, DestructorAttr,
                     WeakAttr, SectionAttr, TargetAttr, TargetClonesAttr>();
   }
-  // The static locals are the host's, and the host initializes them.
-  for (Decl *D : Definition.decls()) {
-    auto *Local = dyn_cast<VarDecl>(D);
-    if (!Local || !Local->isStaticLocal())
-      continue;
-    Local->addAttr(NoDestroyAttr::CreateImplicit(S.Context));
-    if (!isImmutable(*Local) || !Local->hasConstantInitialization())
-      Local->setInit(nullptr);
-  }
+  for (Decl *D : Definition.decls())
+    if (auto *Local = dyn_cast<VarDecl>(D); Local && Local->isStaticLocal())
+      leaveToHost(*Local);
   DeclsToEmit.insert(&Definition);
 }
 
@@ -148,33 +151,16 @@ Expr *HostDeviceInference::mark(const Twine &What, SourceLocation At) {
                           S.Context.VoidTy, VK_PRValue, At, {});
 }
 
-static bool isWide(QualType T) {
-  if (const auto *Complex = T->getAs<ComplexType>())
-    T = Complex->getElementType();
-  return T->isSpecificBuiltinType(BuiltinType::LongDouble) ||
-         T->isFloat128Type();
-}
-
-static bool isWideArithmetic(const Expr &E, const ASTContext &Context) {
-  bool Wide = false;
-  if (const auto *Update = dyn_cast<CompoundAssignOperator>(&E))
-    Wide = isWide(Update->getComputationResultType());
-  else if (const auto *Operator = dyn_cast<BinaryOperator>(&E))
-    Wide = !Operator->isAssignmentOp() && !Operator->isCommaOp() &&
-           isWide(Operator->getLHS()->getType());
-  else if (isa<CallExpr>(E))
-    Wide = E.isPRValue() && isWide(E.getType());
-  return Wide && !E.isEvaluatable(Context);
+void HostDeviceInference::noteCalls(FunctionDecl &Definition) {
+  if (!Inferred.empty() && !Inferred.contains(&Definition))
+    LongDoubles.noteArguments(Definition);
 }
 
 void HostDeviceInference::markUnsupported(FunctionDecl &Definition) {
   bool Ordinary = Inferred.contains(&Definition);
-  // std::generate_canonical keeps the engine's range in a long double, but a
-  // double is wide enough for that.
-  bool NeedsNoWidth = Definition.isInStdNamespace() &&
-                      Definition.getIdentifier() &&
-                      Definition.getName() == "generate_canonical";
-  llvm::SmallPtrSet<Expr *, 4> Marked;
+  LongDoubleCheck::Problems Refused;
+  if (Ordinary)
+    Refused = LongDoubles.check(Definition);
   forEachEvaluatedStmt(Definition, [&](Stmt *&Child) {
     auto *Call = dyn_cast<CallExpr>(Child);
     FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
@@ -198,13 +184,14 @@ void HostDeviceInference::markUnsupported(FunctionDecl &Definition) {
       return false;
     }
     auto *E = dyn_cast<Expr>(Child);
-    if (!E || NeedsNoWidth || !isWideArithmetic(*E, S.Context) ||
-        !Marked.insert(E).second)
+    const char *What = Refused.lookup(E);
+    if (!What)
       return true;
+    Refused.erase(E);
     SourceLocation At = E->getExprLoc();
-    Child = BinaryOperator::Create(
-        S.Context, mark("long double arithmetic", At), E, BO_Comma,
-        E->getType(), E->getValueKind(), E->getObjectKind(), At, {});
+    Child = BinaryOperator::Create(S.Context, mark(What, At), E, BO_Comma,
+                                   E->getType(), E->getValueKind(),
+                                   E->getObjectKind(), At, {});
     return true;
   });
 }

@@ -4,6 +4,7 @@
 #define FERRY_PLUGIN_INFERENCE_HOSTDEVICEINFERENCE_H
 
 #include "clang-plugin/inference/DeviceCallGraph.h"
+#include "clang-plugin/inference/LongDouble.h"
 
 namespace clang {
 class Sema;
@@ -19,6 +20,9 @@ public:
   /// A DeviceCallGraph::Hook.
   bool prepare(FunctionUse &Found);
 
+  /// Must see each reachable function before markUnsupported() sees the first.
+  void noteCalls(clang::FunctionDecl &Definition);
+
   /// Replaces what the device cannot run in \p Definition by a call of a
   /// function that has no body, and whose symbol says what was there.
   void markUnsupported(clang::FunctionDecl &Definition);
@@ -26,6 +30,10 @@ public:
   /// Makes \p F __host__ __device__, so that it also gets its entry in a vtable
   /// on the device.
   static void addHostDeviceAttrs(clang::FunctionDecl &F);
+
+  /// Keeps the device from initializing and destroying the static local \p
+  /// Local, which the host does.
+  static void leaveToHost(clang::VarDecl &Local);
 
   /// The definitions of the host functions that have become device code.
   llvm::SetVector<const clang::FunctionDecl *> Inferred;
@@ -40,6 +48,7 @@ private:
 
   clang::Sema &S;
   llvm::DenseMap<const clang::Decl *, clang::FunctionDecl *> DeviceOverloads;
+  LongDoubleCheck LongDoubles;
 };
 
 } // namespace ferry
