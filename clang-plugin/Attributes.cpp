@@ -7,6 +7,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "clang-plugin/FerryConsumer.h"
+#include "clang-plugin/WriteBackCheck.h"
+#include "clang-plugin/annotate/MarkedVariables.h"
 #include "clang-plugin/support/Diagnostics.h"
 #include "clang-plugin/support/Markers.h"
 #include "clang/AST/Attr.h"
@@ -58,19 +60,38 @@ const StringLiteral *stringArgument(const ParsedAttr &A, unsigned Index) {
 }
 
 llvm::Expected<std::string> handleWriteBack(Sema &S, Decl &D,
-                                            const ParsedAttr &) {
-  const auto *Value = dyn_cast<ValueDecl>(&D);
-  if (!isa<VarDecl, FieldDecl>(D) ||
-      (isa<ParmVarDecl>(D) && !Value->getType()->isReferenceType() &&
-       !Value->getType()->isDependentType()))
-    return refuse("goes on a variable, a member or a reference parameter");
+                                            const ParsedAttr &A) {
+  auto CheckLater = [&] {
+    if (FerryConsumer *Current = FerryConsumer::of(S))
+      Current->checkWriteBackLater(D, A.getLoc());
+    return marker::WriteBack.str();
+  };
+  if (isa<FunctionDecl>(D))
+    return CheckLater();
+  if (!isa<VarDecl, FieldDecl>(D))
+    return refuse(WriteBackPlaces);
   if (isOnDevice(D))
     return refuse("is for host data, and this is in device memory");
   if (isManual(D))
     return refuse("cannot be combined with [[ferry::manual]]");
-  if (S.Context.getBaseElementType(Value->getType().getNonReferenceType())
-          .isConstQualified())
+
+  QualType Declared = cast<ValueDecl>(D).getType();
+  QualType T = Declared.getNonReferenceType();
+  bool IsConst = S.Context.getBaseElementType(T).isConstQualified();
+  // A view's elements can be written even if it is a copy, or const itself.
+  if (isa<ParmVarDecl>(D) && (IsConst || !Declared->isReferenceType())) {
+    if (T->isDependentType() &&
+        (!Declared->isReferenceType() || !T->isTemplateTypeParmType()))
+      return marker::WriteBack.str();
+    if (T->isRecordType())
+      return CheckLater();
+    if (!Declared->isReferenceType())
+      return refuse(WriteBackPlaces);
+  }
+  if (IsConst)
     return refuse("cannot go on something const");
+  if (isa<FieldDecl>(D) || cast<VarDecl>(D).hasGlobalStorage())
+    noteWriteBackUse(S.Context);
   return marker::WriteBack.str();
 }
 

@@ -2,10 +2,15 @@ add_library(ferry_frontend OBJECT
   Attributes.cpp
   FerryConsumer.cpp
   FinalizeTranslationUnit.cpp
+  WriteBackCheck.cpp
   annotate/Annotator.cpp
+  annotate/CastTargets.cpp
   annotate/HostVariables.cpp
+  annotate/Keys.cpp
   annotate/LibstdcxxLayouts.cpp
   annotate/ManifestReader.cpp
+  annotate/MarkedVariables.cpp
+  annotate/Temporaries.cpp
   annotate/TypeDescriber.cpp
   codegen/NVVMBackEnd.cpp
   codegen/PassHooks.cpp
@@ -29,6 +34,7 @@ add_library(ferry_frontend OBJECT
   sema/HostDeviceScope.cpp
   support/ASTBuilder.cpp
   support/CUDATargets.cpp
+  support/DeclWalk.cpp
   support/DiagnosticBuffer.cpp
   support/Diagnostics.cpp
   support/EvaluatedStmts.cpp

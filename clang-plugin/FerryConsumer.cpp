@@ -2,7 +2,9 @@
 
 #include "clang-plugin/FerryConsumer.h"
 
+#include "clang-plugin/WriteBackCheck.h"
 #include "clang-plugin/annotate/ManifestReader.h"
+#include "clang-plugin/annotate/MarkedVariables.h"
 #include "clang-plugin/codegen/PassHooks.h"
 #include "clang-plugin/driver/ToolkitCheck.h"
 #include "clang-plugin/inference/HostDeviceInference.h"
@@ -218,6 +220,13 @@ void FerryConsumer::resolveOverlays() {
     Constexprs->add(Use);
 }
 
+void FerryConsumer::checkWriteBacks() {
+  TypeDescriber Traits(*S);
+  for (auto [D, At] : std::exchange(UncheckedWriteBacks, {}))
+    if (const char *Problem = findWriteBackProblem(*D, Traits))
+      error(S->Diags, At, Twine("[[ferry::writeback]] ") + Problem);
+}
+
 void FerryConsumer::beforeCodeGen() {
   ++CodeGenDepth;
   Bodies.suspend();
@@ -235,6 +244,7 @@ void FerryConsumer::afterCodeGen() {
 void FerryConsumer::runCodeGen(
     llvm::function_ref<void(OverlayTable &)> Generate) {
   resolveOverlays();
+  checkWriteBacks();
   beforeCodeGen();
   Generate(*Overlays);
   afterCodeGen();
@@ -339,19 +349,23 @@ void FerryConsumer::HandleTranslationUnit(ASTContext &) {
   AtEndOfTU = true;
   Constexprs->suspend();
   resolveOverlays();
+  checkWriteBacks();
   Types.emplace(*S);
+  SmallVector<VarDecl *> Marked;
   if (!OnDevice) {
     if (llvm::Error Failure =
             readDeviceManifests(CI).moveInto(Found.Notes.Manifests))
       error(S->Diags, {}, toString(std::move(Failure)));
     Found.Notes.Module.CudaVersion = cudartVersion(S->getPreprocessor());
+    if (S->TUKind == TU_Complete)
+      Marked = findMarkedVariables(S->Context);
   }
   // Assumption: CodeGen reads this option only when it finishes the module, and
   // then writes the map that Annotator::takeDeclarations() reads.
   CI.getCodeGenOpts().EmitDeclMetadata =
-      OnDevice || llvm::any_of(Found.Notes.Manifests, [](const auto &Each) {
-        return !Each.Bytes.empty();
-      });
+      OnDevice || !Marked.empty() ||
+      llvm::any_of(Found.Notes.Manifests,
+                   [](const auto &Each) { return !Each.Bytes.empty(); });
   if (S->TUKind == TU_Prefix)
     saveKernelsForPCH(*S, Roots.getArrayRef());
   else
@@ -359,13 +373,10 @@ void FerryConsumer::HandleTranslationUnit(ASTContext &) {
   if (S->Diags.hasErrorOccurred() || !CI.getCodeGenOpts().EmitDeclMetadata ||
       S->TUKind != TU_Complete)
     return;
-  for (Decl *Root : Roots)
-    if (Root->hasAttr<CUDAGlobalAttr>())
-      describeArguments(*cast<FunctionDecl>(Root), *Types);
   PendingDecls Pending =
       OnDevice ? finalizeDevice(*S, CI.getCodeGenOpts(), Roots.getArrayRef(),
                                 *Overlays, Generated, *Types, Found)
-               : finalizeHost(*S, *Types, Found);
+               : finalizeHost(*S, Roots.getArrayRef(), Marked, *Types, Found);
   if (!Pending.Needed.empty())
     Delayed.insert(keepAlive(S->Context, Pending.Needed));
   for (FunctionDecl *F :

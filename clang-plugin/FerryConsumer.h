@@ -37,6 +37,10 @@ public:
 
   void addOverlay(clang::FunctionDecl &Overlay, clang::Expr &Original,
                   OverlayNote::Claim Mode);
+  /// Queues the [[ferry::writeback]] at \p At for findWriteBackProblem().
+  void checkWriteBackLater(const clang::Decl &D, clang::SourceLocation At) {
+    UncheckedWriteBacks.emplace_back(&D, At);
+  }
   /// For a session: runs \p Generate with Ferry's temporary changes to the AST
   /// undone.
   void runCodeGen(llvm::function_ref<void(OverlayTable &)> Generate);
@@ -71,6 +75,7 @@ private:
   void afterCodeGen();
   void inspect(clang::Decl &D);
   void resolveOverlays();
+  void checkWriteBacks();
 
   clang::CompilerInstance &CI;
   const bool OnDevice;
@@ -80,6 +85,8 @@ private:
   std::optional<ConstexprOverlays> Constexprs;
   std::optional<TypeDescriber> Types;
   Findings Found;
+  llvm::SmallVector<std::pair<const clang::Decl *, clang::SourceLocation>>
+      UncheckedWriteBacks;
 
   /// The kernels and, on the device side, whatever else Clang emits even if it
   /// is unused.

@@ -2,16 +2,83 @@
 
 #include "clang-plugin/FinalizeTranslationUnit.h"
 
+#include "clang-plugin/annotate/CastTargets.h"
 #include "clang-plugin/annotate/HostVariables.h"
 #include "clang-plugin/inference/HostDeviceInference.h"
 #include "clang-plugin/overlays/OverlayFolding.h"
 #include "clang-plugin/support/CUDATargets.h"
 #include "clang-plugin/support/Diagnostics.h"
+#include "clang-plugin/support/Markers.h"
+#include "clang/AST/ASTLambda.h"
 #include "clang/Basic/CodeGenOptions.h"
 #include "clang/Sema/Sema.h"
+#include "llvm/ADT/StringSet.h"
 
 using namespace clang;
 using namespace ferry;
+
+/// Returns whether any argument has got a type.
+static bool describeKernels(ArrayRef<Decl *> Roots, TypeDescriber &Types,
+                            bool WithPointers) {
+  bool Described = false;
+  for (Decl *Root : Roots)
+    if (Root->hasAttr<CUDAGlobalAttr>())
+      for (const format::Argument &Each :
+           describeArguments(*cast<FunctionDecl>(Root), Types, WithPointers))
+        Described |= Each.Type != format::None;
+  return Described;
+}
+
+/// Whether \p Variable is a static local of a lambda that only the host calls.
+/// Clang takes every lambda for device code too.
+static bool isStaticOfHostLambda(VarDecl &Variable,
+                                 const DeviceCallGraph &Graph) {
+  auto *Owner = dyn_cast<FunctionDecl>(Variable.getDeclContext());
+  if (!Variable.isStaticLocal() || !isLambdaCallOperator(Owner) ||
+      Graph.Functions.contains(Owner) || isDeviceVariable(Variable))
+    return false;
+  const auto *Device = Owner->getAttr<CUDADeviceAttr>();
+  return Device && Device->isImplicit();
+}
+
+/// Describes each type that the annotator may ask for. Looking for a
+/// container's traits instantiates them, which is best not left until code
+/// generation is over.
+static void describeDeviceTypes(ASTContext &Context, ArrayRef<Decl *> Roots,
+                                const DeviceCallGraph &Graph,
+                                TypeDescriber &Types, Findings &Found) {
+  Found.MayReadHostData |=
+      describeKernels(Roots, Types, /*WithPointers=*/false) ||
+      !Found.Inferred.empty();
+  SmallVector<QualType> Constants;
+  auto Add = [&](QualType T, bool IsConstant) {
+    if (IsConstant)
+      return Constants.push_back(T);
+    Types.describe(T);
+    Found.MayReadHostData = true;
+  };
+  for (const VarDecl *Variable : Graph.Variables) {
+    const VarDecl *Defined = Variable->getInitializingDeclaration();
+    const auto *Owner = dyn_cast<FunctionDecl>(Variable->getDeclContext());
+    if (!isDeviceVariable(*Variable) && !(Owner && isDeviceOnly(*Owner)))
+      Add(Variable->getType(), isImmutable(*Variable) && Defined &&
+                                   Defined->hasInit() &&
+                                   Defined->hasConstantInitialization() &&
+                                   (!Owner || isDeviceCode(*Owner)));
+  }
+  for (const Temporary *Object : Found.Temporaries)
+    Add(typeOf(*Object), isImmutable(Context, typeOf(*Object)));
+  if (!Found.MayReadHostData)
+    return;
+
+  Types.quietly([&] {
+    for (QualType T : Constants)
+      Types.describe(T);
+    describeKernels(Roots, Types, /*WithPointers=*/true);
+    for (FunctionDecl *F : llvm::make_first_range(Graph.Functions))
+      describeCastTargets(*F, Types);
+  });
+}
 
 PendingDecls ferry::finalizeDevice(Sema &S, const CodeGenOptions &CodeGen,
                                    ArrayRef<Decl *> Roots,
@@ -56,13 +123,17 @@ PendingDecls ferry::finalizeDevice(Sema &S, const CodeGenOptions &CodeGen,
     if (!Done.Functions.contains(F))
       Infer.markUnsupported(*F);
 
-  // Looking for a container's traits instantiates them, which is best not left
-  // until code generation is over.
-  for (VarDecl *Variable : Graph.Variables)
-    if (!Variable->isConstexpr() && !Variable->hasAttr<CUDADeviceAttr>())
-      Types.describe(Variable->getType());
-
+  for (VarDecl *Variable : Graph.Variables) {
+    if (isStaticOfHostLambda(*Variable, Graph)) {
+      HostDeviceInference::leaveToHost(*Variable);
+      Found.HostStatics.insert(Variable);
+    }
+  }
+  findFoldedTemporaries(Graph.Variables.getArrayRef(), Found.Temporaries);
+  findFoldedTemporaries(Graph.FoldedLocals.getArrayRef(), Found.Temporaries);
   Found.Inferred = std::move(Infer.Inferred);
+  describeDeviceTypes(S.Context, Roots, Graph, Types, Found);
+
   Found.Overlays = Overlays.uses();
   PendingDecls Result = {std::move(Infer.DeclsToEmit), {}, {}};
   llvm::append_range(Result.Reached, llvm::make_first_range(Graph.Functions));
@@ -72,23 +143,71 @@ PendingDecls ferry::finalizeDevice(Sema &S, const CodeGenOptions &CodeGen,
   return Result;
 }
 
-PendingDecls ferry::finalizeHost(Sema &S, TypeDescriber &Types,
-                                 Findings &Found) {
-  std::vector<format::Variable> Wanted;
+namespace {
+/// What the device compilations need from the host's.
+struct Requests {
+  std::vector<format::Variable> Variables;
+  std::vector<format::Type> Casts;
+  /// The names of the user-defined containers whose elements a kernel reads.
+  llvm::StringSet<> Containers;
+
+  void add(const format::Manifest &Manifest);
+};
+} // namespace
+
+void Requests::add(const format::Manifest &Manifest) {
+  llvm::append_range(Variables, Manifest.Variables);
+  llvm::DenseSet<uint32_t> Seen;
+  for (const format::Kernel &Kernel :
+       llvm::concat<const format::Kernel>(Manifest.Kernels, Manifest.Exports)) {
+    for (const format::Node &Node : Kernel.Nodes) {
+      for (uint32_t Cast : Node.Casts)
+        if (Seen.insert(Cast).second)
+          Casts.push_back(Manifest.Types[Cast]);
+      for (const format::Link &Link : Node.Links)
+        if (const format::Type &T = Manifest.Types[Link.Type];
+            T.Contents.How == format::ContainerLayout::Custom)
+          Containers.insert(T.Name);
+    }
+  }
+}
+
+PendingDecls ferry::finalizeHost(Sema &S, ArrayRef<Decl *> Roots,
+                                 ArrayRef<VarDecl *> Marked,
+                                 TypeDescriber &Types, Findings &Found) {
+  Requests Wanted;
   for (const ManifestNote &Note : Found.Notes.Manifests) {
     format::Manifest Manifest;
     // The pass reports a manifest that cannot be read.
     if (std::string Error; format::decode(Note.Bytes, Manifest, Error))
-      llvm::append_range(Wanted, Manifest.Variables);
+      Wanted.add(Manifest);
   }
-  Found.Variables = findVariables(S, Wanted);
-  SmallVector<ValueDecl *> Needed;
-  for (VarDecl *Variable : Found.Variables) {
+  describeKernels(Roots, Types, /*WithPointers=*/false);
+  Found.Variables.insert_range(
+      findVariables(S, Wanted.Variables, Found.Temporaries));
+  SmallVector<ValueDecl *> Needed(Found.Variables.begin(),
+                                  Found.Variables.end());
+
+  // A marked variable is listed only if the file emits it anyway.
+  for (VarDecl *Variable : Marked) {
+    Found.Variables.insert(Variable);
+    if (isWriteBack(*Variable))
+      Found.Temporaries.insert_range(temporariesOf(*Variable));
+  }
+  for (const VarDecl *Variable : Found.Variables)
     Types.describe(Variable->getType());
-    Needed.push_back(Variable);
-  }
-  for (auto [Type, Class] : Types.customContainers()) {
-    if (FunctionDecl *Contents = Types.contentsFunction(Class)) {
+  for (const Temporary *Object : Found.Temporaries)
+    Types.describe(typeOf(*Object));
+  Types.quietly([&] {
+    describeKernels(Roots, Types, /*WithPointers=*/true);
+    findCastTargets(S, Wanted.Casts, Types);
+  });
+
+  for (const auto &[Type, Container] : Types.customContainers()) {
+    if (Container.FoundQuietly &&
+        !Wanted.Containers.contains(Types.types()[Type].Name))
+      continue;
+    if (FunctionDecl *Contents = Types.contentsFunction(Container.Class)) {
       Found.ContentsFunctions[Type] = Contents;
       Needed.push_back(Contents);
     }

@@ -37,9 +37,12 @@ PendingDecls finalizeDevice(clang::Sema &S,
                             const AlreadyGenerated &Done, TypeDescriber &Types,
                             Findings &Found);
 
-/// Finds the variables and the containers that the manifests in \p Found name.
-PendingDecls finalizeHost(clang::Sema &S, TypeDescriber &Types,
-                          Findings &Found);
+/// Finds the variables, the classes and the containers that the manifests in
+/// \p Found name, and describes these, the kernels among \p Roots, and the
+/// variables in \p Marked.
+PendingDecls finalizeHost(clang::Sema &S, llvm::ArrayRef<clang::Decl *> Roots,
+                          llvm::ArrayRef<clang::VarDecl *> Marked,
+                          TypeDescriber &Types, Findings &Found);
 
 } // namespace ferry
 

@@ -24,6 +24,7 @@ add_library(ferry_passes OBJECT
   host/HostRegistration.cpp
   host/InterceptLaunches.cpp
   host/LayoutCheck.cpp
+  host/PlanCheck.cpp
   late/DivergentParamLoads.cpp
   late/EmbedBitcode.cpp
   nvvm/Compile.cpp

@@ -54,6 +54,7 @@ template <class Qualified, class Visitor> void keys(Qualified &X, Visitor Key) {
     Key("conditional", X.Conditional);
     Key("union", X.Union);
     Key("key", X.Key);
+    Key("mismatch", X.Mismatch);
   } else if constexpr (std::is_same_v<T, GlobalNote>) {
     Key("global", X.Global);
     Key("lives", X.Lives);

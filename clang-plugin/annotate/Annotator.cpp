@@ -3,10 +3,12 @@
 #include "clang-plugin/annotate/Annotator.h"
 
 #include "clang-plugin/annotate/HostVariables.h"
+#include "clang-plugin/annotate/Keys.h"
 #include "clang-plugin/support/ASTBuilder.h"
 #include "clang-plugin/support/CUDATargets.h"
 #include "clang-plugin/support/Diagnostics.h"
 #include "clang-plugin/support/Markers.h"
+#include "llvm-passes/support/IRUtils.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ASTLambda.h"
 #include "clang/AST/Attr.h"
@@ -30,9 +32,14 @@ public:
 
 private:
   void takeDeclarations();
+  bool belongsToHost(const VarDecl &Variable) const;
   void annotateOnDevice(llvm::GlobalVariable &Global, const VarDecl &Variable);
+  void annotateOnDevice(llvm::GlobalVariable &Global, const Temporary &Object);
   void annotateOnDevice(llvm::Function &Code, const FunctionDecl &F);
   void annotateClosure(llvm::Function &Code, const CXXMethodDecl &Body);
+  bool usesHostData() const;
+  void annotateConstants(bool ForHostData);
+  void annotateDevice();
   void annotateHost();
 
   template <class T> T *emitted(const Decl *D) const {
@@ -45,12 +52,22 @@ private:
   TypeDescriber &Types;
   llvm::MapVector<llvm::GlobalValue *, const Decl *> Declarations;
   llvm::DenseMap<const Decl *, llvm::GlobalValue *> Emitted;
+
+  /// A constant of which the device has its own copy. It is Variable itself,
+  /// or else the temporary Object of that variable.
+  struct CopiedConstant {
+    llvm::GlobalVariable *Global;
+    const VarDecl *Variable;
+    const Temporary *Object;
+  };
+  SmallVector<CopiedConstant> Constants;
 };
 
 } // namespace
 
 std::vector<format::Argument>
-ferry::describeArguments(const FunctionDecl &Kernel, TypeDescriber &Types) {
+ferry::describeArguments(const FunctionDecl &Kernel, TypeDescriber &Types,
+                         bool WithPointers) {
   std::vector<format::Argument> Arguments;
   for (const ParmVarDecl *Parameter : Kernel.parameters()) {
     format::Argument &Added = Arguments.emplace_back();
@@ -59,6 +76,8 @@ ferry::describeArguments(const FunctionDecl &Kernel, TypeDescriber &Types) {
       Added.Name = "argument " + std::to_string(Arguments.size());
     if (Types.needsDescription(Parameter->getType()))
       Added.Type = Types.describeParameter(*Parameter);
+    else if (WithPointers && Types.holdsPointers(Parameter->getType()))
+      Types.quietly([&] { Added.Type = Types.describeParameter(*Parameter); });
   }
   return Arguments;
 }
@@ -95,51 +114,89 @@ void Annotator::takeDeclarations() {
           I.setMetadata(LocalKind, nullptr);
 }
 
-/// Whether the user has put \p Variable on the device.
-static bool isDeviceVariable(const VarDecl &Variable) {
-  return llvm::any_of(Variable.redecls(), [](const VarDecl *Each) {
-    return llvm::any_of(Each->attrs(), [](const Attr *A) {
-      return isa<CUDASharedAttr>(A) ||
-             (isa<CUDADeviceAttr, CUDAConstantAttr>(A) && !A->isImplicit());
-    });
-  });
+static const FunctionDecl *ownerOf(const VarDecl &Variable) {
+  return Variable.isStaticLocal()
+             ? dyn_cast<FunctionDecl>(Variable.getDeclContext())
+             : nullptr;
+}
+
+/// False for what the user has put on the device, and for a static local of a
+/// function that Clang alone would compile for the device.
+bool Annotator::belongsToHost(const VarDecl &Variable) const {
+  if (isDeviceVariable(Variable))
+    return false;
+  const FunctionDecl *Owner = ownerOf(Variable);
+  return !Variable.isStaticLocal() || Found.HostStatics.contains(&Variable) ||
+         (Owner && (!isDeviceCode(*Owner) || Found.Inferred.contains(Owner)));
 }
 
 void Annotator::annotateOnDevice(llvm::GlobalVariable &Global,
                                  const VarDecl &Variable) {
   if (isDeviceVariable(Variable))
     return;
-  GlobalNote Note;
-  Note.Global = &Global;
+  const FunctionDecl *Owner = ownerOf(Variable);
   bool Copied = Global.hasInitializer() && isImmutable(Variable);
-  if (Variable.isStaticLocal()) {
-    const auto *Owner = dyn_cast<FunctionDecl>(Variable.getDeclContext());
-    if (Owner && Found.Inferred.contains(Owner)) {
-      Copied &= Variable.hasInit();
-    } else if (!Copied) {
-      if (Owner && !isDeviceOnly(*Owner))
-        diagnose(Variable.getASTContext().getDiagnostics(),
-                 DiagnosticsEngine::Warning, Variable.getLocation(),
-                 "the static local " + quoted(Variable) +
-                     " has a separate copy on the device, because its function "
-                     "is device code too; to share the host's, declare it at "
-                     "namespace scope");
-      return;
-    }
-  }
-
+  // A static local gets its value only if its function is compiled.
+  if (Owner && belongsToHost(Variable))
+    Copied &= Variable.hasInit() && isDeviceCode(*Owner);
   if (Copied) {
-    Note.Lives = GlobalNote::Promoted;
-    if (Global.getAddressSpace() != llvm::NVPTXAS::ADDRESS_SPACE_CONST)
-      return;
-  } else if (Global.use_empty()) {
-    return;
-  } else {
-    Note.Info = describeVariable(Variable, Types);
-    if (Variable.getTLSKind() != VarDecl::TLS_None)
-      Note.Lives = GlobalNote::ThreadLocal;
+    Constants.push_back({&Global, &Variable, nullptr});
+  } else if (!belongsToHost(Variable)) {
+    if (Owner && !isDeviceOnly(*Owner))
+      diagnose(Variable.getASTContext().getDiagnostics(),
+               DiagnosticsEngine::Warning, Variable.getLocation(),
+               "the static local " + quoted(Variable) +
+                   " has a separate copy on the device, because its function "
+                   "is device code too; to share the host's, declare it at "
+                   "namespace scope");
+  } else if (!Global.use_empty()) {
+    Notes.Globals.push_back({&Global,
+                             Variable.getTLSKind() == VarDecl::TLS_None
+                                 ? GlobalNote::Host
+                                 : GlobalNote::ThreadLocal,
+                             describeVariable(Variable, Types)});
   }
-  Notes.Globals.push_back(std::move(Note));
+}
+
+void Annotator::annotateOnDevice(llvm::GlobalVariable &Global,
+                                 const Temporary &Object) {
+  const VarDecl &Variable = variableOf(Object);
+  if (!belongsToHost(Variable))
+    return;
+  if (Global.hasInitializer() &&
+      isImmutable(Variable.getASTContext(), typeOf(Object)))
+    Constants.push_back({&Global, &Variable, &Object});
+  else
+    Notes.Globals.push_back(
+        {&Global, GlobalNote::Host, describeTemporary(Object, Types)});
+}
+
+/// Whether this is more than a plain CUDA file.
+bool Annotator::usesHostData() const {
+  return !isStockCode(M, Notes) || !Notes.Globals.empty() ||
+         llvm::any_of(Notes.Kernels, [](const KernelNote &Note) {
+           return llvm::any_of(Note.Arguments, [](const format::Argument &A) {
+             return A.Type != format::None;
+           });
+         });
+}
+
+/// A kernel may compare the address of a constant with a pointer from the host.
+/// The constant must then become a host variable, so with \p ForHostData it is
+/// described as one.
+void Annotator::annotateConstants(bool ForHostData) {
+  for (const CopiedConstant &Each : Constants) {
+    GlobalNote Note = {Each.Global, GlobalNote::Promoted, {}};
+    if (ForHostData && belongsToHost(*Each.Variable))
+      Types.quietly([&] {
+        Note.Info = Each.Object ? describeTemporary(*Each.Object, Types)
+                                : describeVariable(*Each.Variable, Types);
+      });
+    else if (Each.Global->getAddressSpace() !=
+             llvm::NVPTXAS::ADDRESS_SPACE_CONST)
+      continue;
+    Notes.Globals.push_back(std::move(Note));
+  }
 }
 
 void Annotator::annotateClosure(llvm::Function &Code,
@@ -170,8 +227,9 @@ void Annotator::annotateOnDevice(llvm::Function &Code, const FunctionDecl &F) {
           Defined.getLocation()))
     Code.setMetadata(SystemFunctionTag, Tag);
   if (Code.hasKernelCallingConv())
-    Notes.Kernels.push_back(
-        {&Code, locationOf(Defined), describeArguments(Defined, Types)});
+    Notes.Kernels.push_back({&Code, locationOf(Defined),
+                             describeArguments(Defined, Types),
+                             isWriteBack(Defined)});
   if (isLambdaCallOperator(&F))
     annotateClosure(Code, cast<CXXMethodDecl>(F));
   if (std::optional<InlineNote> Inlining = inliningOf(F)) {
@@ -180,19 +238,49 @@ void Annotator::annotateOnDevice(llvm::Function &Code, const FunctionDecl &F) {
   }
 }
 
-void Annotator::annotateHost() {
-  for (const VarDecl *Variable : Found.Variables) {
-    GlobalNote Note;
-    Note.Global = emitted<llvm::GlobalVariable>(Variable);
-    Note.Info = describeVariable(*Variable, Types);
-    Notes.Globals.push_back(std::move(Note));
+void Annotator::annotateDevice() {
+  for (auto [Global, D] : Declarations) {
+    if (isa<llvm::GlobalVariable>(Global) && isa<VarDecl>(D))
+      annotateOnDevice(*cast<llvm::GlobalVariable>(Global), *cast<VarDecl>(D));
+    else if (isa<llvm::Function>(Global) && isa<FunctionDecl>(D))
+      annotateOnDevice(*cast<llvm::Function>(Global), *cast<FunctionDecl>(D));
   }
+  for (const Temporary *Object : Found.Temporaries)
+    if (llvm::GlobalVariable *Global = M.getNamedGlobal(keyOf(*Object)))
+      annotateOnDevice(*Global, *Object);
+  for (const OverlayUse &Use : Found.Overlays)
+    if (auto *Original = emitted<llvm::Function>(Use.Original))
+      Notes.Overlays.push_back(
+          {Original, emitted<llvm::Function>(Use.Overlay), Use.Mode});
+
+  bool UsesHostData = usesHostData();
+  annotateConstants(UsesHostData);
+  if (!UsesHostData)
+    return;
+  for (KernelNote &Note : Notes.Kernels) {
+    const auto *Kernel = cast<FunctionDecl>(Declarations.lookup(Note.Kernel));
+    Note.Arguments = describeArguments(
+        Kernel->getDefinition() ? *Kernel->getDefinition() : *Kernel, Types,
+        /*WithPointers=*/true);
+  }
+}
+
+void Annotator::annotateHost() {
+  for (const VarDecl *Variable : Found.Variables)
+    if (auto *Global = emitted<llvm::GlobalVariable>(Variable))
+      Notes.Globals.push_back(
+          {Global, GlobalNote::Host, describeVariable(*Variable, Types)});
+  for (const Temporary *Object : Found.Temporaries)
+    if (llvm::GlobalVariable *Global = M.getNamedGlobal(keyOf(*Object)))
+      Notes.Globals.push_back(
+          {Global, GlobalNote::Host, describeTemporary(*Object, Types)});
   for (auto [Global, D] : Declarations) {
     const auto *Kernel = dyn_cast<FunctionDecl>(D);
     if (Kernel && Kernel->hasAttr<CUDAGlobalAttr>() && !Global->isDeclaration())
-      Notes.Kernels.push_back({cast<llvm::Function>(Global),
-                               locationOf(*Kernel),
-                               describeArguments(*Kernel, Types)});
+      Notes.Kernels.push_back(
+          {cast<llvm::Function>(Global), locationOf(*Kernel),
+           describeArguments(*Kernel, Types, /*WithPointers=*/true),
+           isWriteBack(*Kernel)});
   }
   for (auto [Type, Contents] : Found.ContentsFunctions)
     Notes.Containers.push_back({Type, emitted<llvm::Function>(Contents)});
@@ -204,21 +292,10 @@ void Annotator::run() {
   for (const char *Tag : {SystemFunctionTag, InferredFunctionTag})
     M.getContext().getMDKindID(Tag);
   takeDeclarations();
-  if (!M.getTargetTriple().isNVPTX()) {
+  if (M.getTargetTriple().isNVPTX())
+    annotateDevice();
+  else
     annotateHost();
-  } else {
-    for (auto [Global, D] : Declarations) {
-      if (isa<llvm::GlobalVariable>(Global) && isa<VarDecl>(D))
-        annotateOnDevice(*cast<llvm::GlobalVariable>(Global),
-                         *cast<VarDecl>(D));
-      else if (isa<llvm::Function>(Global) && isa<FunctionDecl>(D))
-        annotateOnDevice(*cast<llvm::Function>(Global), *cast<FunctionDecl>(D));
-    }
-    for (const OverlayUse &Use : Found.Overlays)
-      if (auto *Original = emitted<llvm::Function>(Use.Original))
-        Notes.Overlays.push_back(
-            {Original, emitted<llvm::Function>(Use.Overlay), Use.Mode});
-  }
   Notes.Types = Types.types();
   Notes.write(M);
 }

@@ -3,6 +3,7 @@
 #ifndef FERRY_PLUGIN_ANNOTATE_ANNOTATOR_H
 #define FERRY_PLUGIN_ANNOTATE_ANNOTATOR_H
 
+#include "clang-plugin/annotate/Temporaries.h"
 #include "clang-plugin/annotate/TypeDescriber.h"
 #include "clang-plugin/overlays/OverlayTable.h"
 #include "llvm-passes/Metadata.h"
@@ -17,8 +18,16 @@ struct Findings {
   /// On the device side: the host functions that are compiled for it.
   llvm::SetVector<const clang::FunctionDecl *> Inferred;
   std::vector<OverlayUse> Overlays;
-  /// On the host side: the variables that kernels read.
-  llvm::SmallVector<clang::VarDecl *> Variables;
+  /// On the device side: the static locals that are the host's, although their
+  /// function is a lambda and so counts as device code too.
+  llvm::DenseSet<const clang::VarDecl *> HostStatics;
+  /// On the device side: false if no kernel of the file can reach host data.
+  bool MayReadHostData = false;
+  /// The temporaries with static storage that device code may refer to.
+  llvm::SetVector<const Temporary *> Temporaries;
+  /// On the host side: the variables that kernels read, and those that are
+  /// marked [[ferry::writeback]].
+  llvm::SetVector<clang::VarDecl *> Variables;
   /// On the host side: the function that lists the elements of each
   /// user-defined container, by the number of its type.
   llvm::MapVector<uint32_t, clang::FunctionDecl *> ContentsFunctions;
@@ -28,9 +37,11 @@ struct Findings {
 void annotate(llvm::Module &M, Findings &Found, TypeDescriber &Types);
 
 /// Describes the arguments of \p Kernel. Only those that can lead to host data,
-/// or that hold a closure, get a type.
+/// or that hold a closure, get a type. \p WithPointers adds all that hold a raw
+/// pointer.
 std::vector<format::Argument>
-describeArguments(const clang::FunctionDecl &Kernel, TypeDescriber &Types);
+describeArguments(const clang::FunctionDecl &Kernel, TypeDescriber &Types,
+                  bool WithPointers = false);
 
 } // namespace ferry
 

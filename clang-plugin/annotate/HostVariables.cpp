@@ -9,45 +9,17 @@
 
 #include "clang-plugin/annotate/HostVariables.h"
 
+#include "clang-plugin/annotate/Keys.h"
 #include "clang-plugin/support/CUDATargets.h"
+#include "clang-plugin/support/DeclWalk.h"
 #include "clang-plugin/support/Diagnostics.h"
 #include "clang-plugin/support/Markers.h"
-#include "clang/AST/DeclFriend.h"
-#include "clang/AST/Mangle.h"
 #include "clang/Sema/Sema.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 
 using namespace clang;
 using namespace ferry;
-
-/// A fresh mangler each time, because one numbers the unnamed types in the
-/// order in which it meets them.
-static std::string
-mangle(ASTContext &Context,
-       llvm::function_ref<void(MangleContext &, raw_ostream &)> Write) {
-  std::unique_ptr<MangleContext> Mangler(
-      ItaniumMangleContext::create(Context, Context.getDiagnostics()));
-  std::string Name;
-  llvm::raw_string_ostream Out(Name);
-  Write(*Mangler, Out);
-  return Name;
-}
-
-static std::string keyOf(const VarDecl &Variable) {
-  return mangle(Variable.getASTContext(), [&](auto &Mangler, auto &Out) {
-    if (Mangler.shouldMangleCXXName(&Variable))
-      Mangler.mangleCXXName(&Variable, Out);
-    else
-      Out << Variable.getName();
-  });
-}
-
-static std::string keyOf(ASTContext &Context, QualType T) {
-  return mangle(Context, [&](auto &Mangler, auto &Out) {
-    Mangler.mangleCanonicalTypeName(T, Out);
-  });
-}
 
 static std::string recipeOf(const VarDecl &Variable) {
   ArrayRef<TemplateArgument> Arguments;
@@ -91,72 +63,93 @@ format::Variable ferry::describeVariable(const VarDecl &Any,
   return Info;
 }
 
+format::Variable ferry::describeTemporary(const Temporary &Object,
+                                          TypeDescriber &Types) {
+  const VarDecl &Variable = variableOf(Object);
+  format::Variable Info = describeVariable(Variable, Types);
+  Info.Key = keyOf(Object);
+  Info.Type = Types.describeVariable(typeOf(Object));
+  Info.Constant = isImmutable(Variable.getASTContext(), typeOf(Object));
+  return Info;
+}
+
 namespace {
 
 class VariableFinder {
 public:
   VariableFinder(Sema &S, ArrayRef<format::Variable> Wanted) : S(S) {
-    for (const format::Variable &Each : Wanted)
+    for (const format::Variable &Each : Wanted) {
       Identifiers.insert(Each.Identifier);
+      WantsTemporaries |= StringRef(Each.Key).starts_with("_ZGR");
+    }
     search(*S.Context.getTranslationUnitDecl());
   }
 
-  VarDecl *find(const format::Variable &Wanted) {
+  /// A variable, or one of the temporaries that it keeps alive.
+  struct Result {
+    VarDecl *Variable = nullptr;
+    const Temporary *Object = nullptr;
+  };
+
+  Result find(const format::Variable &Wanted) {
     // Loading all of a precompiled header takes longer than most files do.
     if (!Found.contains(Wanted.Key) && !std::exchange(Loading, true))
       search(*S.Context.getTranslationUnitDecl());
     if (!Found.contains(Wanted.Key) && !Wanted.Recipe.empty())
       instantiate(Wanted);
+    while (!Found.contains(Wanted.Key) && !Uninstantiated.empty()) {
+      VarDecl *Variable = Uninstantiated.pop_back_val();
+      S.InstantiateVariableDefinition(Variable->getLocation(), Variable);
+      if (Variable->getAnyInitializer())
+        consider(*Variable);
+    }
     return Found.lookup(Wanted.Key);
   }
 
 private:
-  void search(Decl &D);
+  void search(Decl &D) {
+    forEachDecl(D, Loading, [&](Decl &Each) { consider(Each); });
+  }
+  void consider(Decl &D);
   QualType findType(StringRef Key);
   void instantiate(const format::Variable &Wanted);
 
   Sema &S;
-  bool Loading = false;
+  bool Loading = false, WantsTemporaries = false;
   llvm::StringSet<> Identifiers;
-  llvm::StringMap<VarDecl *> Found;
+  llvm::StringMap<Result> Found;
   /// The templates that have a variable with one of the identifiers.
   llvm::SetVector<TemplateDecl *> Templates;
+  /// The variables whose temporaries cannot be seen yet.
+  llvm::SetVector<VarDecl *> Uninstantiated;
 };
 
 } // namespace
 
-void VariableFinder::search(Decl &D) {
-  auto SearchSpecializations = [&](auto *Template) {
-    if (Template && Template->isCanonicalDecl())
-      for (auto *Specialization : Template->specializations())
-        for (Decl *Each : Specialization->redecls())
-          search(*Each);
-  };
+void VariableFinder::consider(Decl &D) {
   if (auto *Variable = dyn_cast<VarDecl>(&D)) {
-    if (Variable->hasGlobalStorage() && !Variable->isTemplated() &&
-        !Variable->isInvalidDecl() && Identifiers.contains(Variable->getName()))
-      Found.try_emplace(keyOf(*Variable), Variable);
+    if (!Variable->hasGlobalStorage() || Variable->isTemplated() ||
+        Variable->isInvalidDecl() || !Identifiers.contains(Variable->getName()))
+      return;
+    Found.try_emplace(keyOf(*Variable), Result{Variable});
+    if (!WantsTemporaries)
+      return;
+    // A specialization has no initializer until it is instantiated.
+    if (isTemplateInstantiation(Variable->getTemplateSpecializationKind()) &&
+        !Variable->getAnyInitializer())
+      Uninstantiated.insert(Variable);
+    for (const Temporary *Object : temporariesOf(*Variable))
+      Found.try_emplace(keyOf(*Object), Result{Variable, Object});
   } else if (auto *Template = dyn_cast<VarTemplateDecl>(&D)) {
     if (Identifiers.contains(Template->getName()) &&
         !Template->getDeclContext()->isDependentContext())
       Templates.insert(Template);
-    SearchSpecializations(Template);
   } else if (auto *Template = dyn_cast<ClassTemplateDecl>(&D)) {
     for (Decl *Member : Template->getTemplatedDecl()->decls())
       if (isa<VarDecl>(Member) &&
           Identifiers.contains(cast<VarDecl>(Member)->getName()) &&
           !Template->getDeclContext()->isDependentContext())
         Templates.insert(Template);
-    SearchSpecializations(Template);
-  } else if (auto *Friend = dyn_cast<FriendDecl>(&D)) {
-    if (isa_and_nonnull<FunctionDecl>(Friend->getFriendDecl()))
-      search(*Friend->getFriendDecl());
-  } else if (auto *Context = dyn_cast<DeclContext>(&D)) {
-    if (!Context->isDependentContext())
-      for (Decl *Inner : Loading ? Context->decls() : Context->noload_decls())
-        search(*Inner);
-  } else {
-    SearchSpecializations(dyn_cast<FunctionTemplateDecl>(&D));
   }
 }
 
@@ -220,16 +213,19 @@ void VariableFinder::instantiate(const format::Variable &Wanted) {
   }
 }
 
-SmallVector<VarDecl *> ferry::findVariables(Sema &S,
-                                            ArrayRef<format::Variable> Wanted) {
+SmallVector<VarDecl *>
+ferry::findVariables(Sema &S, ArrayRef<format::Variable> Wanted,
+                     llvm::SetVector<const Temporary *> &Temporaries) {
   if (Wanted.empty())
     return {};
   VariableFinder Finder(S, Wanted);
   llvm::SetVector<VarDecl *> Variables;
   for (const format::Variable &Each : Wanted) {
-    VarDecl *Variable = Finder.find(Each);
+    auto [Variable, Object] = Finder.find(Each);
     if (!Variable)
       continue;
+    if (Object)
+      Temporaries.insert(Object);
     if (isa<VarTemplateSpecializationDecl>(Variable) ||
         Variable->getMemberSpecializationInfo())
       S.MarkVariableReferenced(Variable->getLocation(), Variable);

@@ -5,13 +5,20 @@
 
 #include "clang-plugin/annotate/TypeDescriber.h"
 
+namespace clang {
+class Preprocessor;
+} // namespace clang
+
 namespace ferry {
 
 /// Whether \p Record has the name of a container that Ferry knows.
 bool isStandardContainer(const clang::RecordDecl &Record);
 
-/// Returns the types that an optional or a variant may hold, and none for any
-/// other class.
+/// The element type of a std::span or a std::string_view, or else null.
+clang::QualType standardViewElement(clang::QualType T);
+
+/// Returns the types that an optional, a variant or an expected may hold, and
+/// none for any other class.
 llvm::SmallVector<clang::QualType>
 standardAlternatives(const clang::RecordDecl &Record);
 
@@ -19,6 +26,14 @@ standardAlternatives(const clang::RecordDecl &Record);
 /// is.
 bool describeStandardType(const clang::RecordDecl &Record,
                           TypeDescriber &Describer, format::Type &Result);
+
+/// For a standard container that describeStandardType() has not recognized,
+/// and whose elements are in host memory for certain: sets the Type::Mismatch
+/// of \p Result to the cause, and returns the element type. Otherwise returns
+/// null.
+clang::QualType describeUnknownContainer(const clang::RecordDecl &Record,
+                                         const clang::Preprocessor &PP,
+                                         format::Type &Result);
 
 } // namespace ferry
 

@@ -2,6 +2,7 @@
 
 #include "clang-plugin/annotate/TypeDescriber.h"
 
+#include "clang-plugin/annotate/Keys.h"
 #include "clang-plugin/annotate/LibstdcxxLayouts.h"
 #include "clang-plugin/support/Diagnostics.h"
 #include "clang-plugin/support/Markers.h"
@@ -9,6 +10,7 @@
 #include "clang/Basic/SourceManager.h"
 #include "clang/Lex/Lexer.h"
 #include "clang/Sema/Sema.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
 using namespace ferry;
@@ -31,6 +33,11 @@ static bool isConditional(const CXXRecordDecl &Closure) {
   StringRef Text = Lexer::getSourceText(Sources.getExpansionRange(Range),
                                         Sources, Context.getLangOpts());
   return Text.contains("#") && Text.contains("endif");
+}
+
+StringRef ferry::identifierOf(const RecordDecl &Record) {
+  const TypedefNameDecl *Typedef = Record.getTypedefNameForAnonDecl();
+  return Typedef ? Typedef->getName() : Record.getName();
 }
 
 TypeDescriber::TypeDescriber(Sema &S)
@@ -98,6 +105,7 @@ void TypeDescriber::describeCaptures(const CXXRecordDecl &Closure,
       const ValueDecl *Captured = Capture.getCapturedVar();
       Field.Name = Captured->getName();
       Field.WriteBack = isWriteBack(*Captured);
+      Field.Parameter = isa<ParmVarDecl>(Captured);
       Field.HostLocal = Capture.getCaptureKind() == LCK_ByRef &&
                         isa<VarDecl>(Captured) &&
                         !Captured->getType()->isReferenceType() &&
@@ -109,6 +117,7 @@ void TypeDescriber::describeCaptures(const CXXRecordDecl &Closure,
 void TypeDescriber::describeRecord(const RecordDecl &Record, bool AsBase,
                                    format::Type &Result) {
   Result.Kind = TypeKind::Record;
+  Result.Union = Record.isUnion();
   const ASTRecordLayout &Layout = Context.getASTRecordLayout(&Record);
   auto Add = [&](StringRef Name, uint64_t BitOffset, uint32_t Type) {
     format::Field &Added = Result.Fields.emplace_back();
@@ -145,18 +154,35 @@ void TypeDescriber::describeRecord(const RecordDecl &Record, bool AsBase,
     describeCaptures(*Class, Result);
 }
 
-/// Collects the offsets of the pointers to \p Element or void in \p Type.
+/// Collects the offsets of the pointers to \p Element or void in \p Type. With
+/// None for \p Element, it takes all pointers to data.
 static void findElementPointers(const std::vector<format::Type> &Types,
                                 const format::Type &Type, uint64_t Offset,
                                 uint32_t Element,
                                 std::vector<uint64_t> &Found) {
   if (Type.Kind == TypeKind::Pointer &&
-      (Type.Element == Element || Type.Element == None))
+      (Element == None || Type.Element == Element || Type.Element == None))
     Found.push_back(Offset);
   if (Type.Kind == TypeKind::Record)
     for (const format::Field &F : Type.Fields)
       findElementPointers(Types, Types[F.Type], Offset + F.BitOffset / 8,
                           Element, Found);
+}
+
+void TypeDescriber::finishContainers() {
+  for (auto [Number, Class] : std::exchange(Unfinished, {})) {
+    format::Type &T = Types[Number];
+    bool HasTraits = T.Mismatch.empty();
+    findElementPointers(Types, T, 0, HasTraits ? T.Element : None,
+                        T.Contents.Pointers);
+    if (T.Contents.Pointers.empty())
+      continue;
+    T.Kind = TypeKind::Container;
+    if (HasTraits) {
+      T.Contents.How = format::ContainerLayout::Custom;
+      Custom[Number] = {Class, Quiet};
+    }
+  }
 }
 
 uint32_t TypeDescriber::describe(QualType Written, bool AsBase) {
@@ -174,10 +200,11 @@ uint32_t TypeDescriber::describe(QualType Written, bool AsBase) {
   if (!IsNew)
     return Number;
   Types.emplace_back();
+  ++Depth;
 
   format::Type Result;
   // The name of a class can be very long, and messages go by the field's.
-  Result.Name = Record ? Record->getName().str()
+  Result.Name = Record ? identifierOf(*Record).str()
                 : T->isPointerType() || T->isReferenceType() ? "pointer"
                 : T->isArrayType()                           ? "array"
                 : T->isEnumeralType()
@@ -200,19 +227,33 @@ uint32_t TypeDescriber::describe(QualType Written, bool AsBase) {
     Result.Element = describe(Array->getElementType());
   } else if (Record && !describeStandardType(*Record, *this, Result)) {
     describeRecord(*Record, AsBase, Result);
-    if (QualType Element = customElement(T); !Element.isNull()) {
+    QualType Element = customElement(T);
+    if (Element.isNull())
+      Element = describeUnknownContainer(*Record, S.PP, Result);
+    if (!Element.isNull()) {
       Result.Element = describe(Element);
-      findElementPointers(Types, Result, 0, Result.Element,
-                          Result.Contents.Pointers);
-      if (!Result.Contents.Pointers.empty()) {
-        Result.Kind = TypeKind::Container;
-        Result.Contents.How = format::ContainerLayout::Custom;
-        Custom[Number] = T;
-      }
+      Unfinished.emplace_back(Number, T);
     }
   }
   Types[Number] = std::move(Result);
+  if (!--Depth)
+    finishContainers();
   return Number;
+}
+
+void TypeDescriber::describeWithKey(const RecordDecl &Class) {
+  QualType T = Context.getCanonicalTagType(&Class);
+  if (uint32_t Number = describe(T);
+      Number != None && Types[Number].Key.empty())
+    Types[Number].Key = keyOf(Context, T);
+}
+
+void TypeDescriber::quietly(llvm::function_ref<void()> Describe) {
+  llvm::SaveAndRestore Guard(Quiet, true);
+  bool WasSuppressing = S.Diags.getSuppressAllDiagnostics();
+  S.Diags.setSuppressAllDiagnostics(true);
+  Describe();
+  S.Diags.setSuppressAllDiagnostics(WasSuppressing);
 }
 
 uint32_t TypeDescriber::describeVariable(QualType T) {
@@ -267,4 +308,25 @@ bool TypeDescriber::needsDescription(QualType Written) {
   for (QualType Alternative : standardAlternatives(*Class))
     Result |= needsDescription(Alternative);
   return NeedsDescription[T.getTypePtr()] = Result;
+}
+
+bool TypeDescriber::holdsPointers(QualType Written) {
+  const Type *T = Written.getCanonicalType()->getBaseElementTypeUnsafe();
+  if (T->isPointerType() || T->isReferenceType() ||
+      T->isMemberFunctionPointerType())
+    return true;
+  const CXXRecordDecl *Class = T->getAsCXXRecordDecl();
+  if (!Class || !Class->hasDefinition() || Class->isInvalidDecl())
+    return false;
+  if (auto Known = HoldsPointers.find(T); Known != HoldsPointers.end())
+    return Known->second;
+
+  bool Result = Class->isDynamicClass();
+  for (const FieldDecl *Member : Class->fields())
+    Result |= holdsPointers(Member->getType());
+  for (const CXXBaseSpecifier &Base : Class->bases())
+    Result |= holdsPointers(Base.getType());
+  for (QualType Alternative : standardAlternatives(*Class))
+    Result |= holdsPointers(Alternative);
+  return HoldsPointers[T] = Result;
 }

@@ -13,6 +13,9 @@ class Sema;
 
 namespace ferry {
 
+/// The name that Clang gives the IR type of \p Record, without its scopes.
+llvm::StringRef identifierOf(const clang::RecordDecl &Record);
+
 /// Numbers types, and describes each one's layout on the side being compiled.
 class TypeDescriber {
 public:
@@ -26,13 +29,30 @@ public:
   /// The same, but a [[ferry::writeback]] on \p Parameter is kept.
   uint32_t describeParameter(const clang::ParmVarDecl &Parameter);
 
+  /// Describes \p Class, if it is complete, and sets its Type::Key.
+  void describeWithKey(const clang::RecordDecl &Class);
+
+  /// Runs \p Describe with all diagnostics off. This is for types that a kernel
+  /// may well never read from the host.
+  void quietly(llvm::function_ref<void()> Describe);
+
   /// Whether an argument of this type could lead to host data, or has a closure
   /// in it that could differ between the sides.
   bool needsDescription(clang::QualType T);
+  /// Whether \p T is or holds a pointer to data, to code or to a vtable.
+  bool holdsPointers(clang::QualType T);
+
+  /// The element type, if ferry::container_traits is specialized for \p Class.
+  clang::QualType customElement(clang::QualType Class);
 
   const std::vector<format::Type> &types() const { return Types; }
-  /// For each user-defined container, its number and its class.
-  const llvm::MapVector<uint32_t, clang::QualType> &customContainers() const {
+
+  struct CustomContainer {
+    clang::QualType Class;
+    bool FoundQuietly;
+  };
+  /// The user-defined containers, by their numbers.
+  const llvm::MapVector<uint32_t, CustomContainer> &customContainers() const {
     return Custom;
   }
   /// Instantiates the format::ContentsFunction for such a class.
@@ -45,16 +65,20 @@ private:
                       format::Type &Result);
   void describeCaptures(const clang::CXXRecordDecl &Closure,
                         format::Type &Result);
-  /// The element type, if ferry::container_traits is specialized for \p Class.
-  clang::QualType customElement(clang::QualType Class);
+  void finishContainers();
 
   clang::Sema &S;
   clang::ASTContext &Context;
   clang::NamespaceDecl *FerryNamespace;
   std::vector<format::Type> Types;
   llvm::DenseMap<std::pair<const clang::Type *, unsigned>, uint32_t> Numbers;
-  llvm::DenseMap<const clang::Type *, bool> NeedsDescription;
-  llvm::MapVector<uint32_t, clang::QualType> Custom;
+  llvm::DenseMap<const clang::Type *, bool> NeedsDescription, HoldsPointers;
+  llvm::MapVector<uint32_t, CustomContainer> Custom;
+  /// The records that become containers if they turn out to have pointers to
+  /// elements. That is known only once no description is in progress.
+  llvm::SmallVector<std::pair<uint32_t, clang::QualType>> Unfinished;
+  unsigned Depth = 0;
+  bool Quiet = false;
 };
 
 } // namespace ferry

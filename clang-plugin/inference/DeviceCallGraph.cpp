@@ -50,6 +50,15 @@ void DeviceCallGraph::scan(Stmt &S) {
   ValueDecl *Named = nullptr;
   if (auto *Name = dyn_cast<DeclRefExpr>(&S)) {
     Named = Name->getDecl();
+    if (auto *Local = dyn_cast<VarDecl>(Named);
+        Local && Local->hasLocalStorage() &&
+        (Name->isNonOdrUse() || Name->refersToEnclosingVariableOrCapture()))
+      FoldedLocals.insert(Local);
+    if (auto *Binding = dyn_cast<BindingDecl>(Named))
+      forEachEvaluatedStmt(Binding->getBinding(), [&](Stmt *&Part) {
+        scan(*Part);
+        return true;
+      });
   } else if (auto *Member = dyn_cast<MemberExpr>(&S)) {
     Named = Member->getMemberDecl();
   } else if (auto *Construction = dyn_cast<CXXConstructExpr>(&S)) {

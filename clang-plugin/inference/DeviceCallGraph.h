@@ -42,6 +42,9 @@ public:
       Functions;
   /// The reachable variables that have static storage.
   llvm::SetVector<clang::VarDecl *> Variables;
+  /// The local variables whose value Clang builds into the code that names
+  /// them. They may belong to a function that is not reachable itself.
+  llvm::SetVector<clang::VarDecl *> FoldedLocals;
   /// The overriders that a virtual call may reach.
   llvm::SetVector<clang::CXXMethodDecl *> Overriders;
 

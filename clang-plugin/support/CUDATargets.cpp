@@ -25,10 +25,23 @@ bool ferry::isAlwaysEmitted(const FunctionDecl &F) {
 }
 
 bool ferry::isImmutable(const VarDecl &Variable) {
-  QualType T = Variable.getASTContext().getBaseElementType(Variable.getType());
+  return isImmutable(Variable.getASTContext(), Variable.getType());
+}
+
+bool ferry::isImmutable(const ASTContext &Context, QualType Type) {
+  QualType T = Context.getBaseElementType(Type);
   const CXXRecordDecl *Class = T->getAsCXXRecordDecl();
   return T.isConstQualified() && !T.isVolatileQualified() &&
          !(Class && (!Class->hasDefinition() || Class->hasMutableFields()));
+}
+
+bool ferry::isDeviceVariable(const VarDecl &Variable) {
+  return llvm::any_of(Variable.redecls(), [](const VarDecl *Each) {
+    return llvm::any_of(Each->attrs(), [](const Attr *A) {
+      return isa<CUDASharedAttr>(A) ||
+             (isa<CUDADeviceAttr, CUDAConstantAttr>(A) && !A->isImplicit());
+    });
+  });
 }
 
 SmallVector<Decl *> ferry::findComplexHelpers(ASTContext &Context) {

@@ -19,6 +19,10 @@ bool isAlwaysEmitted(const clang::FunctionDecl &F);
 /// Returns whether \p Variable is const and has no mutable part, so that the
 /// device can have its own copy.
 bool isImmutable(const clang::VarDecl &Variable);
+bool isImmutable(const clang::ASTContext &Context, clang::QualType Type);
+
+/// Whether the user has put \p Variable on the device.
+bool isDeviceVariable(const clang::VarDecl &Variable);
 
 /// The functions of the prelude that code generation calls by name.
 llvm::SmallVector<clang::Decl *> findComplexHelpers(clang::ASTContext &Context);

@@ -3,6 +3,7 @@
 #include "clang-plugin/support/Markers.h"
 
 #include "clang/AST/Attr.h"
+#include "clang/AST/Decl.h"
 
 using namespace clang;
 using namespace ferry;
@@ -26,8 +27,35 @@ std::optional<StringRef> ferry::findMarker(const Decl &D, StringRef Prefix) {
   return std::nullopt;
 }
 
+/// Calls \p Test for each declaration of \p F and of its template. An
+/// instantiation has the attributes of only one of the template's.
+static bool
+anyDeclaration(const FunctionDecl &F,
+               llvm::function_ref<bool(const FunctionDecl *)> Test) {
+  const FunctionDecl *Pattern = F.getTemplateInstantiationPattern();
+  return llvm::any_of(F.redecls(), Test) ||
+         (Pattern && llvm::any_of(Pattern->redecls(), Test));
+}
+
 bool ferry::isWriteBack(const Decl &D) {
-  return findMarker(D, marker::WriteBack).has_value();
+  if (findMarker(D, marker::WriteBack))
+    return true;
+  if (const auto *F = dyn_cast<FunctionDecl>(&D))
+    return anyDeclaration(*F, [](const FunctionDecl *Each) {
+      return hasOwnMarker(*Each, marker::WriteBack);
+    });
+  // The parameters of two declarations are not redeclarations of each other.
+  const auto *Parameter = dyn_cast<ParmVarDecl>(&D);
+  const auto *Owner = dyn_cast<FunctionDecl>(D.getDeclContext());
+  return Parameter && Owner &&
+         anyDeclaration(*Owner, [&](const FunctionDecl *Each) {
+           // After a pack, a template's parameters are in other positions.
+           unsigned Index = Parameter->getFunctionScopeIndex();
+           return Index < Each->getNumParams() &&
+                  llvm::none_of(Each->parameters().take_front(Index),
+                                std::mem_fn(&ParmVarDecl::isParameterPack)) &&
+                  hasOwnMarker(*Each->getParamDecl(Index), marker::WriteBack);
+         });
 }
 
 bool ferry::isManual(const Decl &D) {

@@ -13,15 +13,20 @@
 // A carrier has no host stub, so it is registered with CUDA under a handle of
 // its own, @ferry.carrier.
 //
+// A kernel may reach a [[ferry::writeback]] variable through a reference, and
+// then no manifest names it. So all such variables of the file are listed in
+// one more image, @ferry.marked, which has no kernels.
+//
 //===----------------------------------------------------------------------===//
 
 #include "llvm-passes/host/HostRegistration.h"
 
 #include "llvm-passes/host/ClangRegistration.h"
-#include "llvm-passes/host/LayoutCheck.h"
+#include "llvm-passes/host/PlanCheck.h"
 #include "llvm-passes/support/Calls.h"
 #include "llvm-passes/support/Diagnostics.h"
 #include "runtime/format/Registration.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -56,6 +61,13 @@ Constant *makeRecord(Constant *const (&Fields)[N]) {
   return ConstantStruct::getAnon(Fields);
 }
 
+/// Whether \p K must not be launched without libferry_rt. That includes a plan
+/// with only Link::ByValue, which the device compilation makes only for a
+/// kernel that Clang alone would refuse.
+bool needsRuntime(const format::Kernel &K) {
+  return K.Recurses || !K.Nodes.empty();
+}
+
 class Registrar {
 public:
   Registrar(Module &M, const Annotations &Notes,
@@ -67,9 +79,18 @@ public:
 
 private:
   Constant *registerCarrier(const KernelRegistration &Kernel, StringRef Symbol);
-  Constant *describe(const format::Variable &Variable, LayoutCheck &Layouts);
-  Constant *describe(const format::Kernel &Kernel, LayoutCheck &Layouts);
+  void indexNotes();
+  void checkVariables(const format::Manifest &Manifest, LayoutCheck &Layouts);
+  void checkPlan(format::Kernel &Kernel, const format::Manifest &Manifest,
+                 LayoutCheck &Layouts, PlanCheck &Plans);
+  Function *stubOf(const format::Kernel &Kernel) const;
+  Constant *describe(const format::Variable &Variable);
+  Constant *describe(const format::Kernel &Kernel);
   Constant *describe(const ManifestNote &Image);
+  Constant *makeImage(uint32_t Architecture, const format::Manifest &Manifest,
+                      StringRef Bytes,
+                      function_ref<uint32_t(uint32_t)> HostTypeOf);
+  format::Manifest listMarkedVariables() const;
   Constant *fileInitializedFlag();
   void callRuntime(Constant *Record);
   Function *define(const Twine &Name);
@@ -77,7 +98,8 @@ private:
   Constant *storeArray(ArrayRef<Constant *> Items, const Twine &Name);
   void refuse(const format::FileLocation &Place, const Twine &Problem,
               const Twine &Fix);
-  void refuseLayout(const format::FileLocation &Place, const Twine &Difference);
+  void refuse(const format::FileLocation &Place, const LayoutProblem &Problem,
+              const Twine &Context = "");
 
   Module &M;
   const Annotations &Notes;
@@ -87,10 +109,15 @@ private:
   Function *Constructor = nullptr;
   Constant *FileInitialized = nullptr;
   StringMap<KernelRegistration> Kernels;
+  StringMap<const GlobalNote *> GlobalsByKey;
+  DenseMap<const Function *, const KernelNote *> KernelsByStub;
+  DenseMap<uint32_t, Constant *> ContentsByType;
+  /// Several kernels may run into the same problem.
+  StringSet<> Reported;
   /// The images of all architectures share one handle for each carrier.
   DenseMap<const KernelRegistration *, Constant *> CarrierHandles;
-  /// If not, the references to the runtime are weak: the file only calls
-  /// functions of other files, which may or may not capture anything.
+  /// If not, the references to the runtime are weak: the file's kernels capture
+  /// nothing themselves, and the program may be linked without libferry_rt.
   bool NeedsRuntime = false;
   bool Failed = false;
 };
@@ -104,14 +131,35 @@ void Registrar::refuse(const format::FileLocation &Place, const Twine &Problem,
          Fix);
 }
 
-void Registrar::refuseLayout(const format::FileLocation &Place,
-                             const Twine &Difference) {
+void Registrar::refuse(const format::FileLocation &Place,
+                       const LayoutProblem &Problem, const Twine &Context) {
+  std::string Text = (Context + Problem.Text).str();
+  if (!Reported.insert(Text).second)
+    return;
+  if (Problem.Why == LayoutProblem::Unknown)
+    return refuse(
+        Place,
+        "a kernel reads a standard container whose layout Ferry does not "
+        "know: " +
+            Text,
+        "use libstdc++ with its default ABI, or give the kernel a std::span or "
+        "device memory");
   refuse(Place,
          "a kernel captures data whose layout differs between the "
          "host and the device: " +
-             Difference,
+             Text,
          "use double for long double, and let no field or capture depend on "
          "__CUDA_ARCH__");
+}
+
+void Registrar::indexNotes() {
+  Kernels = KernelRegistration::findAll(M);
+  for (const GlobalNote &Note : Notes.Globals)
+    GlobalsByKey.try_emplace(Note.Info.Key, &Note);
+  for (const KernelNote &Note : Notes.Kernels)
+    KernelsByStub.try_emplace(Note.Kernel, &Note);
+  for (const ContainerNote &Note : Notes.Containers)
+    ContentsByType.try_emplace(Note.Type, Note.Contents);
 }
 
 /// Defines an empty function, and points the builder into it.
@@ -167,24 +215,57 @@ Constant *Registrar::fileInitializedFlag() {
   return FileInitialized;
 }
 
-Constant *Registrar::describe(const format::Variable &Variable,
-                              LayoutCheck &Layouts) {
-  auto Note = find_if(Notes.Globals, [&](const GlobalNote &Candidate) {
-    return Candidate.Info.Key == Variable.Key;
-  });
-  if (Note == Notes.Globals.end()) {
-    refuse(Variable.Place,
-           "a kernel reads the host variable '" + Variable.Name +
-               "', which does not exist in the host compilation",
-           "declare it outside any __CUDA_ARCH__ condition; if it is a "
-           "template's, also name it once in host code");
-    return makeRecord<format::VariableRecord>({Null, Null, Null});
-  }
-  if (auto Difference =
-          Layouts.compare(Variable.Type, Note->Info.Type, Variable.Name))
-    refuseLayout(Variable.Place, *Difference);
+/// Null for a kernel that host code never names, and so cannot launch.
+Function *Registrar::stubOf(const format::Kernel &Kernel) const {
+  auto Known = Kernels.find(Kernel.Symbol);
+  return Known == Kernels.end() ? nullptr : Known->second.stub();
+}
 
-  GlobalVariable *Global = Note->Global;
+void Registrar::checkVariables(const format::Manifest &Manifest,
+                               LayoutCheck &Layouts) {
+  for (const format::Variable &Variable : Manifest.Variables) {
+    const GlobalNote *Note = GlobalsByKey.lookup(Variable.Key);
+    if (!Note)
+      refuse(Variable.Place,
+             "a kernel reads the host variable '" + Variable.Name +
+                 "', which does not exist in the host compilation",
+             "declare it outside any __CUDA_ARCH__ condition; if it is a "
+             "template's, also name it once in host code");
+    else if (auto Difference =
+                 Layouts.compare(Variable.Type, Note->Info.Type, Variable.Name))
+      refuse(Variable.Place, {LayoutProblem::Differs, *Difference});
+  }
+}
+
+void Registrar::checkPlan(format::Kernel &Kernel,
+                          const format::Manifest &Manifest,
+                          LayoutCheck &Layouts, PlanCheck &Plans) {
+  for (const format::Root &Root : Kernel.Roots) {
+    const format::Variable &Variable = Manifest.Variables[Root.Variable];
+    if (const GlobalNote *Note = GlobalsByKey.lookup(Variable.Key))
+      if (auto Problem = Plans.check(Kernel, {Root.Node, Variable.Type,
+                                              Note->Info.Type, Variable.Name}))
+        refuse(Variable.Place, *Problem);
+  }
+  const KernelNote *Note = KernelsByStub.lookup(stubOf(Kernel));
+  if (!Note)
+    return;
+  for (auto [OnDevice, OnHost] : zip(Kernel.Arguments, Note->Arguments)) {
+    std::optional<LayoutProblem> Problem;
+    if (auto Difference =
+            Layouts.compare(OnDevice.Type, OnHost.Type, OnDevice.Name))
+      Problem = {LayoutProblem::Differs, *Difference};
+    if (auto Inner = Plans.check(
+            Kernel, {OnDevice.Node, OnDevice.Type, OnHost.Type, OnDevice.Name});
+        !Problem)
+      Problem = std::move(Inner);
+    if (Problem && Plans.isCaptured(OnDevice.Type))
+      refuse(Kernel.Place, *Problem, "in kernel '" + Kernel.Name + "', ");
+  }
+}
+
+Constant *Registrar::describe(const format::Variable &Variable) {
+  GlobalVariable *Global = GlobalsByKey.at(Variable.Key)->Global;
   // A static local that is initialized on first use has a guard variable, named
   // after it. Its mangled name, and no other variable's, starts with _ZZ.
   Constant *Guard = nullptr;
@@ -198,26 +279,39 @@ Constant *Registrar::describe(const format::Variable &Variable,
       {Global, Guard ? Guard : Null, Settled});
 }
 
-Constant *Registrar::describe(const format::Kernel &Kernel,
-                              LayoutCheck &Layouts) {
-  // A kernel that host code never names has no stub to be launched through.
-  auto Known = Kernels.find(Kernel.Symbol);
-  if (Known == Kernels.end() || !Known->second.stub())
+Constant *Registrar::describe(const format::Kernel &Kernel) {
+  Function *Stub = stubOf(Kernel);
+  if (!Stub)
     return makeRecord<format::KernelRecord>({Null, Null});
-  Function *Stub = Known->second.stub();
   Planned.insert(Stub);
-
-  for (const KernelNote &Note : Notes.Kernels)
-    if (Note.Kernel == Stub)
-      for (auto [OnDevice, OnHost] : zip(Kernel.Arguments, Note.Arguments))
-        if (auto Difference =
-                Layouts.compare(OnDevice.Type, OnHost.Type, OnDevice.Name))
-          refuseLayout(Kernel.Place,
-                       "in kernel '" + Kernel.Name + "', " + *Difference);
   return makeRecord<format::KernelRecord>(
       {Stub, Kernel.Carrier.empty()
                  ? Null
-                 : registerCarrier(Known->second, Kernel.Carrier)});
+                 : registerCarrier(Kernels.at(Kernel.Symbol), Kernel.Carrier)});
+}
+
+/// \p Bytes are the encoding of \p Manifest.
+Constant *Registrar::makeImage(uint32_t Architecture,
+                               const format::Manifest &Manifest,
+                               StringRef Bytes,
+                               function_ref<uint32_t(uint32_t)> HostTypeOf) {
+  SmallVector<Constant *> Variables, Handles, Functions;
+  for (const format::Variable &Variable : Manifest.Variables)
+    Variables.push_back(describe(Variable));
+  for (const format::Kernel &Kernel : Manifest.Kernels)
+    Handles.push_back(describe(Kernel));
+  for (uint32_t Type = 0; Type < Manifest.Types.size(); ++Type) {
+    uint32_t OnHost = HostTypeOf(Type);
+    Functions.push_back(
+        OnHost == format::None ? Null : ContentsByType.lookup_or(OnHost, Null));
+  }
+  return makeRecord<format::ImageRecord>(
+      {Builder.getInt64(Architecture),
+       store(ConstantDataArray::getString(M.getContext(), Bytes, false),
+             "ferry.manifest"),
+       Builder.getInt64(Bytes.size()), storeArray(Variables, "ferry.variables"),
+       storeArray(Handles, "ferry.kernels"),
+       storeArray(Functions, "ferry.containers")});
 }
 
 Constant *Registrar::describe(const ManifestNote &Image) {
@@ -229,32 +323,31 @@ Constant *Registrar::describe(const ManifestNote &Image) {
   }
 
   NeedsRuntime |= !Manifest.Variables.empty() ||
-                  any_of(Manifest.Kernels,
-                         [](const format::Kernel &K) {
-                           return !K.Nodes.empty() || K.Recurses;
-                         }) ||
+                  any_of(Manifest.Kernels, needsRuntime) ||
                   any_of(Manifest.Exports,
                          [](const format::Kernel &K) { return K.Recurses; });
-  LayoutCheck Layouts(Manifest, Notes.Types);
-  SmallVector<Constant *> Variables, Handles, Functions;
-  for (const format::Variable &Variable : Manifest.Variables)
-    Variables.push_back(describe(Variable, Layouts));
-  for (const format::Kernel &Kernel : Manifest.Kernels)
-    Handles.push_back(describe(Kernel, Layouts));
-  for (uint32_t Type = 0; Type < Manifest.Types.size(); ++Type) {
-    auto Container = find_if(Notes.Containers, [&](const ContainerNote &Note) {
-      return Note.Type == Layouts.hostTypeOf(Type);
-    });
-    Functions.push_back(
-        Container == Notes.Containers.end() ? Null : Container->Contents);
-  }
-  return makeRecord<format::ImageRecord>(
-      {Builder.getInt64(Image.Architecture),
-       store(ConstantDataArray::getString(M.getContext(), Bytes, false),
-             "ferry.manifest"),
-       Builder.getInt64(Bytes.size()), storeArray(Variables, "ferry.variables"),
-       storeArray(Handles, "ferry.kernels"),
-       storeArray(Functions, "ferry.containers")});
+  LayoutCheck Layouts(Manifest.Types, Notes.Types);
+  PlanCheck Plans(Manifest, Notes.Types, Layouts);
+  checkVariables(Manifest, Layouts);
+  for (format::Kernel &Kernel :
+       concat<format::Kernel>(Manifest.Kernels, Manifest.Exports))
+    checkPlan(Kernel, Manifest, Layouts, Plans);
+  if (Failed)
+    return Null;
+  if (Plans.hasChangedManifest())
+    Bytes = encode(Manifest);
+  return makeImage(Image.Architecture, Manifest, Bytes,
+                   [&](uint32_t Type) { return Layouts.hostTypeOf(Type); });
+}
+
+format::Manifest Registrar::listMarkedVariables() const {
+  format::Manifest Marked;
+  Marked.Types = Notes.Types;
+  format::summarize(Marked.Types);
+  for (const GlobalNote &Note : Notes.Globals)
+    if (Note.Info.WriteBack || Marked.Types[Note.Info.Type].HasMarks)
+      Marked.Variables.push_back(Note.Info);
+  return Marked;
 }
 
 /// Fills the global constructor, which registers \p Record with the runtime.
@@ -296,22 +389,32 @@ bool Registrar::run() {
   if (all_of(Images, [&](auto &I) { return I.Bytes == Images[0].Bytes; }))
     Images = Images.take_front();
   if (all_of(Images, [](auto &I) { return I.Bytes.empty(); }))
+    Images = {};
+  format::Manifest Marked = listMarkedVariables();
+  if (Images.empty() && Marked.Variables.empty())
     return true;
 
   Constructor = define("ferry.register");
-  Kernels = KernelRegistration::findAll(M);
+  indexNotes();
   SmallVector<Constant *> Records;
   for (const ManifestNote &Image : Images) {
     Records.push_back(describe(Image));
     if (Failed)
       return false;
   }
-  callRuntime(store(makeRecord<format::ModuleRecord>(
-                        {Builder.getInt64(format::RegistrationVersion),
-                         Builder.getInt64(Records.size()),
-                         storeArray(Records, "ferry.images"),
-                         Builder.getInt64(Notes.Module.CudaVersion), Null}),
-                    "ferry.module"));
+  Constant *MarkedImage =
+      Marked.Variables.empty()
+          ? Null
+          : store(makeImage(/*Architecture=*/0, Marked, encode(Marked),
+                            [](uint32_t Type) { return Type; }),
+                  "ferry.marked");
+  callRuntime(
+      store(makeRecord<format::ModuleRecord>(
+                {Builder.getInt64(format::RegistrationVersion),
+                 Builder.getInt64(Records.size()),
+                 storeArray(Records, "ferry.images"),
+                 Builder.getInt64(Notes.Module.CudaVersion), MarkedImage}),
+            "ferry.module"));
   return true;
 }
 

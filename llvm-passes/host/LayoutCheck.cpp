@@ -9,29 +9,23 @@
 #include "llvm-passes/host/LayoutCheck.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace ferry;
 using namespace ferry::format;
 using llvm::formatv;
 
-LayoutCheck::LayoutCheck(const Manifest &Device, llvm::ArrayRef<Type> Host)
-    : Device(Device.Types), Host(Host) {
-  for (const Kernel &K : Device.Kernels)
-    for (const Node &N : K.Nodes)
-      for (const Link &L : N.Links)
-        if (Device.Types[L.Type].Kind != TypeKind::Pointer)
-          Followed.insert(L.Type);
-}
-
 std::optional<std::string> LayoutCheck::compareFields(const Type &OnDevice,
                                                       const Type &OnHost,
                                                       const std::string &Name) {
   auto FindUnmatched = [&](const Type &Here, const Type &There,
                            const char *Where) -> std::optional<std::string> {
+    llvm::StringSet<> Names;
+    for (const Field &F : There.Fields)
+      Names.insert(F.Name);
     for (const Field &F : Here.Fields)
-      if (llvm::none_of(There.Fields,
-                        [&](auto &G) { return G.Name == F.Name; }))
+      if (!Names.contains(F.Name))
         return formatv(Here.Closure
                            ? "'{0}' captures '{1}' only on the {2}"
                            : "'{0}' has the field '{1}' only on the {2}",
@@ -63,24 +57,54 @@ std::optional<std::string> LayoutCheck::compare(uint32_t DeviceType,
                                                 uint32_t HostType,
                                                 const std::string &Name) {
   if (DeviceType == None || HostType == None ||
-      !Compared.insert({DeviceType, HostType}).second)
+      Equal.contains({DeviceType, HostType}))
     return std::nullopt;
   assert(DeviceType < Device.size() && "decode() checks each index");
-  Counterparts[DeviceType] = HostType;
   const Type &D = Device[DeviceType], &H = Host[HostType];
   if (D.Kind != H.Kind || (D.Kind == TypeKind::Scalar && D.Name != H.Name))
     return formatv("'{0}' is a '{1}' on the device and a '{2}' on the host",
                    Name, D.Name, H.Name);
   if (auto Difference = compareFields(D, H, Name))
     return Difference;
-  if (D.Kind == TypeKind::Array || Followed.contains(DeviceType))
-    if (auto Difference =
-            compare(D.Element, H.Element,
-                    D.Kind == TypeKind::Reference ? Name : Name + "[]"))
+  if (D.Kind == TypeKind::Array)
+    if (auto Difference = compare(D.Element, H.Element, Name + "[]"))
       return Difference;
   if (D.Size != H.Size)
     return formatv("'{0}', a '{1}', takes {2} bytes on the device and {3} on "
                    "the host",
                    Name, H.Name, D.Size, H.Size);
+  Equal.insert({DeviceType, HostType});
+  Counterparts[DeviceType] = HostType;
   return std::nullopt;
+}
+
+uint32_t LayoutCheck::findMember(uint32_t DeviceType, uint32_t HostType,
+                                 uint64_t Offset, uint32_t Wanted) const {
+  if (DeviceType == None || HostType == None ||
+      Offset >= Device[DeviceType].Size)
+    return None;
+  if (DeviceType == Wanted && !Offset)
+    return HostType;
+  const Type &D = Device[DeviceType], &H = Host[HostType];
+  if (D.Kind == TypeKind::Array && D.Element != None && Device[D.Element].Size)
+    return findMember(D.Element, H.Element, Offset % Device[D.Element].Size,
+                      Wanted);
+  for (size_t I = 0; I < D.Fields.size(); ++I) {
+    const Field &F = D.Fields[I];
+    uint64_t Start = F.BitOffset / 8;
+    if (Offset < Start || Offset - Start >= Device[F.Type].Size)
+      continue;
+    // Bases have no name, so a field in the same position is preferred.
+    auto Other = I < H.Fields.size() && H.Fields[I].Name == F.Name
+                     ? H.Fields.begin() + I
+                     : llvm::find_if(
+                           H.Fields, [&](auto &G) { return G.Name == F.Name; });
+    if (Other == H.Fields.end())
+      continue;
+    if (uint32_t Found =
+            findMember(F.Type, Other->Type, Offset - Start, Wanted);
+        Found != None)
+      return Found;
+  }
+  return None;
 }

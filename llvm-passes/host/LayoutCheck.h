@@ -12,15 +12,16 @@
 
 namespace ferry {
 
-/// Compares the types in a manifest with those of the host compilation. The
-/// elements behind a reference or in a container count only if a kernel reads
-/// them.
+/// Compares the types in a manifest with those of the host compilation.
 class LayoutCheck {
 public:
-  LayoutCheck(const format::Manifest &Device,
-              llvm::ArrayRef<format::Type> Host);
+  /// Types may be added to \p Device while this object is in use.
+  LayoutCheck(const std::vector<format::Type> &Device,
+              llvm::ArrayRef<format::Type> Host)
+      : Device(Device), Host(Host) {}
 
   /// Says how the two types differ, if they do. \p Name is that of the object.
+  /// What its pointers and containers lead to is not compared.
   std::optional<std::string> compare(uint32_t DeviceType, uint32_t HostType,
                                      const std::string &Name);
 
@@ -29,15 +30,19 @@ public:
     return Counterparts.lookup_or(DeviceType, format::None);
   }
 
+  /// Returns the host's type of the member that has the type \p Wanted and lies
+  /// at \p Offset in \p DeviceType, or None. The layouts need not agree.
+  uint32_t findMember(uint32_t DeviceType, uint32_t HostType, uint64_t Offset,
+                      uint32_t Wanted) const;
+
 private:
   std::optional<std::string> compareFields(const format::Type &OnDevice,
                                            const format::Type &OnHost,
                                            const std::string &Name);
 
-  llvm::ArrayRef<format::Type> Device, Host;
-  /// The references and containers that some kernel reads through.
-  llvm::DenseSet<uint32_t> Followed;
-  llvm::DenseSet<std::pair<uint32_t, uint32_t>> Compared;
+  const std::vector<format::Type> &Device;
+  llvm::ArrayRef<format::Type> Host;
+  llvm::DenseSet<std::pair<uint32_t, uint32_t>> Equal;
   llvm::DenseMap<uint32_t, uint32_t> Counterparts;
 };
 

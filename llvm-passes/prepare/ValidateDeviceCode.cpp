@@ -245,6 +245,14 @@ void Validator::reportSite(CallInst &Site,
       sourceName(Missing.getName().starts_with(UnsupportedPrefix)
                      ? Site.getFunction()->getName()
                      : Missing.getName());
+  if (StringRef(Replaced).starts_with("__gnu_debug::"))
+    return report(DS_Error, Chain,
+                  "device code in '" + sourceName(Chain.front().In->getName()) +
+                      "' reaches '" + Replaced +
+                      "', because _GLIBCXX_DEBUG gives the standard containers "
+                      "a layout and checks that only the host can use",
+                  "compile without _GLIBCXX_DEBUG; _GLIBCXX_ASSERTIONS also "
+                  "checks indices, and works in kernels");
   report(DS_Error, Chain,
          "device code in '" + sourceName(Chain.front().In->getName()) +
              "' reaches " + describe(Missing),

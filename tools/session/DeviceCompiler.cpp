@@ -82,11 +82,8 @@ GeneratedCode DeviceCompiler::generateAnnotated(ArrayRef<Decl *> Roots,
                           /*Relocatable=*/false, Target.isSimulator(),
                           libdeviceOf(Options),  /*InSession=*/true};
     SmallVector<ValueDecl *> Kept;
-    for (Decl *Root : Roots) {
+    for (Decl *Root : Roots)
       Kept.push_back(cast<ValueDecl>(Root));
-      if (const auto *Kernel = dyn_cast<FunctionDecl>(Root))
-        describeArguments(*Kernel, Types);
-    }
     DeclSet ToEmit(llvm::from_range, findComplexHelpers(S.Context));
     auto AddDefinitions = [&](ArrayRef<Decl *> More) {
       auto Inferred = std::move(Found.Inferred);

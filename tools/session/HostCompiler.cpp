@@ -2,6 +2,7 @@
 
 #include "tools/session/HostCompiler.h"
 
+#include "clang-plugin/annotate/MarkedVariables.h"
 #include "clang-plugin/inference/DeviceCallGraph.h"
 #include "clang-plugin/support/CUDATargets.h"
 #include "clang-plugin/support/Diagnostics.h"
@@ -151,22 +152,33 @@ HostCompiler::finish(const DeviceImage *Image,
   llvm::LLVMContext &Context = Code.IR->getContext();
   TypeDescriber Types(S);
   Findings Found;
+  SmallVector<Decl *> Kernels;
   if (Image) {
     Found.Notes.Manifests = {{Target.architecture(), Image->Manifest}};
     for (const auto &Each : Code.Defined)
       if (Each.second->hasAttr<CUDAGlobalAttr>())
-        describeArguments(*cast<FunctionDecl>(Each.second), Types);
-    if (PendingDecls More = finalizeHost(S, Types, Found);
-        !More.Needed.empty()) {
-      Kept.append(More.Needed);
-      addDefinitions(
-          SmallVector<Decl *>(More.Needed.begin(), More.Needed.end()));
-      if (!generateCell(Context))
-        return std::nullopt;
-    }
+        Kernels.push_back(const_cast<Decl *>(Each.second));
     for (const DeviceImage::Variable &Each : Image->Owned)
       if (Each.Managed)
         Managed.push_back(Each.Symbol);
+  }
+  // The cell that defines a marked variable lists it for all later ones.
+  llvm::DenseSet<const Decl *> Own;
+  for (const auto &[Symbol, D] : Code.Defined)
+    if (isa<VarDecl>(D))
+      Own.insert(D->getCanonicalDecl());
+  SmallVector<VarDecl *> Marked;
+  if (!Own.empty())
+    Marked = findMarkedVariables(S.Context);
+  llvm::erase_if(Marked, [&](const VarDecl *Variable) {
+    return !Own.contains(Variable->getCanonicalDecl());
+  });
+  if (PendingDecls More = finalizeHost(S, Kernels, Marked, Types, Found);
+      !More.Needed.empty()) {
+    Kept.append(More.Needed);
+    addDefinitions(SmallVector<Decl *>(More.Needed.begin(), More.Needed.end()));
+    if (!generateCell(Context))
+      return std::nullopt;
   }
   noteWrapPoints();
   annotate(*Code.IR, Found, Types);

@@ -1,10 +1,26 @@
 // Where [[ferry::writeback]] and [[ferry::manual]] may go.
 // RUN: %{verify} %s
 
-// expected-error@+1 {{ferry: [[ferry::writeback]] goes on a variable, a member or a reference parameter}}
+// expected-error@+1 {{ferry: [[ferry::writeback]] goes on a variable, a member, a kernel, or a parameter that is a reference or a view}}
 [[ferry::writeback]] void function();
-// expected-error@+1 {{goes on a variable, a member or a reference parameter}}
+// expected-error@+1 {{a parameter that is a reference or a view}}
 void byValue([[ferry::writeback]] int X);
+
+namespace std {
+template <class T, int Extent = -1> struct span {};
+} // namespace std
+namespace ferry {
+template <class> struct container_traits;
+}
+template <class T> struct View;
+// expected-error@+1 {{a parameter that is a reference or a view}}
+void noView([[ferry::writeback]] View<char> X);
+// expected-error@+1 {{cannot go on something const}}
+void constSpan([[ferry::writeback]] std::span<const int> X);
+// expected-error@+1 {{cannot go on something const}}
+void constView([[ferry::writeback]] View<int *const> X);
+// expected-error@+1 {{cannot go on something const}}
+void constObject([[ferry::writeback]] const View<char> &X);
 
 // expected-error@+1 {{ferry: [[ferry::writeback]] is for host data, and this is in device memory}}
 __device__ int OnDevice [[ferry::writeback]];
@@ -41,3 +57,15 @@ void byReference([[ferry::writeback]] int &X) {
   [[ferry::manual]] static int Static;
 }
 template <class T> void dependent([[ferry::writeback]] T X);
+[[ferry::writeback]] __global__ void kernel();
+__global__ void spans([[ferry::writeback]] const std::span<int> A,
+                      [[ferry::writeback]] const std::span<int> &B);
+template <class T> void anySpan([[ferry::writeback]] const std::span<T> X);
+// The traits may come after the function.
+void view([[ferry::writeback]] View<int> X);
+template <> struct ferry::container_traits<View<int>> {
+  using element_type = int;
+};
+template <> struct ferry::container_traits<View<int *const>> {
+  using element_type = int *const;
+};
