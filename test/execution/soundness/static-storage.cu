@@ -1,0 +1,85 @@
+// Static locals and lifetime-extended temporaries are the host's objects.
+// RUN: %{build} -Werror %s -o %t
+// RUN: %{run} %t
+#include "expect.h"
+#include <initializer_list>
+#include <tuple>
+
+int Start = 10;
+
+void readsItsOwnStatics(int Index) {
+  static int Calls;
+  static const int Dynamic[] = {Start, Start + 1};
+  static constexpr int Squares[] = {0, 1, 4};
+  ++Calls;
+  SAME(Calls + Dynamic[Index] + Squares[Index + 1]);
+  struct Local {
+    int operator()() const { return Calls; }
+  };
+  EXPECT(evaluate(Local()) == Calls);
+}
+
+template <int Step> void inTemplate() {
+  static int Total;
+  Total += Step;
+  EXPECT(evaluate([] { return Total; }) == Step);
+}
+
+struct Dial {
+  int Low, High;
+};
+struct Panel {
+  Dial &&Left;
+  int &&Right;
+};
+auto &&Whole = Dial{1, 2};
+int &&Part = Dial{3, 4}.High;
+auto &Alias = Whole;
+constexpr Dial &&Constant = Dial{5, 6};
+const Panel Fixed = {Dial{7, 8}, 9};
+Panel Loose = {Dial{10, 11}, 12};
+template <class T> T &&Each = T{13};
+auto &&[Low, High] = Dial{14, 15};
+auto [First, Second] = std::tuple(16, 17);
+std::initializer_list<int> Listed = {18, 19};
+const std::initializer_list<int> Known = {20, 21};
+Dial *Chosen = &Whole;
+[[ferry::writeback]] int &&Result = 0;
+
+int &kept() {
+  static int &&Value = 22;
+  return Value;
+}
+
+void temporaries(int Index) {
+  static auto &&Own = Dial{23, 24};
+  auto &Folded = Part;
+  for (int *Value :
+       {&Whole.Low, &Part, &Constant.High, &Fixed.Left.Low, &Fixed.Right,
+        &Loose.Right, &Each<int>, &High, &Second, &kept(), &Own.High})
+    *Value += 100;
+  SAME(Alias.Low);
+  SAME(Folded);
+  SAME(Constant.High);
+  SAME(Fixed.Left.Low * 1000 + Fixed.Right);
+  SAME(Loose.Right);
+  SAME(Each<int>);
+  SAME(High * 1000 + Second);
+  SAME(kept() * 1000 + Own.High);
+  SAME(Listed.begin()[Index] * 1000 + Known.begin()[Index]);
+  EXPECT(DEVICE(Chosen == &Whole));
+  EXPECT(DEVICE(atomicExch(&Result, 25)) == 0 && Result == 25);
+}
+
+int main() {
+  readsItsOwnStatics(0);
+  readsItsOwnStatics(1);
+  inTemplate<2>();
+  inTemplate<3>();
+  [] {
+    static int InLambda = Start;
+    ++InLambda;
+    EXPECT(evaluate([] { return InLambda; }) == 11);
+  }();
+  temporaries(1);
+}
