@@ -28,7 +28,7 @@ add_library(ferry_frontend OBJECT
   preamble/PreambleCache.cpp
   preamble/RecordingFileSystem.cpp
   preamble/UnsavedState.cpp
-  sema/DeletedMembers.cpp
+  sema/DeletedFunctions.cpp
   sema/EndOfFileLists.cpp
   sema/FunctionBodyTracker.cpp
   sema/HostDeviceScope.cpp

@@ -9,7 +9,6 @@
 #include "clang-plugin/driver/ToolkitCheck.h"
 #include "clang-plugin/inference/HostDeviceInference.h"
 #include "clang-plugin/overlays/OverlayFolding.h"
-#include "clang-plugin/sema/DeletedMembers.h"
 #include "clang-plugin/sema/EndOfFileLists.h"
 #include "clang-plugin/support/ASTBuilder.h"
 #include "clang-plugin/support/CUDATargets.h"
@@ -100,13 +99,6 @@ private:
   FerryConsumer &Owner;
   bool Passed = false;
 };
-
-/// Sema declares most implicit members only when something looks for them.
-void FerryConsumer::Listener::AddedVisibleDecl(const DeclContext *In,
-                                               const Decl *D) {
-  if (isa<CXXMethodDecl>(D) && D->isImplicit())
-    demoteDeletedMembers(*cast<CXXRecordDecl>(In));
-}
 
 std::unique_ptr<ASTConsumer> FerryConsumer::create(CompilerInstance &CI,
                                                    const Options &Opts) {
@@ -319,7 +311,7 @@ void FerryConsumer::HandleInlineFunctionDefinition(FunctionDecl *F) {
 void FerryConsumer::HandleTagDeclDefinition(TagDecl *Class) {
   Bodies.finishedClass(*Class);
   if (const auto *Record = dyn_cast<CXXRecordDecl>(Class))
-    demoteDeletedMembers(*Record);
+    DeletedFunctions::demoteMembers(*Record);
   beforeCodeGen();
 }
 

@@ -7,6 +7,7 @@
 #include "clang-plugin/codegen/HiddenCUDAAttrs.h"
 #include "clang-plugin/overlays/ConstexprOverlays.h"
 #include "clang-plugin/preamble/PreambleCache.h"
+#include "clang-plugin/sema/DeletedFunctions.h"
 #include "clang-plugin/sema/FunctionBodyTracker.h"
 #include "clang-plugin/support/Options.h"
 #include "clang/Sema/SemaConsumer.h"
@@ -53,7 +54,10 @@ private:
   /// A consumer has only one listener, so the tracker also gets this event.
   class Listener : public FunctionBodyTracker {
     void AddedVisibleDecl(const clang::DeclContext *In,
-                          const clang::Decl *D) override;
+                          const clang::Decl *D) override {
+      Deleted.added(*In, *D);
+    }
+    DeletedFunctions Deleted;
   };
 
   FerryConsumer(clang::CompilerInstance &CI, const Options &Opts);
