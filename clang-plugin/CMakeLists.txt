@@ -2,10 +2,15 @@ add_library(ferry_frontend OBJECT
   Attributes.cpp
   FerryConsumer.cpp
   FinalizeTranslationUnit.cpp
+  WriteBackCheck.cpp
   annotate/Annotator.cpp
+  annotate/CastTargets.cpp
   annotate/HostVariables.cpp
+  annotate/Keys.cpp
   annotate/LibstdcxxLayouts.cpp
   annotate/ManifestReader.cpp
+  annotate/MarkedVariables.cpp
+  annotate/Temporaries.cpp
   annotate/TypeDescriber.cpp
   codegen/NVVMBackEnd.cpp
   codegen/PassHooks.cpp
@@ -15,6 +20,7 @@ add_library(ferry_frontend OBJECT
   driver/ToolkitCheck.cpp
   inference/DeviceCallGraph.cpp
   inference/HostDeviceInference.cpp
+  inference/LongDouble.cpp
   overlays/ConstexprOverlays.cpp
   overlays/OverlayFolding.cpp
   overlays/OverlayTable.cpp
@@ -22,11 +28,13 @@ add_library(ferry_frontend OBJECT
   preamble/PreambleCache.cpp
   preamble/RecordingFileSystem.cpp
   preamble/UnsavedState.cpp
+  sema/DeletedFunctions.cpp
   sema/EndOfFileLists.cpp
   sema/FunctionBodyTracker.cpp
   sema/HostDeviceScope.cpp
   support/ASTBuilder.cpp
   support/CUDATargets.cpp
+  support/DeclWalk.cpp
   support/DiagnosticBuffer.cpp
   support/Diagnostics.cpp
   support/EvaluatedStmts.cpp

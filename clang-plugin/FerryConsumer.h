@@ -7,6 +7,7 @@
 #include "clang-plugin/codegen/HiddenCUDAAttrs.h"
 #include "clang-plugin/overlays/ConstexprOverlays.h"
 #include "clang-plugin/preamble/PreambleCache.h"
+#include "clang-plugin/sema/DeletedFunctions.h"
 #include "clang-plugin/sema/FunctionBodyTracker.h"
 #include "clang-plugin/support/Options.h"
 #include "clang/Sema/SemaConsumer.h"
@@ -37,6 +38,10 @@ public:
 
   void addOverlay(clang::FunctionDecl &Overlay, clang::Expr &Original,
                   OverlayNote::Claim Mode);
+  /// Queues the [[ferry::writeback]] at \p At for findWriteBackProblem().
+  void checkWriteBackLater(const clang::Decl &D, clang::SourceLocation At) {
+    UncheckedWriteBacks.emplace_back(&D, At);
+  }
   /// For a session: runs \p Generate with Ferry's temporary changes to the AST
   /// undone.
   void runCodeGen(llvm::function_ref<void(OverlayTable &)> Generate);
@@ -45,6 +50,15 @@ private:
   class PostCodeGenConsumer;
   class OverlayPrescan;
   class PreludeEnd;
+
+  /// A consumer has only one listener, so the tracker also gets this event.
+  class Listener : public FunctionBodyTracker {
+    void AddedVisibleDecl(const clang::DeclContext *In,
+                          const clang::Decl *D) override {
+      Deleted.added(*In, *D);
+    }
+    DeletedFunctions Deleted;
+  };
 
   FerryConsumer(clang::CompilerInstance &CI, const Options &Opts);
 
@@ -65,15 +79,18 @@ private:
   void afterCodeGen();
   void inspect(clang::Decl &D);
   void resolveOverlays();
+  void checkWriteBacks();
 
   clang::CompilerInstance &CI;
   const bool OnDevice;
   clang::Sema *S = nullptr;
-  FunctionBodyTracker Bodies;
+  Listener Bodies;
   std::optional<OverlayTable> Overlays;
   std::optional<ConstexprOverlays> Constexprs;
   std::optional<TypeDescriber> Types;
   Findings Found;
+  llvm::SmallVector<std::pair<const clang::Decl *, clang::SourceLocation>>
+      UncheckedWriteBacks;
 
   /// The kernels and, on the device side, whatever else Clang emits even if it
   /// is unused.
