@@ -135,6 +135,44 @@ void compareRagged(size_t Count) {
             3);
 }
 
+struct Line {
+  float Gain, Bias;
+};
+void compareReference(const Line &Given) {
+  auto ByReference = [&] __device__(float X, unsigned) {
+    return X * Given.Gain + Given.Bias;
+  };
+  auto ByValue = [=] __device__(float X, unsigned) {
+    return X * Given.Gain + Given.Bias;
+  };
+  compare(
+      "launch, [&] of a reference parameter; [=]", 4000,
+      [&](int) { each<<<1, 1>>>(Out, ByReference); },
+      [&](int) { each<<<1, 1>>>(Out, ByValue); });
+  compare(
+      "kernel, [&] of a reference parameter; [=]", 50,
+      [&](int) { overAll(ByReference); }, [&](int) { overAll(ByValue); });
+}
+
+[[ferry::writeback]] std::vector<float> Results;
+__global__ void addToResults() {
+  Results[blockIdx.x * blockDim.x + threadIdx.x] += 1;
+}
+__global__ void addTo(float *O) {
+  O[blockIdx.x * blockDim.x + threadIdx.x] += 1;
+}
+void compareWriteBack(const char *Name, int Count, int Repeats) {
+  Results.assign(Count, 0);
+  compare(
+      Name, Repeats, [=](int) { addToResults<<<Count / 256, 256>>>(); },
+      [=](int) {
+        size_t Bytes = Count * sizeof(float);
+        cudaMemcpy(Out, Results.data(), Bytes, cudaMemcpyHostToDevice);
+        addTo<<<Count / 256, 256>>>(Out);
+        cudaMemcpy(Results.data(), Out, Bytes, cudaMemcpyDeviceToHost);
+      });
+}
+
 int main() {
   Out = onDevice<float>(Items);
   float *Buffer = onDevice<float>(1 << 20);
@@ -236,6 +274,10 @@ int main() {
       "kernel, ordinary function; __device__ function", 10,
       [=](int) { byHand<511, true><<<Items / 256, 256>>>(Out, Buffer, G, B); },
       SmallByHand);
+  compareReference({G, B});
+  compareWriteBack("launch, 1 KiB written back; cudaMemcpy both ways", 256,
+                   500);
+  compareWriteBack("launch, 64 MiB written back; cudaMemcpy both ways", Big, 3);
   compareRagged(100000);
   compareRagged(1000000);
 }
