@@ -22,6 +22,7 @@ add_library(ferry_passes OBJECT
   capture/CarrierKernel.cpp
   capture/FrameDirectory.cpp
   capture/ManifestPrinter.cpp
+  capture/OffsetTables.cpp
   capture/PlanRemarks.cpp
   capture/PrinterPasses.cpp
   capture/RelocatableCalls.cpp

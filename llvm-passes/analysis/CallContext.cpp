@@ -138,8 +138,22 @@ void CallContext::define(const Instruction &I, const PointsToSet &Value) {
     invalidate();
 }
 
+/// Whether \p T is a number, or an array of them, that is not meant to hold an
+/// address. A struct may stand for a union, and an array of bytes for anything.
+static bool isPlainNumbers(const Type &T) {
+  if (T.isArrayTy())
+    return !T.getArrayElementType()->isIntegerTy(8) &&
+           isPlainNumbers(*T.getArrayElementType());
+  return T.isFloatingPointTy() ||
+         (T.isIntegerTy() && T.getIntegerBitWidth() < 64);
+}
+
+/// Telling the instances of a number apart would gain nothing, and each call
+/// that gets its address would need a new context.
 PointsToSet CallContext::temporary(const Value &For) {
-  MemoryObject *&Object = Temporaries[&For];
+  const auto *Local = dyn_cast<AllocaInst>(&For);
+  bool IsShared = Local && isPlainNumbers(*Local->getAllocatedType());
+  MemoryObject *&Object = (IsShared ? Owner.SharedLocals : Temporaries)[&For];
   if (!Object)
     Object = Memory.create(MemoryObject::Local, &For);
   return PointsToSet(Object);

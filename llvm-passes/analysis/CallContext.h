@@ -62,6 +62,8 @@ public:
   std::map<CallInputs::Key, CallContext *> ContextsByInputs;
   /// The one context of each function for the calls beyond the limit.
   llvm::DenseMap<const llvm::Function *, CallContext *> SharedContexts;
+  /// The locals that have one object for all contexts.
+  std::map<const llvm::Value *, MemoryObject *> SharedLocals;
   llvm::SmallVector<CallContext *> Worklist;
   unsigned Nesting = 0;
 };
@@ -154,8 +156,9 @@ private:
   CallContext *Caller;
   const llvm::Instruction *Call;
 
-  llvm::DenseMap<const llvm::Value *, PointsToSet> Values;
-  llvm::DenseMap<const llvm::Value *, MemoryObject *> Temporaries;
+  // There are many contexts, and a DenseMap starts with 64 buckets.
+  llvm::SmallMapVector<const llvm::Value *, PointsToSet, 2> Values;
+  std::map<const llvm::Value *, MemoryObject *> Temporaries;
   PointsToSet Returned;
   bool Stale = false, Running = false;
 
@@ -172,8 +175,8 @@ private:
     /// It stays, and takes whatever the call's inputs become.
     bool IsFinal = false;
   };
-  llvm::DenseMap<std::pair<const llvm::Instruction *, const llvm::Function *>,
-                 Binding>
+  std::map<std::pair<const llvm::Instruction *, const llvm::Function *>,
+           Binding>
       Callees;
   /// Its key in Solver::ContextsByInputs, if it is there.
   const CallInputs::Key *Key = nullptr;

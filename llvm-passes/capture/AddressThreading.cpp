@@ -15,6 +15,7 @@
 
 #include "llvm-passes/capture/AddressThreading.h"
 
+#include "llvm-passes/capture/OffsetTables.h"
 #include "llvm-passes/support/IRUtils.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ReplaceConstant.h"
@@ -138,9 +139,6 @@ void AddressThreader::passAddresses(Function &Old, Function &New) {
 }
 
 void AddressThreader::run() {
-  for (GlobalVariable *Variable : Variables)
-    Variable->setInitializer(nullptr);
-  convertUsersOfConstantsToInstructions(SmallVector<Constant *>(Variables));
   findNeeds();
 
   for (const KernelEntry &Kernel : Kernels)
@@ -181,8 +179,13 @@ bool ferry::readsSharedCells(const Function &F) {
 }
 
 void ferry::threadAddresses(ArrayRef<GlobalVariable *> Variables,
-                            ArrayRef<KernelEntry> Kernels) {
+                            MutableArrayRef<KernelEntry> Kernels) {
   assert(none_of(Variables, [](auto *V) { return V->getAddressSpace(); }) &&
          "the address of a copy is a generic pointer");
-  AddressThreader(Variables, Kernels).run();
+  for (GlobalVariable *Variable : Variables)
+    Variable->setInitializer(nullptr);
+  convertUsersOfConstantsToInstructions(SmallVector<Constant *>(Variables));
+  SmallVector<GlobalVariable *> All(Variables);
+  useOffsetTables(All, Kernels);
+  AddressThreader(All, Kernels).run();
 }

@@ -23,7 +23,7 @@
 //      and choose routes and lay out the frame.  CapturePlanner
 //   4. Add the hidden parameters.                CarrierKernel, FrameDirectory
 //   5. Store the plans as the manifest.
-//   6. Replace each use of the globals.          AddressThreading
+//   6. Replace each use of the globals.          OffsetTables, AddressThreading
 //
 // A module whose kernels reach no host data is left exactly as it was.
 //

@@ -118,14 +118,18 @@ void ferry::buildCarrier(Function &Kernel, CapturePlan &Plan,
   Builder.SetCurrentDebugLocation({});
   Argument *Last = Carrier->getArg(Carrier->arg_size() - 1);
   // The address of an object of which the frame holds the accessed bytes.
-  auto InFrame = [&](uint32_t FrameOffset, uint32_t Node) {
+  auto OffsetOf = [&](uint32_t FrameOffset, uint32_t Node) {
     assert(FrameOffset >= K.Frame.DataOffset && "data follows the pointers");
-    int64_t Offset = int64_t(FrameOffset) -
-                     (K.Frame.Spilled ? 0 : K.Frame.DataOffset) -
-                     K.Nodes[Node].Accessed.Begin;
-    auto *Address =
-        cast<Instruction>(Builder.CreatePtrAdd(Last, Builder.getInt64(Offset)));
-    if (!K.Frame.Spilled && Plan.IndexedNodes.contains(Node))
+    return int64_t(FrameOffset) - (K.Frame.Spilled ? 0 : K.Frame.DataOffset) -
+           K.Nodes[Node].Accessed.Begin;
+  };
+  auto IsTable = [&](uint32_t Node) {
+    return !K.Frame.Spilled && Plan.IndexedNodes.contains(Node);
+  };
+  auto InFrame = [&](uint32_t FrameOffset, uint32_t Node) {
+    auto *Address = cast<Instruction>(Builder.CreatePtrAdd(
+        Last, Builder.getInt64(OffsetOf(FrameOffset, Node))));
+    if (IsTable(Node))
       Address->setMetadata(TableTag, MDTuple::get(Kernel.getContext(), {}));
     return Address;
   };
@@ -135,10 +139,17 @@ void ferry::buildCarrier(Function &Kernel, CapturePlan &Plan,
                            : Carrier->getArg(Kernel.arg_size() +
                                              K.Frame.parameterAt(FrameOffset));
   };
-  for (auto [Root, Variable] : zip_equal(K.Roots, Plan.Variables))
+  Entry.Frame = Last;
+  for (auto [Root, Variable] : zip_equal(K.Roots, Plan.Variables)) {
+    bool IsParam = Root.Kind == format::Route::Param;
     Entry.Addresses[Variable->Global] =
-        Root.Kind == format::Route::Param ? InFrame(Root.FrameOffset, Root.Node)
-                                          : PointerAt(Root.FrameOffset);
+        IsParam ? InFrame(Root.FrameOffset, Root.Node)
+                : PointerAt(Root.FrameOffset);
+    if (IsParam ? !IsTable(Root.Node) : K.Frame.Spilled)
+      Entry.Places[Variable->Global] = {
+          IsParam ? OffsetOf(Root.FrameOffset, Root.Node) : Root.FrameOffset,
+          /*Indirect=*/!IsParam};
+  }
   if (!K.Calls.empty())
     publishDirectory(Builder, *PointerAt(K.Frame.directoryPointerOffset()));
 

@@ -28,7 +28,7 @@ def contexts(size):
     """Makes size * (size + 1) contexts, then passes @a and @b through one function."""
 
     def calls(callee):
-        return "".join(f"%l{i} = alloca i8\ncall void @{callee}(ptr %l{i})\n" for i in range(size))
+        return "".join(f"%l{i} = alloca ptr\ncall void @{callee}(ptr %l{i})\n" for i in range(size))
 
     kernel = calls("middle")
     kernel += "%first = call ptr @same(ptr @a)\n%second = call ptr @same(ptr @b)"
