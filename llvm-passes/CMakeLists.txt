@@ -30,6 +30,7 @@ add_library(ferry_passes OBJECT
   host/HostRegistration.cpp
   host/InterceptLaunches.cpp
   host/LayoutCheck.cpp
+  host/PlanCheck.cpp
   late/DivergentParamLoads.cpp
   late/EmbedBitcode.cpp
   nvvm/Compile.cpp
@@ -62,6 +63,7 @@ add_library(ferry_passes OBJECT
   prepare/EarlyInliner.cpp
   prepare/LinkDeviceLibrary.cpp
   prepare/SubstituteOverlays.cpp
+  prepare/ThreadingQueries.cpp
   prepare/ValidateDeviceCode.cpp
   support/DeviceTraps.cpp
   support/Diagnostics.cpp
