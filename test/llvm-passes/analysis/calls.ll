@@ -1,4 +1,4 @@
-; A function is analyzed once for each chain of calls that passes it pointers.
+; A function is analyzed once for each set of pointers that calls pass it.
 ; RUN: %{opt} -passes='print<ferry-access>' -disable-output %s 2>&1 | FileCheck %s
 target triple = "nvptx64-nvidia-cuda"
 
@@ -33,7 +33,7 @@ define ptr @address_of_a() {
   ret ptr %at
 }
 
-; Calls that pass no pointers share one context.
+; Calls with equal inputs share one context.
 ; CHECK-LABEL: kernel 'shared_context':
 ; CHECK: %one -> @a + 8
 ; CHECK-NEXT: %two -> @a + 8

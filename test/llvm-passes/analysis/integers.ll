@@ -77,10 +77,42 @@ define ptx_kernel void @integer_loaded_as_pointer() {
   ret void
 }
 
+; The copy must have the host's low bits for a rounded address to find the same bytes.
+; CHECK-LABEL: kernel 'rounded':
+; CHECK-NEXT: @a: variable
+; CHECK-NEXT: written [0, 16)
+; CHECK-NEXT: address kept modulo 64
+; CHECK: %excess -> @a + {{.*}} (number)
+; CHECK-NEXT: %aligned -> @a + [-inf, inf] step 1{{$}}
+define ptx_kernel void @rounded() {
+  %number = ptrtoint ptr @a to i64
+  %excess = urem i64 %number, 64
+  %aligned = sub i64 %number, %excess
+  %at = inttoptr i64 %aligned to ptr
+  store i32 0, ptr %at
+  ret void
+}
+
+; CHECK-LABEL: kernel 'pointer_in_halves':
+; CHECK: @pointer[]: pointee
+; CHECK-NEXT: read [0, 4)
+; CHECK: %low -> @pointer[] + 0 (piece)
+define ptx_kernel void @pointer_in_halves() {
+  %copy = alloca [2 x i32]
+  %second = getelementptr i32, ptr %copy, i64 1
+  %low = load i32, ptr @pointer
+  %high = load i32, ptr getelementptr (i8, ptr @pointer, i64 4)
+  store i32 %low, ptr %copy
+  store i32 %high, ptr %second
+  %at = load ptr, ptr %copy
+  %value = load i32, ptr %at
+  ret void
+}
+
 !ferry.module = !{!0}
 !ferry.types = !{!10, !11, !12}
 !ferry.globals = !{!20, !21}
-!ferry.kernels = !{!30, !31, !32, !33, !34, !35}
+!ferry.kernels = !{!30, !31, !32, !33, !34, !35, !36, !37}
 !0 = !{!"version", i64 1}
 !10 = !{!"size", i64 16, !"align", i64 4}
 !11 = !{!"name", !"int", !"size", i64 4, !"align", i64 4}
@@ -93,3 +125,5 @@ define ptx_kernel void @integer_loaded_as_pointer() {
 !33 = !{!"kernel", ptr @hashed}
 !34 = !{!"kernel", ptr @pointer_loaded_as_integer}
 !35 = !{!"kernel", ptr @integer_loaded_as_pointer}
+!36 = !{!"kernel", ptr @rounded}
+!37 = !{!"kernel", ptr @pointer_in_halves}

@@ -18,11 +18,29 @@ define ptx_kernel void @read() {
   ret void
 }
 
+; A function that is called through a pointer finds the constant's address in a cell that all
+; threads share, so the constant is in shared memory too.
+; CHECK: @"indirect$ferry"(
+; CHECK-NOT: alloca
+; CHECK: store ptr {{.*}}@ferry_constant
+define ptx_kernel void @indirect(i1 %which) {
+  %callee = select i1 %which, ptr @get, ptr null
+  call void %callee()
+  ret void
+}
+
+define internal void @get() {
+  %at = load ptr, ptr @pointer
+  %value = load float, ptr %at
+  ret void
+}
+
 !ferry.module = !{!0}
 !ferry.types = !{!10}
 !ferry.globals = !{!20}
-!ferry.kernels = !{!30}
+!ferry.kernels = !{!30, !31}
 !0 = !{!"version", i64 1}
 !10 = !{!"size", i64 4, !"align", i64 4}
 !20 = !{!"global", ptr @gain, !"key", !"gain", !"type", i64 0}
 !30 = !{!"kernel", ptr @read}
+!31 = !{!"kernel", ptr @indirect}

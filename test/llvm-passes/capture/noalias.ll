@@ -30,13 +30,29 @@ define ptx_kernel void @writes(i64 %i) {
   ret void
 }
 
+; Unseen code may write through an address that has escaped.
+; CHECK: @"leaks$ferry"(ptr %out, ptr noundef %0)
+define ptx_kernel void @leaks(ptr %out) {
+  store ptr @input, ptr %out
+  ret void
+}
+
+; A read-only cache cannot serve an atomic load.
+; CHECK: @"synchronizes$ferry"(ptr noundef %0)
+define ptx_kernel void @synchronizes() {
+  %value = load atomic i32, ptr @input acquire, align 4
+  ret void
+}
+
 !ferry.module = !{!0}
 !ferry.types = !{!10}
 !ferry.globals = !{!20, !21}
-!ferry.kernels = !{!30, !31}
+!ferry.kernels = !{!30, !31, !32, !33}
 !0 = !{!"version", i64 1}
 !10 = !{!"size", i64 8192, !"align", i64 4}
 !20 = !{!"global", ptr @input, !"key", !"input", !"type", i64 0}
 !21 = !{!"global", ptr @result, !"key", !"result", !"type", i64 0, !"writeback", i64 1}
 !30 = !{!"kernel", ptr @reads}
 !31 = !{!"kernel", ptr @writes}
+!32 = !{!"kernel", ptr @leaks}
+!33 = !{!"kernel", ptr @synchronizes}

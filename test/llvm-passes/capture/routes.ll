@@ -7,6 +7,7 @@ target triple = "nvptx64-nvidia-cuda"
 @constant = external global [2048 x i32]
 @manual = external global [4 x i32]
 @result = external global [4 x i32]
+@weak = extern_weak global i32
 @vector = external global { ptr, ptr }
 
 define void @read(ptr %from, i64 %offset) {
@@ -92,10 +93,18 @@ define ptx_kernel void @container() {
   ret void
 }
 
+; A weak variable may be absent, and then its address must be null.
+; CHECK-LABEL: kernel 'weak_variable':
+; CHECK: root 'weak': {{.*}} route buffer
+define ptx_kernel void @weak_variable() {
+  %value = load i32, ptr @weak
+  ret void
+}
+
 !ferry.module = !{!0}
 !ferry.types = !{!10, !11, !12, !13}
-!ferry.globals = !{!20, !21, !22, !23, !24, !25}
-!ferry.kernels = !{!30, !31, !32, !33, !34, !35, !36, !37}
+!ferry.globals = !{!20, !21, !22, !23, !24, !25, !26}
+!ferry.kernels = !{!30, !31, !32, !33, !34, !35, !36, !37, !38}
 !0 = !{!"version", i64 1}
 !10 = !{!"size", i64 16, !"align", i64 4}
 !11 = !{!"size", i64 8192, !"align", i64 4}
@@ -108,6 +117,7 @@ define ptx_kernel void @container() {
 !23 = !{!"global", ptr @manual, !"key", !"manual", !"name", !"manual", !"type", i64 0, !"manual", i64 1}
 !24 = !{!"global", ptr @result, !"key", !"result", !"name", !"result", !"type", i64 0, !"writeback", i64 1}
 !25 = !{!"global", ptr @vector, !"key", !"vector", !"name", !"vector", !"type", i64 3}
+!26 = !{!"global", ptr @weak, !"key", !"weak", !"name", !"weak", !"type", i64 2}
 !30 = !{!"kernel", ptr @each_route}
 !31 = !{!"kernel", ptr @at_the_limit}
 !32 = !{!"kernel", ptr @over_the_limit}
@@ -116,3 +126,4 @@ define ptx_kernel void @container() {
 !35 = !{!"kernel", ptr @compared}
 !36 = !{!"kernel", ptr @writes_back}
 !37 = !{!"kernel", ptr @container}
+!38 = !{!"kernel", ptr @weak_variable}

@@ -49,6 +49,17 @@ def nesting(size):
     return "%result = call ptr @f1(ptr @a)", f"{chain}define ptr @f{size}(ptr %p) {{ ret ptr %p }}"
 
 
+def tree(size):
+    """Passes @a and the addresses of two new locals down a binary tree of calls."""
+    levels = "".join(
+        f"define void @f{i}(ptr %p, ptr %q) {{\n%x = alloca i32\n%y = alloca i32\n"
+        f"call void @f{i + 1}(ptr %p, ptr %x)\ncall void @f{i + 1}(ptr %p, ptr %y)\nret void\n}}\n"
+        for i in range(size)
+    )
+    leaf = f"define void @f{size}(ptr %p, ptr %q) {{ ret void }}"
+    return "call void @f0(ptr @a, ptr null)", levels + leaf
+
+
 def record_of(element, size):
     fields = ", ".join(
         f'!{{!"name", !"r{i}", !"bit-offset", i64 {64 * i}, !"type", i64 {element}}}'
@@ -57,7 +68,7 @@ def record_of(element, size):
     return f'!{{!"kind", !"record", !"size", i64 {8 * size}, !"fields", !{{{fields}}}}}'
 
 
-LIMITS = {"cells": cells, "host-objects": host_objects, "contexts": contexts, "nesting": nesting}
+LIMITS = {f.__name__.replace("_", "-"): f for f in (cells, host_objects, contexts, nesting, tree)}
 size = int(sys.argv[2])
 kernel, functions = LIMITS[sys.argv[1]](size)
 print(f"""target triple = "nvptx64-nvidia-cuda"
