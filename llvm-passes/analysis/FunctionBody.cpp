@@ -8,6 +8,7 @@
 #include "llvm/Analysis/PostDominators.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
@@ -31,6 +32,36 @@ static bool reachesBranchOrCall(const Value &V, unsigned Depth = 0) {
          });
 }
 
+/// Matches `for (p = a + 1; p != a + 5; ++p)`, if only the body uses `p`. For a
+/// global, that is all that the IR has left of a range-based for.
+static std::optional<FunctionBody::Cursor>
+matchCursor(const PHINode &Phi, const DominatorTree &Dominators) {
+  using namespace PatternMatch;
+  Value *End = nullptr;
+  BasicBlock *Body = nullptr, *Exit = nullptr;
+  const Instruction *Branch = Phi.getParent()->getTerminator();
+  if (!Phi.getType()->isPointerTy() || Phi.getNumIncomingValues() != 2 ||
+      !match(Branch, m_Br(m_SpecificICmp(ICmpInst::ICMP_NE, m_Specific(&Phi),
+                                         m_Value(End)),
+                          Body, Exit)) ||
+      Body == Exit || !all_of(Phi.uses(), [&](const Use &U) {
+        return U.getUser() == cast<BranchInst>(Branch)->getCondition() ||
+               Dominators.dominates(BasicBlockEdge(Phi.getParent(), Body), U);
+      }))
+    return std::nullopt;
+  for (unsigned Back : {0, 1}) {
+    const Value *Start = Phi.getIncomingValue(1 - Back);
+    int64_t Step = Phi.getIncomingValue(Back)
+                       ->getPointerOffsetFrom(&Phi, Phi.getDataLayout())
+                       .value_or(0);
+    int64_t Length =
+        End->getPointerOffsetFrom(Start, Phi.getDataLayout()).value_or(0);
+    if (Step > 0 && Length > 0 && Length % Step == 0)
+      return {{Start, StridedInterval::steps(Step, Length / Step)}};
+  }
+  return std::nullopt;
+}
+
 FunctionBody::FunctionBody(const Function &Original) : Original(Original) {
   ValueToValueMapTy Map;
   Copy = CloneFunction(const_cast<Function *>(&Original), Map);
@@ -43,6 +74,10 @@ FunctionBody::FunctionBody(const Function &Original) : Original(Original) {
   PromoteMemToReg(Scalars, Dominators);
   for (BasicBlock *Block : ReversePostOrderTraversal(Copy))
     append_range(Instructions, make_pointer_range(*Block));
+  for (const Instruction *I : Instructions)
+    if (const auto *Phi = dyn_cast<PHINode>(I))
+      if (std::optional<Cursor> Found = matchCursor(*Phi, Dominators))
+        Cursors[Phi] = *Found;
   for (const Argument &A : Copy->args())
     Steering.push_back(reachesBranchOrCall(A));
 }

@@ -3,6 +3,7 @@
 #ifndef FERRY_PASSES_ANALYSIS_FUNCTIONBODY_H
 #define FERRY_PASSES_ANALYSIS_FUNCTIONBODY_H
 
+#include "llvm-passes/analysis/StridedInterval.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/SmallBitVector.h"
 #include "llvm/IR/Function.h"
@@ -32,6 +33,13 @@ public:
   /// The blocks that run whenever the function does, or would but for tests
   /// like `i < n` of the thread's index.
   const BlockSet &commonBlocks();
+
+  /// A pointer that a loop moves a constant distance, as over a C array.
+  struct Cursor {
+    const llvm::Value *Start;
+    StridedInterval Steps; ///< Where it is in the loop's body, from Start on.
+  };
+  llvm::DenseMap<const llvm::Value *, Cursor> Cursors;
 
   const llvm::Function &Original;
   llvm::Function *Copy;

@@ -17,8 +17,8 @@
 //                               above, they make the copy keep its low bits.
 //   casts                       pass it on. inttoptr may also make a pointer to
 //                               device memory, or to anything that has escaped.
-//   phi, select, freeze, fneg,  pass their operands on.
-//   and those on vectors
+//   phi, select, freeze, fneg,  pass their operands on. A phi that a loop moves
+//   and those on vectors        a constant distance goes no further than that.
 //   br, switch, fcmp, fence,    do nothing to memory, and make no address.
 //   unreachable
 //
@@ -38,6 +38,8 @@ using namespace llvm;
 static constexpr uint64_t HugePageAlignment = uint64_t(2) << 20;
 
 void CallContext::visitInstruction(Instruction &I) {
+  if (auto Loop = Body.Cursors.find(&I); Loop != Body.Cursors.end())
+    return define(I, valueOf(Loop->second.Start) + Loop->second.Steps);
   if (isa<PHINode, SelectInst, FreezeInst, UnaryOperator, ExtractElementInst,
           InsertElementInst, ShuffleVectorInst>(I))
     return passOperandsOn(I);

@@ -24,6 +24,26 @@ loop:
   br label %loop
 }
 
+; A constant names no array, but the loop's test bounds this pointer.
+; CHECK-LABEL: kernel 'range_for':
+; CHECK-NEXT: @job: variable
+; CHECK-NEXT: read [8, 24)
+; CHECK-NOT: field
+define ptx_kernel void @range_for() {
+entry:
+  br label %loop
+loop:
+  %at = phi ptr [ getelementptr (i8, ptr @job, i64 8), %entry ], [ %next, %body ]
+  %more = icmp ne ptr %at, getelementptr (i8, ptr @job, i64 24)
+  br i1 %more, label %body, label %done
+body:
+  %value = load i32, ptr %at
+  %next = getelementptr i32, ptr %at, i64 1
+  br label %loop
+done:
+  ret void
+}
+
 ; An index may name the end of its array.
 ; CHECK-LABEL: kernel 'from_the_end':
 ; CHECK: %end -> @job + [8, 24] step 4
@@ -82,7 +102,7 @@ define ptx_kernel void @bytes(ptr %object, i64 %i) {
 !ferry.module = !{!0}
 !ferry.types = !{!10, !11, !12, !13, !14}
 !ferry.globals = !{!20}
-!ferry.kernels = !{!30, !31, !32, !33, !34, !35}
+!ferry.kernels = !{!30, !36, !31, !32, !33, !34, !35}
 !0 = !{!"version", i64 1}
 !10 = !{!"name", !"int", !"size", i64 4, !"align", i64 4}
 !11 = !{!"kind", !"array", !"size", i64 16, !"align", i64 4, !"element", i64 0, !"count", i64 4}
@@ -98,4 +118,5 @@ define ptx_kernel void @bytes(ptr %object, i64 %i) {
 !33 = !{!"kernel", ptr @container_of, !"arguments", !{!40}}
 !34 = !{!"kernel", ptr @payload, !"arguments", !{!40}}
 !35 = !{!"kernel", ptr @bytes, !"arguments", !{!40}}
+!36 = !{!"kernel", ptr @range_for}
 !40 = !{!"type", i64 4}
