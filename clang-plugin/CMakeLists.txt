@@ -20,6 +20,7 @@ add_library(ferry_frontend OBJECT
   driver/ToolkitCheck.cpp
   inference/DeviceCallGraph.cpp
   inference/HostDeviceInference.cpp
+  inference/LauncherStatics.cpp
   inference/LongDouble.cpp
   overlays/ConstexprOverlays.cpp
   overlays/OverlayFolding.cpp

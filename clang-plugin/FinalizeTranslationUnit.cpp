@@ -9,7 +9,6 @@
 #include "clang-plugin/support/CUDATargets.h"
 #include "clang-plugin/support/Diagnostics.h"
 #include "clang-plugin/support/Markers.h"
-#include "clang/AST/ASTLambda.h"
 #include "clang/Basic/CodeGenOptions.h"
 #include "clang/Sema/Sema.h"
 #include "llvm/ADT/StringSet.h"
@@ -27,18 +26,6 @@ static bool describeKernels(ArrayRef<Decl *> Roots, TypeDescriber &Types,
            describeArguments(*cast<FunctionDecl>(Root), Types, WithPointers))
         Described |= Each.Type != format::None;
   return Described;
-}
-
-/// Whether \p Variable is a static local of a lambda that only the host calls.
-/// Clang takes every lambda for device code too.
-static bool isStaticOfHostLambda(VarDecl &Variable,
-                                 const DeviceCallGraph &Graph) {
-  auto *Owner = dyn_cast<FunctionDecl>(Variable.getDeclContext());
-  if (!Variable.isStaticLocal() || !isLambdaCallOperator(Owner) ||
-      Graph.Functions.contains(Owner) || isDeviceVariable(Variable))
-    return false;
-  const auto *Device = Owner->getAttr<CUDADeviceAttr>();
-  return Device && Device->isImplicit();
 }
 
 /// Describes each type that the annotator may ask for. Looking for a
@@ -85,6 +72,7 @@ PendingDecls ferry::finalizeDevice(Sema &S, const CodeGenOptions &CodeGen,
                                    OverlayTable &Overlays,
                                    const AlreadyGenerated &Done,
                                    TypeDescriber &Types, Findings &Found) {
+  Found.HostStatics.restoreBodies();
   HostDeviceInference Infer(S);
   DeviceCallGraph Graph([&](FunctionUse &M) {
     const auto *Method = dyn_cast<CXXMethodDecl>(M.Function);
@@ -123,12 +111,7 @@ PendingDecls ferry::finalizeDevice(Sema &S, const CodeGenOptions &CodeGen,
     if (!Done.Functions.contains(F))
       Infer.markUnsupported(*F);
 
-  for (VarDecl *Variable : Graph.Variables) {
-    if (isStaticOfHostLambda(*Variable, Graph)) {
-      HostDeviceInference::leaveToHost(*Variable);
-      Found.HostStatics.insert(Variable);
-    }
-  }
+  Found.HostStatics.hideBodies(Graph);
   findFoldedTemporaries(Graph.Variables.getArrayRef(), Found.Temporaries);
   findFoldedTemporaries(Graph.FoldedLocals.getArrayRef(), Found.Temporaries);
   Found.Inferred = std::move(Infer.Inferred);

@@ -46,6 +46,11 @@ private:
     return dyn_cast_or_null<T>(Emitted.lookup(D->getCanonicalDecl()));
   }
 
+  bool isCompiled(const FunctionDecl &F) const {
+    const auto *Code = emitted<llvm::Function>(&F);
+    return Code && !Code->isDeclaration();
+  }
+
   llvm::Module &M;
   Findings &Found;
   Annotations &Notes;
@@ -126,7 +131,7 @@ bool Annotator::belongsToHost(const VarDecl &Variable) const {
   if (isDeviceVariable(Variable))
     return false;
   const FunctionDecl *Owner = ownerOf(Variable);
-  return !Variable.isStaticLocal() || Found.HostStatics.contains(&Variable) ||
+  return !Variable.isStaticLocal() || Found.HostStatics.contains(Variable) ||
          (Owner && (!isDeviceCode(*Owner) || Found.Inferred.contains(Owner)));
 }
 
@@ -138,7 +143,11 @@ void Annotator::annotateOnDevice(llvm::GlobalVariable &Global,
   bool Copied = Global.hasInitializer() && isImmutable(Variable);
   // A static local gets its value only if its function is compiled.
   if (Owner && belongsToHost(Variable))
-    Copied &= Variable.hasInit() && isDeviceCode(*Owner);
+    Copied &= Variable.hasInit() && Variable.hasConstantInitialization() &&
+              (Found.HostStatics.contains(Variable)
+                   ? isCompiled(*Owner) &&
+                         !Variable.needsDestruction(Variable.getASTContext())
+                   : isDeviceCode(*Owner));
   if (Copied) {
     Constants.push_back({&Global, &Variable, nullptr});
   } else if (!belongsToHost(Variable)) {
@@ -245,9 +254,20 @@ void Annotator::annotateDevice() {
     else if (isa<llvm::Function>(Global) && isa<FunctionDecl>(D))
       annotateOnDevice(*cast<llvm::Function>(Global), *cast<FunctionDecl>(D));
   }
-  for (const Temporary *Object : Found.Temporaries)
-    if (llvm::GlobalVariable *Global = M.getNamedGlobal(keyOf(*Object)))
-      annotateOnDevice(*Global, *Object);
+  for (const Temporary *Object : Found.Temporaries) {
+    const VarDecl &Variable = variableOf(*Object);
+    ASTContext &Context = Variable.getASTContext();
+    if (hasUniqueKey(*Object)) {
+      if (llvm::GlobalVariable *Global = M.getNamedGlobal(keyOf(*Object)))
+        annotateOnDevice(*Global, *Object);
+    } else if (belongsToHost(Variable) &&
+               !isImmutable(Context, typeOf(*Object))) {
+      error(Context.getDiagnostics(), Variable.getLocation(),
+            "a kernel reads the temporary that " + quoted(Variable) +
+                " is bound to, but the function has another static local of "
+                "that name; rename one of them");
+    }
+  }
   for (const OverlayUse &Use : Found.Overlays)
     if (auto *Original = emitted<llvm::Function>(Use.Original))
       Notes.Overlays.push_back(
@@ -271,7 +291,8 @@ void Annotator::annotateHost() {
       Notes.Globals.push_back(
           {Global, GlobalNote::Host, describeVariable(*Variable, Types)});
   for (const Temporary *Object : Found.Temporaries)
-    if (llvm::GlobalVariable *Global = M.getNamedGlobal(keyOf(*Object)))
+    if (llvm::GlobalVariable *Global = M.getNamedGlobal(keyOf(*Object));
+        Global && hasUniqueKey(*Object))
       Notes.Globals.push_back(
           {Global, GlobalNote::Host, describeTemporary(*Object, Types)});
   for (auto [Global, D] : Declarations) {

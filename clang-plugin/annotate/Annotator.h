@@ -5,6 +5,7 @@
 
 #include "clang-plugin/annotate/Temporaries.h"
 #include "clang-plugin/annotate/TypeDescriber.h"
+#include "clang-plugin/inference/LauncherStatics.h"
 #include "clang-plugin/overlays/OverlayTable.h"
 #include "llvm-passes/Metadata.h"
 #include "llvm/ADT/SetVector.h"
@@ -18,9 +19,7 @@ struct Findings {
   /// On the device side: the host functions that are compiled for it.
   llvm::SetVector<const clang::FunctionDecl *> Inferred;
   std::vector<OverlayUse> Overlays;
-  /// On the device side: the static locals that are the host's, although their
-  /// function is a lambda and so counts as device code too.
-  llvm::DenseSet<const clang::VarDecl *> HostStatics;
+  LauncherStatics HostStatics;
   /// On the device side: false if no kernel of the file can reach host data.
   bool MayReadHostData = false;
   /// The temporaries with static storage that device code may refer to.

@@ -7,11 +7,15 @@
 
 namespace ferry {
 
-/// A key is a mangled name. The device compilation stores it in the manifest,
-/// and the host compilation looks for the entity that has the same.
+/// The device compilation stores a key in the manifest, and the host
+/// compilation looks for the entity that has the same. That of a temporary is
+/// its symbol.
 std::string keyOf(const clang::VarDecl &Variable);
 std::string keyOf(const clang::MaterializeTemporaryExpr &Temporary);
 std::string keyOf(clang::ASTContext &Context, clang::QualType T);
+
+/// False if the symbol of \p Temporary may be another one's.
+bool hasUniqueKey(const clang::MaterializeTemporaryExpr &Temporary);
 
 } // namespace ferry
 

@@ -30,7 +30,10 @@ static const Temporary *asStaticTemporary(const Stmt *S) {
 
 QualType ferry::typeOf(const Temporary &Object) {
   const Expr *Whole = Object.getSubExpr()->skipRValueSubobjectAdjustments();
-  return Whole == Object.getSubExpr() ? Object.getType() : Whole->getType();
+  // Only the type of Object itself has the `const` of `const int &N = 2`.
+  return ASTContext::hasSameUnqualifiedType(Whole->getType(), Object.getType())
+             ? Object.getType()
+             : Whole->getType();
 }
 
 SmallVector<const Temporary *> ferry::temporariesOf(VarDecl &Variable) {

@@ -85,7 +85,9 @@ static bool wasHostFunction(const FunctionDecl &F) {
   return !isDeviceCode(F) || hasOwnMarker(F, marker::Inferred);
 }
 
-void HostDeviceInference::leaveToHost(VarDecl &Local) {
+/// Keeps the device from initializing and destroying the static local \p Local,
+/// which the host does.
+static void leaveToHost(VarDecl &Local) {
   if (!Local.hasAttr<NoDestroyAttr>())
     Local.addAttr(NoDestroyAttr::CreateImplicit(Local.getASTContext()));
   // Clang needs the initializer of a constant or a reference to fold its uses.
@@ -94,8 +96,26 @@ void HostDeviceInference::leaveToHost(VarDecl &Local) {
     Local.setInit(nullptr);
 }
 
+/// In an inline function, the symbols of static locals and classes that share a
+/// name differ only by a number, which Sema has not given to those of others.
+static void numberNamesakes(FunctionDecl &Definition) {
+  ASTContext &Context = Definition.getASTContext();
+  llvm::DenseMap<std::pair<const IdentifierInfo *, int>, unsigned> Counts;
+  for (Decl *D : Definition.decls()) {
+    auto *Local = dyn_cast<VarDecl>(D);
+    if (!(Local ? Local->isStaticLocal() : isa<TagDecl>(D)) ||
+        !D->isCanonicalDecl())
+      continue;
+    auto *Named = cast<NamedDecl>(D);
+    if (Named->getIdentifier() && Context.getManglingNumber(Named) == 1)
+      Context.setManglingNumber(Named,
+                                ++Counts[{Named->getIdentifier(), !Local}]);
+  }
+}
+
 void HostDeviceInference::markHostDevice(FunctionDecl &Definition) {
   addHostDeviceAttrs(Definition);
+  numberNamesakes(Definition);
   for (FunctionDecl *Each : Definition.redecls()) {
     Each->setImplicitlyInline();
     Each->dropAttrs<UsedAttr, RetainAttr, ConstructorAttr, DestructorAttr,

@@ -31,10 +31,6 @@ public:
   /// on the device.
   static void addHostDeviceAttrs(clang::FunctionDecl &F);
 
-  /// Keeps the device from initializing and destroying the static local \p
-  /// Local, which the host does.
-  static void leaveToHost(clang::VarDecl &Local);
-
   /// The definitions of the host functions that have become device code.
   llvm::SetVector<const clang::FunctionDecl *> Inferred;
   /// The functions that CodeGen has skipped, and that must be handed to it

@@ -9,6 +9,7 @@
 
 static __device__ int Hidden = 3;
 const float Table[3] = {1, 2, 3};
+const int &Bound = 4;
 int pick(double) { return 1; }
 __device__ int pick(float) { return 2; }
 __host__ __device__ int count() {
@@ -16,7 +17,7 @@ __host__ __device__ int count() {
   return ++Calls;
 }
 __global__ void run(float *Out, int I) {
-  *Out = Table[I] + pick(1.0) + Hidden + pow(*Out, I) + count();
+  *Out = Table[I] + pick(1.0) + Hidden + pow(*Out, I) + count() + Bound;
 }
 void negate(thrust::device_vector<int> &V, int By) {
   thrust::transform(V.begin(), V.end(), V.begin(),

@@ -103,6 +103,7 @@ GeneratedCode DeviceCompiler::generateAnnotated(ArrayRef<Decl *> Roots,
           [&](ArrayRef<Decl *> More) { AddDefinitions(More); });
     if (Code.IR)
       annotate(*Code.IR, Found, Types);
+    Found.HostStatics.restoreBodies();
   });
   return Code;
 }

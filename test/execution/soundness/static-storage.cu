@@ -4,6 +4,7 @@
 #include "expect.h"
 #include <initializer_list>
 #include <tuple>
+#include <vector>
 
 int Start = 10;
 
@@ -23,6 +24,62 @@ template <int Step> void inTemplate() {
   static int Total;
   Total += Step;
   EXPECT(evaluate([] { return Total; }) == Step);
+}
+
+// Clang would compile a function that is defined in its class for the device.
+struct Solver {
+  Solver() {
+    static int Made = Start;
+    store<<<1, 1>>>(Out, [] { return Made; });
+    EXPECT(result(Out) == 10);
+  }
+  void step(int Index) {
+    static std::vector<int> Table = {Start, 2};
+    static const int Known[] = {300, 400};
+    asm volatile("pause");
+    store<<<1, 1>>>(Out, [=] { return Table[0] + Known[Index]; });
+    EXPECT(result(Out) == 410);
+  }
+  double *Out = onDevice<double>();
+};
+
+template <class Tag> int PerTag;
+
+// The device compilation meets each pair in another order than the host's.
+void namesakes() {
+  {
+    static int Same = 1;
+    struct Tag {};
+    EXPECT(++Same == 2 && ++PerTag<Tag> == 1);
+  }
+  {
+    static int Same = 20;
+    struct Tag {};
+    PerTag<Tag> = 300;
+    EXPECT(evaluate([] { return Same + PerTag<Tag>; }) == 320);
+  }
+#define COUNT(Value)                                                           \
+  {                                                                            \
+    static int Same = Value;                                                   \
+    EXPECT(evaluate([] { return Same; }) == Value);                            \
+  }
+#define COUNT_TWICE COUNT(4) COUNT(5)
+  COUNT_TWICE
+}
+
+int *pick(bool First) {
+  if (First) {
+    static int Same = 1;
+    struct Offset {
+      int get() { return 0; }
+    };
+    return &Same + Offset().get();
+  }
+  static int Same[] = {2, 3};
+  struct Offset {
+    int get() { return 1; }
+  };
+  return Same + Offset().get();
 }
 
 struct Dial {
@@ -79,7 +136,19 @@ int main() {
   [] {
     static int InLambda = Start;
     ++InLambda;
-    EXPECT(evaluate([] { return InLambda; }) == 11);
+    static const int Known[] = {100, 200};
+    double *Out = onDevice<double>();
+    store<<<1, 1>>>(Out, [] { return InLambda + Known[InLambda & 1]; });
+    EXPECT(result(Out) == 211);
   }();
+  Solver().step(1);
+  namesakes();
+  *pick(false) = 7;
+  SAME(*pick(Start == 10) * 10 + *pick(Start != 10));
+  [](auto Step) {
+    static int Total;
+    Total += Step;
+    EXPECT(evaluate([] { return Total; }) == 6);
+  }(6);
   temporaries(1);
 }
