@@ -381,6 +381,8 @@ cudaError_t GraphWalker::resolvePointers() {
     }
     Unresolved.resize(Kept);
   }
+  // A launch may have what these point to, and a snapshot cannot lead there.
+  Graph.ConflictsWithSnapshot |= ForSnapshot && !Unresolved.empty();
   return Graph.ConflictsWithSnapshot ? cudaSuccess
                                      : Resolver.checkUnresolved(Unresolved);
 }
@@ -424,9 +426,11 @@ cudaError_t GraphWalker::walk(Purpose For) {
     FERRY_TRY(resolvePointers());
   if (!Overruns.empty())
     widenOverruns();
-  if (!Graph.Residents.empty() && Graph.Regions.size() > Graph.Roots.size())
+  if (!Graph.ConflictsWithSnapshot && (ForSnapshot || !Graph.Residents.empty()))
     Graph.ConflictsWithSnapshot =
-        Graph.ConflictsWithSnapshot || conflictsWithSnapshots(Graph);
+        ForSnapshot ? writesOthersData(Graph) : conflictsWithSnapshots(Graph);
+  if (UnseenUses && !Graph.ConflictsWithSnapshot)
+    FERRY_TRY(checkHiddenPointers(Graph));
   // A region that may be written has set MustMerge.
   if (Graph.MustMerge && !Graph.ConflictsWithSnapshot)
     FERRY_TRY(checkWrites(Graph));

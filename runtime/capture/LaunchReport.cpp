@@ -47,7 +47,8 @@ void rt::warnOfUnseenUses(const CaptureGraph &Graph, const RangeSet &Returned) {
     const HostRegion &R = Graph.Regions[Id];
     if (R.Node == Done || Graph.isArgument(Id))
       continue;
-    if (R.Node->HidesPointers && isFirstWarning(R.Node, Doubt::HiddenPointer))
+    if (R.Node->HidesPointers && R.Node->Escapes &&
+        isFirstWarning(R.Node, Doubt::HiddenPointer))
       warn(*Graph.ThePlan,
            "may follow a pointer in '" + pathTo(Graph, Id) +
                "' that Ferry cannot find, and that stays a host address",

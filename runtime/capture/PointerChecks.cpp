@@ -29,6 +29,40 @@ cudaError_t rt::checkCodePointer(const CaptureGraph &Graph,
                 "it final, or construct the object in device code");
 }
 
+static bool holdsHostAddress(const Cuda &Api, HostRange Bytes) {
+  constexpr uintptr_t Lowest = 1 << 16, Highest = uintptr_t(1) << 47;
+  for (const char *At =
+           Bytes.Begin +
+           -reinterpret_cast<uintptr_t>(Bytes.Begin) % sizeof(void *);
+       At + sizeof(void *) <= Bytes.End; At += sizeof(void *))
+    if (const auto *Word = readAs<const char *>(At);
+        reinterpret_cast<uintptr_t>(Word) - Lowest < Highest - Lowest &&
+        isReadable({Word, Word + 1}) && !isOnDevice(Api, Word))
+      return true;
+  return false;
+}
+
+cudaError_t rt::checkHiddenPointers(const CaptureGraph &Graph) {
+  const Plan &P = *Graph.ThePlan;
+  HostRange Checked;
+  for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id) {
+    const HostRegion &R = Graph.Regions[Id];
+    // Of an address that has only escaped, warnOfUnseenUses() tells.
+    if (!R.Node->HidesPointers || R.Node->Escapes || Graph.isArgument(Id) ||
+        Checked.contains(R))
+      continue;
+    // For a pointer into a snapshot, the extent is not known.
+    if (R.storage() == Storage::Resident || holdsHostAddress(P.Api, R))
+      return refuse(P,
+                    "it may load a host pointer from '" + pathTo(Graph, Id) +
+                        "', where the declared type has none",
+                    "give '" + pathTo(Graph, Id) +
+                        "' the type that the kernel casts it to");
+    Checked = R;
+  }
+  return cudaSuccess;
+}
+
 void rt::checkPassedPointer(const Plan &P, const format::Link &Link,
                             const std::string &Argument, const char *Pointer) {
   // Asking CUDA costs a tenth of a launch, and only a warning depends on the

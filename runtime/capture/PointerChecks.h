@@ -17,6 +17,10 @@ inline bool isDereferenced(const format::Node &Target) {
 cudaError_t checkCodePointer(const CaptureGraph &Graph,
                              const PointerSite &Site);
 
+/// Refuses the launch if the kernel may load a pointer that no link describes
+/// from a region that has a host address in it.
+cudaError_t checkHiddenPointers(const CaptureGraph &Graph);
+
 /// Warns once if \p Pointer, which is passed by value at \p Link in the named
 /// \p Argument, leads to host memory that the device cannot read.
 void checkPassedPointer(const Plan &P, const format::Link &Link,

@@ -149,6 +149,8 @@ SnapshotBuilder::run(const format::Root &Root,
   Walker.reset(P, /*Frame=*/nullptr);
   RegionId Top = Walker.addVariable(Root);
   FERRY_TRY(Walker.walk(GraphWalker::Purpose::Snapshot));
+  if (Walker.graph().ConflictsWithSnapshot)
+    return cudaSuccess;
   if (Walker.graph().WritesBack)
     return refuse(P,
                   "it may write a part of '" + Variable.Name +

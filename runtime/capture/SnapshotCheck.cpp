@@ -57,3 +57,14 @@ bool rt::conflictsWithSnapshots(const CaptureGraph &Graph) {
                    [&](const ResidentData *Data) { return Data->overlaps(R); });
       });
 }
+
+bool rt::writesOthersData(const CaptureGraph &Graph) {
+  std::vector<bool> Owned;
+  for (const HostRegion &R : Graph.Regions) {
+    Owned.push_back(R.isRoot() || (Owned[R.From.Parent] &&
+                                   Graph.typeOf(*R.From.Link).Contents.Owns));
+    if (R.mayBeWritten() && !Owned.back())
+      return true;
+  }
+  return false;
+}

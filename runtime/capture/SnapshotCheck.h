@@ -12,6 +12,10 @@ namespace ferry::rt {
 /// is on the host.
 bool conflictsWithSnapshots(const CaptureGraph &Graph);
 
+/// For the graph of a snapshot: whether the kernel may write something that the
+/// variable refers to, but does not own.
+bool writesOthersData(const CaptureGraph &Graph);
+
 } // namespace ferry::rt
 
 #endif // FERRY_RUNTIME_CAPTURE_SNAPSHOTCHECK_H

@@ -100,6 +100,8 @@ cudaError_t rt::findSnapshot(const Plan &P, const format::Root &Root,
   auto Taken = std::make_shared<Snapshot>();
   bool Outdated = false;
   FERRY_TRY(takeSnapshot(P, Root, In, Earlier, *Taken, Outdated));
+  if (!Taken->Address)
+    return cudaSuccess;
   withTable(In, [&](SnapshotTable &Table) {
     if (Outdated)
       Table.drop(Record.Address);

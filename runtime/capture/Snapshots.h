@@ -9,7 +9,8 @@
 namespace ferry::rt {
 
 /// Sets \p Found to the snapshot of \p Root, and uploads one if there is none.
-/// It is null for a constant that may not have its final value yet.
+/// It is null for a constant that may not have its final value yet, and for a
+/// variable that points to data which only a launch can supply.
 cudaError_t findSnapshot(const Plan &P, const format::Root &Root,
                          DeviceContext &In,
                          std::shared_ptr<const Snapshot> &Found);

@@ -54,6 +54,10 @@ struct ModuleRecord {
   /// without naming them, or null. The manifest has the host's types, and no
   /// kernels. Version 2 ends before it.
   const ImageRecord *Marked;
+
+  const ImageRecord *markedVariables() const {
+    return Version >= 3 ? Marked : nullptr;
+  }
 };
 
 /// Both take a `const ModuleRecord *`. A user who forgets the library sees

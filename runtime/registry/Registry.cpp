@@ -2,7 +2,6 @@
 
 #include "runtime/registry/Registry.h"
 
-#include "runtime/capture/MarkedVariables.h"
 #include "runtime/format/CudaVersion.h"
 #include "runtime/registry/PlanLinker.h"
 #include "runtime/support/Report.h"
@@ -95,11 +94,6 @@ const format::Manifest &addManifest(Module &To,
   return Manifest;
 }
 
-const format::ImageRecord *
-markedVariablesOf(const format::ModuleRecord &Record) {
-  return Record.Version >= 3 ? Record.Marked : nullptr;
-}
-
 /// Ends a program whose parts disagree on the major version of CUDA.
 void checkToolkits(const format::ModuleRecord &Record, const Cuda &Api) {
   auto Check = [](const char *Part, uint64_t Number) {
@@ -121,7 +115,8 @@ void checkToolkits(const format::ModuleRecord &Record, const Cuda &Api) {
 
 } // namespace
 
-void rt::addModule(const format::ModuleRecord *Record, const Cuda *Api) {
+const format::Manifest *rt::addModule(const format::ModuleRecord *Record,
+                                      const Cuda *Api) {
   if (!Record->Version || Record->Version > format::RegistrationVersion)
     refuseModule("its records have format version " +
                  std::to_string(Record->Version));
@@ -131,8 +126,6 @@ void rt::addModule(const format::ModuleRecord *Record, const Cuda *Api) {
   Module &Added = R.Modules.emplace_back();
   Added.Record = Record;
   ++Generation;
-  if (const format::ImageRecord *Marked = markedVariablesOf(*Record))
-    addMarkedVariables(*Marked, addManifest(Added, *Marked));
   for (uint64_t I = 0; I < Record->ImageCount; ++I) {
     const format::ImageRecord &Image = Record->Images[I];
     const format::Manifest &Manifest = addManifest(Added, Image);
@@ -153,6 +146,8 @@ void rt::addModule(const format::ModuleRecord *Record, const Cuda *Api) {
         R.add(Carrier, Added, Handle, Added.Plans.back());
     }
   }
+  const format::ImageRecord *Marked = Record->markedVariables();
+  return Marked ? &addManifest(Added, *Marked) : nullptr;
 }
 
 void rt::removeModule(const format::ModuleRecord *Record,
@@ -164,8 +159,6 @@ void rt::removeModule(const format::ModuleRecord *Record,
   if (Gone == R.Modules.end())
     return;
   ++Generation;
-  if (const format::ImageRecord *Marked = markedVariablesOf(*Record))
-    removeMarkedVariables(*Marked);
   R.Linked.clear();
   for (const std::unique_ptr<LinkedPlan> &Linked : Gone->Linked)
     BeforeRemoval(*Linked->Whole);

@@ -9,7 +9,9 @@ namespace ferry::rt {
 
 /// Makes a plan for each kernel of a file that has just been loaded. It ends
 /// the program if this runtime cannot read the file's records.
-void addModule(const format::ModuleRecord *Record, const Cuda *Api);
+/// \returns the manifest of its marked variables, if it has any.
+const format::Manifest *addModule(const format::ModuleRecord *Record,
+                                  const Cuda *Api);
 /// Destroys the plans of a file, after calling \p BeforeRemoval with each.
 void removeModule(const format::ModuleRecord *Record,
                   void (*BeforeRemoval)(const Plan &));
