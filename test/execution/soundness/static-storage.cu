@@ -1,4 +1,5 @@
-// Static locals and lifetime-extended temporaries are the host's objects.
+// Static locals, constants and lifetime-extended temporaries are the host's
+// objects.
 // RUN: %{build} -Werror %s -o %t
 // RUN: %{run} %t
 #include "expect.h"
@@ -128,6 +129,20 @@ void temporaries(int Index) {
   EXPECT(DEVICE(atomicExch(&Result, 25)) == 0 && Result == 25);
 }
 
+alignas(16) const Dial Coarse = {1, 10};
+alignas(16) constexpr Dial Fine = {1, 2};
+template <int High> alignas(16) constexpr Dial Sized = {0, High};
+const Dial *Current;
+
+void constants() {
+  alignas(16) static const Dial Own = {3, 4};
+  for (const Dial *Next : {&Coarse, &Fine, &Sized<5>, &Own}) {
+    Current = Next;
+    SAME((Current == &Coarse) + 2 * (Current == &Fine) +
+         4 * (Current == &Sized<5>) + 8 * (Current == &Own));
+  }
+}
+
 int main() {
   readsItsOwnStatics(0);
   readsItsOwnStatics(1);
@@ -151,4 +166,5 @@ int main() {
     EXPECT(evaluate([] { return Total; }) == 6);
   }(6);
   temporaries(1);
+  constants();
 }
