@@ -418,13 +418,9 @@ void AbstractMemory::copy(const PointsToSet &To, const PointsToSet &From,
     if (T.Is != PointsTo::Address)
       continue;
     recordWrite(T, Size, By);
-    // A number that is copied out of sight may be used as the pointer there.
-    bool IsLost = T.Object->Escaped || T.Object->isHostData();
     for (MemoryObject::Cell C : Moved) {
-      for (PointsTo &Pointee : C.Pointees)
-        if (IsLost && Pointee.Is == PointsTo::Number &&
-            Pointee.Object->isOverlaid() && Size >= PointerSize)
-          Pointee.Is = PointsTo::Piece;
+      if (T.Object->Escaped || T.Object->isHostData())
+        C.Pointees = C.outOfSight();
       storePointers(T, std::move(C), By);
     }
   }

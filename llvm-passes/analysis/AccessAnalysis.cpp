@@ -42,17 +42,20 @@ void Solver::run(const KernelNote &Kernel) {
       Object = Memory.create(MemoryObject::Argument, &A, Type);
     Accesses.Arguments.push_back(Object);
 
+    Access AtStart = {&Entry, &Kernel.Kernel->front().front()};
     if (Object && !A.hasByValAttr()) {
       // The parameter is the value of the one pointer field.
-      Entry.setArgument(Index,
-                        Memory.load(PointsToSet(Object), 8,
-                                    AbstractMemory::LoadKind::Pointer,
-                                    {&Entry, &Kernel.Kernel->front().front()}));
+      Entry.setArgument(Index, Memory.load(PointsToSet(Object), 8,
+                                           AbstractMemory::LoadKind::Pointer,
+                                           AtStart));
     } else if (Object) {
       Entry.setArgument(Index, PointsToSet(Object));
     } else if (A.hasByValAttr()) {
-      Entry.setArgument(Index,
-                        PointsToSet(Memory.create(MemoryObject::Local, &A)));
+      PointsToSet Own(Memory.create(MemoryObject::Local, &A));
+      Memory.copy(Own, PointsToSet(Memory.unknown()),
+                  int64_t(Layout.getTypeAllocSize(A.getParamByValType())),
+                  AtStart);
+      Entry.setArgument(Index, Own);
     } else if (A.getType()->isPointerTy() || A.getType()->isAggregateType()) {
       Entry.setArgument(Index, PointsToSet(Memory.unknown()));
     }

@@ -43,7 +43,7 @@ void AbstractMemory::expose(const PointsToSet &Pointers, bool MayWrite,
     for (Dependent *Reader : Object.Readers)
       Reader->invalidate();
     for (const MemoryObject::Cell &C : Object.Cells)
-      Pending.append(C.Pointees);
+      Pending.append(MayWrite ? C.outOfSight() : C.Pointees);
     if (Object.Kind < MemoryObject::Argument)
       continue;
 

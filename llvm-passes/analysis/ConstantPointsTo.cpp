@@ -12,13 +12,18 @@ using namespace llvm;
 MemoryObject *ConstantPointsTo::objectOf(const GlobalValue &Global) {
   if (MemoryObject *Known = Globals.lookup(&Global))
     return Known;
+  bool IsShared = Global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED;
+  if (IsShared && Global.isDeclaration()) {
+    if (!DynamicSharedMemory)
+      DynamicSharedMemory = Memory.create(MemoryObject::Local, &Global);
+    return Globals[&Global] = DynamicSharedMemory;
+  }
   const GlobalNote *Note = HostVariables.lookup(&Global);
   MemoryObject *Object =
       Note ? Memory.create(MemoryObject::Variable, &Global, Note->Info.Type)
       : isa<Function>(Global) ? Memory.create(MemoryObject::Function, &Global)
-      : Global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED
-          ? Memory.create(MemoryObject::Local, &Global)
-          : Memory.create(MemoryObject::Device, &Global);
+      : IsShared              ? Memory.create(MemoryObject::Local, &Global)
+                              : Memory.create(MemoryObject::Device, &Global);
   Globals[&Global] = Object;
   if (Object->Kind == MemoryObject::Device) {
     const auto *Variable = dyn_cast<GlobalVariable>(&Global);

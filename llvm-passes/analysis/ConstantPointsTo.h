@@ -45,6 +45,8 @@ private:
   const GlobalNotes &HostVariables;
   const llvm::DataLayout &Layout;
   llvm::DenseMap<const llvm::Constant *, MemoryObject *> Aggregates;
+  /// All `extern __shared__` arrays start at the same address.
+  MemoryObject *DynamicSharedMemory = nullptr;
 };
 
 } // namespace ferry

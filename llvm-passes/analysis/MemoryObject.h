@@ -69,6 +69,16 @@ struct MemoryObject {
     StridedInterval At;
     PointsToSet Pointees;
     int64_t Size = 8; ///< It is less for a part of a pointer.
+
+    /// Pointees, for code that the analysis does not see. That may use a union
+    /// as the pointer in it.
+    PointsToSet outOfSight() const {
+      PointsToSet Result = Pointees;
+      for (PointsTo &T : Result)
+        if (T.Is == PointsTo::Number && T.Object->isOverlaid() && Size == 8)
+          T.Is = PointsTo::Piece;
+      return Result;
+    }
   };
   /// A pointer that the host has stored, and that the kernel loads.
   struct Edge {

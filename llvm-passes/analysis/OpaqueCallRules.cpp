@@ -231,8 +231,11 @@ void CallContext::callAssembly(const CallBase &I, StringRef Text) {
     bool IsAddress = any_of(Accesses, [Number = Number](const PTXAccess &A) {
       return A.Operand == Number;
     });
-    if (!IsAddress ||
-        Regex("\\$\\{?" + utostr(Number) + "[^0-9]").match(Rest)) {
+    bool IsData = Regex("\\$\\{?" + utostr(Number) + "[^0-9]").match(Rest);
+    // With no result, the text keeps it in a register for another statement.
+    if (IsData && !Outputs && Accesses.empty())
+      Memory.escape(Operand, at(I));
+    if (!IsAddress || IsData) {
       Memory.compare(Data, Operand);
       Data.add(Operand, PointsToSet::Widening::Off);
     }

@@ -70,10 +70,17 @@ define ptx_kernel void @no_rule() {
   ret void
 }
 
+; CHECK-LABEL: kernel 'kept_for_later':
+; CHECK: flags: indexed escaped
+define ptx_kernel void @kept_for_later() {
+  call void asm sideeffect "mov.u64 kept, $0;", "l"(ptr @a)
+  ret void
+}
+
 !ferry.module = !{!0}
 !ferry.types = !{!10}
 !ferry.globals = !{!20}
-!ferry.kernels = !{!30, !31, !32, !33, !34, !35, !36}
+!ferry.kernels = !{!30, !31, !32, !33, !34, !35, !36, !37}
 !0 = !{!"version", i64 1}
 !10 = !{!"size", i64 32, !"align", i64 4}
 !20 = !{!"global", ptr @a, !"type", i64 0}
@@ -84,3 +91,4 @@ define ptx_kernel void @no_rule() {
 !34 = !{!"kernel", ptr @own_register}
 !35 = !{!"kernel", ptr @moved}
 !36 = !{!"kernel", ptr @no_rule}
+!37 = !{!"kernel", ptr @kept_for_later}
