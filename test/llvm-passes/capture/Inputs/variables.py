@@ -9,7 +9,9 @@ numbers = range(int(sys.argv[1]))
 print('target triple = "nvptx64-nvidia-cuda"')
 for i in numbers:
     print(f"@v{i} = external global i32")
-    print(f'!{i + 10} = !{{!"global", ptr @v{i}, !"key", !"v{i}", !"type", i64 0, !"writeback", i64 1}}')
+    keys = f'!"global", ptr @v{i}, !"key", !"v{i}", !"type", i64 0, !"writeback", i64 1'
+    print(f"!{i + 10} = !{{{keys}}}")
+notes = ", ".join(f"!{i + 10}" for i in numbers)
 loads = "".join(f"%x{i} = load i32, ptr @v{i}\n" for i in numbers)
 print(f"""define internal void @sum() {{
 {loads}ret void
@@ -26,7 +28,7 @@ ret void
 !ferry.module = !{{!0}}
 !ferry.types = !{{!1}}
 !ferry.kernels = !{{!2, !3}}
-!ferry.globals = !{{{", ".join(f"!{i + 10}" for i in numbers)}}}
+!ferry.globals = !{{{notes}}}
 !0 = !{{!"version", i64 1}}
 !1 = !{{!"size", i64 4, !"align", i64 4}}
 !2 = !{{!"kernel", ptr @reads}}
