@@ -92,6 +92,9 @@ llvm::Expected<std::string> handleWriteBack(Sema &S, Decl &D,
     return refuse("cannot go on something const");
   if (isa<FieldDecl>(D) || cast<VarDecl>(D).hasGlobalStorage())
     noteWriteBackUse(S.Context);
+  if (isa<VarDecl>(D) && cast<VarDecl>(D).hasGlobalStorage() &&
+      Declared->isReferenceType())
+    return CheckLater();
   return marker::WriteBack.str();
 }
 

@@ -215,7 +215,10 @@ void FerryConsumer::resolveOverlays() {
 void FerryConsumer::checkWriteBacks() {
   TypeDescriber Traits(*S);
   for (auto [D, At] : std::exchange(UncheckedWriteBacks, {}))
-    if (const char *Problem = findWriteBackProblem(*D, Traits))
+    if (const auto *Variable = dyn_cast<VarDecl>(D);
+        Variable && Variable->hasGlobalStorage())
+      markReferent(*Variable);
+    else if (const char *Problem = findWriteBackProblem(*D, Traits))
       error(S->Diags, At, Twine("[[ferry::writeback]] ") + Problem);
 }
 

@@ -3,6 +3,8 @@
 #include "clang-plugin/WriteBackCheck.h"
 
 #include "clang-plugin/annotate/LibstdcxxLayouts.h"
+#include "clang-plugin/support/CUDATargets.h"
+#include "clang-plugin/support/Markers.h"
 #include "clang/AST/Attr.h"
 
 using namespace clang;
@@ -24,4 +26,18 @@ const char *ferry::findWriteBackProblem(const Decl &D, TypeDescriber &Types) {
                                  .isConstQualified()
              ? "cannot go on something const"
              : nullptr;
+}
+
+void ferry::markReferent(const VarDecl &Reference) {
+  const VarDecl *Defined = nullptr;
+  const Expr *Init = Reference.getAnyInitializer(Defined);
+  const APValue *Value =
+      Init && !Init->isValueDependent() ? Defined->evaluateValue() : nullptr;
+  if (!Value || !Value->isLValue())
+    return;
+  auto *Referent = const_cast<VarDecl *>(dyn_cast_or_null<VarDecl>(
+      Value->getLValueBase().dyn_cast<const ValueDecl *>()));
+  if (Referent && !isWriteBack(*Referent) && !isManual(*Referent) &&
+      !isDeviceVariable(*Referent))
+    addMarker(*Referent, marker::WriteBack);
 }

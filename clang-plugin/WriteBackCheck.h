@@ -2,7 +2,8 @@
 //
 // When the attribute's handler runs, a function does not have its __global__
 // yet, and the container_traits of a parameter's class may still follow. So
-// those two cases are checked at the end of the file.
+// those two cases are checked at the end of the file. A reference does not have
+// its initializer yet either.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,6 +21,11 @@ constexpr const char *WriteBackPlaces =
 /// Returns why [[ferry::writeback]] cannot go on \p D, or null if it can. \p D
 /// is a function, or a parameter of class type.
 const char *findWriteBackProblem(const clang::Decl &D, TypeDescriber &Types);
+
+/// Passes the mark of \p Reference on to the variable that it is bound to.
+/// Where that is a constant expression, Clang's code never mentions the
+/// reference.
+void markReferent(const clang::VarDecl &Reference);
 
 } // namespace ferry
 

@@ -53,10 +53,11 @@ static Function *addHiddenParameters(Function &Kernel,
                                   PointerType::getUnqual(Context)));
   Carrier->setName(carrierName(Plan.Symbol));
 
-  // A pointer that is written through may lead into any of the buffers.
+  // A pointer that is written through may lead into any of the buffers, and so
+  // may one in a function of another file.
   bool ReadOnly =
       Frame.Spilled ||
-      (!Launch.WritesBack &&
+      (!Launch.WritesBack && Plan.Calls.empty() &&
        none_of(Plan.Nodes, [](const format::Node &N) { return N.Escapes; }));
   DenseSet<unsigned> Volatile;
   for (const format::Root &Root : Plan.Roots)

@@ -61,11 +61,15 @@ Constant *makeRecord(Constant *const (&Fields)[N]) {
   return ConstantStruct::getAnon(Fields);
 }
 
-/// Whether \p K must not be launched without libferry_rt. That includes a plan
-/// with only Link::ByValue, which the device compilation makes only for a
-/// kernel that Clang alone would refuse.
+/// Whether \p K must not be launched without libferry_rt. A plan that only
+/// checks the pointers in its arguments can do without, as in plain CUDA.
 bool needsRuntime(const format::Kernel &K) {
-  return K.Recurses || !K.Nodes.empty();
+  auto HasMore = [&](const format::Argument &Each) {
+    return Each.Node != format::None &&
+           !all_of(K.Nodes[Each.Node].Links,
+                   std::mem_fn(&format::Link::ByValue));
+  };
+  return K.Recurses || !K.Roots.empty() || any_of(K.Arguments, HasMore);
 }
 
 class Registrar {

@@ -318,13 +318,32 @@ cudaError_t GraphWalker::splitBatches() {
   return cudaSuccess;
 }
 
+/// What the pointer at \p Site becomes if it leads into a snapshot, or null.
+char *GraphWalker::resolveInSnapshots(const PointerSite &Site) {
+  const format::Node &Target = Graph.targetOf(*Site.Link);
+  const auto *Pointer = readAs<const char *>(Site.Address);
+  const HostRange Next = {Pointer, Pointer + 1}, Last = {Pointer - 1, Pointer};
+  char *Ahead = Graph.findResidentCopy(Next);
+  if (!Target.Backward && !Target.AddressSignificant)
+    return Ahead;
+
+  // The pointer may stand between two objects, whose copies lie apart.
+  char *Behind = Graph.findResidentCopy(Last);
+  bool HasNext = Ahead || Resolver.isKnown(Next);
+  bool HasLast = Behind || Resolver.isKnown(Last);
+  if (HasNext && HasLast && (Ahead || Behind))
+    Graph.ConflictsWithSnapshot |= !Behind || Behind + 1 != Ahead;
+  if (HasNext || goesForward(Graph, *Site.Link))
+    return Ahead;
+  return Behind ? Behind + 1 : nullptr;
+}
+
 /// Adds a region for the pointer at \p Site, if what it points into is known.
 cudaError_t GraphWalker::resolve(const PointerSite &Site, bool &Found) {
   const format::Link &Link = *Site.Link;
   const format::Node &Target = Graph.targetOf(Link);
   const auto *Pointer = readAs<const char *>(Site.Address);
-  char *Copy =
-      Graph.findResidentCopy({Pointer, Pointer + goesForward(Graph, Link)});
+  char *Copy = Graph.Residents.empty() ? nullptr : resolveInSnapshots(Site);
   Resolution In = {{Pointer, Pointer}, Copy != nullptr};
   if (!Copy)
     FERRY_TRY(Resolver.resolve(Site, In));

@@ -74,6 +74,7 @@ private:
   cudaError_t splitBatches();
 
   cudaError_t resolvePointers();
+  char *resolveInSnapshots(const PointerSite &Site);
   cudaError_t resolve(const PointerSite &Site, bool &Found);
   void widenOverruns();
   void keepOutOfFrame();

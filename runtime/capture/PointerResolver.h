@@ -32,6 +32,10 @@ public:
   void index(const CaptureGraph &For);
   /// Finds what the pointer at \p Site points into.
   cudaError_t resolve(const PointerSite &Site, Resolution &Found) const;
+  bool isKnown(HostRange Bytes) const {
+    const Entry *Last = findLast(Bytes.Begin);
+    return Last && Last->Run.contains(Bytes);
+  }
   /// The captured bytes around \p Object, with no gap. \p Complete says whether
   /// those hold all of the variable or the container that it is in.
   HostRange surroundings(HostRange Object, bool &Complete) const;

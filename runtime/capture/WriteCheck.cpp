@@ -13,6 +13,8 @@
 #include "runtime/capture/MarkedVariables.h"
 #include "runtime/capture/ObjectLayout.h"
 
+#include <functional>
+
 using namespace ferry;
 using namespace ferry::rt;
 using format::TypeKind;
@@ -30,7 +32,7 @@ private:
   bool isLost(RegionId Id) const;
   void addMarksOfGraph();
   void propagate();
-  cudaError_t checkFrame() const;
+  cudaError_t checkReadOnly() const;
 
   CaptureGraph &Graph;
   /// The regions that the kernel may change.
@@ -115,18 +117,36 @@ void WriteCheck::propagate() {
   }
 }
 
-/// The compiler keeps variables out of the frame if it sees a mark. It does not
-/// see one in another file.
-cudaError_t WriteCheck::checkFrame() const {
-  for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id)
-    if (const HostRegion &R = Graph.Regions[Id];
-        R.storage() == Storage::Param && !Graph.isArgument(Id) &&
-        (R.isRoot() || R.From.Link->HostLocal) && Graph.Returned.overlaps(R))
+static bool hasAnyMark(const Plan &P) {
+  auto IsMarked = [](const format::Node &N) {
+    return !N.WriteBack.empty() ||
+           std::any_of(N.Links.begin(), N.Links.end(),
+                       std::mem_fn(&format::Link::WriteBack));
+  };
+  const format::Kernel &K = P.Kernel;
+  return K.WriteBack || std::any_of(K.Nodes.begin(), K.Nodes.end(), IsMarked) ||
+         std::any_of(K.Roots.begin(), K.Roots.end(),
+                     [&](const format::Root &R) {
+                       return P.Manifest.Variables[R.Variable].WriteBack;
+                     });
+}
+
+/// A kernel in whose file nothing is marked is compiled to read its variables
+/// from a parameter or as constants. The mark may be in another file, though.
+cudaError_t WriteCheck::checkReadOnly() const {
+  const bool MayAlias = hasAnyMark(*Graph.ThePlan);
+  for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id) {
+    const HostRegion &R = Graph.Regions[Id];
+    bool IsReadOnly = R.storage() == Storage::Param
+                          ? R.isRoot() || R.From.Link->HostLocal
+                          : R.isRoot() && !MayAlias;
+    if (IsReadOnly && !Graph.isArgument(Id) && Graph.WritesBack &&
+        Graph.Returned.overlaps(R) && Graph.Marked.overlaps(R))
       return refuse(*Graph.ThePlan,
                     "it may write '" + pathTo(Graph, Id) +
-                        "' by another path, but reads it from a kernel "
-                        "parameter",
-                    writeBackFix(Graph, Id));
+                        "' by another path, but was compiled to only read it",
+                    "declare it [[ferry::writeback]] in the kernel's file");
+  }
   return cudaSuccess;
 }
 
@@ -167,7 +187,7 @@ cudaError_t WriteCheck::run() {
       Graph.Returned.add(R);
   }
   Graph.Returned.sort();
-  return checkFrame();
+  return checkReadOnly();
 }
 
 cudaError_t rt::checkWrites(CaptureGraph &Graph) {

@@ -11,10 +11,10 @@
 using namespace ferry;
 using namespace ferry::sim;
 
-CarriedMap::CarriedMap(const void *Start, const rt::CarriedBytes *Sorted,
+CarriedMap::CarriedMap(const void *Start, const format::CarriedBytes *Sorted,
                        size_t Count) {
   const auto *Origin = static_cast<const char *>(Start);
-  for (const rt::CarriedBytes &Each : llvm::ArrayRef(Sorted, Count))
+  for (const format::CarriedBytes &Each : llvm::ArrayRef(Sorted, Count))
     Runs.push_back({size_t(Each.Begin - Origin), size_t(Each.End - Origin),
                     Each.Writable});
 }
@@ -45,7 +45,7 @@ std::shared_ptr<const CarriedMap> sim::takeParameterMap(const void *Argument) {
 }
 
 FERRY_SIM_API void ferry_sim_describe_buffer(const void *Buffer,
-                                             const rt::CarriedBytes *Sorted,
+                                             const format::CarriedBytes *Sorted,
                                              size_t Count) {
   std::lock_guard Guard(machine().Lock);
   if (Region *Found = memory().find(Buffer))
@@ -54,9 +54,9 @@ FERRY_SIM_API void ferry_sim_describe_buffer(const void *Buffer,
 }
 
 /// Without \p Sorted, it withdraws the map of a launch that was not made.
-FERRY_SIM_API void ferry_sim_describe_parameter(const void *Argument,
-                                                const rt::CarriedBytes *Sorted,
-                                                size_t Count) {
+FERRY_SIM_API void
+ferry_sim_describe_parameter(const void *Argument,
+                             const format::CarriedBytes *Sorted, size_t Count) {
   std::lock_guard Guard(machine().Lock);
   parameterMaps().erase(Argument);
   if (Sorted)

@@ -11,7 +11,7 @@
 #ifndef FERRY_RUNTIME_SIM_CARRIEDBYTES_H
 #define FERRY_RUNTIME_SIM_CARRIEDBYTES_H
 
-#include "runtime/support/CudaApi.h"
+#include "runtime/format/CarriedBytes.h"
 
 #include <memory>
 #include <vector>
@@ -21,7 +21,8 @@ namespace ferry::sim {
 class CarriedMap {
 public:
   /// \p Sorted are disjoint, and lie in the memory that starts at \p Start.
-  CarriedMap(const void *Start, const rt::CarriedBytes *Sorted, size_t Count);
+  CarriedMap(const void *Start, const format::CarriedBytes *Sorted,
+             size_t Count);
 
   /// Why the kernel may not access these bytes, or null if it may.
   const char *findFault(size_t Offset, size_t Size, bool Write) const;

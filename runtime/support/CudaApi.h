@@ -10,6 +10,7 @@
 #ifndef FERRY_RUNTIME_SUPPORT_CUDAAPI_H
 #define FERRY_RUNTIME_SUPPORT_CUDAAPI_H
 
+#include "runtime/format/CarriedBytes.h"
 #include "runtime/format/Registration.h"
 
 #include <cuda_runtime_api.h>
@@ -55,12 +56,7 @@
 
 namespace ferry::rt {
 
-/// Bytes that a launch has copied for its kernel.
-struct CarriedBytes {
-  const char *Begin, *End;
-  /// What the kernel changes in them is written back, or fails the launch.
-  bool Writable;
-};
+using format::CarriedBytes;
 
 /// Programs hold this table, so it may only grow, at its end.
 struct Cuda {

@@ -64,7 +64,13 @@ void castThatIsNotTaken() {
          }) == 8);
 }
 
+struct Listed : Base {
+  std::vector<int> Values = {1, 2};
+} Derived;
+Base *Sliced = &Derived;
+
 int main() {
+  EXPECT(REFUSED(static_cast<Listed *>(Sliced)->Values[1] + Derived.IsLong));
   unions();
   SAME((&Absent ? Absent : 7) + (AbsentTable ? AbsentTable[5] : 10) + Present);
   castThatIsNotTaken();

@@ -52,6 +52,18 @@ void pathsLeadToOneCopy() {
   SAME(&Tail[0] == &Bodies[1]);
 }
 
+const int Table[4] = {1, 2, 3, 4};
+[[ferry::writeback]] std::vector<int> Output(2);
+[[ferry::manual]] struct {
+  const int *Row = Table;
+  std::span<int> Into = Output;
+} Settings;
+
+void pointersMayLeadOutside() {
+  SAME(Settings.Row == Table);
+  EXPECT(DEVICE(Settings.Into[1] = 8) == 8 && Output[1] == 8);
+}
+
 [[ferry::manual]] std::span<int> Sent;
 std::span<int> Fresh;
 
@@ -67,5 +79,6 @@ void theHostMayReuseWhatItHasSent() {
 int main() {
   kernelsAgree();
   pathsLeadToOneCopy();
+  pointersMayLeadOutside();
   theHostMayReuseWhatItHasSent();
 }

@@ -129,17 +129,17 @@ void temporaries(int Index) {
   EXPECT(DEVICE(atomicExch(&Result, 25)) == 0 && Result == 25);
 }
 
-alignas(16) const Dial Coarse = {1, 10};
-alignas(16) constexpr Dial Fine = {1, 2};
-template <int High> alignas(16) constexpr Dial Sized = {0, High};
+const Dial Coarse = {1, 10};
+constexpr Dial Fine = {1, 2};
+template <int High> constexpr Dial Sized = {0, High};
 const Dial *Current;
 
 void constants() {
-  alignas(16) static const Dial Own = {3, 4};
+  static const Dial Own = {3, 4};
   for (const Dial *Next : {&Coarse, &Fine, &Sized<5>, &Own}) {
     Current = Next;
     SAME((Current == &Coarse) + 2 * (Current == &Fine) +
-         4 * (Current == &Sized<5>) + 8 * (Current == &Own));
+         4 * (Current == &Sized<5>)+8 * (Current == &Own));
   }
 }
 

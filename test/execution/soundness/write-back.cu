@@ -72,6 +72,13 @@ void marksHoldByAnyPath(Grid &Chosen, std::span<int> Row, int &Plain) {
   EXPECT(Points[0].X == 3 && Points[2].Y == 8);
 }
 
+std::vector<int> Bound = {1, 2};
+[[ferry::writeback]] std::vector<int> &Reference = Bound;
+void marksOnReferences() {
+  EXPECT(runs(2, [](int I) { Reference[I] *= 3; }));
+  EXPECT(Bound[0] == 3 && Bound[1] == 6);
+}
+
 __global__ void unmarked(std::span<int> Values) { Values[threadIdx.x] = 1; }
 __global__ void markedView([[ferry::writeback]] std::span<int> Values) {
   Values[threadIdx.x] += 2;
@@ -129,6 +136,7 @@ int main() {
   threadsTakeTurns(8);
   threadsTakeTurns(20000);
   marksHoldByAnyPath(Grids[1], Sheet.Rows[1], Sheet.Plain);
+  marksOnReferences();
   marksOnViewsAndKernels();
   noDeviceAddressComesBack();
 }

@@ -346,6 +346,9 @@ def atomics(p: Program) -> None:
         statement = f"for ({number.name} old = 0; !{swap};) {{}}"
     else:
         name = p.choice([operation.title(), operation.title(), "Min", "Max"])
+        # Clang 22 compiles a scoped minimum or maximum of unsigned numbers as a signed one.
+        if name in ("Min", "Max") and number.name != "int":
+            how = "plain"
         statement = f"shared{name}{how.removeprefix('plain')}(&{e}, {value});"
     opener = f"if (t < {p.threads})" if how == "_block" else ""
     target = elements(p, Atomic(number) if how == "std::atomic" else number, 4, written=True)

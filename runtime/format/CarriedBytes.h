@@ -1,0 +1,17 @@
+//===- CarriedBytes.h - What the simulator is told --------------*- C++ -*-===//
+
+#ifndef FERRY_RUNTIME_FORMAT_CARRIEDBYTES_H
+#define FERRY_RUNTIME_FORMAT_CARRIEDBYTES_H
+
+namespace ferry::format {
+
+/// Bytes that a launch has copied for its kernel.
+struct CarriedBytes {
+  const char *Begin, *End;
+  /// What the kernel changes in them is written back, or fails the launch.
+  bool Writable;
+};
+
+} // namespace ferry::format
+
+#endif // FERRY_RUNTIME_FORMAT_CARRIEDBYTES_H
