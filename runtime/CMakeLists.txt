@@ -18,6 +18,7 @@ add_library(ferry_rt_core SHARED
   capture/Placement.cpp
   capture/PointerChecks.cpp
   capture/PointerResolver.cpp
+  capture/RawPointerWalk.cpp
   capture/ResidentData.cpp
   capture/ReturnedPointers.cpp
   capture/SnapshotBuilder.cpp

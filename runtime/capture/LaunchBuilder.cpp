@@ -48,6 +48,19 @@ cudaError_t LaunchBuilder::enterContext() {
   return DeviceContext::current(ThePlan->Api, TheContext);
 }
 
+/// Points the frame at the snapshot of \p Root, if it can have one.
+cudaError_t LaunchBuilder::addSnapshot(const format::Root &Root, bool &Found) {
+  std::shared_ptr<const Snapshot> Taken;
+  FERRY_TRY(enterContext());
+  FERRY_TRY(findSnapshot(*ThePlan, Root, *TheContext, Taken));
+  Found = Taken != nullptr;
+  if (Found) {
+    storeAs(&Frame[Root.FrameOffset], Taken->Address);
+    Snapshots.push_back(std::move(Taken));
+  }
+  return cudaSuccess;
+}
+
 cudaError_t LaunchBuilder::addVariables(bool UseSnapshots) {
   const Plan &P = *ThePlan;
   for (const format::Root &Root : P.Kernel.Roots) {
@@ -73,18 +86,13 @@ cudaError_t LaunchBuilder::addVariables(bool UseSnapshots) {
       continue;
     }
 
-    std::shared_ptr<const Snapshot> Found;
-    if (Root.Kind == format::Route::Cached && UseSnapshots) {
-      FERRY_TRY(enterContext());
-      FERRY_TRY(findSnapshot(P, Root, *TheContext, Found));
-    }
-    if (!Found) {
+    bool Found = false;
+    if (Root.Kind == format::Route::Cached && UseSnapshots)
+      FERRY_TRY(addSnapshot(Root, Found));
+    if (Found)
+      Walker.addResident(*Snapshots.back());
+    else
       FramePointers.emplace_back(Root.FrameOffset, Walker.addVariable(Root));
-      continue;
-    }
-    storeAs(&Frame[Root.FrameOffset], Found->Address);
-    Walker.addResident(*Found);
-    Snapshots.push_back(std::move(Found));
   }
   return cudaSuccess;
 }
@@ -108,7 +116,11 @@ void LaunchBuilder::addArguments(void **Arguments) {
     AllArguments[I] = Copy;
     Copy += SizeOf(K.Arguments[I]);
   }
+  addHiddenArguments();
+}
 
+void LaunchBuilder::addHiddenArguments() {
+  const format::Kernel &K = ThePlan->Kernel;
   if (K.Frame.Spilled)
     return AllArguments.push_back(static_cast<void *>(&SpilledFrame));
   for (unsigned I = 0; I < K.Frame.parameterCount(); ++I)
@@ -116,19 +128,26 @@ void LaunchBuilder::addArguments(void **Arguments) {
 }
 
 /// The common launch, with numbers and device pointers, needs no graph.
-/// \returns false if this one does after all.
-bool LaunchBuilder::fillFrameOnly(void **Arguments) {
+/// \p Filled stays false if this one does after all.
+cudaError_t LaunchBuilder::fillFrameOnly(void **Arguments, bool &Filled) {
   const Plan &P = *ThePlan;
   for (const format::Root &Root : P.Kernel.Roots) {
     const format::VariableRecord &Variable = P.Image.Variables[Root.Variable];
     const format::Node &Node = P.Kernel.Nodes[Root.Node];
     if (Variable.InitGuard || !Variable.Address)
-      return false;
+      return cudaSuccess;
+    if (Root.Kind == format::Route::Cached) {
+      bool Found = false;
+      FERRY_TRY(addSnapshot(Root, Found));
+      if (!Found)
+        return cudaSuccess;
+      continue;
+    }
     for (const format::Link &Link : Node.Links)
       if (const auto *Pointer =
               readAs<const char *>(Variable.Address + Link.Offset);
           Pointer && !isOnDevice(P.Api, Pointer))
-        return false;
+        return cudaSuccess;
     std::memcpy(Frame.data() + Root.FrameOffset,
                 Variable.Address + Node.Accessed.Begin, Node.Accessed.size());
   }
@@ -141,9 +160,9 @@ bool LaunchBuilder::fillFrameOnly(void **Arguments) {
             readAs<const char *>(static_cast<char *>(Arguments[I]) +
                                  Link.Offset));
   AllArguments.assign(Arguments, Arguments + P.Kernel.Arguments.size());
-  if (P.Kernel.Frame.dataSize())
-    AllArguments.push_back(&Frame[P.Kernel.Frame.DataOffset]);
-  return true;
+  addHiddenArguments();
+  Filled = !mayCompareTwoSnapshots();
+  return cudaSuccess;
 }
 
 cudaError_t LaunchBuilder::allocate(size_t Size, char *&Buffer) {
@@ -296,7 +315,10 @@ cudaError_t LaunchBuilder::prepare(const Plan &P, void **Arguments) {
   if (P.Kernel.Recurses)
     FERRY_TRY(reserveStack());
   Described = describeFrame(P, Frame.data());
-  if (P.AllInParams && !isTracing() && fillFrameOnly(Arguments))
+  bool Filled = false;
+  if (P.MayNeedOnlyFrame && !isTracing())
+    FERRY_TRY(fillFrameOnly(Arguments, Filled));
+  if (Filled)
     return cudaSuccess;
 
   FERRY_TRY(findDataInTurn(Arguments));

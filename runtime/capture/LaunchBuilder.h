@@ -45,9 +45,11 @@ public:
 private:
   cudaError_t prepare(const Plan &P, void **Arguments);
   cudaError_t reserveStack();
-  bool fillFrameOnly(void **Arguments);
+  cudaError_t fillFrameOnly(void **Arguments, bool &Filled);
+  cudaError_t addSnapshot(const format::Root &Root, bool &Found);
   cudaError_t addVariables(bool UseSnapshots);
   void addArguments(void **Arguments);
+  void addHiddenArguments();
   bool mayCompareTwoSnapshots() const;
   cudaError_t walk(void **Arguments, bool UseSnapshots);
   cudaError_t findData(void **Arguments);

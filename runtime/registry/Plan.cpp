@@ -6,8 +6,8 @@
 
 using namespace ferry;
 
-bool rt::isAllInParams(const format::Kernel &Kernel,
-                       const format::Manifest &Manifest) {
+bool rt::mayNeedOnlyFrame(const format::Kernel &Kernel,
+                          const format::Manifest &Manifest) {
   auto HasOnly = [&](uint32_t Node, auto IsAllowed) {
     const std::vector<format::Link> &Links = Kernel.Nodes[Node].Links;
     return std::all_of(Links.begin(), Links.end(), [&](const format::Link &L) {
@@ -22,9 +22,11 @@ bool rt::isAllInParams(const format::Kernel &Kernel,
         }))
       return false;
   for (const format::Root &Root : Kernel.Roots)
-    if (Root.Kind != format::Route::Param ||
+    if (Root.Kind == format::Route::Buffer ||
         Kernel.Nodes[Root.Node].HidesPointers ||
-        !HasOnly(Root.Node, [](const format::Link &) { return true; }))
+        !HasOnly(Root.Node, [&](const format::Link &) {
+          return Root.Kind == format::Route::Param;
+        }))
       return false;
   return !Kernel.Frame.Spilled && Kernel.Calls.empty();
 }

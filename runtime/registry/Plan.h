@@ -8,11 +8,12 @@
 
 namespace ferry::rt {
 
-/// Whether a launch of \p Kernel can do without a CaptureGraph: all that it
-/// reads is passed in kernel parameters, and holds no container and no array of
-/// pointers. Its arguments have only pointers that are passed as they are.
-bool isAllInParams(const format::Kernel &Kernel,
-                   const format::Manifest &Manifest);
+/// Whether a launch of \p Kernel may do without a CaptureGraph. All that it
+/// reads is in kernel parameters, with no container and no array of pointers,
+/// or in snapshots with no pointers at all. Its arguments have only pointers
+/// that are passed as they are.
+bool mayNeedOnlyFrame(const format::Kernel &Kernel,
+                      const format::Manifest &Manifest);
 
 /// A kernel's entry in the manifest for one architecture, bound to the host's
 /// addresses. It lives as long as the file that the kernel is in stays loaded.
@@ -29,7 +30,7 @@ struct Plan {
   uint32_t FrameSize = Kernel.Frame.Size;
   /// The name of a callee that has the same directory key as another, if any.
   const std::string *Ambiguous = nullptr;
-  bool AllInParams = isAllInParams(Kernel, Manifest);
+  bool MayNeedOnlyFrame = mayNeedOnlyFrame(Kernel, Manifest);
 };
 
 } // namespace ferry::rt

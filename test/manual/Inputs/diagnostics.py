@@ -6,7 +6,7 @@ from pathlib import Path
 
 source = Path(sys.argv[1])
 REPORT = re.compile(
-    r"\b(error|diagnose|report|[rR]efuse\w*|say|createStringError|[fF]ail|die|stop|unsupported"
+    r"\b(error|diagnose|report|[rR]efuse\w*|say|warn|createStringError|[fF]ail|die|stop|unsupported"
     r"|emitTrap|replaceByTrap|emitError|keep)\("
 )
 LITERAL = re.compile(r'R"\((.*?)\)"|"((?:\\.|[^"\\])*)"|\'(?:\\.|[^\'\\])\'|//[^\n]*', re.DOTALL)
@@ -14,7 +14,7 @@ LITERAL = re.compile(r'R"\((.*?)\)"|"((?:\\.|[^"\\])*)"|\'(?:\\.|[^\'\\])\'|//[^
 PLACEHOLDER = re.compile(r"\{\d*(?:[,:][^{}\s]*)?\}|%(?:z|ll?)?[dsux]\b")
 SHORTEST = 9
 # These only add to a message that is listed.
-ADDITIONS = ["in kernel '"]
+ADDITIONS = ["in kernel '", "warning: kernel '"]
 
 
 def words(code, start, whole):
