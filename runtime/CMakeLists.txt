@@ -15,6 +15,7 @@ add_library(ferry_rt_core SHARED
   capture/MarkedVariables.cpp
   capture/ObjectLayout.cpp
   capture/Oracle.cpp
+  capture/OwnedData.cpp
   capture/Placement.cpp
   capture/PointerChecks.cpp
   capture/PointerResolver.cpp

@@ -72,14 +72,16 @@ void AbstractMemory::useAs(const PointsTo &T, StringRef Name, uint64_t Size,
   Use.HidesPointers |= TakesPointer && T.Object->isArray() && Size > Use.Size;
 }
 
-/// Code may index past the end of a row into the next one, so an access at a
-/// variable offset covers the outermost array around it.
+/// Code may index past the end of a row into the next one, and from `lo[3]`
+/// into `hi[3]`. So an access of unknown place or length covers the outermost
+/// array around it, and the members of the same type beside that.
 Interval AbstractMemory::bytesAt(const PointsTo &T, int64_t Size) const {
   Interval Bytes = T.bytes(Size);
-  if (!T.At.isExact())
-    for (int64_t Edge : {Bytes.Begin, Bytes.End - 1})
-      Bytes.cover(Types.arrayAround(T.Object->Type, Edge).Bytes);
-  return Bytes;
+  if (T.At.isExact() && Size < StridedInterval::Unbounded)
+    return Bytes;
+  for (int64_t Edge : {Bytes.Begin, Bytes.End - 1})
+    Bytes.cover(Types.arrayAround(T.Object->Type, Edge).Bytes);
+  return Types.withLikeNeighbors(T.Object->Type, Bytes);
 }
 
 /// Records an access, and returns the bytes that it is taken to touch.
@@ -124,6 +126,9 @@ Interval AbstractMemory::recordAccess(const PointsTo &T, int64_t Size,
   if (KeepInside)
     Bytes = {std::max<int64_t>(Bytes.Begin, 0),
              std::min(Bytes.End, ObjectSize)};
+  // What seems to miss the object cannot be told from a mistaken offset.
+  if (Bytes.empty() && Size)
+    Bytes = {0, ObjectSize};
   Use.Accessed.cover(Bytes);
   return Bytes;
 }

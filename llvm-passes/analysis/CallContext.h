@@ -123,6 +123,7 @@ private:
   int64_t sizeOf(llvm::Type *T) const {
     return T->isSized() ? int64_t(Owner.Layout.getTypeStoreSize(T)) : 0;
   }
+  int64_t lengthOf(const llvm::MemIntrinsic &I) const;
   PointsToSet valueOf(const llvm::Value *V);
   void define(const llvm::Instruction &I, const PointsToSet &Value);
   PointsToSet temporary(const llvm::Value &For);

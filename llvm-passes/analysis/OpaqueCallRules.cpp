@@ -55,8 +55,10 @@ void CallContext::callExternal(const CallBase &I, StringRef Name,
     define(I, unknown());
 }
 
-static int64_t lengthOf(const MemIntrinsic &I) {
-  const auto *Length = dyn_cast<ConstantInt>(I.getLength());
+/// CUDA's memcpy and memset are functions, so a length is often an argument.
+int64_t CallContext::lengthOf(const MemIntrinsic &I) const {
+  const auto *Length = dyn_cast_or_null<ConstantInt>(
+      FunctionBody::fold(*I.getLength(), Constants));
   return Length ? int64_t(Length->getLimitedValue(StridedInterval::Unbounded))
                 : StridedInterval::Unbounded;
 }

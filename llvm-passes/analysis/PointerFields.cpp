@@ -77,6 +77,41 @@ TypeLayouts::DeclaredArray TypeLayouts::arrayAround(uint32_t Index,
   return Found;
 }
 
+/// The type of the number that holds the byte at \p Offset in \p Index, or
+/// None.
+static uint32_t scalarAt(const std::vector<Type> &Types, uint32_t Index,
+                         int64_t Offset) {
+  if (Index == None || Offset < 0 || uint64_t(Offset) >= Types[Index].Size)
+    return None;
+  const Type &T = Types[Index];
+  if (T.Kind == TypeKind::Scalar)
+    return Index;
+  if (T.Kind == TypeKind::Array && T.Count)
+    return scalarAt(Types, T.Element, Offset % int64_t(T.Size / T.Count));
+  for (const Field &F : T.Fields)
+    if (uint32_t Found =
+            scalarAt(Types, F.Type, Offset - int64_t(F.BitOffset / 8));
+        Found != None)
+      return Found;
+  return None;
+}
+
+Interval TypeLayouts::withLikeNeighbors(uint32_t Index, Interval Bytes) const {
+  // A small array beside a large one must not bring that along.
+  constexpr int64_t Limit = 256;
+  auto Reach = [&](int64_t Edge, int64_t Direction) {
+    uint32_t Scalar = scalarAt(Types, Index, Edge);
+    auto Step = static_cast<int64_t>(Scalar == None ? 0 : Types[Scalar].Size);
+    int64_t Added = 0;
+    while (Step && Added + Step <= Limit &&
+           scalarAt(Types, Index, Edge + Direction * (Added + Step)) == Scalar)
+      Added += Step;
+    return Added;
+  };
+  return {Bytes.Begin - Reach(Bytes.Begin, -1),
+          Bytes.End + Reach(Bytes.End - 1, 1)};
+}
+
 bool TypeLayouts::mayReachHostData(uint32_t Type) {
   return llvm::any_of(
       flatTypeOf(Type).PointerFields, [&](const PointerField &S) {

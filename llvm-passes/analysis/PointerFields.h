@@ -61,6 +61,10 @@ public:
   };
   /// The outermost array in \p Type that holds the byte at \p Offset, if any.
   DeclaredArray arrayAround(uint32_t Type, int64_t Offset) const;
+  /// \p Bytes of \p Type, and on each side the numbers that continue them with
+  /// no gap and no change of type, up to a limit.
+  format::Interval withLikeNeighbors(uint32_t Type,
+                                     format::Interval Bytes) const;
   /// The offset of a trailing `T data[]`, or of a `T data[1]` after a header.
   std::optional<int64_t> flexibleArrayOf(uint32_t Type, bool OrOfOne) const;
   /// The types with a Key that \p Struct may be the IR for.

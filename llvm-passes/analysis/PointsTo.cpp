@@ -27,6 +27,17 @@ static void confineToArray(PointsTo &T) {
   T.At = T.At.within(InArray.Lo, InArray.Hi).value_or(T.At);
 }
 
+static ArrayBounds join(const ArrayBounds &A, const ArrayBounds &B) {
+  if (!A || !B)
+    return {};
+  return {A.Start.join(B.Start),
+          std::max(A.Size, B.Size),
+          std::gcd(A.ElementSize, B.ElementSize),
+          std::min(A.Lo, B.Lo),
+          std::max(A.Hi, B.Hi),
+          A.Proven && B.Proven};
+}
+
 /// The bounds that hold for \p From after \p Step.
 static ArrayBounds boundsAfter(const PointsTo &From,
                                const StridedInterval &Step) {
@@ -50,6 +61,13 @@ PointsTo PointsTo::operator+(const StridedInterval &Step) const {
     return Sum;
   Sum.At = At + Step;
   Sum.Array = boundsAfter(*this, Step);
+  // In `table + year - 1900`, the pointer was outside its array and returns.
+  if (Array.Proven && Array.Lo != Array.Hi && Step.isExact() && At.Stride &&
+      Step.Anchor % At.Stride == 0 &&
+      std::abs(Step.Anchor) >= Array.ElementSize) {
+    Sum.At = Sum.At.join(At);
+    Sum.Array = join(Sum.Array, Array);
+  }
   confineToArray(Sum);
   if (!Object->isArray() || Sum.Array)
     return Sum;
@@ -143,17 +161,6 @@ static bool widen(const StridedInterval &Old, StridedInterval &New) {
   if (New.Hi > Old.Hi)
     New.Hi = StridedInterval::Unbounded;
   return New.Lo < Old.Lo || New.Hi > Old.Hi;
-}
-
-static ArrayBounds join(const ArrayBounds &A, const ArrayBounds &B) {
-  if (!A || !B)
-    return {};
-  return {A.Start.join(B.Start),
-          std::max(A.Size, B.Size),
-          std::gcd(A.ElementSize, B.ElementSize),
-          std::min(A.Lo, B.Lo),
-          std::max(A.Hi, B.Hi),
-          A.Proven && B.Proven};
 }
 
 bool PointsToSet::add(const PointsTo &T, Widening Widens) {

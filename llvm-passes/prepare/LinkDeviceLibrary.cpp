@@ -150,6 +150,38 @@ bool needsLibrary(const Module &M) {
   });
 }
 
+bool leadsToHostData(const Annotations &Notes, uint32_t Index) {
+  if (Index == format::None)
+    return false;
+  const format::Type &T = Notes.Types[Index];
+  if (T.Kind == format::TypeKind::Array)
+    return leadsToHostData(Notes, T.Element);
+  return T.Kind == format::TypeKind::Reference ||
+         T.Kind == format::TypeKind::Container ||
+         any_of(T.Fields, [&](const format::Field &F) {
+           return leadsToHostData(Notes, F.Type);
+         });
+}
+
+/// Whether the access analysis needs to see what memcmp and its kin do.
+bool mayReadHostData(const Module &M, const Annotations &Notes) {
+  auto TakesPointer = [](const Function &F) {
+    return isMissingOnDevice(F) && any_of(F.args(), [](const Argument &A) {
+             return A.getType()->isPointerTy();
+           });
+  };
+  auto IsOnHost = [](const GlobalNote &G) {
+    return G.Lives == GlobalNote::Host;
+  };
+  auto GetsHostData = [&](const KernelNote &K) {
+    return any_of(K.Arguments, [&](const format::Argument &A) {
+      return leadsToHostData(Notes, A.Type);
+    });
+  };
+  return any_of(M, TakesPointer) && (any_of(Notes.Globals, IsOnHost) ||
+                                     any_of(Notes.Kernels, GetsHostData));
+}
+
 bool useLibrary(Module &M, StringRef Libdevice) {
   for (Function &F : M) {
     if (isLibdevice(F))
@@ -187,7 +219,7 @@ bool ferry::linkDeviceLibrary(Module &M, Annotations &Notes) {
   insertTraps(M);
   if (!needsLibrary(M))
     return true;
-  if (isStockCode(M, Notes) &&
+  if (isStockCode(M, Notes) && !mayReadHostData(M, Notes) &&
       none_of(M, [](const Function &F) { return F.hasOptNone(); })) {
     LLVMContext &Context = M.getContext();
     M.getOrInsertNamedMetadata(LateRequest)

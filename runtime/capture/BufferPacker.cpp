@@ -177,9 +177,5 @@ std::vector<Relocation> BufferPacker::relocations() const {
         All.push_back({Field, Pointer, deviceAddress(Id, Pointer)});
     });
   }
-  std::sort(All.begin(), All.end(),
-            [](const Relocation &A, const Relocation &B) {
-              return A.Field < B.Field;
-            });
   return All;
 }

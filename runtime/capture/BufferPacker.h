@@ -39,7 +39,7 @@ public:
   /// The regions and blocks in the buffer, sorted by host address. A container
   /// in a batch is not among them.
   std::vector<Mapping> mappings() const;
-  /// The pointers in the buffer that pack() has relocated, sorted by field.
+  /// The pointers in the buffer that pack() has relocated.
   std::vector<Relocation> relocations() const;
   /// Sets the pointers in the image again, after its bytes were replaced.
   void relocate();

@@ -93,6 +93,8 @@ public:
   bool Scan;
   /// It was reached through a union, so its bytes may be those of no object.
   bool MayBeDead = false;
+  /// How many pointers lead here from a root, up to MaxCheckedOwners + 1.
+  uint8_t Depth = 0;
 
 private:
   Storage Kind = Storage::Buffer;
@@ -156,7 +158,9 @@ struct CaptureGraph {
   /// The value of Mapping::Owner for a region.
   const char *ownerOf(RegionId Id) const {
     const PointerSite &From = Regions[Id].From;
-    const char *Field = From.Link ? firstPointer(From) : nullptr;
+    const char *Field = From.Link && Regions[Id].Depth <= MaxCheckedOwners
+                            ? firstPointer(From)
+                            : nullptr;
     return Field && Regions[From.Parent].contains({Field, Field + 1}) ? Field
                                                                       : nullptr;
   }

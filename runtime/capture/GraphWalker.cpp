@@ -61,6 +61,9 @@ HostRegion &GraphWalker::addTarget(const char *Base, const PointerSite &From) {
       Link.WriteBack || Graph.ThePlan->Kernel.WriteBack ||
       (Graph.Regions[From.Parent].WriteBack && passesMarkOn(Graph, Link));
   Added.MayBeDead = mayBeDead(From);
+  Added.Depth =
+      std::min<unsigned>(Graph.Regions[From.Parent].Depth, MaxCheckedOwners) +
+      1;
   return Added;
 }
 

@@ -61,9 +61,10 @@ void KernelChanges::forEachStaged(HostRange Bytes, Visitor Visit) const {
   });
 }
 
-bool KernelChanges::isReturned(HostRange Bytes) const {
-  bool Found = false;
-  forEachStaged(Bytes, [&](auto &&...) { Found = true; });
+const ReturnedSpan *KernelChanges::findSpan(HostRange Bytes) const {
+  const ReturnedSpan *Found = nullptr;
+  forEachStaged(Bytes,
+                [&](const ReturnedSpan &S, size_t, size_t) { Found = &S; });
   return Found;
 }
 
@@ -73,14 +74,6 @@ bool KernelChanges::hasChanged(HostRange Bytes) const {
     Changed = Changed || std::memcmp(S.Before + At, S.After + At, Size) != 0;
   });
   return Changed;
-}
-
-bool KernelChanges::mayHoldDeviceAddress(HostRange Bytes) const {
-  bool May = false;
-  forEachStaged(Bytes, [&](const ReturnedSpan &S, size_t, size_t) {
-    May |= S.HoldsDeviceAddresses;
-  });
-  return May;
 }
 
 void KernelChanges::read(HostRange Bytes, char *ReturnedSpan::*Version,
@@ -106,6 +99,12 @@ void KernelChanges::keepWhole(HostRange Bytes) {
   forEachStaged(Bytes, [](const ReturnedSpan &S, size_t At, size_t Size) {
     std::transform(S.After + At, S.After + At + Size, S.Before + At,
                    [](char Byte) { return static_cast<char>(~Byte); });
+  });
+}
+
+void KernelChanges::discard(HostRange Bytes) {
+  forEachStaged(Bytes, [](const ReturnedSpan &S, size_t At, size_t Size) {
+    std::memcpy(S.After + At, S.Before + At, Size);
   });
 }
 

@@ -27,14 +27,16 @@ public:
   cudaError_t download(BufferPacker &Packer, cudaStream_t Stream);
 
   const std::vector<ReturnedSpan> &spans() const { return Spans; }
-  bool isReturned(HostRange Bytes) const;
+  /// A span that overlaps \p Bytes, or null.
+  const ReturnedSpan *findSpan(HostRange Bytes) const;
   bool hasChanged(HostRange Bytes) const;
-  bool mayHoldDeviceAddress(HostRange Bytes) const;
   /// Both fill \p To with \p Bytes, and take from the host what is in no span.
   void readBefore(HostRange Bytes, char *To) const;
   void readAfter(HostRange Bytes, char *To) const;
   /// Makes \p Bytes go to the host, even where they have not changed.
   void keepWhole(HostRange Bytes);
+  /// Leaves \p Bytes as the host has them.
+  void discard(HostRange Bytes);
   /// Makes the host get \p Value for the pointer at \p Field.
   void replacePointer(const char *Field, const char *Value);
 

@@ -3,6 +3,7 @@
 #include "runtime/capture/LaunchReport.h"
 
 #include "runtime/capture/AccessPaths.h"
+#include "runtime/capture/PointerChecks.h"
 #include "runtime/support/Report.h"
 
 #include <mutex>
@@ -48,7 +49,8 @@ void rt::warnOfUnseenUses(const CaptureGraph &Graph, const RangeSet &Returned) {
     if (R.Node == Done || Graph.isArgument(Id))
       continue;
     if (R.Node->HidesPointers && R.Node->Escapes &&
-        isFirstWarning(R.Node, Doubt::HiddenPointer))
+        isFirstWarning(R.Node, Doubt::HiddenPointer) &&
+        holdsUnrelocatedAddress(Graph, R))
       warn(*Graph.ThePlan,
            "may follow a pointer in '" + pathTo(Graph, Id) +
                "' that Ferry cannot find, and that stays a host address",

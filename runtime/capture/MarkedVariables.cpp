@@ -6,6 +6,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 #include <shared_mutex>
 
 using namespace ferry;
@@ -13,16 +14,10 @@ using namespace ferry::rt;
 
 namespace {
 
-struct MarkedVariable : HostRange {
-  const format::ImageRecord *Image;
-  const format::Type *Types;
-  const format::Variable *Info;
-};
-
 struct Table {
   std::shared_mutex Lock;
   /// Several files can register one variable.
-  std::multimap<const char *, MarkedVariable> ByEnd;
+  std::multimap<const char *, TypedObjects> ByEnd;
 };
 
 Table &table() {
@@ -39,8 +34,12 @@ void rt::addMarkedVariables(const format::ImageRecord &Image,
     const format::Variable &Info = Manifest.Variables[I];
     if (const char *Begin = Image.Variables[I].Address) {
       const char *End = Begin + Manifest.Types[Info.Type].Size;
-      table().ByEnd.insert(
-          {End, {{Begin, End}, &Image, Manifest.Types.data(), &Info}});
+      table().ByEnd.insert({End,
+                            {{Begin, End},
+                             Manifest.Types.data(),
+                             &Image,
+                             Info.Type,
+                             Info.WriteBack}});
     }
   }
 }
@@ -52,25 +51,35 @@ void rt::removeMarkedVariables(const format::ImageRecord &Image) {
     At = At->second.Image == &Image ? ByEnd.erase(At) : std::next(At);
 }
 
+static void addMarks(const TypedObjects &In, HostRange Wanted,
+                     RangeSet &Marked) {
+  if (In.IsMarked)
+    Marked.add(In.intersect(Wanted));
+  else
+    addMarkedMembers(In.Types, In.Type, In, Wanted, Marked);
+}
+
 void rt::findMarkedVariables(const RangeSet &Bytes, RangeSet &Marked) {
   std::shared_lock Guard(table().Lock);
   const auto &ByEnd = table().ByEnd;
-  const char *Done = nullptr;
   for (HostRange Range : Bytes.ranges())
-    for (auto At = ByEnd.upper_bound(std::max(Range.Begin, Done));
-         At != ByEnd.end() && At->second.Begin < Range.End; ++At) {
-      const MarkedVariable &V = At->second;
-      if (V.Info->WriteBack)
-        Marked.add(V);
-      else
-        addMarkedMembers(V.Types, V.Info->Type, V, Marked);
-      Done = V.End;
-    }
+    for (auto At = ByEnd.upper_bound(Range.Begin);
+         At != ByEnd.end() && At->second.Begin < Range.End; ++At)
+      addMarks(At->second, Range, Marked);
 }
 
-void rt::findMarkedContents(RangeSet &Marked) {
+void rt::findMarkedContents(std::vector<TypedObjects> Others, Depth How,
+                            const RangeSet &Bytes, RangeSet &Marked) {
   std::shared_lock Guard(table().Lock);
-  for (const auto &[End, V] : table().ByEnd)
-    addMarkedContents(V.Types, *V.Image, V.Info->Type, V, V.Info->WriteBack,
-                      Marked);
+  for (const auto &[End, Variable] : table().ByEnd)
+    Others.push_back(Variable);
+  std::set<const char *> Covered;
+  searchContainers(std::move(Others), How, [&](const TypedObjects &Elements) {
+    forEachOverlap(Bytes.ranges(), Elements, [&](HostRange Range, HostRange) {
+      addMarks(Elements, Range, Marked);
+      if (Elements.IsMarked && Elements.contains(Range))
+        Covered.insert(Range.Begin);
+    });
+    return Covered.size() == Bytes.ranges().size();
+  });
 }

@@ -9,9 +9,7 @@
 #ifndef FERRY_RUNTIME_CAPTURE_MARKEDVARIABLES_H
 #define FERRY_RUNTIME_CAPTURE_MARKEDVARIABLES_H
 
-#include "runtime/format/Manifest.h"
-#include "runtime/format/Registration.h"
-#include "runtime/support/HostRanges.h"
+#include "runtime/capture/OwnedData.h"
 
 namespace ferry::rt {
 
@@ -22,8 +20,10 @@ void removeMarkedVariables(const format::ImageRecord &Image);
 
 /// Adds the marked bytes of the variables that overlap \p Bytes to \p Marked.
 void findMarkedVariables(const RangeSet &Bytes, RangeSet &Marked);
-/// Adds all that the marked variables own. It reads each of them.
-void findMarkedContents(RangeSet &Marked);
+/// Adds what is marked of \p Bytes in the containers of the marked variables
+/// and of \p Others.
+void findMarkedContents(std::vector<TypedObjects> Others, Depth How,
+                        const RangeSet &Bytes, RangeSet &Marked);
 
 } // namespace ferry::rt
 

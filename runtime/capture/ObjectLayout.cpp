@@ -10,7 +10,7 @@ using format::ContainerLayout;
 using format::None;
 using format::TypeKind;
 
-static uint64_t elementSize(const format::Type *Types, uint32_t Container) {
+uint64_t rt::elementSize(const format::Type *Types, uint32_t Container) {
   uint32_t Element = Types[Container].Element;
   return Element == None ? 1 : std::max<uint64_t>(Types[Element].Size, 1);
 }
@@ -66,13 +66,16 @@ bool rt::isPlausibleContainer(const format::Type *Types,
 }
 
 void rt::addMarkedMembers(const format::Type *Types, uint32_t Type,
-                          HostRange Objects, RangeSet &Marked) {
+                          HostRange Objects, HostRange Wanted,
+                          RangeSet &Marked) {
   if (Type == None || !Types[Type].HasMarks || !Types[Type].Size)
     return;
   const format::Type &T = Types[Type];
   if (T.Kind == TypeKind::Array)
-    return addMarkedMembers(Types, T.Element, Objects, Marked);
-  for (const char *At = Objects.Begin; At + T.Size <= Objects.End; At += T.Size)
+    return addMarkedMembers(Types, T.Element, Objects, Wanted, Marked);
+  size_t Skipped = HostRange{Objects.Begin, Wanted.Begin}.size() / T.Size;
+  for (const char *At = Objects.Begin + Skipped * T.Size;
+       At < Wanted.End && At + T.Size <= Objects.End; At += T.Size)
     for (const format::Field &F : T.Fields) {
       // The kernel may make another alternative of a Choice live.
       const char *Begin = At + F.BitOffset / 8;
@@ -83,54 +86,6 @@ void rt::addMarkedMembers(const format::Type *Types, uint32_t Type,
       if (F.WriteBack && Types[F.Type].Kind != TypeKind::Reference)
         Marked.add(Bytes);
       else
-        addMarkedMembers(Types, F.Type, Bytes, Marked);
+        addMarkedMembers(Types, F.Type, Bytes, Wanted, Marked);
     }
-}
-
-void rt::addMarkedContents(const format::Type *Types,
-                           const format::ImageRecord &Image, uint32_t Type,
-                           HostRange Objects, bool IsMarked, RangeSet &Marked) {
-  struct Work {
-    uint32_t Type;
-    HostRange Objects;
-    bool IsMarked;
-  };
-  std::vector<Work> Pending;
-  auto Push = [&](Work Next) {
-    if (Next.Type != None && Types[Next.Type].HasPointers &&
-        Types[Next.Type].Size && !Types[Next.Type].Union &&
-        (Next.IsMarked || Types[Next.Type].HasMarks))
-      Pending.push_back(Next);
-  };
-  Push({Type, Objects, IsMarked});
-  while (!Pending.empty()) {
-    Work Next = Pending.back();
-    Pending.pop_back();
-    const format::Type &T = Types[Next.Type];
-    if (T.Kind == TypeKind::Array) {
-      Push({T.Element, Next.Objects, Next.IsMarked});
-      continue;
-    }
-    // The variable may not have been constructed yet, or have been destroyed.
-    bool MayOwn =
-        T.Kind == TypeKind::Container && T.Contents.Owns && Next.IsMarked &&
-        (T.Contents.How != ContainerLayout::Custom || Image.Types[Next.Type]);
-    for (const char *At = Next.Objects.Begin; At + T.Size <= Next.Objects.End;
-         At += T.Size) {
-      if (MayOwn && isPlausibleContainer(Types, Image, Next.Type, At)) {
-        const char *First = nullptr;
-        size_t Count = countElements(Types, Image, Next.Type, At, First);
-        HostRange Elements = {First,
-                              First + Count * elementSize(Types, Next.Type)};
-        Marked.add(Elements);
-        Push({T.Element, Elements, true});
-      }
-      for (const format::Field &F : T.Fields)
-        if (const char *Begin = At + F.BitOffset / 8;
-            T.Kind != TypeKind::Choice || F.Tag == readSelector(At, T.Selector))
-          Push({F.Type,
-                {Begin, Begin + Types[F.Type].Size},
-                Next.IsMarked || F.WriteBack});
-    }
-  }
 }

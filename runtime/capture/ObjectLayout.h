@@ -28,16 +28,14 @@ bool isPlausibleContainer(const format::Type *Types,
                           const format::ImageRecord &Image, uint32_t Type,
                           const char *Container);
 
-/// Adds the members that are marked [[ferry::writeback]] in \p Objects, which
-/// are of \p Type, to \p Marked.
-void addMarkedMembers(const format::Type *Types, uint32_t Type,
-                      HostRange Objects, RangeSet &Marked);
+/// The size of one of the elements of the type \p Container, or at least 1.
+uint64_t elementSize(const format::Type *Types, uint32_t Container);
 
-/// Adds the elements of the containers that a mark covers in \p Objects, to any
-/// depth. \p IsMarked says that the objects are marked as a whole.
-void addMarkedContents(const format::Type *Types,
-                       const format::ImageRecord &Image, uint32_t Type,
-                       HostRange Objects, bool IsMarked, RangeSet &Marked);
+/// Adds the members that are marked [[ferry::writeback]] to \p Marked, for
+/// those of \p Objects that overlap \p Wanted. They are of \p Type, and are not
+/// read.
+void addMarkedMembers(const format::Type *Types, uint32_t Type,
+                      HostRange Objects, HostRange Wanted, RangeSet &Marked);
 
 } // namespace ferry::rt
 

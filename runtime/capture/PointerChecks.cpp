@@ -42,6 +42,22 @@ static bool holdsHostAddress(const Cuda &Api, HostRange Bytes) {
   return false;
 }
 
+bool rt::holdsUnrelocatedAddress(const CaptureGraph &Graph,
+                                 const HostRegion &R) {
+  RangeSet Relocated;
+  for (const HostRegion &Each : Graph.Regions)
+    if (!Each.isRoot())
+      Relocated.add({Each.From.Address,
+                     Each.From.Address + Graph.typeOf(*Each.From.Link).Size});
+  Relocated.sort();
+  bool Found = R.storage() == Storage::Resident;
+  Relocated.split(R, [&](HostRange Part, bool IsRelocated) {
+    Found =
+        Found || (!IsRelocated && holdsHostAddress(Graph.ThePlan->Api, Part));
+  });
+  return Found;
+}
+
 cudaError_t rt::checkHiddenPointers(const CaptureGraph &Graph) {
   const Plan &P = *Graph.ThePlan;
   HostRange Checked;

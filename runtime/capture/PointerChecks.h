@@ -17,6 +17,9 @@ inline bool isDereferenced(const format::Node &Target) {
 cudaError_t checkCodePointer(const CaptureGraph &Graph,
                              const PointerSite &Site);
 
+/// Whether a word in \p R is the address of host memory, and is not relocated.
+bool holdsUnrelocatedAddress(const CaptureGraph &Graph, const HostRegion &R);
+
 /// Refuses the launch if the kernel may load a pointer that no link describes
 /// from a region that has a host address in it.
 cudaError_t checkHiddenPointers(const CaptureGraph &Graph);

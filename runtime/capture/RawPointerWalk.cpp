@@ -111,11 +111,14 @@ void GraphWalker::widenOverruns() {
     bool Complete = false;
     HostRange Around = Resolver.surroundings(Graph.elementsOf(R), Complete);
     R.setRange({std::min(R.Begin, Around.Begin), std::max(R.End, Around.End)});
-    if (!Complete && isFirstWarning(R.Node, Doubt::Overrun))
+    // A launch may know more than a snapshot does.
+    Graph.ConflictsWithSnapshot |= ForSnapshot && !Complete;
+    if (!Complete && !ForSnapshot && isFirstWarning(R.Node, Doubt::Overrun))
       warn(*Graph.ThePlan,
            "indexes '" + pathTo(Graph, Id) +
                "' with no known bound, but gets only the " +
                std::to_string(R.size()) + " bytes that Ferry knows to be there",
-           "refer to the whole object, or use a std::span");
+           "refer to the whole object or use a std::span, unless the index "
+           "stays within them");
   }
 }

@@ -7,10 +7,14 @@
 
 namespace ferry::rt {
 
+/// A lookup checks this many pointers on the way from a variable to a mapping.
+constexpr unsigned MaxCheckedOwners = 16;
+
 /// Bytes of the host, and the device address of their copy.
 struct Mapping : HostRange {
   char *Copy;
-  /// The host address of a pointer that leads here, or null for a variable.
+  /// The host address of a pointer that leads here. It is null for a variable,
+  /// and past MaxCheckedOwners.
   const char *Owner = nullptr;
 
   char *copyOf(const char *Host) const { return Copy + (Host - Begin); }
@@ -28,6 +32,16 @@ struct ResidentData {
   char *findCopy(HostRange Bytes) const;
   bool overlaps(HostRange Bytes) const;
   const Relocation *findRelocation(const char *Field) const;
+  /// Calls \p Visit with each relocation that overlaps \p Bytes.
+  template <class Visitor>
+  void forEachRelocation(HostRange Bytes, Visitor Visit) const {
+    auto At = std::partition_point(
+        Relocations.begin(), Relocations.end(), [&](const Relocation &R) {
+          return R.Field + sizeof R.OnHost <= Bytes.Begin;
+        });
+    for (; At != Relocations.end() && At->Field < Bytes.End; ++At)
+      Visit(*At);
+  }
 
   std::vector<Mapping> Mappings;       ///< Sorted, and disjoint on the host.
   std::vector<Relocation> Relocations; ///< Sorted by field.

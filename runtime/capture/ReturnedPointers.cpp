@@ -12,6 +12,8 @@
 #include "runtime/capture/LaunchReport.h"
 #include "runtime/capture/ObjectLayout.h"
 
+#include <tuple>
+
 using namespace ferry;
 using namespace ferry::rt;
 using format::ContainerLayout;
@@ -53,10 +55,12 @@ private:
     bool InUnion = false;
     /// It is in an alternative that the kernel has made live.
     bool IsNew = false;
+    /// The union also has a member of one or two bytes.
+    bool BesideNarrow = false;
   };
   struct Found {
     const char *Field;
-    bool InUnion;
+    bool InUnion, BesideNarrow;
   };
 
   cudaError_t visit(uint32_t Type, HostRange Objects, Way By);
@@ -67,6 +71,7 @@ private:
   cudaError_t visitRelocated(RegionId Id);
   cudaError_t checkIntegers();
   cudaError_t translate(Found Pointer);
+  cudaError_t translateInUnion(Found Pointer);
 
   const char *after(const char *Field) const;
   const Mapping *findCopy(const char *Pointer);
@@ -81,6 +86,11 @@ private:
   /// These go to the host whole. The copy was sent with a relocated pointer in
   /// them, so a byte that has not changed may still differ from the host's.
   std::vector<HostRange> Whole;
+  /// The bytes of alternatives that are not live after the kernel.
+  std::vector<HostRange> Dead;
+  /// Words that may look like addresses, since a number has replaced only a
+  /// part of a relocated pointer.
+  RangeSet Accounted;
   std::vector<Mapping> ByDeviceAddress;
 };
 
@@ -177,9 +187,12 @@ cudaError_t PointerRestorer::visitChoice(const format::Type &T,
   Changes.readBefore(Selector, reinterpret_cast<char *>(&Old));
   Changes.readAfter(Selector, reinterpret_cast<char *>(&New));
   By.IsNew |= Old != New && !By.InUnion;
+  HostRange Live = {Object, Object}, Payload = {Object + T.Size, Object};
   for (const format::Field &F : T.Fields) {
     const char *Begin = Object + F.BitOffset / 8;
     HostRange Bytes = {Begin, Begin + Graph.Types[F.Type].Size};
+    Payload = {std::min(Payload.Begin, Begin),
+               std::max(Payload.End, Bytes.End)};
     if (By.IsNew && F.Tag == Old && Old != New &&
         holdsOwner(Graph.Types, F.Type))
       return refuseResize(Object);
@@ -187,8 +200,11 @@ cudaError_t PointerRestorer::visitChoice(const format::Type &T,
       continue;
     if (By.IsNew)
       Whole.push_back(Bytes);
-    FERRY_TRY(visit(F.Type, Bytes, By));
+    FERRY_TRY(visit(F.Type, Live = Bytes, By));
   }
+  if (HostRange Rest = Payload.intersect({Live.End, Payload.End});
+      !By.InUnion && !Rest.overlaps(Selector))
+    Dead.push_back(Rest);
   return cudaSuccess;
 }
 
@@ -196,9 +212,9 @@ cudaError_t PointerRestorer::visitObject(uint32_t Type, const char *Object,
                                          Way By) {
   const format::Type &T = Graph.Types[Type];
   auto AddPointer = [&](const char *Field) {
-    if (By.IsNew ? Changes.isReturned(pointerAt(Field))
+    if (By.IsNew ? Changes.findSpan(pointerAt(Field)) != nullptr
                  : Changes.hasChanged(pointerAt(Field)))
-      Pointers.push_back({Field, By.InUnion});
+      Pointers.push_back({Field, By.InUnion, By.BesideNarrow});
   };
   if (T.Kind == TypeKind::Choice)
     return visitChoice(T, Object, By);
@@ -211,6 +227,11 @@ cudaError_t PointerRestorer::visitObject(uint32_t Type, const char *Object,
     AddPointer(Object);
 
   By.InUnion |= T.Union;
+  By.BesideNarrow |=
+      T.Union && std::any_of(T.Fields.begin(), T.Fields.end(),
+                             [&](const format::Field &F) {
+                               return Graph.Types[F.Type].Align <= 2;
+                             });
   for (const format::Field &F : T.Fields)
     if (const char *Begin = Object + F.BitOffset / 8; !F.BitWidth)
       FERRY_TRY(visit(F.Type, {Begin, Begin + Graph.Types[F.Type].Size}, By));
@@ -234,12 +255,15 @@ cudaError_t PointerRestorer::visit(uint32_t Type, HostRange Objects, Way By) {
 /// that it is one.
 cudaError_t PointerRestorer::visitRelocated(RegionId Id) {
   const HostRegion &R = Graph.Regions[Id];
+  // visitChoice() knows whether it is still there.
+  if (!R.From.Link->Conditions.empty() && !R.MayBeDead)
+    return cudaSuccess;
   bool Changed = false;
   Graph.forEachPointer(R.From, [&](const char *Field) {
     if (!Changes.hasChanged(pointerAt(Field)))
       return;
     Whole.push_back(pointerAt(Field));
-    Pointers.push_back({Field, /*InUnion=*/true});
+    Pointers.push_back({Field, R.MayBeDead, /*BesideNarrow=*/false});
     Changed = true;
   });
   return Changed && isOwner(Graph.typeOf(*R.From.Link))
@@ -247,14 +271,38 @@ cudaError_t PointerRestorer::visitRelocated(RegionId Id) {
              : cudaSuccess;
 }
 
+/// A number that is stored over part of a relocated pointer leaves the rest of
+/// that, and the two together can look like an address.
+cudaError_t PointerRestorer::translateInUnion(Found Pointer) {
+  const HostRange Bytes = pointerAt(Pointer.Field);
+  Accounted.add(Bytes);
+  const ReturnedSpan *In = Changes.findSpan(Bytes);
+  const char *Value = after(Pointer.Field);
+  const Mapping *M = In->HoldsAddresses ? findCopy(Value) : nullptr;
+  if (!M)
+    return cudaSuccess;
+  if (Pointer.BesideNarrow && In->WriteUnit <= 2 &&
+      !Changes.hasChanged({Bytes.Begin + 2, Bytes.End}))
+    return refuse(*Graph.ThePlan,
+                  "it stores both pointers and short numbers in the union '" +
+                      pathToByte(Graph, Pointer.Field) +
+                      "', and nothing tells which this is, so nothing was "
+                      "written back",
+                  "use a std::variant, or an index instead of the pointer");
+  Changes.replacePointer(Pointer.Field, M->Begin + (Value - M->Copy));
+  return cudaSuccess;
+}
+
 cudaError_t PointerRestorer::translate(Found Pointer) {
+  if (Pointer.InUnion)
+    return translateInUnion(Pointer);
   const char *Value = after(Pointer.Field);
   if (const Mapping *M = Value ? findCopy(Value) : nullptr)
     Changes.replacePointer(Pointer.Field, M->Begin + (Value - M->Copy));
   else if (isInBuffer(Value))
     return refuseAddress(Pointer.Field, "an address outside the captured data");
-  else if (Value && !Pointer.InUnion &&
-           Changes.mayHoldDeviceAddress(pointerAt(Pointer.Field)))
+  else if (Value &&
+           Changes.findSpan(pointerAt(Pointer.Field))->HoldsDeviceAddresses)
     return refuseAddress(
         Pointer.Field, "the address of a device's constant or local variable");
   return cudaSuccess;
@@ -269,7 +317,8 @@ cudaError_t PointerRestorer::checkIntegers() {
          At + PointerSize <= S.size(); At += PointerSize) {
       const auto *Value = readAs<const char *>(S.After + At);
       if (Value != readAs<const char *>(S.Before + At) &&
-          (isInBuffer(Value) || findCopy(Value)))
+          (isInBuffer(Value) || findCopy(Value)) &&
+          !Accounted.overlaps(pointerAt(S.Begin + At)))
         return refuseAddress(S.Begin + At, "the address of a copy");
     }
   }
@@ -278,21 +327,28 @@ cudaError_t PointerRestorer::checkIntegers() {
 
 cudaError_t PointerRestorer::run() {
   for (const KnownObject &Each : Graph.knownObjects())
-    if (Changes.isReturned(Each))
+    if (Changes.findSpan(Each))
       FERRY_TRY(visit(Each.Type, Each, {Graph.Regions[Each.Region].MayBeDead}));
   for (RegionId Id = Graph.Roots.size(); Id < Graph.Regions.size(); ++Id)
     FERRY_TRY(visitRelocated(Id));
 
+  for (HostRange Each : Dead)
+    Accounted.add(Each);
+
   std::sort(Pointers.begin(), Pointers.end(), [](Found A, Found B) {
-    return std::pair(A.Field, A.InUnion) < std::pair(B.Field, B.InUnion);
+    return std::tuple(A.Field, !A.InUnion, !A.BesideNarrow) <
+           std::tuple(B.Field, !B.InUnion, !B.BesideNarrow);
   });
   for (size_t I = 0; I < Pointers.size(); ++I)
     if (!I || Pointers[I].Field != Pointers[I - 1].Field)
       FERRY_TRY(translate(Pointers[I]));
+  Accounted.sort();
   FERRY_TRY(checkIntegers());
 
   for (HostRange Each : Whole)
     Changes.keepWhole(Each);
+  for (HostRange Each : Dead)
+    Changes.discard(Each);
   return cudaSuccess;
 }
 

@@ -57,19 +57,13 @@ cudaError_t SnapshotBuilder::overlayEarlier(HostRange Bytes, char *Copy) {
                                   cudaMemcpyDeviceToHost, Stream);
       if (cudaError_t Waited = P.Api.StreamSynchronize(Stream); !Error)
         Error = Waited;
-      auto At =
-          std::partition_point(Old->Relocations.begin(), Old->Relocations.end(),
-                               [&](const Relocation &R) {
-                                 return R.Field + sizeof R.OnHost <= Part.Begin;
-                               });
-      for (; At != Old->Relocations.end() && At->Field < Part.End; ++At) {
-        HostRange Field =
-            Part.intersect({At->Field, At->Field + sizeof At->OnHost});
+      Old->forEachRelocation(Part, [&](const Relocation &R) {
+        HostRange Field = Part.intersect({R.Field, R.Field + sizeof R.OnHost});
         std::memcpy(Copy + (Field.Begin - Bytes.Begin),
-                    reinterpret_cast<const char *>(&At->OnHost) +
-                        (Field.Begin - At->Field),
+                    reinterpret_cast<const char *>(&R.OnHost) +
+                        (Field.Begin - R.Field),
                     Field.size());
-      }
+      });
     });
   return Error;
 }
@@ -110,6 +104,9 @@ void SnapshotBuilder::shareRegions() {
         continue;
       Walker.useResidentCopy(Id, Copy);
       Taken.Mappings.push_back({R, Copy, Graph.ownerOf(Id)});
+      Old->forEachRelocation(R, [&](const Relocation &Each) {
+        Taken.Relocations.push_back(Each);
+      });
       for (const std::shared_ptr<PersistentBuffer> &Buffer : Old->Buffers)
         if (!std::count(Taken.Buffers.begin(), Taken.Buffers.end(), Buffer))
           Taken.Buffers.push_back(Buffer);
@@ -173,7 +170,12 @@ SnapshotBuilder::run(const format::Root &Root,
   reportCopies(Layout);
   Taken.Manual = Variable.Manual;
   Taken.Address = Packer.deviceAddress(Top);
-  Taken.Relocations = Packer.relocations();
+  for (const Relocation &Each : Packer.relocations())
+    Taken.Relocations.push_back(Each);
+  std::sort(Taken.Relocations.begin(), Taken.Relocations.end(),
+            [](const Relocation &A, const Relocation &B) {
+              return A.Field < B.Field;
+            });
   std::sort(
       Taken.Mappings.begin(), Taken.Mappings.end(),
       [](const Mapping &A, const Mapping &B) { return A.Begin < B.Begin; });

@@ -2,11 +2,15 @@
 
 #include "runtime/capture/SnapshotTable.h"
 
+#include <utility>
+
 using namespace ferry;
 using namespace ferry::rt;
 
 /// Mappings that are no further apart share an entry in the index.
 static constexpr ptrdiff_t MaxGapInCluster = 256;
+
+static constexpr size_t MaxMisses = 1 << 16;
 
 static unsigned bitWidth(size_t Size) { return 64 - __builtin_clzll(Size | 1); }
 
@@ -57,6 +61,7 @@ void SnapshotTable::insert(Key Of, const std::shared_ptr<Snapshot> &Added) {
   assert(!Entries.count(Of) && "the snapshot is there already");
   Entry &New = Entries[Of];
   New.Data = Added;
+  MissesTaken.try_emplace(Variable, ForgottenMisses + Misses.size());
   for (HostRange Range : Ranges) {
     forEachCluster(Range, [&](const Cluster &Other, HostRange Part) {
       bool Shares = false;
@@ -78,6 +83,7 @@ void SnapshotTable::drop(const char *Variable) {
   for (std::vector<const char *> Pending = {Variable}; !Pending.empty();) {
     const char *Next = Pending.back();
     Pending.pop_back();
+    MissesTaken.erase(Next);
     for (auto At = Entries.lower_bound({Next, nullptr});
          At != Entries.end() && At->first.first == Next; At = Entries.erase(At))
       for (Clusters::iterator Each : At->second.InIndex)
@@ -88,7 +94,7 @@ void SnapshotTable::drop(const char *Variable) {
   }
 }
 
-void SnapshotTable::dropManual(HostRange Bytes) {
+bool SnapshotTable::dropManual(HostRange Bytes) {
   std::vector<const char *> Touched;
   forEachCluster(Bytes, [&](const Cluster &Each, HostRange Part) {
     if (Each.Of->Manual && hasAnyOf(*Each.Of, Part))
@@ -96,4 +102,30 @@ void SnapshotTable::dropManual(HostRange Bytes) {
   });
   for (const char *Variable : Touched)
     drop(Variable);
+  return !Touched.empty();
+}
+
+void SnapshotTable::noteMiss(HostRange Bytes) {
+  if (Misses.size() == MaxMisses) {
+    ForgottenMisses += Misses.size();
+    Misses.clear();
+  }
+  Misses.push_back(Bytes);
+}
+
+RangeSet SnapshotTable::takeMisses(const char *Variable) {
+  RangeSet Found;
+  auto Known = MissesTaken.find(Variable);
+  if (Known == MissesTaken.end())
+    return Found;
+  uint64_t Taken =
+      std::exchange(Known->second, ForgottenMisses + Misses.size());
+  // One that is forgotten may have been anywhere, so say that it was here.
+  if (Taken < ForgottenMisses)
+    Found.add({Variable, Variable + 1});
+  else
+    for (size_t I = Taken - ForgottenMisses; I < Misses.size(); ++I)
+      Found.add(Misses[I]);
+  Found.sort();
+  return Found;
 }

@@ -41,7 +41,14 @@ public:
   /// manual variables that share bytes with it.
   void drop(const char *Variable);
   /// Drops the manual variables that have any of \p Bytes in a snapshot.
-  void dropManual(HostRange Bytes);
+  /// \returns false if there is none.
+  bool dropManual(HostRange Bytes);
+
+  /// Notes a touch of bytes that are in no snapshot. They may be a part of a
+  /// manual variable that no kernel has read, or that has been added since.
+  void noteMiss(HostRange Bytes);
+  /// The misses since \p Variable got its snapshots, or since the last call.
+  RangeSet takeMisses(const char *Variable);
 
 private:
   /// Mappings of one snapshot that lie close together.
@@ -64,6 +71,11 @@ private:
   std::map<unsigned, Clusters> Index;
   /// Pairs of manual variables that share bytes, in both orders.
   std::set<std::pair<const char *, const char *>> Sharing;
+  /// The latest misses, and how many were before them.
+  std::vector<HostRange> Misses;
+  uint64_t ForgottenMisses = 0;
+  /// For each variable with a snapshot, how many misses it has had.
+  std::map<const char *, uint64_t> MissesTaken;
 };
 
 } // namespace ferry::rt

@@ -3,6 +3,7 @@
 #include "runtime/capture/Snapshots.h"
 
 #include "runtime/capture/LaunchReport.h"
+#include "runtime/capture/OwnedData.h"
 #include "runtime/capture/SnapshotBuilder.h"
 
 #include <link.h>
@@ -33,7 +34,7 @@ template <class User> auto withTable(DeviceContext &In, User Use) {
 struct Segment {
   const void *Address;
   uintptr_t Library = 0;
-  bool InProgram = false, Writable = true;
+  bool InProgram = false, Writable = true, Found = false;
 };
 
 Segment segmentOf(const void *Address) {
@@ -48,7 +49,7 @@ Segment segmentOf(const void *Address) {
           if (Header.p_type == PT_LOAD &&
               Offset - Header.p_vaddr < Header.p_memsz)
             S = {S.Address, Library->dlpi_addr, !*Library->dlpi_name,
-                 (Header.p_flags & PF_W) != 0};
+                 (Header.p_flags & PF_W) != 0, true};
         }
         return 0;
       },
@@ -76,6 +77,25 @@ bool needsOnlyBytes(const Plan &P, const format::Root &Root) {
          Node.Align <= std::max<uint64_t>(Type.Align, HeapAlignment);
 }
 
+/// Drops the snapshots of a manual variable if a touch has missed them, but has
+/// hit something that the variable holds now.
+void applyMissedTouches(const Plan &P, const format::Root &Root,
+                        DeviceContext &In) {
+  uint32_t Type = P.Manifest.Variables[Root.Variable].Type;
+  const char *Begin = P.Image.Variables[Root.Variable].Address;
+  const format::Type *Types = P.Manifest.Types.data();
+  if (!Types[Type].HasPointers)
+    return;
+  RangeSet Missed = withTable(
+      In, [&](SnapshotTable &Table) { return Table.takeMisses(Begin); });
+  auto IsHit = [&](const TypedObjects &Part) { return Missed.overlaps(Part); };
+  TypedObjects Whole = {
+      {Begin, Begin + Types[Type].Size}, Types, &P.Image, Type, true};
+  if (!Missed.empty() &&
+      (IsHit(Whole) || searchContainers({Whole}, Depth::Deep, IsHit)))
+    withTable(In, [&](SnapshotTable &Table) { Table.drop(Begin); });
+}
+
 } // namespace
 
 cudaError_t rt::findSnapshot(const Plan &P, const format::Root &Root,
@@ -85,6 +105,8 @@ cudaError_t rt::findSnapshot(const Plan &P, const format::Root &Root,
   const format::VariableRecord &Record = P.Image.Variables[Root.Variable];
   const SnapshotTable::Key Wanted = {Record.Address,
                                      needsOnlyBytes(P, Root) ? nullptr : &Root};
+  if (Variable.Manual)
+    applyMissedTouches(P, Root, In);
   auto Find = [&](SnapshotTable &Table) { return Table.find(Wanted); };
   Found = withTable(In, Find);
   if (Found && isTracing())
@@ -121,7 +143,17 @@ void rt::dropSnapshotsOf(const Plan &P) {
 
 void rt::dropManualSnapshots(const void *Address, size_t Size) {
   const auto *Begin = static_cast<const char *>(Address);
-  std::lock_guard Guard(tables().Lock);
+  std::vector<SnapshotTable *> Missed;
+  std::unique_lock Guard(tables().Lock);
   for (auto &[Context, Table] : tables().OfContext)
-    Table.dropManual({Begin, Begin + Size});
+    if (!Table.dropManual({Begin, Begin + Size}))
+      Missed.push_back(&Table);
+  // The loader holds its lock while a library that is unloaded waits for ours.
+  Guard.unlock();
+  // A snapshot has all the bytes of the variable itself.
+  if (Missed.empty() || segmentOf(Address).Found)
+    return;
+  Guard.lock();
+  for (SnapshotTable *Table : Missed)
+    Table->noteMiss({Begin, Begin + Size});
 }

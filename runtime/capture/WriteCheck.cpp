@@ -21,6 +21,9 @@ using format::TypeKind;
 
 namespace {
 
+/// How many owners of a region are looked at, to save a search.
+constexpr size_t MaxOwnerChain = 8;
+
 class WriteCheck {
 public:
   explicit WriteCheck(CaptureGraph &Graph) : Graph(Graph) {}
@@ -32,6 +35,7 @@ private:
   bool isLost(RegionId Id) const;
   void addMarksOfGraph();
   void propagate();
+  void searchOwners(Depth How);
   cudaError_t checkReadOnly() const;
 
   CaptureGraph &Graph;
@@ -87,7 +91,7 @@ void WriteCheck::addMarksOfGraph() {
   }
   if (AnyMembers)
     for (const KnownObject &Each : Graph.knownObjects())
-      addMarkedMembers(Graph.Types, Each.Type, Each, Graph.Marked);
+      addMarkedMembers(Graph.Types, Each.Type, Each, Each, Graph.Marked);
   Reached.sort();
   findMarkedVariables(Reached, Graph.Marked);
 }
@@ -115,6 +119,36 @@ void WriteCheck::propagate() {
     for (RegionId Id : Added)
       Graph.Marked.add(Graph.Regions[Id]);
   }
+}
+
+/// A view, a reference or a pointer may lead into a marked container through
+/// which the kernel itself does not go.
+void WriteCheck::searchOwners(Depth How) {
+  RangeSet Wanted;
+  for (RegionId Id : Changing) {
+    // The way from a variable through its own containers has met all its marks.
+    const HostRegion *R = &Graph.Regions[Id];
+    if (Graph.Marked.contains(*R))
+      continue;
+    for (size_t Steps = 0; Steps < MaxOwnerChain && !R->isRoot() &&
+                           Graph.typeOf(*R->From.Link).Contents.Owns;
+         ++Steps)
+      R = &Graph.Regions[R->From.Parent];
+    if (R->isRoot() || R->From.Link->HostLocal)
+      continue;
+    Wanted.add(*R);
+    Wanted.add(Graph.Regions[Id]);
+  }
+  if (Wanted.empty())
+    return;
+  Wanted.sort();
+  std::vector<TypedObjects> Known;
+  for (const KnownObject &Each : Graph.knownObjects())
+    if (const HostRegion &R = Graph.Regions[Each.Region]; !R.MayBeDead)
+      Known.push_back(
+          {Each, Graph.Types, &Graph.ThePlan->Image, Each.Type, R.WriteBack});
+  findMarkedContents(std::move(Known), How, Wanted, Graph.Marked);
+  propagate();
 }
 
 static bool hasAnyMark(const Plan &P) {
@@ -161,13 +195,11 @@ cudaError_t WriteCheck::run() {
 
   addMarksOfGraph();
   propagate();
-  // This reads data that the launch has no other business with, so it is tried
-  // only where the launch would otherwise fail.
+  searchOwners(Depth::Shallow);
+  // That can take long, so it is tried only where the launch would fail.
   if (std::any_of(Changing.begin(), Changing.end(),
-                  [&](RegionId Id) { return isLost(Id); })) {
-    findMarkedContents(Graph.Marked);
-    propagate();
-  }
+                  [&](RegionId Id) { return isLost(Id); }))
+    searchOwners(Depth::Deep);
 
   for (RegionId Id : Changing) {
     const HostRegion &R = Graph.Regions[Id];

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cerrno>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 using namespace ferry;
@@ -63,6 +64,15 @@ bool rt::isReadable(HostRange Range) {
     if (!isPageReadable(Page))
       return false;
   return true;
+}
+
+bool rt::tryCopy(char *To, HostRange From) {
+  iovec Local = {To, From.size()};
+  iovec Remote = {const_cast<char *>(From.Begin), From.size()};
+  int Saved = errno;
+  ssize_t Copied = process_vm_readv(getpid(), &Local, 1, &Remote, 1, 0);
+  errno = Saved;
+  return Copied == static_cast<ssize_t>(From.size());
 }
 
 HostRange rt::readablePart(HostRange Wanted, HostRange Known) {

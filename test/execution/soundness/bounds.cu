@@ -80,7 +80,37 @@ float asFloats(int I) {
   return reinterpret_cast<const float *>(Vertices.data())[I];
 }
 
+struct Box {
+  double Low[3] = {1, 2, 3}, High[3] = {4, 5, 6};
+  const char *Unread = "box";
+} Bounds;
+double Matrix[3][4] = {{}, {}, {0, 0, 0, 7}};
+struct {
+  int Pad[100], Table[4] = {1, 2, 3, 4};
+} Years;
+
+double lastOfRows(const double Rows[][4], int Count) {
+  double Flat[12];
+  memcpy(Flat, Rows[0], Count * sizeof(double));
+  return Flat[Count - 1];
+}
+template <class T> int ofYear(const T &All, int Year) {
+  return *(All.Table + Year - 1900);
+}
+
+void pointersThatLeaveTheirArray(int Five) {
+  SAME((&Bounds.Low[0])[Five]);
+  SAME([] {
+    double Both[6];
+    memcpy(Both, Bounds.Low, sizeof Both);
+    return Both[5];
+  }());
+  SAME(lastOfRows(Matrix, Five + 7));
+  SAME(ofYear(Years, 1898 + Five));
+}
+
 int main(int One, char **) {
+  pointersThatLeaveTheirArray(5);
   Packet P{{3}, {10, 20, 30, 40, 50, 60}};
   EXPECT(payload(P, 5 * One) == 63);
   EXPECT(Cubic().at(10) == 1234);

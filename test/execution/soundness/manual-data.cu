@@ -19,6 +19,8 @@ void kernelsAgree() {
   EXPECT(evaluate(First) == 102);
   Net.Scale = 5, Net.Weights[7] = 4;
   EXPECT(evaluate(Second) == 106 && evaluate(Third) == 1);
+  // The third shares a copy in which the first has a relocated pointer.
+  EXPECT(DEVICE(Net.Weights[7] + Net.Scale) == 3);
   // Only the second kernel has these bytes.
   ferry::touch(Net.Biases[0]);
   EXPECT(evaluate(First) == 504 && evaluate(Second) == 512);
@@ -28,6 +30,11 @@ void kernelsAgree() {
   Net.Scale = 6, Net.Biases.assign(100, 9);
   EXPECT(DEVICE(Net.Scale * 100 + Net.Biases[99]) == 609);
   EXPECT(evaluate(Third) == 6);
+
+  // No kernel has been sent the element that is touched.
+  Net.Scale = 7, Net.Biases.resize(5000, 1);
+  ferry::touch(Net.Biases.back());
+  EXPECT(evaluate(Third) == 7);
 }
 
 struct Body {

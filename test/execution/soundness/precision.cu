@@ -68,7 +68,23 @@ struct Solver {
 };
 __global__ void readStep(const Solver &S, double *Out) { *Out = S.Step; }
 
+struct {
+  float Value = 2;
+  char Name[8] = "abc";
+  char *Unread = new char;
+} Record;
+
+void lengthsOfLibraryCalls() {
+  SAME([] {
+    int Bits;
+    memcpy(&Bits, &Record.Value, sizeof Bits);
+    return Bits;
+  }());
+  SAME(memcmp(Record.Name, "abd", 3) < 0);
+}
+
 int main(int One, char **) {
+  lengthsOfLibraryCalls();
   SAME(volume());
   SAME(gain());
   for (const float *&Plane : Image.Planes)

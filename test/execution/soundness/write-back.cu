@@ -72,6 +72,30 @@ void marksHoldByAnyPath(Grid &Chosen, std::span<int> Row, int &Plain) {
   EXPECT(Points[0].X == 3 && Points[2].Y == 8);
 }
 
+struct Solver {
+  [[ferry::writeback]] std::vector<int> Values = {1, 2};
+  int Step = 5;
+  void advance() {
+    std::span View(Values);
+    EXPECT(runs(2, [this, View](int I) { View[I] += Step; }));
+    EXPECT(Values[0] == 6 && Values[1] == 7);
+  }
+};
+
+/// Looking for the mark of one variable reads others, which may be changing.
+[[ferry::writeback]] std::vector<std::vector<int>> Busy, Quiet = {{0}};
+void othersMayChangeMeanwhile() {
+  std::atomic<bool> Stop{false};
+  std::thread Resizer([&] {
+    for (size_t I = 0; !Stop; ++I)
+      Busy = std::vector(I % 7 * 2000, std::vector<int>(1));
+  });
+  for (int I = 0; I < 100; ++I)
+    EXPECT(runs(1, [Row = std::span(Quiet[0])](int) { ++Row[0]; }));
+  Stop = true, Resizer.join();
+  EXPECT(Quiet[0][0] == 100);
+}
+
 std::vector<int> Bound = {1, 2};
 [[ferry::writeback]] std::vector<int> &Reference = Bound;
 void marksOnReferences() {
@@ -102,6 +126,11 @@ std::string Text = "some words that do not fit in a short string";
 [[ferry::writeback]] std::optional<std::string_view> Word;
 [[ferry::writeback]] std::variant<const char *, char, long> Found;
 [[ferry::writeback]] std::vector<const char *> Starts(2);
+union Token {
+  const char *Start;
+  short Code;
+};
+[[ferry::writeback]] std::vector<Token> Tokens;
 [[ferry::writeback]] uintptr_t Bits;
 [[ferry::writeback]] const char *Message;
 [[ferry::writeback]] std::optional<std::vector<int>> Owned;
@@ -124,6 +153,17 @@ void noDeviceAddressComesBack() {
   }));
   EXPECT(std::get<char>(Found) == result(Low));
 
+  // A short number leaves most of a relocated pointer in place.
+  Tokens = {{&Text[0]}, {&Text[1]}};
+  EXPECT(runs(2, [](int I) { Tokens[I].Code = *Tokens[I].Start + !Text[0]; }));
+  EXPECT(Tokens[0].Code == 's' && Tokens[1].Code == 'o');
+  EXPECT(runs(1, [](int I) {
+    Word = std::string_view(Text).substr(1);
+    if (!I)
+      Word.reset();
+  }));
+  EXPECT(!Word);
+
   // CHECK: it left the address of a copy in 'Bits'
   EXPECT(!runs(1, [](int) { Bits = uintptr_t(&Text[1]); }) && !Bits);
   // CHECK: it left the address of a device's constant {{.*}} in 'Message'
@@ -136,6 +176,8 @@ int main() {
   threadsTakeTurns(8);
   threadsTakeTurns(20000);
   marksHoldByAnyPath(Grids[1], Sheet.Rows[1], Sheet.Plain);
+  Solver().advance();
+  othersMayChangeMeanwhile();
   marksOnReferences();
   marksOnViewsAndKernels();
   noDeviceAddressComesBack();

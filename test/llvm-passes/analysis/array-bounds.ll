@@ -47,7 +47,7 @@ done:
 ; An index may name the end of its array.
 ; CHECK-LABEL: kernel 'from_the_end':
 ; CHECK: %end -> @job + [8, 24] step 4
-; CHECK-NEXT: %at -> @job + [8, 20] step 4
+; CHECK-NEXT: %at -> @job + [8, 24] step 4
 define ptx_kernel void @from_the_end(i64 %i) {
   %end = getelementptr %Job, ptr @job, i64 0, i32 1, i64 %i
   %at = getelementptr i32, ptr %end, i64 -1

@@ -97,6 +97,7 @@ TEST(ChangesNothingIfAnUnmarkedMemberWasWritten) {
   format::Field First = {"first", 0, 0, Int}, Second = {"second", 0, 0, Int};
   Second.WriteBack = true;
   uint32_t Node = writes(reads(record({First, Second})));
+  Kernel.Nodes[Node].WriteBack = {{4, 8}};
   variable("both", &Both, Node);
   upload();
   onDevice<Pair>(0) = {8, 9};
