@@ -280,7 +280,9 @@ ModuleFacts ferry::sim::retarget(Module &M, const Triple &Host,
     F->removeFnAttr("target-cpu");
     F->removeFnAttr("target-features");
     // The host's back end would expand the module's own memcmp, with no checks.
+    // Some of its passes ask the caller, and others the callee.
     F->addFnAttr("no-builtins");
+    F->addFnAttr(Attribute::NoBuiltin);
   }
   for (Function &F : make_early_inc_range(M))
     if (F.isDeclaration() && F.use_empty())

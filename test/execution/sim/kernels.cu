@@ -2,6 +2,7 @@
 // RUN: %{run} %t 2>&1 | %{check} %s
 // The simulator and a GPU must agree on all of this.
 #include "expect.h"
+#include <string_view>
 
 __device__ int Tally;
 __constant__ int Weights[2];
@@ -24,6 +25,7 @@ __global__ void print(double X) {
   printf("%s %5.2f %lld %c%%\n", "text", X, 1LL << 40, 'z');
 }
 __global__ __launch_bounds__(64) void bounded() {}
+std::string_view Word = "beta";
 
 int main(int One, char **) {
   int *Out = onDevice<int>(64), Two[] = {0, 2}, Total = 0;
@@ -37,6 +39,9 @@ int main(int One, char **) {
        tanf(1e6f * X) + lgamma(X));
   EXPECT(DEVICE(__float2int_ru(X) + __fadd_rd(1, -1e-10f * One)) ==
          1 + std::nextafter(1.f, 0.f));
+  // The host's back end must not expand this memcmp of a constant size.
+  SAME(Word == "beta");
+  SAME(Word == "beth");
   // CHECK: text  0.75 1099511627776 z%
   print<<<1, 1>>>(X);
   OK(cudaDeviceSynchronize());
