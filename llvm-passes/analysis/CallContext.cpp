@@ -61,9 +61,22 @@ bool CallContext::isDead(const Instruction &I) {
   return !LiveBlocks.contains(I.getParent());
 }
 
+/// The arguments for which the first caller may pass the thread's index.
+const SmallBitVector &CallContext::threadIndexArguments() {
+  if (ThreadIndexArguments)
+    return *ThreadIndexArguments;
+  SmallBitVector Indices(Body.Copy->arg_size());
+  if (Caller)
+    for (auto [Actual, Formal] :
+         zip(cast<CallBase>(Call)->args(), Body.Copy->args()))
+      Indices[Formal.getArgNo()] = FunctionBody::mayBeThreadIndex(
+          *Actual, Caller->threadIndexArguments());
+  return ThreadIndexArguments.emplace(std::move(Indices));
+}
+
 bool CallContext::isRunByAllThreads(const Instruction &I) {
   return (!Caller || Caller->isRunByAllThreads(*Call)) &&
-         Body.commonBlocks().contains(I.getParent());
+         Body.commonBlocks(threadIndexArguments()).contains(I.getParent());
 }
 
 void CallContext::run() {

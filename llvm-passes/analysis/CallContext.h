@@ -146,6 +146,7 @@ private:
   void checkClosureAddress(const ClosureNote &Closure,
                            llvm::ArrayRef<PointsToSet> Actuals,
                            const llvm::CallBase &I);
+  const llvm::SmallBitVector &threadIndexArguments();
   CallContext &contextFor(const llvm::CallBase &I, const llvm::Function &Callee,
                           const CallInputs &Inputs);
 
@@ -167,6 +168,7 @@ private:
   bool Dead = false, HasControlInputs = false;
   /// Empty until it is needed.
   FunctionBody::BlockSet LiveBlocks;
+  std::optional<llvm::SmallBitVector> ThreadIndexArguments;
 
   /// The context that a call has now.
   struct Binding {

@@ -126,16 +126,14 @@ FunctionBody::findLiveBlocks(const KnownArguments &Known) const {
   return Live;
 }
 
-/// Whether \p V is computed from threadIdx or blockIdx, or from an argument of
-/// a device function, which is how the body of a loop gets its index.
-static bool mayBeThreadIndex(const Value &V) {
+bool FunctionBody::mayBeThreadIndex(const Value &V,
+                                    const SmallBitVector &Indices) {
   constexpr size_t Budget = 64;
   SmallSetVector<const Value *, 16> Inputs;
   Inputs.insert(&V);
   for (size_t I = 0; I < std::min(Inputs.size(), Budget); ++I) {
     const Value *Input = Inputs[I];
-    if (const auto *A = dyn_cast<Argument>(Input);
-        A && !A->getParent()->hasKernelCallingConv())
+    if (const auto *A = dyn_cast<Argument>(Input); A && Indices[A->getArgNo()])
       return true;
     if (const auto *Call = dyn_cast<CallInst>(Input)) {
       StringRef Name = Call->getCalledOperand()->getName();
@@ -150,7 +148,8 @@ static bool mayBeThreadIndex(const Value &V) {
 }
 
 /// If \p Block ends in a test like `i < n`: where it goes if that holds.
-static const BasicBlock *findInBoundsSuccessor(const BasicBlock &Block) {
+static const BasicBlock *findInBoundsSuccessor(const BasicBlock &Block,
+                                               const SmallBitVector &Indices) {
   const auto *Branch = dyn_cast<BranchInst>(Block.getTerminator());
   const auto *Test = Branch && Branch->isConditional()
                          ? dyn_cast<ICmpInst>(Branch->getCondition())
@@ -158,7 +157,7 @@ static const BasicBlock *findInBoundsSuccessor(const BasicBlock &Block) {
   if (!Test || Test->isEquality())
     return nullptr;
   for (unsigned Side : {0, 1}) {
-    if (!mayBeThreadIndex(*Test->getOperand(Side)))
+    if (!FunctionBody::mayBeThreadIndex(*Test->getOperand(Side), Indices))
       continue;
     // `i < 1` and `i > 0` single out one thread.
     const auto *Bound = dyn_cast<ConstantInt>(Test->getOperand(1 - Side));
@@ -171,9 +170,12 @@ static const BasicBlock *findInBoundsSuccessor(const BasicBlock &Block) {
   return nullptr;
 }
 
-const FunctionBody::BlockSet &FunctionBody::commonBlocks() {
-  if (!Common.empty())
-    return Common;
+const FunctionBody::BlockSet &
+FunctionBody::commonBlocks(const SmallBitVector &Indices) {
+  for (const auto &[Known, Common] : CommonByIndices)
+    if (Known == Indices)
+      return Common;
+  BlockSet &Common = CommonByIndices.emplace_back(Indices, BlockSet()).second;
   PostDominatorTree Tree(*Copy);
   for (SmallVector<const BasicBlock *> Pending = {&Copy->getEntryBlock()};
        !Pending.empty();) {
@@ -181,7 +183,7 @@ const FunctionBody::BlockSet &FunctionBody::commonBlocks() {
     if (!Block || !Common.insert(Block).second)
       continue;
     Pending.push_back(Tree[Block]->getIDom()->getBlock());
-    Pending.push_back(findInBoundsSuccessor(*Block));
+    Pending.push_back(findInBoundsSuccessor(*Block, Indices));
   }
   return Common;
 }

@@ -30,9 +30,13 @@ public:
                               unsigned Depth = 0);
   /// The blocks that can run, for all that \p Known tells.
   BlockSet findLiveBlocks(const KnownArguments &Known) const;
+  /// Whether \p V is computed from threadIdx or blockIdx, or from one of the
+  /// arguments \p Indices, which is how the body of a loop gets its index.
+  static bool mayBeThreadIndex(const llvm::Value &V,
+                               const llvm::SmallBitVector &Indices);
   /// The blocks that run whenever the function does, or would but for tests
   /// like `i < n` of the thread's index.
-  const BlockSet &commonBlocks();
+  const BlockSet &commonBlocks(const llvm::SmallBitVector &Indices);
 
   /// A pointer that a loop moves a constant distance, as over a C array.
   struct Cursor {
@@ -48,7 +52,8 @@ public:
 
 private:
   llvm::SmallBitVector Steering;
-  BlockSet Common;
+  /// The results of commonBlocks(), each with its argument.
+  std::vector<std::pair<llvm::SmallBitVector, BlockSet>> CommonByIndices;
 };
 
 } // namespace ferry

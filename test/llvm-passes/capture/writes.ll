@@ -7,6 +7,8 @@
 ; RUN: sed 's/KERNEL/@once/' %s | not %{capture} | FileCheck %s --check-prefix=LOST
 ; RUN: sed 's/KERNEL/@in_bounds/' %s | %{capture} | FileCheck %s --check-prefix=RACE
 ; RUN: sed 's/KERNEL/@first_thread/' %s | %{capture} | count 0
+; RUN: sed 's/KERNEL/@passes_index/' %s | %{capture} | FileCheck %s --check-prefix=RACE
+; RUN: sed 's/KERNEL/@passes_element/' %s | %{capture} | count 0
 ; LOST: error: {{.*}}writes the host variable 'bins', but has only a copy of it
 ; RACE: warning: {{.*}}writes the same place in 'bins' from every thread
 target triple = "nvptx64-nvidia-cuda"
@@ -70,6 +72,35 @@ write:
   store i32 %i, ptr @bins
   br label %done
 done:
+  ret void
+}
+
+define internal void @write_if_less(i32 %value, i32 %limit) {
+  %less = icmp slt i32 %value, %limit
+  br i1 %less, label %write, label %done
+write:
+  store i32 1, ptr @bins
+  br label %done
+done:
+  ret void
+}
+
+define internal void @forward(i32 %value, i32 %limit) {
+  call void @write_if_less(i32 %value, i32 %limit)
+  ret void
+}
+
+define ptx_kernel void @passes_index(i32 %n) {
+  %i = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  call void @forward(i32 %i, i32 %n)
+  ret void
+}
+
+define ptx_kernel void @passes_element(ptr %data, i32 %limit) {
+  %i = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %at = getelementptr i32, ptr %data, i32 %i
+  %element = load i32, ptr %at
+  call void @forward(i32 %element, i32 %limit)
   ret void
 }
 
