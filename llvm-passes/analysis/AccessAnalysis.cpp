@@ -69,6 +69,8 @@ void Solver::run(const KernelNote &Kernel) {
   }
   assert(none_of(Contexts, [](auto &Each) { return Each->isStale(); }) &&
          "a stale context must be on the worklist");
+  for (const std::unique_ptr<CallContext> &Each : Contexts)
+    Each->findIdentityTests();
   Memory.finish();
 }
 

@@ -42,6 +42,9 @@ struct KernelAccessInfo {
   /// The closures that are called on an object in device memory. No launch has
   /// relocated the host pointers in those.
   llvm::MapVector<const ClosureNote *, CallChain> ClosuresInDeviceMemory;
+  /// The device variables whose address is tested for equality with a pointer
+  /// from the host, as in `mode == &Fast`, with the first such test.
+  llvm::MapVector<const MemoryObject *, CallChain> IdentityTests;
   /// Empty unless analyze() was asked to keep the values.
   std::vector<ContextValues> Contexts;
 };

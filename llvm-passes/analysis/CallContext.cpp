@@ -135,6 +135,52 @@ ContextValues CallContext::values() const {
   return Result;
 }
 
+/// Whether \p Pointer, which the host has made, can be meant for \p Constant.
+static bool mayStandFor(const MemoryObject &Pointer,
+                        const MemoryObject &Constant) {
+  if (Pointer.Kind == MemoryObject::Passed ||
+      Pointer.Kind == MemoryObject::Pointee)
+    return true;
+  // A view is equal to a string literal by its characters, and a test of their
+  // addresses is only a shortcut.
+  return Constant.ComparedWithHost &&
+         !cast<GlobalValue>(Constant.Source)->hasGlobalUnnamedAddr() &&
+         (Pointer.Kind == MemoryObject::Referent ||
+          Pointer.Kind == MemoryObject::Contents);
+}
+
+void CallContext::findIdentityTests() {
+  // All its calls have moved on, so its values are incomplete.
+  if (Caller && !BoundCalls)
+    return;
+  auto ObjectsOf = [&](const Value *V) {
+    SmallSetVector<const MemoryObject *, 4> Objects;
+    for (const PointsTo &T : valueOf(V))
+      if (T.Is == PointsTo::Address)
+        Objects.insert(T.Object);
+    return Objects;
+  };
+  for (const Instruction *I : Body.Instructions) {
+    const auto *Test = dyn_cast<ICmpInst>(I);
+    if (!Test || !Test->isEquality())
+      continue;
+    for (unsigned Side : {0, 1}) {
+      auto These = ObjectsOf(Test->getOperand(Side));
+      auto Those = ObjectsOf(Test->getOperand(1 - Side));
+      for (const MemoryObject *Constant : These) {
+        // In `it != end`, each side may point wherever the other does.
+        auto IsTested = [&](const MemoryObject *Pointer) {
+          return mayStandFor(*Pointer, *Constant) &&
+                 !(These.contains(Pointer) && Those.contains(Constant));
+        };
+        if (Constant->Kind == MemoryObject::Device && any_of(Those, IsTested) &&
+            !isDead(*I))
+          Owner.Accesses.IdentityTests.try_emplace(Constant, chainTo(*I));
+      }
+    }
+  }
+}
+
 PointsToSet CallContext::valueOf(const Value *V) {
   if (const auto *C = dyn_cast<Constant>(V))
     return Owner.Constants.evaluate(*C);

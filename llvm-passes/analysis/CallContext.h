@@ -93,6 +93,8 @@ public:
   /// anywhere.
   void assumeUnknownPointers();
   ContextValues values() const;
+  /// Adds to KernelAccessInfo::IdentityTests. The values must be final.
+  void findIdentityTests();
 
   // In InstructionRules.cpp.
   void visitInstruction(llvm::Instruction &I);

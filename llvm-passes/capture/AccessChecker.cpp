@@ -140,6 +140,19 @@ void AccessChecker::checkObject(const MemoryObject &Object) {
              "store the value instead, or keep the data in device memory");
 }
 
+void AccessChecker::warnOfIdentityTest(const CallChain &Chain,
+                                       const GlobalNote *Constant) {
+  diagnose(
+      DS_Warning, Chain,
+      "compares a pointer from the host with the address of " +
+          (Constant ? "'" + Constant->Info.Name + "'" : "a string literal") +
+          ", but the device has its own copy of that, so they are never equal",
+      Constant ? "compare an index or an enumerator, or replace the raw "
+                 "pointers in the constant with std::string_view or std::span"
+               : "compare an enumerator or a std::string_view, or declare the "
+                 "string as a constexpr array of char");
+}
+
 bool AccessChecker::check(const KernelNote &Checked,
                           KernelAccessInfo &Accesses) {
   Kernel = &Checked;

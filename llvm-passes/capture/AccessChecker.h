@@ -17,6 +17,10 @@ public:
 
   /// \returns false if there was an error.
   bool check(const KernelNote &Kernel, KernelAccessInfo &Accesses);
+  /// Warns that the kernel which was checked last compares a host pointer with
+  /// the device's own copy of \p Constant, or of a string literal if that is
+  /// null.
+  void warnOfIdentityTest(const CallChain &Chain, const GlobalNote *Constant);
 
 private:
   /// What the path from a root to an object says about the object.

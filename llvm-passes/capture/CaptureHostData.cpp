@@ -64,7 +64,8 @@ private:
   };
 
   bool checkEntry(const PlannedKernel &Planned);
-  void findConstantsToDemote(const KernelAccessInfo &Accesses);
+  void findConstantsToDemote(const KernelAccessInfo &Accesses,
+                             const CapturePlan &Plan, AccessChecker &Checker);
   bool plan(AccessChecker &Checker);
   void materializeAddressConstants(PlannedKernel &Kernel);
   format::Manifest describeVariablesAndExports();
@@ -126,12 +127,32 @@ bool CaptureHostData::checkEntry(const PlannedKernel &Planned) {
 
 /// A pointer of the host's can equal the address of a constant only if the
 /// kernel uses the host's constant, and not the device's copy of it.
-void CaptureHostData::findConstantsToDemote(const KernelAccessInfo &Accesses) {
-  for (auto [Global, Object] : Accesses.Globals)
-    if (Object->Kind == MemoryObject::Device && Object->ComparedWithHost)
-      for (GlobalNote &Note : Notes.Globals)
-        if (Note.Global == Global && Note.Info.Type != format::None)
-          ToDemote.insert(&Note);
+/// A kernel that is plain CUDA keeps the device's, as it does without Ferry.
+void CaptureHostData::findConstantsToDemote(const KernelAccessInfo &Accesses,
+                                            const CapturePlan &Plan,
+                                            AccessChecker &Checker) {
+  for (auto [Global, Object] : Accesses.Globals) {
+    auto Test = Accesses.IdentityTests.find(Object);
+    bool IsTested =
+        Plan.ChecksArguments && Test != Accesses.IdentityTests.end();
+    if (Object->Kind != MemoryObject::Device ||
+        (!Object->ComparedWithHost && !IsTested))
+      continue;
+    auto Note =
+        find_if(Notes.Globals, [Global = Global](const GlobalNote &Each) {
+          return Each.Global == Global && Each.Info.Type != format::None;
+        });
+    if (Note == Notes.Globals.end()) {
+      // The host's string literals have no names by which to find them.
+      if (IsTested && Global->hasPrivateLinkage() &&
+          Global->hasGlobalUnnamedAddr())
+        Checker.warnOfIdentityTest(Test->second, nullptr);
+    } else if (!Found.Captured.KeptOnDevice.contains(&*Note)) {
+      ToDemote.insert(&*Note);
+    } else if (IsTested) {
+      Checker.warnOfIdentityTest(Test->second, &*Note);
+    }
+  }
 }
 
 /// Fills in Kernels, which count only if ToDemote stays empty. It goes on after
@@ -143,7 +164,6 @@ bool CaptureHostData::plan(AccessChecker &Checker) {
   bool Succeeded = true;
   for (const KernelNote &Note : Found.Functions) {
     std::unique_ptr<KernelAccessInfo> Accesses = Analysis.analyze(Note);
-    findConstantsToDemote(*Accesses);
     std::vector<std::string> Calls;
     if (Notes.Module.Relocatable && Note.Kernel->hasKernelCallingConv())
       Calls = findSupportedCalls(*Note.Kernel, *Accesses);
@@ -154,6 +174,7 @@ bool CaptureHostData::plan(AccessChecker &Checker) {
     Succeeded &= Plan.has_value();
     if (!Plan)
       continue;
+    findConstantsToDemote(*Accesses, *Plan, Checker);
     Plan->Kernel.Recurses = any_of(Accesses->Functions, [&](const Function *F) {
       return Found.Recursive.contains(F);
     });
@@ -239,7 +260,7 @@ bool CaptureHostData::run() {
     return false;
   while (!ToDemote.empty()) {
     for (GlobalNote *Note : ToDemote.takeVector())
-      if (Note->Global && !Found.Captured.demote(M, Notes, *Note))
+      if (Note->Global && !Found.Captured.demote(M, Notes, Types, *Note))
         return false;
     selectFunctions(M, Notes, Types, Found);
     if (!plan(Checker))

@@ -127,8 +127,6 @@ private:
   format::Kernel &K;
   DenseMap<const MemoryObject *, uint32_t> Nodes;
   SmallVector<ParamCandidate> ParamCandidates;
-  /// If not, the kernel is plain CUDA, and its launches are left alone.
-  bool ChecksArguments = false;
 };
 
 } // namespace
@@ -188,7 +186,7 @@ void CapturePlanner::addArgument(const format::Argument &Described,
                                  const MemoryObject *Object) {
   format::Argument &Added = K.Arguments.emplace_back(Described);
   Plan.NeedsManifestEntry |= Types.hasConditionalClosure(Described.Type);
-  if (!Object || !hasUsedEdges(*Object) || !ChecksArguments)
+  if (!Object || !hasUsedEdges(*Object) || !Plan.ChecksArguments)
     return;
   Plan.NeedsManifestEntry = true;
   Added.Node = nodeOf(*Object);
@@ -338,7 +336,7 @@ std::optional<CapturePlan> CapturePlanner::run(std::vector<std::string> Calls) {
       addRoot(*Object, *Variable);
   Plan.ReadsHostData =
       !K.Roots.empty() || any_of(Accesses.Arguments, leadsToHostData);
-  ChecksArguments =
+  Plan.ChecksArguments =
       Plan.ReadsHostData || any_of(Accesses.Functions, [](const Function *F) {
         return F->hasMetadata(InferredFunctionTag);
       });

@@ -19,6 +19,8 @@ struct CapturePlan {
   /// Whether the kernel needs the runtime for more than a check of its
   /// arguments.
   bool ReadsHostData = false;
+  /// If not, the kernel is plain CUDA, and its launches are left alone.
+  bool ChecksArguments = false;
   /// Whether the kernel may write a copy that comes back.
   bool WritesBack = false;
   /// The nodes whose copy the optimizer must not take for constant.

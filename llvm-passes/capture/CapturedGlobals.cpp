@@ -14,6 +14,7 @@
 
 #include "llvm-passes/capture/CapturedGlobals.h"
 
+#include "llvm-passes/analysis/AccessAnalysis.h"
 #include "llvm-passes/support/IRUtils.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ReplaceConstant.h"
@@ -144,15 +145,14 @@ static bool isOnlyLoadedFrom(const Use &U) {
           all_of(U.getUser()->uses(), isOnlyLoadedFrom));
 }
 
-bool CapturedGlobals::demote(Module &M, Annotations &Notes, GlobalNote &Note) {
+/// Makes device code use the host's constant in place of its own copy.
+static void useHostConstant(Module &M, GlobalNote &Note) {
   GlobalVariable *Own = Note.Global;
   Note.Lives = GlobalNote::Host;
   Note.Global =
       new GlobalVariable(M, Own->getValueType(), /*isConstant=*/true,
                          GlobalValue::ExternalLinkage, nullptr, Own->getName());
   Note.Global->setAlignment(Own->getAlign());
-  HostVariables[Note.Global] = &Note;
-  Threaded.insert(Note.Global);
 
   // Plain reads stay with the device's own copy, which can be folded.
   convertUsersOfConstantsToInstructions(Own);
@@ -170,5 +170,50 @@ bool CapturedGlobals::demote(Module &M, Annotations &Notes, GlobalNote &Note) {
         Back->replaceAllUsesWith(Note.Global);
         Back->eraseFromParent();
       }
+}
+
+/// Whether the kernel follows a raw pointer in \p Object, or in what that has a
+/// view of or a reference to.
+static bool followsRawPointer(const MemoryObject &Object) {
+  return any_of(
+      make_second_range(Object.Edges), [&](const MemoryObject::Edge &Edge) {
+        return Edge.To->Kind >= MemoryObject::Pointee
+                   ? !Edge.To->FirstAccess.empty()
+                   : Edge.To != &Object && Edge.To->Parent == &Object &&
+                         followsRawPointer(*Edge.To);
+      });
+}
+
+static bool anyKernelFollowsRawPointer(Module &M, const Annotations &Notes,
+                                       TypeLayouts &Types,
+                                       const GlobalVariable &In) {
+  AccessAnalysis Analysis(M, Notes, Types);
+  return any_of(Notes.Kernels, [&](const KernelNote &Kernel) {
+    if (Kernel.Kernel->isDeclaration())
+      return false;
+    std::unique_ptr<KernelAccessInfo> Accesses = Analysis.analyze(Kernel);
+    const MemoryObject *Object = Accesses->Globals.lookup(&In);
+    return Object && followsRawPointer(*Object);
+  });
+}
+
+bool CapturedGlobals::demote(Module &M, Annotations &Notes, TypeLayouts &Types,
+                             GlobalNote &Note) {
+  GlobalVariable *Own = Note.Global;
+  useHostConstant(M, Note);
+  // The host's constant points to the host's string literals, which a launch
+  // would refuse.
+  if (Own->hasInitializer() && Own->getInitializer()->needsRelocation() &&
+      anyKernelFollowsRawPointer(M, Notes, Types, *Note.Global)) {
+    Note.Global->replaceAllUsesWith(
+        ConstantExpr::getPointerBitCastOrAddrSpaceCast(Own,
+                                                       Note.Global->getType()));
+    std::exchange(Note.Global, Own)->eraseFromParent();
+    Note.Lives = GlobalNote::Promoted;
+    KeptOnDevice.insert(&Note);
+    return true;
+  }
+  HostVariables[Note.Global] = &Note;
+  Threaded.insert(Note.Global);
   return findAddressConstants(M, Notes, Threaded);
 }

@@ -13,9 +13,14 @@ struct CapturedGlobals {
   /// after an error.
   bool gather(llvm::Module &M, Annotations &Notes, TypeLayouts &Types);
   /// Makes the promoted constant of \p Note a host variable, so that it has the
-  /// address that the host's pointers to it have. \returns false after an
-  /// error.
-  bool demote(llvm::Module &M, Annotations &Notes, GlobalNote &Note);
+  /// address that the host's pointers to it have, or else adds it to
+  /// KeptOnDevice. \returns false after an error.
+  bool demote(llvm::Module &M, Annotations &Notes, TypeLayouts &Types,
+              GlobalNote &Note);
+
+  /// The constants that demote() has left as they were, because a kernel
+  /// follows a raw pointer in them.
+  llvm::SmallPtrSet<const GlobalNote *, 2> KeptOnDevice;
 
   GlobalNotes HostVariables;
   /// What threadAddresses() must replace: the host variables, and the

@@ -1,9 +1,10 @@
 // Static locals, constants and lifetime-extended temporaries are the host's
 // objects.
-// RUN: %{build} -Werror %s -o %t
+// RUN: %{build} -std=c++20 -Werror %s -o %t
 // RUN: %{run} %t
 #include "expect.h"
 #include <initializer_list>
+#include <span>
 #include <tuple>
 #include <vector>
 
@@ -143,6 +144,43 @@ void constants() {
   }
 }
 
+const Dial Standard = {5, 6}, Spare = {7, 8};
+
+__global__ void isStandard(const Dial *Given, int *Out) {
+  *Out = Start + (Given == &Standard);
+}
+
+void constantsPassedByValue() {
+  int *Out = onDevice<int>();
+  for (const Dial *Given : {&Standard, &Spare}) {
+    isStandard<<<1, 1>>>(Given, Out);
+    EXPECT(result(Out) == Start + (Given == &Standard));
+    SAME(Start + (Given == &Spare));
+  }
+}
+
+struct Step {
+  const char *Name;
+  int Weight;
+};
+constexpr Step DefaultSteps[] = {{"a", 1}, {"b", 2}};
+constexpr Step Idle = {"idle", 0};
+std::span<const Step> UserSteps;
+const Step *LastStep = &Idle;
+
+int sumOfSteps() {
+  int Sum = 0;
+  for (const Step &Each :
+       UserSteps.empty() ? std::span<const Step>(DefaultSteps) : UserSteps)
+    Sum += Each.Weight + Each.Name[0];
+  return Sum;
+}
+
+void constantsWithLiterals() {
+  SAME(sumOfSteps());
+  SAME(LastStep == &Idle ? Idle.Name[1] : 0);
+}
+
 int main() {
   readsItsOwnStatics(0);
   readsItsOwnStatics(1);
@@ -167,4 +205,6 @@ int main() {
   }(6);
   temporaries(1);
   constants();
+  constantsPassedByValue();
+  constantsWithLiterals();
 }
