@@ -93,6 +93,8 @@ public:
   /// anywhere.
   void assumeUnknownPointers();
   ContextValues values() const;
+  /// Adds to KernelAccessInfo::IdentityTests. The values must be final.
+  void findIdentityTests();
 
   // In InstructionRules.cpp.
   void visitInstruction(llvm::Instruction &I);
@@ -147,6 +149,7 @@ private:
   void checkClosureAddress(const ClosureNote &Closure,
                            llvm::ArrayRef<PointsToSet> Actuals,
                            const llvm::CallBase &I);
+  const llvm::SmallBitVector &threadIndexArguments();
   CallContext &contextFor(const llvm::CallBase &I, const llvm::Function &Callee,
                           const CallInputs &Inputs);
 
@@ -168,6 +171,7 @@ private:
   bool Dead = false, HasControlInputs = false;
   /// Empty until it is needed.
   FunctionBody::BlockSet LiveBlocks;
+  std::optional<llvm::SmallBitVector> ThreadIndexArguments;
 
   /// The context that a call has now.
   struct Binding {
