@@ -127,6 +127,18 @@ void LaunchBuilder::addHiddenArguments() {
     AllArguments.push_back(&Frame[K.Frame.parameterOffset(I)]);
 }
 
+/// \returns false if \p Object has a pointer that must be relocated.
+bool LaunchBuilder::copyToFrame(const char *Object, const format::Node &Node,
+                                uint32_t FrameOffset) {
+  for (const format::Link &Link : Node.Links)
+    if (const auto *Pointer = readAs<const char *>(Object + Link.Offset);
+        Pointer && !isOnDevice(ThePlan->Api, Pointer))
+      return false;
+  std::memcpy(Frame.data() + FrameOffset, Object + Node.Accessed.Begin,
+              Node.Accessed.size());
+  return true;
+}
+
 /// The common launch, with numbers and device pointers, needs no graph.
 /// \p Filled stays false if this one does after all.
 cudaError_t LaunchBuilder::fillFrameOnly(void **Arguments, bool &Filled) {
@@ -143,22 +155,23 @@ cudaError_t LaunchBuilder::fillFrameOnly(void **Arguments, bool &Filled) {
         return cudaSuccess;
       continue;
     }
-    for (const format::Link &Link : Node.Links)
-      if (const auto *Pointer =
-              readAs<const char *>(Variable.Address + Link.Offset);
-          Pointer && !isOnDevice(P.Api, Pointer))
-        return cudaSuccess;
-    std::memcpy(Frame.data() + Root.FrameOffset,
-                Variable.Address + Node.Accessed.Begin, Node.Accessed.size());
+    if (!copyToFrame(Variable.Address, Node, Root.FrameOffset))
+      return cudaSuccess;
   }
-  for (size_t I = 0; I < P.Kernel.Arguments.size(); ++I)
-    if (const format::Argument &Each = P.Kernel.Arguments[I];
-        Each.Node != format::None)
-      for (const format::Link &Link : P.Kernel.Nodes[Each.Node].Links)
-        checkPassedPointer(
-            P, Link, Each.Name,
-            readAs<const char *>(static_cast<char *>(Arguments[I]) +
-                                 Link.Offset));
+  for (size_t I = 0; I < P.Kernel.Arguments.size(); ++I) {
+    const format::Argument &Each = P.Kernel.Arguments[I];
+    if (Each.Node == format::None)
+      continue;
+    for (const format::Link &Link : P.Kernel.Nodes[Each.Node].Links) {
+      const auto *Pointer = readAs<const char *>(
+          static_cast<const char *>(Arguments[I]) + Link.Offset);
+      if (Link.ByValue)
+        checkPassedPointer(P, Link, Each.Name, Pointer);
+      else if (!Pointer || !copyToFrame(Pointer, P.Kernel.Nodes[Link.Target],
+                                        Link.FrameOffset))
+        return cudaSuccess;
+    }
+  }
   AllArguments.assign(Arguments, Arguments + P.Kernel.Arguments.size());
   addHiddenArguments();
   Filled = !mayCompareTwoSnapshots();

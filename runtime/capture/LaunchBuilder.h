@@ -45,6 +45,8 @@ public:
 private:
   cudaError_t prepare(const Plan &P, void **Arguments);
   cudaError_t reserveStack();
+  bool copyToFrame(const char *Object, const format::Node &Node,
+                   uint32_t FrameOffset);
   cudaError_t fillFrameOnly(void **Arguments, bool &Filled);
   cudaError_t addSnapshot(const format::Root &Root, bool &Found);
   cudaError_t addVariables(bool UseSnapshots);

@@ -10,8 +10,8 @@ namespace ferry::rt {
 
 /// Whether a launch of \p Kernel may do without a CaptureGraph. All that it
 /// reads is in kernel parameters, with no container and no array of pointers,
-/// or in snapshots with no pointers at all. Its arguments have only pointers
-/// that are passed as they are.
+/// or in snapshots with no pointers at all. Its arguments are passed as they
+/// are.
 bool mayNeedOnlyFrame(const format::Kernel &Kernel,
                       const format::Manifest &Manifest);
 
