@@ -9,6 +9,7 @@
 #include <mutex>
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 using namespace ferry;
 using namespace ferry::rt;
@@ -110,8 +111,16 @@ void rt::reportCopies(const Placement &Layout) {
     else if (Layout.of(Id).How == Transfer::Staged)
       Totals[RootOf[Id]].InBuffer += R.size();
   }
-  for (const Block &Each : Layout.blocks())
-    Totals[RootOf[Each.First]].InBuffer += Each.size();
+  // Bytes that regions share count for the first of them.
+  uint32_t Current = format::None;
+  const char *Counted = nullptr;
+  for (auto [Id, Index] : Layout.members()) {
+    const HostRegion &R = Graph.Regions[Id];
+    if (std::exchange(Current, Index) != Index)
+      Counted = R.Begin;
+    Totals[RootOf[Id]].InBuffer += R.intersect({Counted, R.End}).size();
+    Counted = std::max(Counted, R.End);
+  }
   for (const ContainerBatch &B : Graph.Batches)
     Totals[RootOf[B.Parent]].InBuffer += B.Size;
 

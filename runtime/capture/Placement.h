@@ -63,6 +63,10 @@ public:
   }
   const RegionPlacement &of(RegionId Id) const { return Regions[Id]; }
   const std::vector<Block> &blocks() const { return Blocks; }
+  /// The regions in each block by address, each with the index of its block.
+  const std::vector<std::pair<RegionId, uint32_t>> &members() const {
+    return Members;
+  }
   /// The offset of the graph's batch number \p Index.
   size_t batchOffset(size_t Index) const { return BatchOffsets[Index]; }
 
@@ -83,7 +87,6 @@ private:
   const CaptureGraph *Graph = nullptr;
   std::vector<RegionPlacement> Regions;
   std::vector<Block> Blocks;
-  /// The regions that are in blocks, each with the index of its block.
   std::vector<std::pair<RegionId, uint32_t>> Members;
   std::vector<size_t> BatchOffsets;
   size_t PrefixSize = 0, ImageSize = 0, Size = 0, Alignment = 1;

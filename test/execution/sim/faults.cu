@@ -42,7 +42,7 @@ int main() {
   OK(cudaSetDevice(1));
   touch<<<1, 4>>>(First);
   expect(cudaErrorIllegalAddress);
-  // CHECK: kernel 'sneak'{{.*}} writes 4 bytes {{.*}} a read-only copy
+  // CHECK: kernel 'sneak'{{.*}} writes 4 bytes {{.*}} a copy of host data that does not come back
   sneak<<<1, 1>>>(onDevice<int *>());
   expect(cudaErrorIllegalAddress);
   // CHECK: does not support the inline PTX 'lop3.b32
