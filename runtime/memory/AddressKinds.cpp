@@ -71,7 +71,11 @@ bool rt::tryCopy(char *To, HostRange From) {
   iovec Remote = {const_cast<char *>(From.Begin), From.size()};
   int Saved = errno;
   ssize_t Copied = process_vm_readv(getpid(), &Local, 1, &Remote, 1, 0);
+  bool Forbidden = Copied < 0 && errno != EFAULT;
   errno = Saved;
+  // A sandbox may forbid the call, and a missed touch would go unnoticed.
+  if (Forbidden && isReadable(From))
+    Copied = std::copy(From.Begin, From.End, To) - To;
   return Copied == static_cast<ssize_t>(From.size());
 }
 
