@@ -31,8 +31,14 @@ add_library(ferry_passes OBJECT
   host/InterceptLaunches.cpp
   host/LayoutCheck.cpp
   host/PlanCheck.cpp
+  host/StackFrames.cpp
   late/DivergentParamLoads.cpp
   late/EmbedBitcode.cpp
+  late/EscapeNames.cpp
+  late/GuardRecursion.cpp
+  late/Reconverge.cpp
+  late/SetUpKernel.cpp
+  late/SupplyErrorOutput.cpp
   nvvm/Compile.cpp
   nvvm/Legalize.cpp
   nvvm/bitcode/Attributes.cpp
@@ -62,9 +68,14 @@ add_library(ferry_passes OBJECT
   prepare/ConstantPlacement.cpp
   prepare/EarlyInliner.cpp
   prepare/LinkDeviceLibrary.cpp
+  prepare/StandardOutput.cpp
   prepare/SubstituteOverlays.cpp
   prepare/ThreadingQueries.cpp
   prepare/ValidateDeviceCode.cpp
+  support/BackEndErrors.cpp
+  support/CallChains.cpp
+  support/CallCycles.cpp
+  support/DeviceLibrary.cpp
   support/DeviceTraps.cpp
   support/Diagnostics.cpp
   support/IRUtils.cpp
@@ -73,12 +84,12 @@ add_library(ferry_passes OBJECT
 set(library_source ${PROJECT_SOURCE_DIR}/runtime/device/Library.c)
 set(library ${CMAKE_CURRENT_BINARY_DIR}/Library.bc)
 # Without a PTX version, Clang would take that of any toolkit that it finds, or one too old for sm_75.
-add_custom_command(OUTPUT ${library} DEPENDS ${library_source}
+add_custom_command(OUTPUT ${library} DEPENDS ${library_source} DEPFILE ${library}.d
   COMMAND ${FERRY_CLANG} -x c --target=nvptx64-nvidia-cuda -march=sm_75 --cuda-feature=+ptx63
           -nogpulib -ffreestanding -fno-builtin -O1 -Xclang -disable-llvm-passes
           -Wall -Wextra -Werror -Wno-unknown-cuda-version -emit-llvm -c ${library_source}
-          -o ${library})
-set_source_files_properties(prepare/LinkDeviceLibrary.cpp PROPERTIES OBJECT_DEPENDS ${library}
+          -MD -MF ${library}.d -o ${library})
+set_source_files_properties(support/DeviceLibrary.cpp PROPERTIES OBJECT_DEPENDS ${library}
   COMPILE_DEFINITIONS FERRY_DEVICE_LIBRARY="${library}")
 string(REPLACE "." " * 1000 + 10 * " cuda_number ${FERRY_CUDA_VERSION})
 math(EXPR cuda_number ${cuda_number})

@@ -114,6 +114,9 @@ constexpr const char *InferredFunctionTag = "ferry.inferred";
 /// run. The rest of the name says what.
 constexpr const char *UnsupportedPrefix = "ferry.unsupported: ";
 
+/// As vprintf, but to stderr. It is only declared until the late passes.
+constexpr const char *PrintToStderr = "ferry_vprintf_stderr";
+
 struct Annotations {
   ModuleNote Module;
   std::vector<format::Type> Types;

@@ -44,8 +44,22 @@ bool linkDeviceLibraryLate(llvm::Module &M);
 bool protectTableReads(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 /// The same for code that is not optimized: it hides each table in the frame.
 void hideTables(llvm::Module &M);
+/// ferry-stderr: defines the function through which kernels print to stderr.
+bool supplyErrorOutput(llvm::Module &M);
+/// ferry-set-up: adds the kernel through which the runtime sets the variables
+/// that ferry-stderr and ferry-recursion read.
+bool addSetUpKernel(llvm::Module &M);
+/// ferry-names: renames the symbols that PTX cannot spell.
+bool escapeNames(llvm::Module &M);
+/// ferry-recursion: keeps recursive functions from wrong results, and from
+/// overflowing the stack unnoticed.
+bool guardRecursion(llvm::Module &M);
+/// Whether guardRecursion() may find something to guard.
+bool mayRecurse(const llvm::Module &M);
 /// ferry-embed-bitcode: stores the module in itself, for the simulator.
 bool embedBitcode(llvm::Module &M);
+/// ferry-reconverge: gathers a warp's threads when they leave a recursion.
+bool reconvergeAfterRecursion(llvm::Module &M);
 
 /// print<ferry-access>: what the access analysis concludes for each kernel.
 void printAccessAnalysis(const llvm::Module &M, llvm::raw_ostream &Out);
@@ -57,6 +71,8 @@ void printStoredManifests(const llvm::Module &M, llvm::raw_ostream &Out);
 void addEarlyPasses(llvm::ModulePassManager &Passes);
 /// All that is best done after the optimizer, and is right without it.
 void addLatePasses(llvm::ModulePassManager &Passes);
+/// The last of those, which every back end needs. It is ferry-finish.
+void addFinishingPasses(llvm::ModulePassManager &Passes);
 
 /// Makes the names above, and `ferry` for the whole, known to `-passes=`.
 void registerPassNames(llvm::PassBuilder &Builder);
@@ -71,6 +87,10 @@ void runPipeline(llvm::Module &M, llvm::StringRef Pipeline,
 constexpr const char *FrameAttribute = "ferry-frame";
 /// Attached to the address of something in the frame that may be indexed.
 constexpr const char *TableTag = "ferry.table";
+/// On each function of a cycle that guardRecursion() is to guard.
+constexpr const char *RecursiveAttribute = "ferry-recursive";
+/// Named metadata that asks the late passes for guardRecursion().
+constexpr const char *GuardRequest = "ferry.guard";
 /// Named metadata that asks the late passes for embedBitcode().
 constexpr const char *EmbedRequest = "ferry.embed";
 

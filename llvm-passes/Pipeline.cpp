@@ -114,12 +114,27 @@ struct PrinterPass : PassInfoMixin<PrinterPass> {
   Printer *Print;
 };
 
-struct EmbedBitcodePass : PassInfoMixin<EmbedBitcodePass> {
+struct FinishingPass : PassInfoMixin<FinishingPass> {
+  constexpr FinishingPass(StringLiteral Name, bool (*Step)(Module &))
+      : Name(Name), Step(Step) {}
   static bool isRequired() { return true; }
-  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
-    return embedBitcode(M) ? PreservedAnalyses::none()
-                           : PreservedAnalyses::all();
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
+    return Step(M) ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
+
+  StringLiteral Name;
+  /// It returns whether it has changed the module.
+  bool (*Step)(Module &);
+};
+
+constexpr FinishingPass FinishingPasses[] = {
+    {"ferry-stderr", supplyErrorOutput},
+    {"ferry-names", escapeNames},
+    {"ferry-recursion", guardRecursion},
+    {"ferry-set-up", addSetUpKernel},
+    {"ferry-embed-bitcode", embedBitcode},
+    // The simulator has no warps that run in step.
+    {"ferry-reconverge", reconvergeAfterRecursion},
 };
 
 } // namespace
@@ -131,7 +146,12 @@ void ferry::addEarlyPasses(ModulePassManager &Passes) {
 void ferry::addLatePasses(ModulePassManager &Passes) {
   Passes.addPass(LateLibraryPass());
   Passes.addPass(createModuleToFunctionPassAdaptor(TableReadsPass()));
-  Passes.addPass(EmbedBitcodePass());
+  addFinishingPasses(Passes);
+}
+
+void ferry::addFinishingPasses(ModulePassManager &Passes) {
+  for (const FinishingPass &Each : FinishingPasses)
+    Passes.addPass(FinishingPass(Each));
 }
 
 void ferry::registerPassNames(PassBuilder &Builder) {
@@ -159,8 +179,13 @@ void ferry::registerPassNames(PassBuilder &Builder) {
       Passes.addPass(LateLibraryPass());
     } else if (Name == "ferry-table-reads") {
       Passes.addPass(createModuleToFunctionPassAdaptor(TableReadsPass()));
-    } else if (Name == "ferry-embed-bitcode") {
-      Passes.addPass(EmbedBitcodePass());
+    } else if (Name == "ferry-finish") {
+      addFinishingPasses(Passes);
+    } else if (const FinishingPass *Last = find_if(
+                   FinishingPasses,
+                   [&](const FinishingPass &P) { return P.Name == Name; });
+               Last != std::end(FinishingPasses)) {
+      Passes.addPass(FinishingPass(*Last));
     } else {
       return nvvm::addPassNamed(Name, Passes);
     }

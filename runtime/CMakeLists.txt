@@ -1,18 +1,26 @@
 add_library(ferry_format OBJECT format/Fatbin.cpp format/FatbinWriter.cpp format/Manifest.cpp)
 
 add_library(ferry_rt_core SHARED
+  api/ExecutableBuffers.cpp
   api/GraphHooks.cpp
+  api/KernelHooks.cpp
   api/LaunchHooks.cpp
   api/ModuleHooks.cpp
   api/MultiDeviceHooks.cpp
+  api/NotificationHooks.cpp
   capture/AccessPaths.cpp
+  capture/BadPointers.cpp
   capture/BufferPacker.cpp
   capture/CaptureGraph.cpp
+  capture/CopyReport.cpp
   capture/GraphWalker.cpp
   capture/KernelChanges.cpp
+  capture/KernelLimits.cpp
   capture/LaunchBuilder.cpp
   capture/LaunchReport.cpp
   capture/MarkedVariables.cpp
+  capture/NodeArguments.cpp
+  capture/NodeBuffers.cpp
   capture/ObjectLayout.cpp
   capture/Oracle.cpp
   capture/OwnedData.cpp
@@ -32,6 +40,7 @@ add_library(ferry_rt_core SHARED
   capture/WriteTurn.cpp
   memory/AddressKinds.cpp
   memory/DeviceContext.cpp
+  memory/KernelOutput.cpp
   memory/ParallelCopy.cpp
   memory/Staging.cpp
   registry/Plan.cpp

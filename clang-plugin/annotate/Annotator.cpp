@@ -230,11 +230,11 @@ void Annotator::annotateOnDevice(llvm::Function &Code, const FunctionDecl &F) {
   llvm::MDNode *Tag = llvm::MDNode::get(M.getContext(), {});
   if (!isDeviceCode(F) || Found.Inferred.contains(&Defined))
     Code.setMetadata(InferredFunctionTag, Tag);
-  if (Code.isDeclaration())
-    return;
   if (F.getASTContext().getSourceManager().isInSystemHeader(
           Defined.getLocation()))
     Code.setMetadata(SystemFunctionTag, Tag);
+  if (Code.isDeclaration())
+    return;
   if (Code.hasKernelCallingConv())
     Notes.Kernels.push_back({&Code, locationOf(Defined),
                              describeArguments(Defined, Types),

@@ -3,6 +3,7 @@
 #include "clang-plugin/annotate/ManifestReader.h"
 
 #include "clang-plugin/support/FatbinPath.h"
+#include "llvm-passes/host/StackFrames.h"
 #include "llvm-passes/support/FatbinImages.h"
 #include "llvm-passes/support/NVPTXTarget.h"
 #include "clang/Frontend/CompilerInstance.h"
@@ -35,6 +36,8 @@ ferry::readDeviceManifests(clang::CompilerInstance &CI) {
   clang::CodeGenOptions &Options = CI.getCodeGenOpts();
   bool InFatbin = !fatbinPath(Options).empty();
   std::vector<ManifestNote> Manifests;
+  // These replace the manifests only once all have been compared.
+  DenseMap<uint32_t, std::string> Measured;
   for (const std::string &Path : InFatbin ? ArrayRef(fatbinPath(Options))
                                           : ArrayRef(Options.OffloadObjects)) {
     auto File = CI.getVirtualFileSystem().getBufferForFile(Path);
@@ -52,6 +55,9 @@ ferry::readDeviceManifests(clang::CompilerInstance &CI) {
           findBlobs(format::BlobKind::Manifest, Image);
       ManifestNote Note = {Image.Architecture,
                            Blobs.empty() ? "" : Blobs.front()};
+      if (!Image.IsPTX)
+        measureStackFrames(Measured[Note.Architecture] = Note.Bytes,
+                           Image.Bytes);
       auto SameArch = find_if(Manifests, [&](const ManifestNote &Other) {
         return Other.Architecture == Note.Architecture;
       });
@@ -64,5 +70,8 @@ ferry::readDeviceManifests(clang::CompilerInstance &CI) {
             Note.Architecture);
     }
   }
+  for (ManifestNote &Note : Manifests)
+    if (Measured.contains(Note.Architecture))
+      Note.Bytes = Measured[Note.Architecture];
   return Manifests;
 }

@@ -66,6 +66,18 @@ static void unlinkLibdevice(Module &M, StringRef Path) {
   }
 }
 
+static void simplifyRecursion(Module &M) {
+  // libNVVM is to get the calls of libdevice.
+  for (Function &F : M) {
+    if (isLibdevice(F)) {
+      F.removeFnAttr(Attribute::AlwaysInline);
+      F.addFnAttr(Attribute::NoInline);
+    }
+  }
+  runPipeline(M, "cgscc(inline,function(sroa,early-cse,simplifycfg,"
+                 "tailcallelim)),globaldce");
+}
+
 std::function<void(Module &)> ferry::useLibNVVM(clang::CompilerInstance &CI,
                                                 const Options &Opts) {
   clang::CodeGenOptions &CodeGen = CI.getCodeGenOpts();
@@ -91,8 +103,11 @@ std::function<void(Module &)> ferry::useLibNVVM(clang::CompilerInstance &CI,
   Wanted.PreciseDivision = Wanted.PreciseRoot = !CI.getLangOpts().ApproxFunc;
   return [Wanted](Module &M) {
     linkDeviceLibraryLate(M);
-    embedBitcode(M);
     hideTables(M);
+    // libNVVM cannot make a loop of a function that checks its stack.
+    if (Wanted.Optimize && mayRecurse(M))
+      simplifyRecursion(M);
+    runPipeline(M, "ferry-finish");
     unlinkLibdevice(M, Wanted.With.Libdevice);
     LLVMContext &Context = M.getContext();
     std::string PTX = nvvm::compile(M, Wanted).value_or("");

@@ -5,6 +5,7 @@
 #include "clang-plugin/codegen/NVVMBackEnd.h"
 #include "clang-plugin/support/Diagnostics.h"
 #include "llvm-passes/Passes.h"
+#include "llvm-passes/support/BackEndErrors.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "llvm/Passes/PassBuilder.h"
 
@@ -53,7 +54,8 @@ void ferry::installPassHooks(clang::CompilerInstance &CI, const Options &Opts,
   bool WantsCode =
       is_contained({clang::frontend::EmitAssembly, clang::frontend::EmitObj},
                    CI.getFrontendOpts().ProgramAction);
-  bool ForLibNVVM = Opts.UseLibNVVM && CI.getLangOpts().CUDAIsDevice;
+  bool OnDevice = CI.getLangOpts().CUDAIsDevice;
+  bool ForLibNVVM = Opts.UseLibNVVM && OnDevice;
   if (AnnotateOnly && WantsCode)
     error(CI.getDiagnostics(), {},
           "annotate-only leaves IR that is not finished, so it needs "
@@ -70,22 +72,27 @@ void ferry::installPassHooks(clang::CompilerInstance &CI, const Options &Opts,
   if (ForLibNVVM && WantsCode)
     BackEnd = useLibNVVM(CI, Opts);
 
-  CodeGen.PassBuilderCallbacks.emplace_back(
-      [=, &CodeGen](PassBuilder &Builder) {
-        if (CodeGen.DisableLLVMPasses)
-          return runBeforeFirstPass(Builder, [=](Module &M) {
-            Annotate(M);
-            if (!AnnotateOnly)
-              runPipeline(M, "ferry");
-          });
-        Builder.registerPipelineStartEPCallback(
-            [=](ModulePassManager &Passes, OptimizationLevel) {
-              Passes.addPass(CallbackPass(Annotate));
-              if (!BackEnd)
-                return;
-              addEarlyPasses(Passes);
-              Passes.addPass(CallbackPass(BackEnd));
-            });
-        registerExtensionPoints(Builder);
+  CodeGen.PassBuilderCallbacks.emplace_back([=,
+                                             &CodeGen](PassBuilder &Builder) {
+    if (CodeGen.DisableLLVMPasses)
+      return runBeforeFirstPass(Builder, [=](Module &M) {
+        Annotate(M);
+        if (!AnnotateOnly)
+          runPipeline(M, "ferry");
       });
+    Builder.registerPipelineStartEPCallback(
+        [=](ModulePassManager &Passes, OptimizationLevel) {
+          Passes.addPass(CallbackPass(Annotate));
+          if (!BackEnd)
+            return;
+          addEarlyPasses(Passes);
+          Passes.addPass(CallbackPass(BackEnd));
+        });
+    registerExtensionPoints(Builder);
+    if (OnDevice && WantsCode)
+      Builder.registerOptimizerLastEPCallback(
+          [](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {
+            Passes.addPass(CallbackPass(diagnoseBackEndErrors));
+          });
+  });
 }

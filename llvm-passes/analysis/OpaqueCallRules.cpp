@@ -42,8 +42,8 @@ void CallContext::defineOpaque(const Instruction &I, PointsToSet Value) {
 
 void CallContext::callExternal(const CallBase &I, StringRef Name,
                                unsigned FirstArgument) {
-  bool OnlyReads =
-      is_contained({"vprintf", "__assertfail", "__nvvm_reflect"}, Name);
+  bool OnlyReads = is_contained(
+      {"vprintf", PrintToStderr, "__assertfail", "__nvvm_reflect"}, Name);
   for (const Use &Operand : drop_begin(I.args(), FirstArgument)) {
     if (OnlyReads)
       Memory.inspect(valueOf(Operand), at(I));

@@ -9,10 +9,11 @@
 
 #include "llvm-passes/capture/Candidates.h"
 
+#include "llvm-passes/Passes.h"
 #include "llvm-passes/capture/RelocatableCalls.h"
+#include "llvm-passes/support/CallCycles.h"
 #include "llvm-passes/support/IRUtils.h"
-#include "llvm/ADT/SCCIterator.h"
-#include "llvm/Analysis/CallGraph.h"
+#include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
 
@@ -38,25 +39,40 @@ static SetVector<Function *> findUsers(ArrayRef<Value *> Seeds,
   return Users;
 }
 
-static DenseSet<const Function *> findRecursive(Module &M) {
-  DenseSet<const Function *> Recursive;
-  if (none_of(M,
-              [](Function &F) { return F.hasMetadata(InferredFunctionTag); }))
-    return Recursive;
-  CallGraph Graph(M);
-  for (auto Component = scc_begin(&Graph); !Component.isAtEnd(); ++Component)
-    for (const CallGraphNode *Node : *Component)
-      if (const Function *F = Node->getFunction();
-          F && Component.hasCycle() && F->hasMetadata(InferredFunctionTag))
-        Recursive.insert(F);
-  return Recursive;
+static SmallVector<Value *> findInferred(Module &M) {
+  SmallVector<Value *> Inferred;
+  for (Function &F : M)
+    if (F.hasMetadata(InferredFunctionTag))
+      Inferred.push_back(&F);
+  return Inferred;
+}
+
+/// Marks the functions on a cycle of calls, if code that stock Clang would
+/// refuse leads there.
+static void markRecursive(Module &M, const CapturedGlobals &Captured) {
+  SmallVector<Value *> Seeds = findInferred(M);
+  append_range(Seeds, Captured.Threaded);
+  if (Seeds.empty())
+    return;
+  bool Indirect = false;
+  SetVector<Function *> Starts = findUsers(Seeds, Indirect);
+  for (Function &F : M)
+    if (Indirect || F.hasMetadata(InferredFunctionTag))
+      Starts.insert(&F);
+  CallCycles Graph(M);
+  df_iterator_default_set<CallNode *> Seen;
+  for (Function *Start : Starts)
+    if (CallNode *First = Graph.nodeOf(Start))
+      for (CallNode *Node : depth_first_ext(First, Seen))
+        if (Node->F && Graph.cycleOf(Node))
+          Node->F->addFnAttr(RecursiveAttribute);
 }
 
 bool ferry::findCandidates(Module &M, Annotations &Notes, TypeLayouts &Types,
                            Candidates &Found) {
   if (!Found.Captured.gather(M, Notes, Types))
     return false;
-  Found.Recursive = findRecursive(M);
+  markRecursive(M, Found.Captured);
   selectFunctions(M, Notes, Types, Found);
   return true;
 }
@@ -66,7 +82,7 @@ void ferry::selectFunctions(Module &M, const Annotations &Notes,
   Found.Functions.clear();
   SmallVector<Value *> Seeds(Found.Captured.Threaded.getArrayRef());
   for (Function &F : M)
-    if (Found.Recursive.contains(&F))
+    if (F.hasFnAttribute(RecursiveAttribute) || F.getName() == PrintToStderr)
       Seeds.push_back(&F);
   bool Indirect = false;
   SmallVector<Function *> Exports;
@@ -79,12 +95,9 @@ void ferry::selectFunctions(Module &M, const Annotations &Notes,
     Seeds.push_back(Closure.Body);
   SetVector<Function *> Users = findUsers(Seeds, Indirect);
   // Stock Clang would refuse these, so their raw pointers are checked too.
-  SmallVector<Value *> Inferred;
-  for (Function &F : M)
-    if (F.hasMetadata(InferredFunctionTag))
-      Inferred.push_back(&F);
   bool InferredIndirectly = false;
-  SetVector<Function *> Checked = findUsers(Inferred, InferredIndirectly);
+  SetVector<Function *> Checked =
+      findUsers(findInferred(M), InferredIndirectly);
 
   for (const KernelNote &Note : Notes.Kernels)
     if (!Note.Kernel->isDeclaration() &&

@@ -22,8 +22,8 @@
 //      refuse what cannot work,                  AccessChecker
 //      and choose routes and lay out the frame.  CapturePlanner
 //   4. Add the hidden parameters.                CarrierKernel, FrameDirectory
-//   5. Store the plans as the manifest.
-//   6. Replace each use of the globals.          OffsetTables, AddressThreading
+//   5. Replace each use of the globals.          OffsetTables, AddressThreading
+//   6. Store the plans as the manifest.
 //
 // A module whose kernels reach no host data is left exactly as it was.
 //
@@ -161,6 +161,10 @@ bool CaptureHostData::plan(AccessChecker &Checker) {
   Kernels.clear();
   const CapturedGlobals &Captured = Found.Captured;
   AccessAnalysis Analysis(M, Notes, Types);
+  DenseSet<const Function *> Printers;
+  if (Function *Print = M.getFunction(PrintToStderr))
+    for (User *Call : Print->users())
+      Printers.insert(cast<Instruction>(Call)->getFunction());
   bool Succeeded = true;
   for (const KernelNote &Note : Found.Functions) {
     std::unique_ptr<KernelAccessInfo> Accesses = Analysis.analyze(Note);
@@ -175,10 +179,14 @@ bool CaptureHostData::plan(AccessChecker &Checker) {
     if (!Plan)
       continue;
     findConstantsToDemote(*Accesses, *Plan, Checker);
-    Plan->Kernel.Recurses = any_of(Accesses->Functions, [&](const Function *F) {
-      return Found.Recursive.contains(F);
+    Plan->Kernel.Recurses = any_of(Accesses->Functions, [](const Function *F) {
+      return F->hasFnAttribute(RecursiveAttribute);
     });
-    if (!Plan->NeedsManifestEntry && !Plan->Kernel.Recurses)
+    Plan->Kernel.WritesLog =
+        any_of(Accesses->Functions,
+               [&](const Function *F) { return Printers.contains(F); });
+    if (!Plan->NeedsManifestEntry && !Plan->Kernel.Recurses &&
+        !Plan->Kernel.WritesLog)
       continue;
 
     PlannedKernel &Planned = Kernels.emplace_back();
@@ -254,6 +262,20 @@ format::Manifest CaptureHostData::describeVariablesAndExports() {
   return Manifest;
 }
 
+/// A carrier fills each variable that Ferry has put in its shared memory.
+static void noteAddedSharedMemory(Module &M, format::Manifest &Manifest) {
+  DenseSet<const Function *> Users;
+  for (GlobalVariable &Global : M.globals())
+    if (Global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED &&
+        Global.getName().starts_with("ferry_"))
+      forEachMention(Global, [&](Value &Mention) {
+        if (auto *I = dyn_cast<Instruction>(&Mention))
+          Users.insert(I->getFunction());
+      });
+  for (format::Kernel &K : Manifest.Kernels)
+    K.AddsSharedMemory = Users.contains(M.getFunction(K.Carrier));
+}
+
 bool CaptureHostData::run() {
   AccessChecker Checker(Types, Found.Captured.HostVariables);
   if (!findCandidates(M, Notes, Types, Found) || !plan(Checker))
@@ -282,9 +304,13 @@ bool CaptureHostData::run() {
     if (IsKernel)
       Manifest.Kernels.push_back(Kernel.Plan.Kernel);
   }
-  if (!Manifest.Kernels.empty() || !Manifest.Exports.empty())
-    addBlob(M, format::BlobKind::Manifest, format::encode(Manifest));
   threadAddresses(Found.Captured.Threaded.getArrayRef(), Entries);
+  noteAddedSharedMemory(M, Manifest);
+  if (!Manifest.Kernels.empty() || !Manifest.Exports.empty()) {
+    addBlob(M, format::BlobKind::Manifest, format::encode(Manifest));
+    if (mayRecurse(M))
+      M.getOrInsertNamedMetadata(GuardRequest);
+  }
 
   // No later pass needs these notes, and they refer to deleted values.
   Notes.Globals.clear();

@@ -123,6 +123,8 @@ static void printPlan(raw_ostream &Out, StringRef Kind, const format::Kernel &K,
       .addIf(K.Key != 0, "key 0x" + utohexstr(K.Key, /*LowerCase=*/true))
       .addIf(K.Recurses, "recurses")
       .addIf(K.WriteBack, "writeback")
+      .addIf(K.WritesLog, "writes-log")
+      .addIf(K.AddsSharedMemory, "adds-shared-memory")
       .addPlace(K.Place);
   if (const format::FrameLayout &Frame = K.Frame; !Frame.empty())
     Line(Out, 1, "frame")
@@ -149,6 +151,8 @@ static void printPlan(raw_ostream &Out, StringRef Kind, const format::Kernel &K,
   }
   for (StringRef Callee : K.Calls)
     Line(Out, 1, "calls " + Callee.rtrim());
+  for (uint32_t Frame : K.Frames)
+    Line(Out, 1, "reaches stack frame " + Twine(Frame));
 }
 
 static void printType(raw_ostream &Out, size_t Index, const format::Type &T) {
@@ -191,6 +195,14 @@ void ferry::printManifest(raw_ostream &Out, const format::Manifest &Manifest) {
     printPlan(Out, "kernel", Kernel, Manifest);
   for (const format::Kernel &Export : Manifest.Exports)
     printPlan(Out, "export", Export, Manifest);
+  for (auto [Index, Frame] : enumerate(Manifest.Frames)) {
+    Line L(Out, 0, "stack frame " + Twine(Index) + quotedIfAny(Frame.Symbol));
+    L.add("size " + Twine(Frame.Size))
+        .addIf(Frame.Guarded, "guarded")
+        .addIf(Frame.CallsGuarded, "calls-guarded");
+    for (uint32_t Callee : Frame.Callees)
+      L.addIndex("calls frame", Callee);
+  }
   for (auto [Index, V] : enumerate(Manifest.Variables))
     Line(Out, 0, "variable " + Twine(Index) + quotedIfAny(V.Name))
         .add("key " + V.Key)

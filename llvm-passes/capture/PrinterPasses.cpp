@@ -12,7 +12,7 @@
 #include "llvm-passes/analysis/AccessPrinter.h"
 #include "llvm-passes/capture/Candidates.h"
 #include "llvm-passes/capture/ManifestPrinter.h"
-#include "runtime/format/Fatbin.h"
+#include "llvm-passes/support/IRUtils.h"
 
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/InstIterator.h"
@@ -72,26 +72,14 @@ void ferry::printAccessAnalysis(const Module &Original, raw_ostream &Out) {
 }
 
 void ferry::printStoredManifests(const Module &M, raw_ostream &Out) {
-  bool Found = false;
-  for (const GlobalVariable &Global : M.globals()) {
-    const auto *Data = dyn_cast_if_present<ConstantDataArray>(
-        Global.hasInitializer() ? Global.getInitializer() : nullptr);
-    // The simulator's bitcode has a copy of the manifest inside it.
-    if (!Data || !Data->isString() ||
-        !Global.getName().starts_with("ferry_manifest"))
-      continue;
-    format::Image Image;
-    Image.Bytes = Data->getAsString();
-    for (const std::string &Bytes :
-         findBlobs(format::BlobKind::Manifest, Image)) {
-      format::Manifest Manifest;
-      if (std::string Reason; !format::decode(Bytes, Manifest, Reason))
-        return M.getContext().emitError("ferry: " + Reason);
-      printManifest(Out, Manifest);
-      Found = true;
-    }
+  auto Found = findManifests(M);
+  for (const std::string &Bytes : make_second_range(Found)) {
+    format::Manifest Manifest;
+    if (std::string Reason; !format::decode(Bytes, Manifest, Reason))
+      return M.getContext().emitError("ferry: " + Reason);
+    printManifest(Out, Manifest);
   }
-  if (!Found)
+  if (Found.empty())
     Out << "no manifest: no kernel reads host data, or ferry-globals has not "
            "run on this device code\n";
 }

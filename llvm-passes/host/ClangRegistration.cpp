@@ -2,8 +2,10 @@
 
 #include "llvm-passes/host/ClangRegistration.h"
 
+#include "llvm-passes/support/PTXNames.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/Constants.h"
+#include "llvm/IR/ConstantFold.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace ferry;
@@ -70,6 +72,32 @@ void KernelRegistration::cloneFor(Constant *Handle, Constant *Symbol) const {
   Clone->setSection(Entry->getSection());
   Clone->setAlignment(Entry->getAlign());
   appendToUsed(M, {Clone});
+}
+
+void ferry::escapeRegisteredNames(Module &M) {
+  // Clang shares a string with the program's own literals, so it must stay.
+  auto Escape = [&](Value *Name) -> Constant * {
+    StringRef Symbol;
+    if (!Name->getType()->isPointerTy() ||
+        !getConstantStringInfo(Name, Symbol) || isASCII(Symbol))
+      return nullptr;
+    return IRBuilder<>(M.getContext())
+        .CreateGlobalString(ptxName(Symbol), "ferry.symbol", 0, &M);
+  };
+  for (Function &Register : M)
+    if (Register.getName().starts_with("__cudaRegister") &&
+        Register.arg_size() > CallName)
+      for (User *U : Register.users())
+        if (auto *Call = dyn_cast<CallInst>(U))
+          for (Use &Argument : Call->args())
+            if (Constant *Escaped = Escape(Argument))
+              Argument = Escaped;
+  for (GlobalVariable &Entry : M.globals())
+    if (Entry.getSection() == EntrySection)
+      if (Constant *Escaped =
+              Escape(Entry.getInitializer()->getOperand(EntrySymbol)))
+        Entry.setInitializer(ConstantFoldInsertValueInstruction(
+            Entry.getInitializer(), Escaped, EntrySymbol));
 }
 
 void ferry::setKernelRegistrationPriority(Module &M, int Priority) {

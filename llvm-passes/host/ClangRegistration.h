@@ -9,6 +9,7 @@
 //   symbol, ...), or with -fgpu-rdc and the new offload driver by an offload
 //   entry: a global in the section llvm_offload_entries whose fields 4 and 5
 //   are the stub and the symbol.
+// - The functions __cudaRegister... take each symbol as a constant string.
 // - The calls are made from the global constructor __cuda_module_ctor.
 //
 // test/llvm-passes/host/clang-registration.cu fails if Clang's output changes.
@@ -41,6 +42,9 @@ private:
   llvm::CallInst *Call = nullptr;
   llvm::GlobalVariable *Entry = nullptr;
 };
+
+/// Registers each kernel and variable by the name that escapeNames() gives it.
+void escapeRegisteredNames(llvm::Module &M);
 
 /// Makes Clang register the kernels of \p M at \p Priority. By itself it does
 /// so only after the file's static constructors.

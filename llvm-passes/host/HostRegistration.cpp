@@ -82,7 +82,7 @@ public:
   bool run();
 
 private:
-  Constant *registerCarrier(const KernelRegistration &Kernel, StringRef Symbol);
+  Constant *registerAdded(const KernelRegistration &Kernel, StringRef Symbol);
   void indexNotes();
   void checkVariables(const format::Manifest &Manifest, LayoutCheck &Layouts);
   void checkPlan(format::Kernel &Kernel, const format::Manifest &Manifest,
@@ -118,8 +118,8 @@ private:
   DenseMap<uint32_t, Constant *> ContentsByType;
   /// Several kernels may run into the same problem.
   StringSet<> Reported;
-  /// The images of all architectures share one handle for each carrier.
-  DenseMap<const KernelRegistration *, Constant *> CarrierHandles;
+  /// The images of all architectures share one handle for each added kernel.
+  StringMap<Constant *> AddedHandles;
   /// If not, the references to the runtime are weak: the file's kernels capture
   /// nothing themselves, and the program may be linked without libferry_rt.
   bool NeedsRuntime = false;
@@ -190,10 +190,11 @@ Constant *Registrar::storeArray(ArrayRef<Constant *> Items, const Twine &Name) {
       Name);
 }
 
-/// \returns the handle through which the runtime launches the carrier.
-Constant *Registrar::registerCarrier(const KernelRegistration &Kernel,
-                                     StringRef Symbol) {
-  Constant *&Handle = CarrierHandles[&Kernel];
+/// Registers a kernel that Ferry has added, in the same way as \p Kernel.
+/// \returns the handle through which the runtime launches it.
+Constant *Registrar::registerAdded(const KernelRegistration &Kernel,
+                                   StringRef Symbol) {
+  Constant *&Handle = AddedHandles[Symbol];
   if (Handle)
     return Handle;
   // Only its address matters, which must be unique.
@@ -291,7 +292,7 @@ Constant *Registrar::describe(const format::Kernel &Kernel) {
   return makeRecord<format::KernelRecord>(
       {Stub, Kernel.Carrier.empty()
                  ? Null
-                 : registerCarrier(Kernels.at(Kernel.Symbol), Kernel.Carrier)});
+                 : registerAdded(Kernels.at(Kernel.Symbol), Kernel.Carrier)});
 }
 
 /// \p Bytes are the encoding of \p Manifest.
@@ -338,6 +339,11 @@ Constant *Registrar::describe(const ManifestNote &Image) {
     checkPlan(Kernel, Manifest, Layouts, Plans);
   if (Failed)
     return Null;
+  auto Launchable = find_if(Manifest.Kernels, [&](const format::Kernel &K) {
+    return stubOf(K) != nullptr;
+  });
+  if (Manifest.HasSetUpKernel && Launchable != Manifest.Kernels.end())
+    registerAdded(Kernels.at(Launchable->Symbol), format::SetUpKernel);
   if (Plans.hasChangedManifest())
     Bytes = encode(Manifest);
   return makeImage(Image.Architecture, Manifest, Bytes,
@@ -417,7 +423,10 @@ bool Registrar::run() {
                 {Builder.getInt64(format::RegistrationVersion),
                  Builder.getInt64(Records.size()),
                  storeArray(Records, "ferry.images"),
-                 Builder.getInt64(Notes.Module.CudaVersion), MarkedImage}),
+                 Builder.getInt64(Notes.Module.CudaVersion), MarkedImage,
+                 AddedHandles.contains(format::SetUpKernel)
+                     ? AddedHandles[format::SetUpKernel]
+                     : Null}),
             "ferry.module"));
   return true;
 }

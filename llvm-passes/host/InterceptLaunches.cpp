@@ -15,6 +15,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "llvm-passes/Passes.h"
+#include "llvm-passes/host/ClangRegistration.h"
 #include "llvm-passes/host/HostRegistration.h"
 
 #include "llvm/IR/IRBuilder.h"
@@ -25,9 +26,9 @@ using namespace llvm;
 
 namespace {
 
-/// A function that starts a kernel, or prepares to. Its hook in libferry_rt
-/// takes the same arguments, then the function, then whether the default stream
-/// is the per-thread one.
+/// A function that starts a kernel, or deals with kernels or their graphs. Its
+/// hook in libferry_rt takes the same arguments, then the function, then
+/// whether the default stream is the per-thread one.
 struct Interception {
   StringLiteral Function;
   /// In IR, where a dim3 is two. A name can have another signature in each
@@ -51,6 +52,13 @@ constexpr Interception Interceptions[] = {
     {"cudaGraphNodeSetParams", 2, "ferry_set_node"},
     {"cudaGraphExecNodeSetParams", 3, "ferry_set_exec_node"},
     {"cudaGraphExecDestroy", 1, "ferry_destroy_exec"},
+    {"cudaGraphKernelNodeGetParams", 2, "ferry_get_kernel_node"},
+    {"cudaGraphClone", 2, "ferry_clone_graph"},
+    {"cudaGraphDestroyNode", 1, "ferry_destroy_node"},
+    {"cudaGraphDestroy", 1, "ferry_destroy_graph"},
+    {"cudaGetKernel", 2, "ferry_get_kernel"},
+    {"cudaKernelSetAttributeForDevice", 4, "ferry_set_kernel_attribute"},
+    {"cudaFuncSetAttribute", 3, "ferry_set_function_attribute"},
 };
 
 /// A function that asks about a kernel or configures it, and so must be given
@@ -62,7 +70,6 @@ struct Query {
 
 constexpr Query Queries[] = {
     {"cudaFuncGetAttributes", 1},
-    {"cudaFuncSetAttribute", 0},
     {"cudaFuncSetCacheConfig", 0},
     {"cudaFuncSetSharedMemConfig", 0},
     {"cudaOccupancyAvailableDynamicSMemPerBlock", 1},
@@ -70,6 +77,25 @@ constexpr Query Queries[] = {
     {"cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags", 1},
     {"cudaOccupancyMaxActiveClusters", 1},
     {"cudaOccupancyMaxPotentialClusterSize", 1},
+};
+
+/// A function after which the runtime has something to do. Its hook takes no
+/// arguments.
+struct Notification {
+  StringLiteral Function;
+  StringLiteral Hook;
+};
+
+constexpr Notification Notifications[] = {
+    {"cudaDeviceReset", "ferry_after_freeing"},
+    {"cudaFree", "ferry_after_freeing"},
+    {"cudaFreeAsync", "ferry_after_freeing"},
+    {"cudaDeviceSynchronize", "ferry_after_waiting"},
+    {"cudaEventSynchronize", "ferry_after_waiting"},
+    {"cudaMemcpy", "ferry_after_waiting"},
+    {"cudaMemcpyFromSymbol", "ferry_after_waiting"},
+    {"cudaStreamSynchronize", "ferry_after_waiting"},
+    {"cudaDeviceSetLimit", "ferry_after_setting_limit"},
 };
 
 using HookCaller = function_ref<Value *(IRBuilder<> &, FunctionCallee Hook,
@@ -131,12 +157,29 @@ void redirectQuery(Function &Original, unsigned KernelArgument) {
       });
 }
 
+void notifyAfter(Function &Original, StringRef HookName) {
+  wrapUses(
+      Original, HookName,
+      FunctionType::get(Type::getVoidTy(Original.getContext()), false),
+      [](Use &U) {
+        const auto *Call = dyn_cast<CallBase>(U.getUser());
+        return Call && Call->isCallee(&U);
+      },
+      [&](IRBuilder<> &Builder, FunctionCallee Hook,
+          const SmallVector<Value *> &Arguments) {
+        Value *Result = Builder.CreateCall(&Original, Arguments);
+        Builder.CreateCall(Hook);
+        return Result;
+      });
+}
+
 } // namespace
 
 bool ferry::interceptLaunches(Module &M, Annotations &Notes) {
   DenseSet<const Function *> Planned;
   if (!registerManifests(M, Notes, Planned))
     return false;
+  escapeRegisteredNames(M);
 
   auto MayCapture = [&](Use &U) {
     const auto *Call = dyn_cast<CallBase>(U.getUser());
@@ -154,6 +197,11 @@ bool ferry::interceptLaunches(Module &M, Annotations &Notes) {
   for (const Query &Row : Queries)
     if (Function *F = M.getFunction(Row.Function))
       redirectQuery(*F, Row.KernelArgument);
+  for (const Notification &Row : Notifications)
+    for (const char *Variant : {"", "_ptsz", "_ptds"})
+      if (Function *F = M.getFunction((Row.Function + Variant).str());
+          F && F->getReturnType()->isIntegerTy())
+        notifyAfter(*F, Row.Hook);
   Notes.Manifests.clear();
   return true;
 }

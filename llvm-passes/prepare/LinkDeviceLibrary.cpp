@@ -17,28 +17,18 @@
 #include "llvm-passes/Passes.h"
 #include "llvm-passes/prepare/ThreadingQueries.h"
 #include "llvm-passes/support/Calls.h"
+#include "llvm-passes/support/DeviceLibrary.h"
 #include "llvm-passes/support/DeviceTraps.h"
 #include "llvm-passes/support/IRUtils.h"
 
-#include "llvm/ADT/StringSet.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IRReader/IRReader.h"
-#include "llvm/Linker/Linker.h"
 #include "llvm/Support/SourceMgr.h"
-#include "llvm/Transforms/IPO/Internalize.h"
 
 using namespace ferry;
 using namespace llvm;
-
-asm(".pushsection .rodata\n"
-    ".balign 16\n"
-    "FerryLibraryBegin: .incbin \"" FERRY_DEVICE_LIBRARY "\"\n"
-    "FerryLibraryEnd:\n"
-    ".popsection");
-extern "C" LLVM_LIBRARY_VISIBILITY const char FerryLibraryBegin[],
-    FerryLibraryEnd[];
 
 namespace {
 
@@ -71,6 +61,9 @@ std::string libraryFunctionFor(const Instruction &I) {
   if (!Call)
     return Inferred ? std::string("fmod") + Suffix : "";
   Intrinsic::ID ID = Call->getIntrinsicID();
+  // The back end multiplies a constant power out.
+  if (ID == Intrinsic::powi && !isa<Constant>(Call->getArgOperand(1)))
+    return std::string("powi") + Suffix;
   bool Approximate = isa<FPMathOperator>(I) && I.hasApproxFunc() &&
                      T->isFloatTy() &&
                      (ID == Intrinsic::sin || ID == Intrinsic::cos);
@@ -118,26 +111,43 @@ void callLibraryForPair(IntrinsicInst &Call) {
   Call.eraseFromParent();
 }
 
-/// Links what \p M needs of \p Library, as local definitions.
-bool linkNeeded(Module &M, std::unique_ptr<Module> Library) {
-  if (!Library)
-    return true;
-  Library->setTargetTriple(M.getTargetTriple());
-  Library->setDataLayout(M.getDataLayout());
-  for (NamedMDNode &Named : make_early_inc_range(Library->named_metadata()))
-    Library->eraseNamedMetadata(&Named);
-  // Its functions are to run on whatever this module is compiled for.
-  for (Function &F : *Library) {
-    F.removeFnAttr("target-cpu");
-    F.removeFnAttr("target-features");
-  }
-  return !Linker::linkModules(M, std::move(Library), Linker::LinkOnlyNeeded,
-                              [](Module &Linked, const StringSet<> &Added) {
-                                internalizeModule(
-                                    Linked, [&](const GlobalValue &G) {
-                                      return !Added.contains(G.getName());
-                                    });
-                              });
+/// The back end converts integers of up to 64 bits, and of more than 128.
+bool isWideConversion(const Instruction &I) {
+  if (!isa<SIToFPInst, UIToFPInst, FPToSIInst, FPToUIInst>(I))
+    return false;
+  Type *Integer = I.getOperand(0)->getType(), *Real = I.getType();
+  if (Real->isIntegerTy())
+    std::swap(Integer, Real);
+  return Integer->isIntegerTy() && Integer->getIntegerBitWidth() > 64 &&
+         Integer->getIntegerBitWidth() <= 128 &&
+         (Real->isHalfTy() || Real->isFloatTy() || Real->isDoubleTy());
+}
+
+void callLibraryToConvert(CastInst &Cast) {
+  IRBuilder<> Builder(&Cast);
+  const bool Signed = isa<SIToFPInst, FPToSIInst>(Cast);
+  const bool ToReal = Cast.getDestTy()->isFloatingPointTy();
+  // A float has each integer that is in the range of a half.
+  const bool IsDouble =
+      (ToReal ? Cast.getDestTy() : Cast.getSrcTy())->isDoubleTy();
+  Type *Real = IsDouble ? Builder.getDoubleTy() : Builder.getFloatTy();
+  Type *Integer = Builder.getInt128Ty();
+  StringRef Format = IsDouble ? "df" : "sf";
+  Value *Given = Cast.getOperand(0);
+  Value *Result =
+      ToReal
+          ? Builder.CreateFPTrunc(
+                callNamed(Builder,
+                          (Signed ? "__floatti" : "__floatunti") + Format, Real,
+                          Builder.CreateIntCast(Given, Integer, Signed)),
+                Cast.getDestTy())
+          : Builder.CreateTrunc(
+                callNamed(Builder,
+                          (Signed ? "__fix" : "__fixuns") + Format + "ti",
+                          Integer, Builder.CreateFPExt(Given, Real)),
+                Cast.getDestTy());
+  Cast.replaceAllUsesWith(Result);
+  Cast.eraseFromParent();
 }
 
 bool needsLibrary(const Module &M) {
@@ -145,7 +155,8 @@ bool needsLibrary(const Module &M) {
     return isMissingOnDevice(F) ||
            (!isLibdevice(F) &&
             any_of(instructions(F), [](const Instruction &I) {
-              return returnsPair(I) || !libraryFunctionFor(I).empty();
+              return returnsPair(I) || isWideConversion(I) ||
+                     !libraryFunctionFor(I).empty();
             }));
   });
 }
@@ -183,23 +194,28 @@ bool mayReadHostData(const Module &M, const Annotations &Notes) {
 }
 
 bool useLibrary(Module &M, StringRef Libdevice) {
+  bool Converts = false;
   for (Function &F : M) {
     if (isLibdevice(F))
       continue;
     for (Instruction &I : make_early_inc_range(instructions(F))) {
-      if (returnsPair(I))
+      if (returnsPair(I)) {
         callLibraryForPair(cast<IntrinsicInst>(I));
-      else if (std::string Name = libraryFunctionFor(I); !Name.empty())
+      } else if (isWideConversion(I)) {
+        callLibraryToConvert(cast<CastInst>(I));
+        Converts = true;
+      } else if (std::string Name = libraryFunctionFor(I); !Name.empty()) {
         callLibrary(I, Name);
+      }
     }
   }
-  if (none_of(M, isMissingOnDevice))
+  if (!Converts && none_of(M, isMissingOnDevice))
     return true;
-  SMDiagnostic Ignored;
-  StringRef Bitcode(FerryLibraryBegin, FerryLibraryEnd - FerryLibraryBegin);
-  return linkNeeded(M, parseIR({Bitcode, "ferry device library"}, Ignored,
-                               M.getContext())) &&
-         linkLibdevice(M, Libdevice);
+  if (!linkOwnLibrary(M))
+    return false;
+  // Its operator new throws.
+  insertTraps(M);
+  return linkLibdevice(M, Libdevice);
 }
 
 } // namespace

@@ -10,11 +10,14 @@
 //   call void @__assertfail(ptr @"the kernel reached 'fopen', ...", ...)
 //
 // A call on a path that always traps, such as one that formats an exception's
-// message, is allowed. The trap moves up to that call.
+// message, is allowed. The trap moves up to that call. Elsewhere, fprintf and
+// its kin become the device's printf; see StandardOutput.cpp.
 //
 //===----------------------------------------------------------------------===//
 
 #include "llvm-passes/Passes.h"
+#include "llvm-passes/prepare/StandardOutput.h"
+#include "llvm-passes/support/CallChains.h"
 #include "llvm-passes/support/Calls.h"
 #include "llvm-passes/support/DeviceTraps.h"
 #include "llvm-passes/support/Diagnostics.h"
@@ -23,6 +26,7 @@
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -40,38 +44,6 @@ constexpr StringLiteral DeadCodePipeline =
     "gvn,correlated-propagation,adce,simplifycfg)),globalopt,ipsccp,"
     "function(simplifycfg),globaldce";
 
-/// The functions that \p Roots may call, each with one of its call sites.
-MapVector<Function *, CodePoint> findReachable(ArrayRef<Function *> Roots) {
-  MapVector<Function *, CodePoint> Found;
-  for (Function *Root : Roots)
-    Found[Root] = {};
-  SmallPtrSet<Constant *, 32> Seen;
-  for (size_t Next = 0; Next < Found.size(); ++Next) {
-    Function *F = Found.getArrayRef()[Next].first;
-    for (Instruction &I : instructions(F)) {
-      SmallVector<Value *> Pending(I.operand_values());
-      while (!Pending.empty()) {
-        auto *C = dyn_cast_or_null<Constant>(Pending.pop_back_val());
-        if (auto *Callee = dyn_cast_or_null<Function>(C))
-          Found.insert({Callee, {F, I.getDebugLoc()}});
-        else if (C && !isa<ConstantData>(C) && Seen.insert(C).second)
-          append_range(Pending, C->operand_values());
-      }
-    }
-  }
-  return Found;
-}
-
-/// Where device code can start.
-SmallVector<Function *> findEntries(Module &M, bool Relocatable) {
-  SmallVector<Function *> Entries;
-  for (Function &F : M)
-    if (!F.isDeclaration() && (F.hasKernelCallingConv() ||
-                               (Relocatable && !F.isDiscardableIfUnused())))
-      Entries.push_back(&F);
-  return Entries;
-}
-
 class Validator {
 public:
   Validator(Module &M, Annotations &Notes) : M(M), Notes(Notes) {}
@@ -88,8 +60,7 @@ private:
   std::optional<std::string> inevitableTrap(Instruction &From);
   void hoistTraps();
   SmallVector<bool> findLive(ArrayRef<CallInst *> Sites);
-  void reportSite(CallInst &Site,
-                  const MapVector<Function *, CodePoint> &Callers);
+  void reportSite(CallInst &Site, const CallerMap &Callers);
 
   Module &M;
   Annotations &Notes;
@@ -102,6 +73,35 @@ std::string describe(const Function &Missing) {
   if (Name.consume_front(UnsupportedPrefix))
     return Name.str();
   return "'" + sourceName(Name) + "', which has no body that can run there";
+}
+
+/// \p Replaced is the function for which an overlay would have to stand.
+std::string adviceOn(const Function &Missing, const std::string &Replaced) {
+  std::string Whole = demangle(Missing.getName());
+  if (StringRef(Whole).starts_with("std::") ||
+      StringRef(Replaced).starts_with("std::"))
+    if (StringRef(Whole).contains("ostream"))
+      return "print with printf, or with fprintf to stderr";
+  if (is_contained({"fprintf", "__fprintf_chk", "fputs", "fputc", "putc",
+                    "fflush", "fwrite", "vfprintf", "perror"},
+                   Replaced))
+    return "print with fprintf or fputs, name stdout or stderr in the call "
+           "itself, and do not use the count that fprintf returns";
+  if (is_contained({"rand", "random", "drand48", "lrand48", "srand", "srandom",
+                    "srand48"},
+                   Replaced))
+    return "give each thread a generator of its own, as \"Random numbers\" in "
+           "the manual's functions.md does with [[ferry::overlay(" +
+           Replaced + ")]]";
+  std::string Overlay = "write a __device__ function to stand for '" +
+                        Replaced + "', and mark it [[ferry::overlay(" +
+                        Replaced + ")]]";
+  if (Missing.getName().starts_with(UnsupportedPrefix) ||
+      Missing.hasMetadata(SystemFunctionTag))
+    return Overlay;
+  return "include its definition in this file, or declare it __host__ "
+         "__device__ and compile both files with -fgpu-rdc; or else " +
+         Overlay;
 }
 
 } // namespace
@@ -173,6 +173,23 @@ std::optional<std::string> Validator::inevitableTrap(Instruction &From) {
   return Reason;
 }
 
+/// Lowers the output that starts at \p First and leads to a trap, as far as
+/// that is sure to work. \returns the instruction that the trap must replace.
+static Instruction &printLastWords(CallInst &First) {
+  SmallVector<CallInst *> Prints;
+  for (Instruction *I = &First; I; I = I->getNextNode()) {
+    auto *Call = dyn_cast<CallInst>(I);
+    if (Call && !(isStandardOutput(*Call) && keepOnlyLiterals(*Call)))
+      break;
+    if (Call)
+      Prints.push_back(Call);
+  }
+  Instruction *Rest = Prints.empty() ? &First : Prints.back()->getNextNode();
+  for (CallInst *Each : Prints)
+    lowerOutput(*Each);
+  return *Rest;
+}
+
 /// Replaces each call that leads to a missing function by the trap that must
 /// follow it, if there is one.
 void Validator::hoistTraps() {
@@ -187,7 +204,7 @@ void Validator::hoistTraps() {
       if (!Call)
         continue;
       if (std::optional<std::string> Reason = inevitableTrap(*Call))
-        replaceByTrap(*Call, *Reason);
+        replaceByTrap(printLastWords(*Call), *Reason);
       else
         ReachMissing.insert(Call->getFunction());
     }
@@ -234,12 +251,8 @@ SmallVector<bool> Validator::findLive(ArrayRef<CallInst *> Sites) {
   return Live;
 }
 
-void Validator::reportSite(CallInst &Site,
-                           const MapVector<Function *, CodePoint> &Callers) {
-  CallChain Chain = {{Site.getFunction(), Site.getDebugLoc()}};
-  for (CodePoint Before;
-       (Before = Callers.lookup(const_cast<Function *>(Chain.front().In))).In;)
-    Chain.insert(Chain.begin(), Before);
+void Validator::reportSite(CallInst &Site, const CallerMap &Callers) {
+  CallChain Chain = chainTo({Site.getFunction(), Site.getDebugLoc()}, Callers);
   const Function &Missing = *cast<Function>(Site.getCalledOperand());
   std::string Replaced =
       sourceName(Missing.getName().starts_with(UnsupportedPrefix)
@@ -256,8 +269,7 @@ void Validator::reportSite(CallInst &Site,
   report(DS_Error, Chain,
          "device code in '" + sourceName(Chain.front().In->getName()) +
              "' reaches " + describe(Missing),
-         "write a __device__ function to stand for '" + Replaced +
-             "', and mark it [[ferry::overlay(" + Replaced + ")]]");
+         adviceOn(Missing, Replaced));
 }
 
 bool Validator::run() {
@@ -265,10 +277,12 @@ bool Validator::run() {
     return true;
   addThunksForMissing();
   hoistTraps();
+  for (CallInst *Site : findSites())
+    if (isStandardOutput(*Site))
+      lowerOutput(*Site);
   SmallVector<CallInst *> Sites = findSites();
   SmallVector<bool> Live = findLive(Sites);
-  MapVector<Function *, CodePoint> Callers =
-      findReachable(findEntries(M, Notes.Module.Relocatable));
+  CallerMap Callers = findReachable(findEntries(M, Notes.Module.Relocatable));
   StringSet<> Reported;
   for (auto [Site, IsLive] : zip_equal(Sites, Live))
     if (IsLive && Reported

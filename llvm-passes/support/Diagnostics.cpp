@@ -3,6 +3,7 @@
 #include "llvm-passes/support/Diagnostics.h"
 
 #include "llvm-passes/Metadata.h"
+#include "llvm-passes/support/PTXNames.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticPrinter.h"
@@ -11,7 +12,7 @@
 using namespace llvm;
 
 std::string ferry::sourceName(StringRef Symbol) {
-  std::string Name = Symbol.str();
+  std::string Name = fromPTXName(Symbol);
   ItaniumPartialDemangler Demangler;
   if (Demangler.partialDemangle(Name.c_str()) || !Demangler.isFunction())
     return demangle(Name);

@@ -12,12 +12,13 @@ bool ferry::isMissingOnDevice(const Function &F) {
   StringRef Name = F.getName();
   return F.isDeclaration() && !F.isIntrinsic() && !F.use_empty() &&
          !F.hasKernelCallingConv() &&
-         !is_contained({"vprintf", "malloc", "free", "__assertfail",
-                        "__nvvm_reflect", "__cxa_pure_virtual",
+         !is_contained({"vprintf", PrintToStderr, "malloc", "free",
+                        "__assertfail", "__nvvm_reflect", "__cxa_pure_virtual",
                         "__cxa_deleted_virtual"},
                        Name) &&
          (F.hasMetadata(InferredFunctionTag) || !Name.starts_with("__") ||
-          Name.starts_with("__cxa_") || Name == "__dynamic_cast") &&
+          Name.starts_with("__cxa_") || Name.starts_with("__atomic_") ||
+          Name == "__dynamic_cast") &&
          !Name.starts_with("cuda");
 }
 
@@ -61,6 +62,41 @@ void ferry::addBlob(Module &M, format::BlobKind Kind, StringRef Contents) {
       Kind == format::BlobKind::Manifest ? "ferry_manifest" : "ferry_bitcode",
       nullptr, GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_GLOBAL);
   appendToCompilerUsed(M, {Blob});
+}
+
+SmallVector<std::pair<GlobalVariable *, std::string>, 1>
+ferry::findManifests(const Module &M) {
+  SmallVector<std::pair<GlobalVariable *, std::string>, 1> Found;
+  for (const GlobalVariable &Global : M.globals()) {
+    const auto *Data = dyn_cast_if_present<ConstantDataArray>(
+        Global.hasInitializer() ? Global.getInitializer() : nullptr);
+    // The simulator's bitcode has a copy of the manifest inside it.
+    if (!Data || !Data->isString() ||
+        !Global.getName().starts_with("ferry_manifest"))
+      continue;
+    format::Image Image;
+    Image.Bytes = Data->getAsString();
+    for (std::string &Bytes : findBlobs(format::BlobKind::Manifest, Image))
+      Found.emplace_back(const_cast<GlobalVariable *>(&Global),
+                         std::move(Bytes));
+  }
+  return Found;
+}
+
+ferry::format::Manifest ferry::takeManifest(Module &M) {
+  format::Manifest Manifest;
+  auto Found = findManifests(M);
+  if (Found.empty())
+    return Manifest;
+  GlobalVariable *Blob = Found.front().first;
+  if (std::string Reason; !decode(Found.front().second, Manifest, Reason)) {
+    M.getContext().emitError("ferry: " + Reason);
+    return {};
+  }
+  removeFromUsedLists(M, [&](Constant *Used) { return Used == Blob; });
+  Blob->removeDeadConstantUsers();
+  Blob->eraseFromParent();
+  return Manifest;
 }
 
 GlobalVariable *ferry::moveToAddressSpace(GlobalVariable &Old,

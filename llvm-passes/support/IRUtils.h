@@ -32,6 +32,12 @@ void forEachMention(llvm::Value &Global,
 /// Stores \p Contents in \p M where format::findBlobs() will find them.
 void addBlob(llvm::Module &M, format::BlobKind Kind, llvm::StringRef Contents);
 
+/// The manifests that addBlob() has stored in \p M, each with its variable.
+llvm::SmallVector<std::pair<llvm::GlobalVariable *, std::string>, 1>
+findManifests(const llvm::Module &M);
+/// Removes the manifest from \p M. It is empty if there was none.
+format::Manifest takeManifest(llvm::Module &M);
+
 /// Replaces \p Old by a variable in \p AddressSpace, and returns that.
 llvm::GlobalVariable *moveToAddressSpace(llvm::GlobalVariable &Old,
                                          unsigned AddressSpace);

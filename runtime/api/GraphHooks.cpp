@@ -1,42 +1,18 @@
 //===- GraphHooks.cpp - The hooks for explicit graph nodes ----------------===//
 //
-// A node has the values of the moment when its parameters were set. The buffers
-// of a new node belong to its graph. CUDA cannot tell which graph a node is in,
-// so the buffers of an updated node are kept here.
+// A node has the values of the moment when its parameters were set, unless
+// those came from a node; see NodeArguments.h.
 //
 //===----------------------------------------------------------------------===//
 
+#include "runtime/api/ExecutableBuffers.h"
+#include "runtime/capture/KernelLimits.h"
 #include "runtime/capture/LaunchBuilder.h"
 #include "runtime/registry/Registry.h"
-
-#include <map>
 
 using namespace ferry::rt;
 
 namespace {
-
-/// Replaced buffers may be in use by a graph that is running. When there are
-/// this many, the device is waited for.
-constexpr size_t MaxReplaced = 64;
-
-struct UpdatedNodes {
-  std::mutex Lock;
-  /// Any executable graph may have been made from these, so they stay.
-  RetainedBuffers OfGraphs;
-  std::map<cudaGraphExec_t, std::map<cudaGraphNode_t, RetainedBuffers>>
-      OfExecutables;
-  std::map<DeviceContext *, RetainedBuffers> Replaced;
-
-  void retire(RetainedBuffers &Old) {
-    for (std::shared_ptr<PersistentBuffer> &Buffer : Old)
-      Replaced[&Buffer->context()].push_back(std::move(Buffer));
-  }
-};
-
-UpdatedNodes &updatedNodes() {
-  static UpdatedNodes &Only = *new UpdatedNodes;
-  return Only;
-}
 
 /// Calls \p Set with a copy of \p Given that names the carrier and its
 /// arguments, and then \p Keep with the buffers that those point to.
@@ -57,6 +33,7 @@ cudaError_t withCarrier(Parameters *Given, Setter Set, Keeper Keep) {
   if (!P)
     return Set(Given);
 
+  FERRY_TRY(allowDefaultSharedMemory(*P));
   auto Builder = LaunchBuilder::get();
   RetainedBuffers Kept;
   FERRY_TRY(Builder->prepareNode(*P, KernelOf(*Given).kernelParams, Kept));
@@ -67,33 +44,24 @@ cudaError_t withCarrier(Parameters *Given, Setter Set, Keeper Keep) {
   return Keep(P->Api, std::move(Kept));
 }
 
-auto keepIn(cudaGraph_t Graph) {
-  return [Graph](const Cuda &Api, RetainedBuffers Kept) {
-    return attachToGraph(Api, Graph, std::move(Kept));
+auto keepIn(cudaGraph_t Graph, cudaGraphNode_t *Added) {
+  return [Graph, Added](const Cuda &Api, RetainedBuffers Kept) {
+    Attachment Owner;
+    FERRY_TRY(attachToGraph(Api, Graph, std::move(Kept), Owner));
+    addNode(*Added, Owner);
+    return cudaSuccess;
   };
 }
 
-cudaError_t keepUntilExit(const Cuda &, const RetainedBuffers &Kept) {
-  UpdatedNodes &All = updatedNodes();
-  std::lock_guard Guard(All.Lock);
-  All.OfGraphs.insert(All.OfGraphs.end(), Kept.begin(), Kept.end());
-  return cudaSuccess;
+auto keepIn(cudaGraphNode_t Node) {
+  return [Node](const Cuda &, RetainedBuffers Kept) {
+    return replaceNodeBuffers(Node, std::move(Kept));
+  };
 }
 
 auto keepIn(cudaGraphExec_t Executable, cudaGraphNode_t Node) {
   return [Executable, Node](const Cuda &Api, RetainedBuffers Kept) {
-    if (Kept.empty())
-      return cudaSuccess;
-    UpdatedNodes &All = updatedNodes();
-    std::lock_guard Guard(All.Lock);
-    RetainedBuffers &Replaced = All.Replaced[&Kept.front()->context()];
-    All.OfExecutables[Executable][Node].swap(Kept);
-    All.retire(Kept);
-    if (Replaced.size() >= MaxReplaced) {
-      FERRY_TRY(Api.DeviceSynchronize());
-      Replaced.clear();
-    }
-    return cudaSuccess;
+    return replaceExecutableBuffers(Api, Executable, Node, std::move(Kept));
   };
 }
 
@@ -105,7 +73,7 @@ FERRY_EXPORT cudaError_t ferry_add_kernel_node(
     decltype(&cudaGraphAddKernelNode) Original, int) {
   return withCarrier(
       Given, [&](auto *P) { return Original(Node, Graph, Before, Count, P); },
-      keepIn(Graph));
+      keepIn(Graph, Node));
 }
 
 /// cudaGraphAddNode of CUDA 12.
@@ -118,7 +86,7 @@ FERRY_EXPORT cudaError_t ferry_add_node_v1(
     int) {
   return withCarrier(
       Given, [&](auto *P) { return Original(Node, Graph, Before, Count, P); },
-      keepIn(Graph));
+      keepIn(Graph, Node));
 }
 
 /// cudaGraphAddNode of CUDA 13, which CUDA 12 calls cudaGraphAddNode_v2.
@@ -139,21 +107,21 @@ FERRY_EXPORT cudaError_t FERRY_ADD_NODE(
   return withCarrier(
       Given,
       [&](auto *P) { return Original(Node, Graph, Before, Edges, Count, P); },
-      keepIn(Graph));
+      keepIn(Graph, Node));
 }
 
 FERRY_EXPORT cudaError_t
 ferry_set_kernel_node(cudaGraphNode_t Node, const cudaKernelNodeParams *Given,
                       decltype(&cudaGraphKernelNodeSetParams) Original, int) {
   return withCarrier(
-      Given, [&](auto *P) { return Original(Node, P); }, keepUntilExit);
+      Given, [&](auto *P) { return Original(Node, P); }, keepIn(Node));
 }
 
 FERRY_EXPORT cudaError_t
 ferry_set_node(cudaGraphNode_t Node, cudaGraphNodeParams *Given,
                decltype(&cudaGraphNodeSetParams) Original, int) {
   return withCarrier(
-      Given, [&](auto *P) { return Original(Node, P); }, keepUntilExit);
+      Given, [&](auto *P) { return Original(Node, P); }, keepIn(Node));
 }
 
 FERRY_EXPORT cudaError_t ferry_set_exec_kernel_node(
@@ -174,13 +142,44 @@ ferry_set_exec_node(cudaGraphExec_t Executable, cudaGraphNode_t Node,
       keepIn(Executable, Node));
 }
 
+FERRY_EXPORT cudaError_t
+ferry_get_kernel_node(cudaGraphNode_t Node, cudaKernelNodeParams *Found,
+                      decltype(&cudaGraphKernelNodeGetParams) Original, int) {
+  FERRY_TRY(Original(Node, Found));
+  const Plan *P = nullptr;
+  FERRY_TRY(findPlan(Found->func, P));
+  // Code that Ferry has not compiled may have added the kernel itself.
+  if (!P || Found->func != P->Launched || !Found->kernelParams)
+    return cudaSuccess;
+  Found->func = const_cast<void *>(P->Handle);
+  return getNodeArguments(Node, *P, Found->kernelParams);
+}
+
+FERRY_EXPORT cudaError_t ferry_clone_graph(cudaGraph_t *Clone,
+                                           cudaGraph_t Graph,
+                                           decltype(&cudaGraphClone) Original,
+                                           int) {
+  FERRY_TRY(Original(Clone, Graph));
+  addClonedNodes(Graph, *Clone);
+  return cudaSuccess;
+}
+
+FERRY_EXPORT cudaError_t ferry_destroy_node(
+    cudaGraphNode_t Node, decltype(&cudaGraphDestroyNode) Original, int) {
+  FERRY_TRY(Original(Node));
+  forgetNodeArguments(Node);
+  removeNode(Node);
+  return cudaSuccess;
+}
+
+FERRY_EXPORT cudaError_t ferry_destroy_graph(
+    cudaGraph_t Graph, decltype(&cudaGraphDestroy) Original, int) {
+  for (cudaGraphNode_t Node : removeGraph(Graph))
+    forgetNodeArguments(Node);
+  return Original(Graph);
+}
+
 FERRY_EXPORT cudaError_t ferry_destroy_exec(
     cudaGraphExec_t Executable, decltype(&cudaGraphExecDestroy) Original, int) {
-  UpdatedNodes &All = updatedNodes();
-  if (std::lock_guard Guard(All.Lock); All.OfExecutables.count(Executable)) {
-    for (auto &[Node, Kept] : All.OfExecutables[Executable])
-      All.retire(Kept);
-    All.OfExecutables.erase(Executable);
-  }
-  return Original(Executable);
+  return destroyExecutable(Executable, Original);
 }

@@ -6,25 +6,31 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "runtime/capture/KernelLimits.h"
 #include "runtime/capture/LaunchBuilder.h"
+#include "runtime/memory/KernelOutput.h"
 #include "runtime/registry/Registry.h"
 
 using namespace ferry::rt;
 
 template <class Launcher>
-static cudaError_t launch(const void *Kernel, void **Arguments,
+static cudaError_t launch(const void *Kernel, void **Arguments, size_t Shared,
                           cudaStream_t Stream, bool PerThread,
                           Launcher Launch) {
   const Plan *P = nullptr;
   FERRY_TRY(findPlan(Kernel, P));
   if (!P)
     return Launch(Kernel, Arguments);
+  if (Shared)
+    FERRY_TRY(allowDefaultSharedMemory(*P));
   auto Builder = LaunchBuilder::get();
   cudaError_t Result = Builder->prepareLaunch(
       *P, Arguments, !Stream && PerThread ? cudaStreamPerThread : Stream);
   if (!Result)
     Result = Launch(P->Launched, Builder->arguments());
-  return Builder->finishLaunch(Result);
+  Result = Builder->finishLaunch(Result);
+  flushErrorLogs();
+  return Result;
 }
 
 FERRY_EXPORT cudaError_t ferry_launch(const void *Kernel, dim3 Grid, dim3 Block,
@@ -32,7 +38,7 @@ FERRY_EXPORT cudaError_t ferry_launch(const void *Kernel, dim3 Grid, dim3 Block,
                                       cudaStream_t Stream,
                                       decltype(&cudaLaunchKernel) Original,
                                       int PerThread) {
-  return launch(Kernel, Arguments, Stream, PerThread,
+  return launch(Kernel, Arguments, Shared, Stream, PerThread,
                 [&](const void *Launched, void **All) {
                   return Original(Launched, Grid, Block, All, Shared, Stream);
                 });
@@ -43,13 +49,9 @@ FERRY_EXPORT cudaError_t ferry_launch_ex(
     void **Arguments, decltype(&cudaLaunchKernelExC) Original, int PerThread) {
   if (!Configuration)
     return Original(Configuration, Kernel, Arguments);
-  return launch(Kernel, Arguments, Configuration->stream, PerThread,
+  return launch(Kernel, Arguments, Configuration->dynamicSmemBytes,
+                Configuration->stream, PerThread,
                 [&](const void *Launched, void **All) {
                   return Original(Configuration, Launched, All);
                 });
-}
-
-FERRY_EXPORT const void *ferry_carrier_of(const void *Kernel) {
-  const Plan *P = nullptr;
-  return !findPlan(Kernel, P) && P ? P->Launched : Kernel;
 }

@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "runtime/capture/KernelLimits.h"
 #include "runtime/capture/LaunchBuilder.h"
 #include "runtime/capture/LaunchReport.h"
 #include "runtime/registry/Registry.h"
@@ -32,6 +33,7 @@ cudaError_t prepare(const Cuda &Api, cudaLaunchParams &Launch, bool IsAlone,
   FERRY_TRY(findPlan(Launch.func, P));
   if (!P)
     return cudaSuccess;
+  FERRY_TRY(allowDefaultSharedMemory(*P));
   Prepared.push_back({Device, LaunchBuilder::get()});
   LaunchBuilder &Builder = *Prepared.back().Builder;
   FERRY_TRY(Builder.prepareLaunch(*P, Launch.args, Launch.stream, IsAlone));

@@ -10,6 +10,75 @@ using namespace ferry::rt;
 /// Of a path through more pointers, only the two ends are shown.
 static constexpr size_t MaxPathLength = 16;
 
+namespace {
+
+/// A link's path as the user would write it.
+struct UserPath {
+  /// It lacks the standard library's private members.
+  std::string Text;
+  /// It starts with a captured variable's name, and needs nothing before it.
+  bool IsCapture = false;
+  /// The standard class that the pointer is a private member of, if any.
+  std::string Holder;
+};
+
+} // namespace
+
+static bool isLibraryMember(std::string_view Name) {
+  return Name.substr(0, 3) == "_M_";
+}
+
+/// The type of a member of \p In or of its bases, or null. \p Class gets the
+/// last name on the way there that is not the library's own.
+static const format::Type *findMember(const format::Type *Types,
+                                      const format::Type &In,
+                                      std::string_view Name,
+                                      std::string &Class) {
+  for (const format::Field &F : In.Fields) {
+    const format::Type *Found = F.Name == Name ? &Types[F.Type] : nullptr;
+    if (F.Name.empty())
+      Found = findMember(Types, Types[F.Type], Name, Class);
+    if (Found && Class.empty() && !In.Name.empty() && In.Name[0] != '_')
+      Class = In.Name;
+    if (Found)
+      return Found;
+  }
+  return nullptr;
+}
+
+static UserPath userPath(const CaptureGraph &Graph, const PointerSite &Site) {
+  auto TypeAt = [&](uint32_t Index) {
+    return Index == format::None ? nullptr : &Graph.Types[Index];
+  };
+  UserPath Path;
+  const format::Type *In = TypeAt(Graph.typeOf(Site.Parent));
+  for (std::string_view Rest = Site.Link->Path; !Rest.empty();) {
+    std::string_view Step = Rest.substr(0, Rest.find_first_of(".[", 1));
+    Rest.remove_prefix(Step.size());
+    std::string_view Name = Step.substr(1);
+    // A global closure has a name of its own.
+    bool IsCapture =
+        In && In->Closure &&
+        (Site.Parent >= Graph.Roots.size() || Graph.isArgument(Site.Parent));
+    std::string Class;
+    if (In)
+      In = Step == "[]" ? TypeAt(In->Element)
+                        : findMember(Graph.Types, *In, Name, Class);
+    if (IsCapture || (Site.Link->HostLocal && Rest.empty()))
+      Path = {std::string(Name), true, ""};
+    else if (!isLibraryMember(Name))
+      Path = {Path.Text + std::string(Step), Path.IsCapture, ""};
+    else if (Path.Holder.empty() && !Class.empty())
+      Path.Holder = "std::" + Class;
+  }
+  return Path;
+}
+
+std::string rt::libraryTypeAround(const CaptureGraph &Graph,
+                                  const PointerSite &Site) {
+  return userPath(Graph, Site).Holder;
+}
+
 std::string rt::pathTo(const CaptureGraph &Graph, RegionId Id) {
   const HostRegion &R = Graph.Regions[Id];
   return R.isRoot() ? *Graph.Roots[Id].Name : pathTo(Graph, R.From);
@@ -22,16 +91,18 @@ std::string rt::pathTo(const CaptureGraph &Graph, const PointerSite &Site) {
     auto [First, End] = Graph.elementsOf(In);
     size_t Stride = std::max<size_t>(In.Node->Size, 1);
     uint64_t Inner = (At.Address - First) % Stride - At.Link->Offset;
-    std::string Step = At.Link->Path;
-    size_t Bracket = 0;
+    auto [Step, IsCapture, Holder] = userPath(Graph, At);
+    std::vector<uint64_t> Indices;
     for (const format::Dimension &D : At.Link->Dimensions) {
-      Bracket = Step.find("[]", Bracket) + 1;
-      Step.insert(Bracket, std::to_string(Inner / D.Stride));
+      Indices.push_back(Inner / D.Stride);
       Inner %= D.Stride;
     }
-    // A captured variable goes by its own name.
-    if (At.Link->HostLocal) {
-      Steps.push_back(Step.substr(Step.rfind('.') + 1));
+    for (size_t Bracket = 0;
+         !Indices.empty() && (Bracket = Step.rfind("[]")) != std::string::npos;
+         Indices.pop_back())
+      Step.insert(Bracket + 1, std::to_string(Indices.back()));
+    if (IsCapture) {
+      Steps.push_back(std::move(Step));
       break;
     }
     if (!In.isRoot() &&
@@ -54,7 +125,7 @@ std::string rt::pathTo(const CaptureGraph &Graph, const PointerSite &Site) {
     else if (I == MaxPathLength / 2)
       Name += "..";
   }
-  return Name;
+  return Name.compare(0, 5, "this.") ? Name : "this->" + Name.substr(5);
 }
 
 RegionId rt::regionOfByte(const CaptureGraph &Graph, const char *Address) {
@@ -99,7 +170,8 @@ std::string rt::pathToByte(const CaptureGraph &Graph, const char *Address) {
           });
       if (Member == T.Fields.rend())
         break;
-      Name += Member->Name.empty() ? "" : "." + Member->Name;
+      if (!Member->Name.empty() && !isLibraryMember(Member->Name))
+        Name += (Name == "this" ? "->" : ".") + Member->Name;
       Offset -= Member->BitOffset / 8;
       Type = Member->Type;
     }

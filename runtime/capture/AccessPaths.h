@@ -9,6 +9,10 @@ namespace ferry::rt {
 
 /// An expression for the pointer at \p Site, such as `net.layers[2].weights`.
 std::string pathTo(const CaptureGraph &Graph, const PointerSite &Site);
+/// A name such as `std::map` if that pointer is a private member of a standard
+/// class, which pathTo() then names in its place. Otherwise it is empty.
+std::string libraryTypeAround(const CaptureGraph &Graph,
+                              const PointerSite &Site);
 /// The name of a root, or the path to the pointer that leads to the region.
 std::string pathTo(const CaptureGraph &Graph, RegionId Id);
 

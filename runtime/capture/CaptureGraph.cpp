@@ -19,7 +19,7 @@ void CaptureGraph::reset(const Plan &P) {
   Consulted.clear();
   Marked.clear();
   Returned.clear();
-  WritesBack = ConflictsWithSnapshot = false;
+  WritesBack = WritesInPlace = ConflictsWithSnapshot = false;
   // In a linked plan, several functions may read one variable.
   MustMerge = !P.Directory.empty();
 }

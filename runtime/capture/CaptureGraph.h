@@ -111,6 +111,8 @@ struct CaptureRoot {
   const void *Identity;
   uint32_t Type;
   bool IsArgument;
+  /// It is const or [[ferry::manual]], so it should have had a snapshot.
+  bool MeantToStay = false;
 };
 
 /// The short containers that Link leads to from the elements of Parent, which
@@ -201,6 +203,9 @@ struct CaptureGraph {
   /// The kernel has a store to something that must come back. Otherwise it can
   /// change Returned only through an address that has escaped.
   bool WritesBack = false;
+  /// The kernel may write marked data in page-locked or managed memory. That
+  /// needs no copy, but the launch must still wait.
+  bool WritesInPlace = false;
   /// A snapshot cannot be the only copy of its bytes, so the graph is of no
   /// use. The launch must do without snapshots.
   bool ConflictsWithSnapshot = false;

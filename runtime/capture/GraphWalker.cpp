@@ -14,6 +14,7 @@
 #include "runtime/capture/AccessPaths.h"
 #include "runtime/capture/ContainerBatches.h"
 #include "runtime/capture/LaunchReport.h"
+#include "runtime/capture/NodeArguments.h"
 #include "runtime/capture/PointerChecks.h"
 #include "runtime/capture/SnapshotCheck.h"
 #include "runtime/capture/WriteCheck.h"
@@ -29,9 +30,12 @@ using format::TypeKind;
 /// The most dimensions of the arrays around one pointer.
 static constexpr size_t MaxArrayDepth = 32;
 
-void GraphWalker::reset(const Plan &P, char *Frame) {
+void GraphWalker::reset(const Plan &P, char *Frame, RetainedBuffers *Shared) {
   Graph.reset(P);
   TheFrame = Frame;
+  SharedBuffers = Shared;
+  ComparedShared = {};
+  Bad.clear();
   NextToScan = 0;
   Visited.clear();
   Unresolved.clear();
@@ -67,13 +71,14 @@ HostRegion &GraphWalker::addTarget(const char *Base, const PointerSite &From) {
   return Added;
 }
 
-RegionId GraphWalker::addVariable(const format::Root &Root) {
+RegionId GraphWalker::addVariable(const format::Root &Root, const char *Copy) {
   const Plan &P = *Graph.ThePlan;
   const format::Variable &Variable = P.Manifest.Variables[Root.Variable];
   const char *Address = P.Image.Variables[Root.Variable].Address;
   HostRegion &Added =
-      addRoot(Address, Root.Node,
-              {&Variable.Name, Address, Variable.Type, /*IsArgument=*/false});
+      addRoot(Copy ? Copy : Address, Root.Node,
+              {&Variable.Name, Address, Variable.Type, /*IsArgument=*/false,
+               Variable.Constant || Variable.Manual});
   Added.WriteBack = Variable.WriteBack || P.Kernel.WriteBack;
   if (Root.Kind == format::Route::Param)
     Added.setParamCopy(TheFrame + Root.FrameOffset);
@@ -118,6 +123,26 @@ void GraphWalker::deduplicate(HostRegion &Added) {
     findInSnapshots(Added);
 }
 
+/// Whether the device can use \p Pointer. It notes if the launch must then
+/// wait.
+bool GraphWalker::passesAsItIs(const PointerSite &Site, const char *Pointer) {
+  Reach From = reachOf(Graph.ThePlan->Api, Pointer);
+  if (From == Reach::Both && !Graph.WritesInPlace &&
+      !Graph.targetOf(*Site.Link).Written.empty())
+    Graph.WritesInPlace = isMarkedInPlace(Graph, Site, Pointer);
+  return From != Reach::Unknown;
+}
+
+/// Whether what a reference or a container leads to can be copied. If not, it
+/// is the device's, or the launch will be refused.
+bool GraphWalker::isOnHost(const PointerSite &Site, const char *Pointer) {
+  HostMapping There = hostMappingOf(Pointer);
+  if (There == HostMapping::Absent &&
+      !Graph.targetOf(*Site.Link).Accessed.empty())
+    Bad.push_back({Site, BadPointer::Dangling});
+  return There == HostMapping::Readable;
+}
+
 cudaError_t GraphWalker::followContainer(const PointerSite &Site) {
   const Plan &P = *Graph.ThePlan;
   const format::Node &Target = Graph.targetOf(*Site.Link);
@@ -136,7 +161,8 @@ cudaError_t GraphWalker::followContainer(const PointerSite &Site) {
   size_t Count = countElements(Graph.Types, P.Image, Type, Site.Address, First);
   bool MayBeOnDevice = !Rule.OnHost || !Target.Written.empty();
   if (!First || (!Count && !Target.AddressSignificant) ||
-      (MayBeOnDevice && isOnDevice(P.Api, First)))
+      (MayBeOnDevice &&
+       (passesAsItIs(Site, First) || (Count && !isOnHost(Site, First)))))
     return cudaSuccess;
 
   const char *End = First + Count * Target.Size;
@@ -192,6 +218,32 @@ void GraphWalker::followReference(const PointerSite &Site,
     Added.setParamCopy(TheFrame + Link.FrameOffset);
 }
 
+bool GraphWalker::leadsToNodeBuffer(const PointerSite &Site) {
+  const format::Node &Target = Graph.targetOf(*Site.Link);
+  if (Graph.Regions[Site.Parent].storage() != Storage::Param ||
+      !retainBufferAt(Graph.ThePlan->Api,
+                      readAs<const char *>(Graph.firstPointer(Site)), Target,
+                      *SharedBuffers))
+    return false;
+  if (Target.AddressSignificant)
+    ComparedShared = Site;
+  return true;
+}
+
+/// A node's copy of an object would not equal a new copy of it.
+cudaError_t GraphWalker::checkSharedIdentity() const {
+  for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id)
+    if (const HostRegion &R = Graph.Regions[Id];
+        R.storage() != Storage::Param && R.Node->AddressSignificant)
+      return refuse(*Graph.ThePlan,
+                    "it may compare '" + pathTo(Graph, ComparedShared) +
+                        "', which is from a graph node, with the address of a "
+                        "new copy of '" +
+                        pathTo(Graph, Id) + "'",
+                    "pass all of the node's arguments, or none of them");
+  return cudaSuccess;
+}
+
 cudaError_t GraphWalker::follow(const PointerSite &Site) {
   const format::Link &Link = *Site.Link;
   const format::Type &Type = Graph.typeOf(Link);
@@ -200,19 +252,27 @@ cudaError_t GraphWalker::follow(const PointerSite &Site) {
           {Site.Address, Site.Address + Type.Size}))
     return cudaSuccess;
   consult(Site.Address, Type.Size);
+  if (Type.Kind == TypeKind::Code || Type.Kind == TypeKind::VTable) {
+    if (isHostCode(readAs<const char *>(Site.Address)))
+      Bad.push_back({Site, Type.Kind == TypeKind::Code ? BadPointer::Code
+                                                       : BadPointer::VTable});
+    return cudaSuccess;
+  }
+  if (SharedBuffers && leadsToNodeBuffer(Site))
+    return cudaSuccess;
   if (Type.Kind == TypeKind::Container)
     return followContainer(Site);
-  if (Type.Kind == TypeKind::Code || Type.Kind == TypeKind::VTable)
-    return checkCodePointer(Graph, Site);
 
   const auto *Pointer = readAs<const char *>(Site.Address);
   const format::Node &Target = Graph.targetOf(Link);
   if (Link.ByValue && !Target.AddressSignificant) {
     checkPassedPointer(*Graph.ThePlan, Link, *Graph.Roots[Site.Parent].Name,
                        Pointer);
+    if (Pointer && Graph.ThePlan->Kernel.WriteBack)
+      passesAsItIs(Site, Pointer);
     return cudaSuccess;
   }
-  if (!Pointer || (!Link.HostLocal && isOnDevice(Graph.ThePlan->Api, Pointer)))
+  if (!Pointer || (!Link.HostLocal && passesAsItIs(Site, Pointer)))
     return cudaSuccess;
   // What is no address must be a number, in another member of the union.
   if (mayBeDead(Site) && !isReadable({Pointer, Pointer + 1}) &&
@@ -220,7 +280,7 @@ cudaError_t GraphWalker::follow(const PointerSite &Site) {
     return cudaSuccess;
   if (Type.Kind == TypeKind::Pointer || Target.AccessedOutOfObject)
     Unresolved.push_back(Site);
-  else
+  else if (Link.HostLocal || isOnHost(Site, Pointer))
     followReference(Site, Pointer);
   return cudaSuccess;
 }
@@ -263,7 +323,8 @@ cudaError_t GraphWalker::scan(RegionId Id) {
   uint64_t Shifts[MaxArrayDepth + 1];
   Shifts[0] = 0;
   for (const format::Link &Link : R.Node->Links) {
-    if (MayBatch && canBatch(Graph, R, Link)) {
+    if (MayBatch && canBatch(Graph, R, Link) &&
+        !(SharedBuffers && R.storage() == Storage::Param)) {
       FERRY_TRY(addBatch(Id, Link));
       continue;
     }
@@ -339,6 +400,10 @@ cudaError_t GraphWalker::walk(Purpose For) {
     FERRY_TRY(splitBatches());
   if (!Unresolved.empty())
     FERRY_TRY(resolvePointers());
+  if (!Bad.empty())
+    return refuseBadPointers(Graph, Bad);
+  if (ComparedShared.Link)
+    FERRY_TRY(checkSharedIdentity());
   if (!Overruns.empty())
     widenOverruns();
   if (!Graph.ConflictsWithSnapshot && (ForSnapshot || !Graph.Residents.empty()))

@@ -5,6 +5,7 @@
 
 #include "runtime/capture/CaptureGraph.h"
 #include "runtime/capture/PointerResolver.h"
+#include "runtime/memory/DeviceContext.h"
 
 #include <set>
 #include <tuple>
@@ -16,11 +17,13 @@ namespace ferry::rt {
 class GraphWalker {
 public:
   /// \p Frame is the launch's frame, or null if nothing is passed in one.
-  void reset(const Plan &P, char *Frame);
+  /// If \p Shared is given, a pointer in a parameter may lead into the buffer
+  /// of a graph node, which is then added to it. See NodeArguments.h.
+  void reset(const Plan &P, char *Frame, RetainedBuffers *Shared = nullptr);
 
   /// Adds a host variable. It goes to the frame if its route is Param, and
-  /// otherwise to the buffer.
-  RegionId addVariable(const format::Root &Root);
+  /// otherwise to the buffer. \p Copy, if given, stands for the variable.
+  RegionId addVariable(const format::Root &Root, const char *Copy = nullptr);
   /// Adds an argument that has pointers. They are relocated in \p Copy.
   void addArgument(const format::Argument &Argument, const char *Original,
                    char *Copy);
@@ -60,6 +63,10 @@ private:
   void deduplicate(HostRegion &Added);
   void findInSnapshots(HostRegion &Added);
   void consult(const char *Begin, size_t Size);
+  bool passesAsItIs(const PointerSite &Site, const char *Pointer);
+  bool isOnHost(const PointerSite &Site, const char *Pointer);
+  bool leadsToNodeBuffer(const PointerSite &Site);
+  cudaError_t checkSharedIdentity() const;
   bool mayBeDead(const PointerSite &Site) const;
 
   cudaError_t scanNewRegions();
@@ -81,6 +88,9 @@ private:
 
   CaptureGraph Graph;
   char *TheFrame = nullptr;
+  RetainedBuffers *SharedBuffers = nullptr;
+  /// A pointer into one of those whose value the kernel may compare.
+  PointerSite ComparedShared;
   /// The regions from this one on are the work list.
   RegionId NextToScan = 0;
   /// The objects that have been scanned and that may be reached again.
@@ -88,6 +98,8 @@ private:
       Visited;
   /// Host pointers whose targets have no known size so far.
   std::vector<PointerSite> Unresolved;
+  /// The pointers for which the launch will be refused.
+  std::vector<BadPointer> Bad;
   PointerResolver Resolver;
   /// The referents that the kernel may index past their declared type.
   std::vector<RegionId> Overruns;

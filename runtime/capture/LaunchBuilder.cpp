@@ -7,6 +7,8 @@
 
 #include "runtime/capture/LaunchBuilder.h"
 
+#include "runtime/capture/CopyReport.h"
+#include "runtime/capture/KernelLimits.h"
 #include "runtime/capture/LaunchReport.h"
 #include "runtime/capture/Oracle.h"
 #include "runtime/capture/PointerChecks.h"
@@ -17,24 +19,6 @@
 
 using namespace ferry;
 using namespace ferry::rt;
-
-cudaError_t rt::attachToGraph(const Cuda &Api, cudaGraph_t Graph,
-                              RetainedBuffers Kept) {
-  if (Kept.empty())
-    return cudaSuccess;
-  auto Owned = std::make_unique<RetainedBuffers>(std::move(Kept));
-  cudaUserObject_t Object = nullptr;
-  FERRY_TRY(Api.UserObjectCreate(
-      &Object, Owned.get(),
-      [](void *P) { delete static_cast<RetainedBuffers *>(P); }, 1,
-      cudaUserObjectNoDestructorSync));
-  Owned.release(); // NOLINT(bugprone-unused-return-value): CUDA owns it now.
-  cudaError_t Error =
-      Api.GraphRetainUserObject(Graph, Object, 1, cudaGraphUserObjectMove);
-  if (Error)
-    Api.UserObjectRelease(Object, 1);
-  return Error;
-}
 
 /// Asks CUDA what only a launch with a buffer needs to know.
 cudaError_t LaunchBuilder::enterContext() {
@@ -61,9 +45,27 @@ cudaError_t LaunchBuilder::addSnapshot(const format::Root &Root, bool &Found) {
   return cudaSuccess;
 }
 
+/// Gives a host variable the copy that it has in the node that the arguments
+/// are from.
+void LaunchBuilder::keepVariable(const format::Root &Root) {
+  const format::Node &Node = ThePlan->Kernel.Nodes[Root.Node];
+  const char *Old = &FromNodes.variables()->Frame[Root.FrameOffset];
+  if (Root.Kind == format::Route::Param) {
+    Walker.addVariable(Root, Old - Node.Accessed.Begin);
+    return;
+  }
+  const auto *Copy = readAs<const char *>(Old);
+  storeAs(&Frame[Root.FrameOffset], Copy);
+  retainBufferAt(ThePlan->Api, Copy, Node, Shared);
+}
+
 cudaError_t LaunchBuilder::addVariables(bool UseSnapshots) {
   const Plan &P = *ThePlan;
   for (const format::Root &Root : P.Kernel.Roots) {
+    if (FromNodes.variables()) {
+      keepVariable(Root);
+      continue;
+    }
     if (!P.Image.Variables[Root.Variable].Address) {
       if (Root.Kind == format::Route::Param)
         return refuse(P,
@@ -189,25 +191,6 @@ cudaError_t LaunchBuilder::allocate(size_t Size, char *&Buffer) {
   return cudaSuccess;
 }
 
-/// The driver gives a thread the stack that the kernel's own frame needs, or
-/// the limit if that is more. A large frame leaves nothing for recursion, which
-/// the author of an ordinary function such as std::sort never thought about.
-cudaError_t LaunchBuilder::reserveStack() {
-  constexpr size_t Room = 4096;
-  const Cuda &Api = ThePlan->Api;
-  cudaFuncAttributes Kernel;
-  size_t Limit = 0;
-  FERRY_TRY(Api.FuncGetAttributes(&Kernel, ThePlan->Launched));
-  // Another thread must not lower what this one has raised.
-  static std::mutex &Lock = *new std::mutex;
-  std::lock_guard Guard(Lock);
-  FERRY_TRY(Api.DeviceGetLimit(&Limit, cudaLimitStackSize));
-  if (Limit >= Kernel.localSizeBytes + Room)
-    return cudaSuccess;
-  RelaxedCapture Relaxed(Api);
-  return Api.DeviceSetLimit(cudaLimitStackSize, Kernel.localSizeBytes + Room);
-}
-
 /// Completes the frame with the device addresses that packing has fixed.
 void LaunchBuilder::storeAddressesInFrame() {
   const Plan &P = *ThePlan;
@@ -239,7 +222,7 @@ bool LaunchBuilder::mayCompareTwoSnapshots() const {
 }
 
 cudaError_t LaunchBuilder::walk(void **Arguments, bool UseSnapshots) {
-  Walker.reset(*ThePlan, Frame.data());
+  Walker.reset(*ThePlan, Frame.data(), FromNodes.any() ? &Shared : nullptr);
   FramePointers.clear();
   Snapshots.clear();
   FERRY_TRY(addVariables(UseSnapshots));
@@ -313,7 +296,8 @@ cudaError_t LaunchBuilder::prepare(const Plan &P, void **Arguments) {
   ThePlan = &P;
   TheContext = nullptr;
   Transient = nullptr;
-  WritesBack = false;
+  WritesBack = Waits = false;
+  InGraph = {};
 
   if (!Arguments && !P.Kernel.Arguments.empty())
     return refuse(P, "it has no list of arguments",
@@ -325,16 +309,20 @@ cudaError_t LaunchBuilder::prepare(const Plan &P, void **Arguments) {
                   "it may call '" + *P.Ambiguous +
                       "', which two files define in the same words",
                   "give one of the files or functions another name");
-  if (P.Kernel.Recurses)
-    FERRY_TRY(reserveStack());
+  if (P.Kernel.Recurses || P.Kernel.WritesLog)
+    FERRY_TRY(setUpContext(P));
   Described = describeFrame(P, Frame.data());
   bool Filled = false;
-  if (P.MayNeedOnlyFrame && !isTracing())
+  if (anyNodeArgumentsGiven())
+    FERRY_TRY(FromNodes.redeem(P, Arguments));
+  if (P.MayNeedOnlyFrame && !FromNodes.any() && !isTracing())
     FERRY_TRY(fillFrameOnly(Arguments, Filled));
   if (Filled)
     return cudaSuccess;
 
   FERRY_TRY(findDataInTurn(Arguments));
+  if ((Waits = Walker.graph().WritesInPlace))
+    FERRY_TRY(enterContext());
   if (Walker.hasUnseenUses())
     warnOfUnseenUses(Walker.graph(), returned());
 
@@ -357,8 +345,11 @@ RetainedBuffers LaunchBuilder::retainedBuffers() {
   RetainedBuffers Kept;
   for (const std::shared_ptr<const Snapshot> &Each : Snapshots)
     Kept.insert(Kept.end(), Each->Buffers.begin(), Each->Buffers.end());
-  if (Persistent)
+  if (Persistent) {
+    Persistent->Targets = Kept;
     Kept.push_back(Persistent);
+  }
+  Kept.insert(Kept.end(), Shared.begin(), Shared.end());
   return Kept;
 }
 
@@ -368,23 +359,42 @@ cudaError_t LaunchBuilder::prepareLaunch(const Plan &P, void **Arguments,
   OnSeveralDevices = !IsAlone;
   ForGraph = false;
   FERRY_TRY(prepare(P, Arguments));
+  if (!Shared.empty())
+    FERRY_TRY(enterContext());
   if (!ForGraph)
     return cudaSuccess;
   cudaGraph_t Graph = nullptr;
   FERRY_TRY(P.Api.CapturedGraph(Stream, &Graph));
-  return attachToGraph(P.Api, Graph, retainedBuffers());
+  return attachToGraph(P.Api, Graph, retainedBuffers(), InGraph);
+}
+
+/// Keeps the buffers that can be dropped at any time until the launch has run.
+cudaError_t LaunchBuilder::noteUses() {
+  for (const std::shared_ptr<const Snapshot> &Each : Snapshots)
+    for (const std::shared_ptr<PersistentBuffer> &Buffer : Each->Buffers)
+      if (Each->Manual)
+        FERRY_TRY(Buffer->noteUse(ThePlan->Api, TheStream));
+  for (const std::shared_ptr<PersistentBuffer> &Buffer : Shared) {
+    FERRY_TRY(Buffer->noteUse(ThePlan->Api, TheStream));
+    for (const std::shared_ptr<PersistentBuffer> &Target : Buffer->Targets)
+      FERRY_TRY(Target->noteUse(ThePlan->Api, TheStream));
+  }
+  return cudaSuccess;
 }
 
 cudaError_t LaunchBuilder::finishLaunch(cudaError_t Result) {
   const Cuda &Api = ThePlan->Api;
+  if (cudaGraphNode_t Node = nullptr;
+      !Result && ForGraph && Api.has(Api.CapturedNode) &&
+      !Api.CapturedNode(TheStream, &Node) && Node)
+    addNode(Node, InGraph);
   if (!Result && !ForGraph) {
-    for (const std::shared_ptr<const Snapshot> &Each : Snapshots)
-      for (const std::shared_ptr<PersistentBuffer> &Buffer : Each->Buffers)
-        if (Each->Manual && !Result)
-          Result = Buffer->noteUse(Api, TheStream);
+    Result = noteUses();
     // Nothing else would keep the buffer for this launch.
     if (Result)
       Api.StreamSynchronize(TheStream);
+    else if (Waits)
+      Result = Api.StreamSynchronize(TheStream);
   }
   if (!Transient)
     return Result;
@@ -405,6 +415,8 @@ size_t LaunchBuilder::release() {
   Turn.release();
   Snapshots.clear();
   Persistent.reset();
+  FromNodes.clear();
+  Shared.clear();
   return std::exchange(MemoryUsed, 0);
 }
 

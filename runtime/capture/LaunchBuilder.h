@@ -5,17 +5,11 @@
 
 #include "runtime/capture/GraphWalker.h"
 #include "runtime/capture/KernelChanges.h"
+#include "runtime/capture/NodeArguments.h"
 #include "runtime/capture/Snapshots.h"
 #include "runtime/capture/WriteTurn.h"
 
 namespace ferry::rt {
-
-/// The device memory that a graph node needs for as long as it can run.
-using RetainedBuffers = std::vector<std::shared_ptr<PersistentBuffer>>;
-
-/// Makes \p Graph, and the executable graphs made from it, own \p Kept.
-cudaError_t attachToGraph(const Cuda &Api, cudaGraph_t Graph,
-                          RetainedBuffers Kept);
 
 /// Turns a kernel's plan and arguments into the arguments of its carrier, by
 /// the phases that CaptureGraph.h lists.
@@ -44,7 +38,8 @@ public:
 
 private:
   cudaError_t prepare(const Plan &P, void **Arguments);
-  cudaError_t reserveStack();
+  void keepVariable(const format::Root &Root);
+  cudaError_t noteUses();
   bool copyToFrame(const char *Object, const format::Node &Node,
                    uint32_t FrameOffset);
   cudaError_t fillFrameOnly(void **Arguments, bool &Filled);
@@ -75,6 +70,8 @@ private:
   bool OnSeveralDevices = false;
   /// finishLaunch() will write to the host.
   bool WritesBack = false;
+  /// It will wait for the kernel, which writes to the host by itself.
+  bool Waits = false;
 
   GraphWalker Walker;
   Placement Layout;
@@ -96,6 +93,11 @@ private:
   /// The buffer: transient for a launch, and persistent for a graph.
   char *Transient = nullptr;
   std::shared_ptr<PersistentBuffer> Persistent;
+  RedeemedArguments FromNodes;
+  /// The buffers of other nodes that the arguments or the frame point into.
+  RetainedBuffers Shared;
+  /// For a launch that is being captured.
+  Attachment InGraph;
 };
 
 } // namespace ferry::rt

@@ -3,7 +3,7 @@
 #ifndef FERRY_RUNTIME_CAPTURE_LAUNCHREPORT_H
 #define FERRY_RUNTIME_CAPTURE_LAUNCHREPORT_H
 
-#include "runtime/capture/Placement.h"
+#include "runtime/capture/CaptureGraph.h"
 
 namespace ferry::rt {
 
@@ -19,15 +19,6 @@ void warn(const Plan &P, const std::string &Problem, const std::string &Fix);
 /// Warns once of each copy that the kernel may use in a way that the analysis
 /// has not followed. \p Returned are the bytes that this launch writes back.
 void warnOfUnseenUses(const CaptureGraph &Graph, const RangeSet &Returned);
-
-/// Whether FERRY_TRACE asks for a line on each root that a launch copies.
-bool isTracing();
-void trace(const Plan &P, const std::string &Name, uint64_t Bytes,
-           const char *How);
-
-/// Traces the bytes that each root takes in \p Layout. It also adds them up
-/// over launches, and says once of each root that it has come to a gigabyte.
-void reportCopies(const Placement &Layout);
 
 } // namespace ferry::rt
 

@@ -11,22 +11,10 @@
 
 using namespace ferry;
 using namespace ferry::rt;
-using format::TypeKind;
 
-cudaError_t rt::checkCodePointer(const CaptureGraph &Graph,
-                                 const PointerSite &Site) {
-  const auto *Pointer = readAs<const char *>(Site.Address);
-  if (Dl_info Where; !Pointer || !dladdr(Pointer, &Where))
-    return cudaSuccess;
-  if (Graph.typeOf(*Site.Link).Kind == TypeKind::Code)
-    return refuse(*Graph.ThePlan,
-                  "'" + pathTo(Graph, Site) + "' is the address of host code",
-                  "call the function by name, or choose it in the kernel");
-  return refuse(*Graph.ThePlan,
-                "it makes a virtual call on the host object '" +
-                    pathTo(Graph, Site) + "', or uses a virtual base",
-                "call the function on the object's own type, declare "
-                "it final, or construct the object in device code");
+bool rt::isHostCode(const char *Pointer) {
+  Dl_info Where;
+  return Pointer && dladdr(Pointer, &Where);
 }
 
 static bool holdsHostAddress(const Cuda &Api, HostRange Bytes) {

@@ -14,8 +14,7 @@ inline bool isDereferenced(const format::Node &Target) {
 
 /// A function pointer or a vtable pointer passes as it is, unless it leads to
 /// the host's code.
-cudaError_t checkCodePointer(const CaptureGraph &Graph,
-                             const PointerSite &Site);
+bool isHostCode(const char *Pointer);
 
 /// Whether a word in \p R is the address of host memory, and is not relocated.
 bool holdsUnrelocatedAddress(const CaptureGraph &Graph, const HostRegion &R);

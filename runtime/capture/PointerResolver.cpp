@@ -6,7 +6,6 @@
 #include "runtime/capture/LaunchReport.h"
 #include "runtime/capture/PointerChecks.h"
 #include "runtime/memory/AddressKinds.h"
-#include "runtime/support/Report.h"
 
 #include <algorithm>
 
@@ -159,35 +158,31 @@ cudaError_t PointerResolver::resolve(const PointerSite &Site,
                 "use a std::span");
 }
 
-cudaError_t
-PointerResolver::checkUnresolved(const std::vector<PointerSite> &Sites) const {
+void PointerResolver::checkUnresolved(const std::vector<PointerSite> &Sites,
+                                      std::vector<BadPointer> &Bad) const {
   const Plan &P = *Graph->ThePlan;
-  static const bool Allowed = isEnabled("FERRY_PAGEABLE");
-  if (Sites.empty() || (Allowed && readsPageableMemory(P.Api)))
-    return cudaSuccess;
+  if (Sites.empty() || (isPageableAllowed() && readsPageableMemory(P.Api)))
+    return;
   for (const PointerSite &Site : Sites) {
     const auto *Pointer = readAs<const char *>(Site.Address);
-    if (!isDereferenced(Graph->targetOf(*Site.Link)))
+    const format::Node &Target = Graph->targetOf(*Site.Link);
+    if (!isDereferenced(Target) ||
+        (!Bad.empty() && Bad.back().Site.Link == Site.Link))
       continue;
     if (Site.Link->ByValue) {
       checkPassedPointer(P, *Site.Link, *Graph->Roots[Site.Parent].Name,
                          Pointer);
       continue;
     }
-    if (const Entry *Last = findLast(Pointer); Last && Pointer == Last->Run.End)
-      return refuse(P,
-                    "'" + pathTo(*Graph, Site) +
-                        "' is a host pointer that is ambiguous: it is the end "
-                        "of a captured object, and may be the start of another",
-                    "use a std::span or an index, or device memory");
-    return refuse(
-        P,
-        "'" + pathTo(*Graph, Site) +
-            "' points to host memory, and Ferry cannot know how much" +
-            (Allowed ? " (FERRY_PAGEABLE is set, but this device "
-                       "cannot read host memory)"
-                     : ""),
-        "use a std::span or a std::vector, or device memory");
+    // The end of a block belongs to no allocation, or to the next one.
+    if ((Target.Backward && isOnDevice(P.Api, Pointer - 1)) ||
+        hostMappingOf(Target.Backward && !Target.Forward
+                          ? Pointer - 1
+                          : Pointer) == HostMapping::Reserved)
+      continue;
+    const Entry *Last = findLast(Pointer);
+    Bad.push_back({Site, Last && Pointer == Last->Run.End
+                             ? BadPointer::Ambiguous
+                             : BadPointer::UnknownSize});
   }
-  return cudaSuccess;
 }

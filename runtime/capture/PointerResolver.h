@@ -13,7 +13,7 @@
 #ifndef FERRY_RUNTIME_CAPTURE_POINTERRESOLVER_H
 #define FERRY_RUNTIME_CAPTURE_POINTERRESOLVER_H
 
-#include "runtime/capture/CaptureGraph.h"
+#include "runtime/capture/BadPointers.h"
 
 namespace ferry::rt {
 
@@ -39,9 +39,10 @@ public:
   /// The captured bytes around \p Object, with no gap. \p Complete says whether
   /// those hold all of the variable or the container that it is in.
   HostRange surroundings(HostRange Object, bool &Complete) const;
-  /// Refuses the launch if the kernel may dereference one of \p Sites, which
-  /// resolve() has not found, and the device cannot read host memory.
-  cudaError_t checkUnresolved(const std::vector<PointerSite> &Sites) const;
+  /// Adds to \p Bad each of \p Sites, which resolve() has not found, that the
+  /// kernel may follow into memory that the device cannot read.
+  void checkUnresolved(const std::vector<PointerSite> &Sites,
+                       std::vector<BadPointer> &Bad) const;
 
 private:
   struct Entry : KnownObject {

@@ -97,8 +97,9 @@ cudaError_t GraphWalker::resolvePointers() {
   }
   // A launch may have what these point to, and a snapshot cannot lead there.
   Graph.ConflictsWithSnapshot |= ForSnapshot && !Unresolved.empty();
-  return Graph.ConflictsWithSnapshot ? cudaSuccess
-                                     : Resolver.checkUnresolved(Unresolved);
+  if (!Graph.ConflictsWithSnapshot)
+    Resolver.checkUnresolved(Unresolved, Bad);
+  return cudaSuccess;
 }
 
 /// Gives each referent that may be overrun all that is known to lie around it.

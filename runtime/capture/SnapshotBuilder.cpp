@@ -9,6 +9,7 @@
 
 #include "runtime/capture/SnapshotBuilder.h"
 
+#include "runtime/capture/CopyReport.h"
 #include "runtime/capture/GraphWalker.h"
 #include "runtime/capture/LaunchReport.h"
 #include "runtime/capture/Oracle.h"
@@ -123,6 +124,8 @@ cudaError_t SnapshotBuilder::send() {
   }
   FERRY_TRY(In.allocatePersistent(P.Api, Layout.allocationSize(),
                                   Taken.Buffers.emplace_back()));
+  Taken.Buffers.back()->Targets.assign(Taken.Buffers.begin(),
+                                       Taken.Buffers.end() - 1);
   Packer.pack(Layout, Taken.Buffers.back()->address());
   for (const Mapping &M : Packer.mappings()) {
     Taken.Mappings.push_back(M);

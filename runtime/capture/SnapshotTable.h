@@ -16,7 +16,7 @@ namespace ferry::rt {
 /// what one kernel can reach from it.
 struct Snapshot : ResidentData {
   /// Its own buffer, and those of other snapshots that it uses parts of.
-  std::vector<std::shared_ptr<PersistentBuffer>> Buffers;
+  RetainedBuffers Buffers;
   char *Address = nullptr; ///< Of the variable's copy.
   bool Manual = false;
   /// Some of its bytes were in a snapshot of another variable already.

@@ -2,7 +2,7 @@
 
 #include "runtime/capture/Snapshots.h"
 
-#include "runtime/capture/LaunchReport.h"
+#include "runtime/capture/CopyReport.h"
 #include "runtime/capture/OwnedData.h"
 #include "runtime/capture/SnapshotBuilder.h"
 

@@ -10,6 +10,7 @@
 #include "runtime/capture/WriteBack.h"
 
 #include "runtime/capture/AccessPaths.h"
+#include "runtime/capture/CopyReport.h"
 #include "runtime/capture/LaunchReport.h"
 #include "runtime/capture/ReturnedPointers.h"
 #include "runtime/capture/WriteCheck.h"
@@ -60,5 +61,7 @@ cudaError_t rt::writeBack(BufferPacker &Packer, KernelChanges &Changes,
       FERRY_TRY(From.staging().downloadPair(
           Graph.ThePlan->Api, S.Original, S.OnDevice, S.size(), Stream, Store));
   }
+  if (isTracing())
+    traceWriteBack(Packer.placement());
   return cudaSuccess;
 }

@@ -226,6 +226,24 @@ cudaError_t rt::checkWrites(CaptureGraph &Graph) {
   return WriteCheck(Graph).run();
 }
 
+bool rt::isMarkedInPlace(const CaptureGraph &Graph, const PointerSite &Site,
+                         const char *Target) {
+  const bool Inherits = passesMarkOn(Graph, *Site.Link);
+  if (Site.Link->WriteBack || Graph.ThePlan->Kernel.WriteBack ||
+      (Inherits && Graph.Regions[Site.Parent].WriteBack))
+    return true;
+  if (Site.Link->ByValue)
+    return false;
+  RangeSet Wanted, Marked;
+  Wanted.add({Target, Target + Graph.targetOf(*Site.Link).Size});
+  if (Inherits)
+    Wanted.add({Site.Address, Site.Address + 1});
+  Wanted.sort();
+  findMarkedVariables(Wanted, Marked);
+  findMarkedContents({}, Depth::Shallow, Wanted, Marked);
+  return !Marked.empty();
+}
+
 std::string rt::writeBackFix(const CaptureGraph &Graph, RegionId Id) {
   std::string Subject = "it";
   for (const HostRegion *R = &Graph.Regions[Id]; !R->isRoot();

@@ -21,6 +21,11 @@ inline bool passesMarkOn(const CaptureGraph &Graph, const format::Link &Link) {
          Graph.typeOf(Link).Kind != format::TypeKind::Pointer;
 }
 
+/// Whether the target of the pointer at \p Site, which the kernel gets as it
+/// is, is marked by any path.
+bool isMarkedInPlace(const CaptureGraph &Graph, const PointerSite &Site,
+                     const char *Target);
+
 /// The fix that a message gives for a write to \p Id that would be lost.
 std::string writeBackFix(const CaptureGraph &Graph, RegionId Id);
 

@@ -85,6 +85,45 @@ char *strcat(char *To, const char *From) {
   return To;
 }
 
+size_t strnlen(const char *Text, size_t Most) {
+  const char *End = memchr(Text, 0, Most);
+  return End ? (size_t)(End - Text) : Most;
+}
+
+typedef __WCHAR_TYPE__ wchar_t;
+
+const wchar_t *wmemchr(const wchar_t *Text, wchar_t Wanted, size_t Count) {
+  for (size_t I = 0; I < Count; ++I)
+    if (Text[I] == Wanted)
+      return Text + I;
+  return 0;
+}
+
+size_t wcslen(const wchar_t *Text) {
+  return wmemchr(Text, 0, (size_t)-1) - Text;
+}
+
+int wmemcmp(const wchar_t *A, const wchar_t *B, size_t Count) {
+  for (size_t I = 0; I < Count; ++I)
+    if (A[I] != B[I])
+      return A[I] < B[I] ? -1 : 1;
+  return 0;
+}
+
+wchar_t *wmemmove(wchar_t *To, const wchar_t *From, size_t Count) {
+  return memmove(To, From, Count * sizeof *To);
+}
+
+wchar_t *wmemcpy(wchar_t *To, const wchar_t *From, size_t Count) {
+  return __builtin_memcpy(To, From, Count * sizeof *To);
+}
+
+wchar_t *wmemset(wchar_t *To, wchar_t Value, size_t Count) {
+  for (size_t I = 0; I < Count; ++I)
+    To[I] = Value;
+  return To;
+}
+
 // The "C" locale.
 int isdigit(int C) { return C >= '0' && C <= '9'; }
 int islower(int C) { return C >= 'a' && C <= 'z'; }
@@ -127,49 +166,14 @@ UNARY(tan) UNARY(tanh) UNARY(tgamma)
 BINARY(atan2) BINARY(fdim) BINARY(fmod) BINARY(hypot) BINARY(nextafter)
 BINARY(pow) BINARY(remainder)
 WITH(frexp, int *, int *) WITH(ldexp, int, int) WITH(scalbn, int, int)
-WITH(modf, double *, float *)
+WITH(modf, double *, float *) WITH(powi, int, int)
 TO_INTEGER(int, ilogb, ilogb)
 TO_INTEGER(long long, llrint, llrint) TO_INTEGER(long long, lrint, llrint)
 TO_INTEGER(long long, llround, llround) TO_INTEGER(long long, lround, llround)
 // clang-format on
 
-#define COMPLEX(Real, F)                                                       \
-  Real cabs##F(_Complex Real Z) { return hypot##F(__real__ Z, __imag__ Z); }   \
-  Real carg##F(_Complex Real Z) { return atan2##F(__imag__ Z, __real__ Z); }   \
-  _Complex Real cexp##F(_Complex Real Z) {                                     \
-    Real Length = exp##F(__real__ Z);                                          \
-    return __builtin_complex(Length * cos##F(__imag__ Z),                      \
-                             __imag__ Z == 0 ? __imag__ Z                      \
-                                             : Length * sin##F(__imag__ Z));   \
-  }                                                                            \
-  _Complex Real clog##F(_Complex Real Z) {                                     \
-    return __builtin_complex(log##F(cabs##F(Z)), carg##F(Z));                  \
-  }                                                                            \
-  _Complex Real csqrt##F(_Complex Real Z) {                                    \
-    Real X = __real__ Z, Y = __imag__ Z;                                       \
-    Real Larger = sqrt##F(cabs##F(Z) / 2 + __builtin_fabs##F(X) / 2);          \
-    Real Smaller = Larger == 0 ? 0 : __builtin_fabs##F(Y) / (2 * Larger);      \
-    return __builtin_complex(                                                  \
-        X >= 0 ? Larger : Smaller,                                             \
-        __builtin_copysign##F(X >= 0 ? Smaller : Larger, Y));                  \
-  }                                                                            \
-  _Complex Real csinh##F(_Complex Real Z) {                                    \
-    return __builtin_complex(sinh##F(__real__ Z) * cos##F(__imag__ Z),         \
-                             cosh##F(__real__ Z) * sin##F(__imag__ Z));        \
-  }                                                                            \
-  _Complex Real ccosh##F(_Complex Real Z) {                                    \
-    return __builtin_complex(cosh##F(__real__ Z) * cos##F(__imag__ Z),         \
-                             sinh##F(__real__ Z) * sin##F(__imag__ Z));        \
-  }                                                                            \
-  _Complex Real csin##F(_Complex Real Z) {                                     \
-    _Complex Real W = csinh##F(__builtin_complex(-__imag__ Z, __real__ Z));    \
-    return __builtin_complex(__imag__ W, -__real__ W);                         \
-  }                                                                            \
-  _Complex Real ccos##F(_Complex Real Z) {                                     \
-    return ccosh##F(__builtin_complex(-__imag__ Z, __real__ Z));               \
-  }
-
-                                                COMPLEX(double, )
-                                                    COMPLEX(float, f)
+#include "Complex.c"
+#include "ErrorLog.c"
+#include "Support.c"
 
     // NOLINTEND

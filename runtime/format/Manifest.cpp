@@ -62,6 +62,8 @@ template <class Qualified> auto members(Qualified &X) {
   else if constexpr (std::is_same_v<T, Kernel>)
     return std::tie(X.Symbol, X.Name, X.Place, X.Carrier, X.Arguments, X.Roots,
                     X.Nodes, X.Frame, X.Recurses, X.Calls, X.Key);
+  else if constexpr (std::is_same_v<T, StackFrame>)
+    return std::tie(X.Symbol, X.Size, X.Callees, X.Guarded, X.CallsGuarded);
   else
     return std::tie(X.Types, X.Variables, X.Kernels, X.Exports);
 }
@@ -79,7 +81,9 @@ template <class Qualified> auto membersSinceVersion2(Qualified &X) {
                     X.HoldsDeviceAddresses, X.HidesPointers, X.WriteUnit,
                     X.Casts);
   else if constexpr (std::is_same_v<T, Kernel>)
-    return std::tie(X.WriteBack);
+    return std::tie(X.WriteBack, X.AddsSharedMemory, X.WritesLog, X.Frames);
+  else if constexpr (std::is_same_v<T, Manifest>)
+    return std::tie(X.Frames, X.HasSetUpKernel);
   else
     return std::tie();
 }
@@ -211,10 +215,14 @@ bool isValid(const Kernel &K, const Manifest &M) {
   };
   return K.Frame.isValid() && all(K.Nodes, IsValidNode) &&
          all(K.Arguments, IsValidArgument) &&
+         all(K.Frames, [&](uint32_t F) { return F < M.Frames.size(); }) &&
          all(K.Roots, [&](const Root &R) { return isValid(R, K, M); });
 }
 
 bool isValid(const Manifest &M) {
+  for (size_t I = 0; I < M.Frames.size(); ++I)
+    if (!all(M.Frames[I].Callees, [&](uint32_t Callee) { return Callee < I; }))
+      return false;
   return all(M.Types, [&](const Type &T) { return isValid(T, M); }) &&
          all(M.Variables,
              [&](const Variable &V) { return V.Type < M.Types.size(); }) &&

@@ -242,13 +242,38 @@ struct Kernel {
   std::vector<Root> Roots;
   std::vector<Node> Nodes;
   FrameLayout Frame;
-  /// It may call an ordinary function that is recursive.
+  /// It may call a recursive function that Ferry guards.
   bool Recurses = false;
   /// With -fgpu-rdc: the exports that it may call; see Directory.h.
   std::vector<std::string> Calls;
   uint64_t Key = 0;       ///< Of an export, in the directory.
   bool WriteBack = false; ///< [[ferry::writeback]] is on the kernel itself.
+  /// The carrier has static shared memory that the kernel has not.
+  bool AddsSharedMemory = false;
+  /// It may print to stderr; see ErrorLog.h.
+  bool WritesLog = false;
+  /// If it recurses: its own stack frame, and the guarded ones that it reaches.
+  std::vector<uint32_t> Frames;
 };
+
+/// A function in the call graph of the kernels that recurse. The graph has no
+/// cycles, because it leaves out the calls of guarded functions.
+struct StackFrame {
+  std::string Symbol; ///< Empty for a kernel, and for an indirect call.
+  uint32_t Size = 0;
+  std::vector<uint32_t> Callees; ///< They come earlier in Manifest::Frames.
+  /// It is recursive, and starts by checking that the stack has room.
+  bool Guarded = false;
+  bool CallsGuarded = false;
+};
+
+/// The kernel through which the runtime sets two variables of the device code.
+/// It takes the bytes of stack that guarded functions may use, as a uint64_t,
+/// and the address of the ErrorLog. A zero leaves its variable as it is.
+constexpr const char *SetUpKernel = "ferry_set_up";
+/// The lowest address that the stack of a guarded function may have.
+constexpr const char *StackFloorVariable = "ferry_stack_floor";
+constexpr const char *ErrorLogVariable = "ferry_error_log";
 
 /// All that one translation unit needs, on one architecture.
 struct Manifest {
@@ -258,6 +283,9 @@ struct Manifest {
   /// With -fgpu-rdc: the functions that other files can call. One whose symbol
   /// starts with `*` stands for a call through a pointer of that type.
   std::vector<Kernel> Exports;
+  std::vector<StackFrame> Frames;
+  /// The device code has the kernel SetUpKernel.
+  bool HasSetUpKernel = false;
 };
 
 std::string encode(const Manifest &M);

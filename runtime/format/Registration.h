@@ -54,9 +54,14 @@ struct ModuleRecord {
   /// without naming them, or null. The manifest has the host's types, and no
   /// kernels. Version 2 ends before it.
   const ImageRecord *Marked;
+  /// The handle of the kernel SetUpKernel, or null. Version 2 lacks it.
+  const void *SetUpKernel;
 
   const ImageRecord *markedVariables() const {
     return Version >= 3 ? Marked : nullptr;
+  }
+  const void *setUpKernel() const {
+    return Version >= 3 ? SetUpKernel : nullptr;
   }
 };
 

@@ -4,6 +4,9 @@
 
 #include <atomic>
 #include <cerrno>
+#include <ctime>
+#include <pthread.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -13,22 +16,37 @@ using namespace ferry::rt;
 
 static constexpr uintptr_t PageSize = 4096;
 
+static std::atomic<uint64_t> Frees;
+
+void rt::forgetDeviceAddresses() { ++Frees; }
+
 /// Asking CUDA costs a tenth of a launch, so the answer is cached for device
-/// and managed memory.
-bool rt::isOnDevice(const Cuda &Api, const char *Pointer) {
-  static std::atomic<const char *> Known[1024];
+/// and managed memory. It holds until the program frees such memory. Code that
+/// Ferry has not compiled frees it unseen, so it also ends with the clock's
+/// tick.
+Reach rt::reachOf(const Cuda &Api, const char *Pointer) {
+  static std::atomic<uint64_t> Known[1024];
+  constexpr uint64_t Mix = 0x9e3779b97f4a7c15;
+  timespec Now;
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &Now);
+  uint64_t Epoch = ((uint64_t(Now.tv_sec) << 30) + Now.tv_nsec) * Mix +
+                   Frees.load(std::memory_order_relaxed);
   auto Bits = reinterpret_cast<uintptr_t>(Pointer);
-  std::atomic<const char *> &Slot = Known[(Bits * 0x9e3779b97f4a7c15) >> 54];
-  if (Slot.load(std::memory_order_relaxed) == Pointer)
-    return true;
+  const uint64_t Key = (Bits + Epoch * Mix) << 1;
+  std::atomic<uint64_t> &Slot = Known[Bits * Mix >> 54];
+  // The lowest bit is set for managed memory.
+  if (uint64_t Difference = Slot.load(std::memory_order_relaxed) ^ Key;
+      Difference <= 1)
+    return Difference ? Reach::Both : Reach::Device;
   cudaPointerAttributes Found;
   if (Api.PointerGetAttributes(&Found, Pointer) ||
       Found.type == cudaMemoryTypeUnregistered)
-    return false;
+    return Reach::Unknown;
   if (Found.type == cudaMemoryTypeHost)
-    return Found.devicePointer == Pointer;
-  Slot.store(Pointer, std::memory_order_relaxed);
-  return true;
+    return Found.devicePointer == Pointer ? Reach::Both : Reach::Unknown;
+  bool Managed = Found.type == cudaMemoryTypeManaged;
+  Slot.store(Key | Managed, std::memory_order_relaxed);
+  return Managed ? Reach::Both : Reach::Device;
 }
 
 bool rt::readsPageableMemory(const Cuda &Api) {
@@ -64,6 +82,36 @@ bool rt::isReadable(HostRange Range) {
     if (!isPageReadable(Page))
       return false;
   return true;
+}
+
+static const auto *const FirstBreak = static_cast<const char *>(sbrk(0));
+
+static HostRange stackOfThisThread() {
+  pthread_attr_t Attributes;
+  void *Lowest = nullptr;
+  size_t Size = 0;
+  if (!pthread_getattr_np(pthread_self(), &Attributes)) {
+    pthread_attr_getstack(&Attributes, &Lowest, &Size);
+    pthread_attr_destroy(&Attributes);
+  }
+  return {static_cast<char *>(Lowest), static_cast<char *>(Lowest) + Size};
+}
+
+HostMapping rt::hostMappingOf(const char *Pointer) {
+  // The stack and the main heap take no system call.
+  static thread_local const HostRange Stack = stackOfThisThread();
+  const auto *Here = static_cast<const char *>(__builtin_frame_address(0));
+  if ((Stack.contains({Here, Here}) && Here <= Pointer &&
+       Pointer < Stack.End) ||
+      (FirstBreak && FirstBreak <= Pointer && Pointer < sbrk(0)))
+    return HostMapping::Readable;
+  if (isPageReadable(pageOf(Pointer)))
+    return HostMapping::Readable;
+  // It does nothing to private memory, but fails where there is no mapping.
+  int Saved = errno;
+  bool Mapped = !syscall(SYS_msync, pageOf(Pointer), PageSize, MS_ASYNC);
+  errno = Saved;
+  return Mapped ? HostMapping::Reserved : HostMapping::Absent;
 }
 
 bool rt::tryCopy(char *To, HostRange From) {

@@ -8,8 +8,32 @@
 
 namespace ferry::rt {
 
-/// Whether the device can use \p Pointer as it is.
-bool isOnDevice(const Cuda &Api, const char *Pointer);
+enum class Reach : uint8_t {
+  Unknown, ///< To CUDA, as pageable memory is.
+  Device,
+  Both, ///< It is managed, or page-locked and mapped.
+};
+Reach reachOf(const Cuda &Api, const char *Pointer);
+/// Whether CUDA says that the device can use \p Pointer as it is.
+inline bool isOnDevice(const Cuda &Api, const char *Pointer) {
+  return reachOf(Api, Pointer) != Reach::Unknown;
+}
+/// Makes reachOf() ask CUDA again, since device memory has been freed.
+void forgetDeviceAddresses();
+
+enum class HostMapping : uint8_t {
+  Readable,
+  /// The host can do nothing there. The driver reserves each address of the
+  /// device in this way, also those of which CUDA says nothing: the device's
+  /// heap, and the allocations of a graph that has not run.
+  Reserved,
+  Absent,
+};
+HostMapping hostMappingOf(const char *Pointer);
+inline bool isDevicePointer(const Cuda &Api, const char *Pointer) {
+  return isOnDevice(Api, Pointer) ||
+         hostMappingOf(Pointer) == HostMapping::Reserved;
+}
 /// Whether the current device can read all of the host's memory.
 bool readsPageableMemory(const Cuda &Api);
 

@@ -37,6 +37,7 @@ struct Shared {
   std::map<unsigned long long, DeviceContext *> Contexts;
   /// A pool belongs to the device, and outlives a reset.
   std::map<int, cudaMemPool_t> Pools;
+  std::map<const char *, std::weak_ptr<PersistentBuffer>> Buffers;
 };
 
 Shared &shared() {
@@ -67,7 +68,27 @@ cudaError_t poolOf(const Cuda &Api, int Device, cudaMemPool_t &Pool) {
 
 } // namespace
 
-PersistentBuffer::~PersistentBuffer() { Owner.retire(std::move(Held)); }
+PersistentBuffer::~PersistentBuffer() {
+  {
+    std::lock_guard Guard(shared().Lock);
+    // After a reset, another buffer may have the address.
+    auto Own = shared().Buffers.find(Held.Address);
+    if (Own != shared().Buffers.end() && Own->second.expired())
+      shared().Buffers.erase(Own);
+  }
+  Owner.retire(std::move(Held));
+}
+
+std::shared_ptr<PersistentBuffer> PersistentBuffer::at(const char *Address) {
+  std::shared_ptr<PersistentBuffer> Found;
+  {
+    std::lock_guard Guard(shared().Lock);
+    auto After = shared().Buffers.upper_bound(Address);
+    if (After != shared().Buffers.begin())
+      Found = std::prev(After)->second.lock();
+  }
+  return Found && Address <= Found->address() + Found->size() ? Found : nullptr;
+}
 
 void DeviceContext::retire(PersistentBuffer::Memory Old) {
   std::lock_guard Guard(Lock);
@@ -152,7 +173,8 @@ cudaError_t DeviceContext::ownStream(const Cuda &Api, cudaStream_t &Stream) {
 }
 
 /// Frees the retired buffers that no launch reads any more. If one of them has
-/// \p Size bytes, \p Reusable gets it instead.
+/// \p Size bytes, \p Reusable gets it instead, and the others of that size stay
+/// for the calls that are likely to follow.
 cudaError_t DeviceContext::reclaim(const Cuda &Api, size_t Size,
                                    char *&Reusable) {
   cudaStream_t Stream = nullptr;
@@ -173,8 +195,11 @@ cudaError_t DeviceContext::reclaim(const Cuda &Api, size_t Size,
       return (MustGo ? Api.EventSynchronize : Api.EventQuery)(Use.Done) !=
              cudaErrorNotReady;
     };
-    if (Old.isOpen() ? !MustGo || ++Old.Deferrals <= MaxReclaimDeferrals
-                     : !std::all_of(Old.Uses.begin(), Old.Uses.end(), IsOver)) {
+    bool IsSpare = Reusable && Old.Size == Size && !MustGo;
+    if (IsSpare ||
+        (Old.isOpen()
+             ? !MustGo || ++Old.Deferrals <= MaxReclaimDeferrals
+             : !std::all_of(Old.Uses.begin(), Old.Uses.end(), IsOver))) {
       retire(std::move(Old));
       continue;
     }
@@ -199,5 +224,7 @@ DeviceContext::allocatePersistent(const Cuda &Api, size_t Size,
   if (!Address)
     FERRY_TRY(Api.Malloc(reinterpret_cast<void **>(&Address), Size));
   Buffer = std::make_shared<PersistentBuffer>(*this, Address, Size);
+  std::lock_guard Guard(shared().Lock);
+  shared().Buffers[Address] = Buffer;
   return cudaSuccess;
 }

@@ -15,6 +15,10 @@
 namespace ferry::rt {
 
 class DeviceContext;
+class PersistentBuffer;
+
+/// The device memory that a graph node or a snapshot needs.
+using RetainedBuffers = std::vector<std::shared_ptr<PersistentBuffer>>;
 
 /// Device memory that outlives a launch. The destructor retires it, and its
 /// context frees it once each launch that noteUse() was told of has finished.
@@ -27,9 +31,15 @@ public:
   PersistentBuffer &operator=(const PersistentBuffer &) = delete;
 
   char *address() const { return Held.Address; }
+  size_t size() const { return Held.Size; }
   DeviceContext &context() const { return Owner; }
+  /// The buffer that \p Address is in, or at the end of. It may be null.
+  static std::shared_ptr<PersistentBuffer> at(const char *Address);
   /// Records that the work which is now in \p Stream reads this buffer.
   cudaError_t noteUse(const Cuda &Api, cudaStream_t Stream);
+
+  /// All older buffers that can be reached from this one.
+  RetainedBuffers Targets;
 
 private:
   friend class DeviceContext;

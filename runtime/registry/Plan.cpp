@@ -32,5 +32,49 @@ bool rt::mayNeedOnlyFrame(const format::Kernel &Kernel,
         Root.Kind == format::Route::Buffer || !IsFlat(Node) ||
         (Root.Kind == format::Route::Cached && !Node.Links.empty()))
       return false;
-  return !Kernel.Frame.Spilled && Kernel.Calls.empty();
+  return !Kernel.WriteBack && !Kernel.Frame.Spilled && Kernel.Calls.empty();
+}
+
+void rt::StackNeed::cover(const StackNeed &Callee) {
+  Entry = std::max(Entry, Callee.Entry);
+  PerLevel = std::max(PerLevel, Callee.PerLevel);
+  Reserve = std::max(Reserve, Callee.Reserve);
+}
+
+rt::StackNeed rt::stackNeedOf(const format::Kernel &Kernel,
+                              const format::Manifest &Manifest) {
+  // For the driver's functions, such as printf, and for those of ptxas.
+  constexpr uint64_t Unlisted = 1024;
+  if (Kernel.Frames.empty())
+    return {};
+  // From a function's start: the most stack that is used without a check, and
+  // the most that is in use when a guarded function is called.
+  std::vector<uint64_t> Deepest, ToNextLevel;
+  uint64_t DeepestGuarded = 0, LargestGuarded = 0;
+  for (const format::StackFrame &Frame : Manifest.Frames) {
+    uint64_t Below = 0, Between = 0;
+    for (uint32_t Callee : Frame.Callees) {
+      Below = std::max(Below, Deepest[Callee]);
+      Between = std::max(Between, ToNextLevel[Callee]);
+    }
+    Deepest.push_back(Frame.Size + Below);
+    // An indirect call has no frame, and must not count as a dead end.
+    ToNextLevel.push_back(Between || Frame.CallsGuarded
+                              ? std::max<uint64_t>(Frame.Size + Between, 1)
+                              : 0);
+    if (Frame.Guarded) {
+      DeepestGuarded = std::max(DeepestGuarded, Deepest.back());
+      LargestGuarded = std::max<uint64_t>(LargestGuarded, Frame.Size);
+    }
+  }
+
+  // The kernels of a file share the floor, and so the reserve.
+  StackNeed Need = {0, 0, DeepestGuarded + LargestGuarded + Unlisted};
+  for (uint32_t Index : Kernel.Frames) {
+    if (Manifest.Frames[Index].Guarded)
+      Need.PerLevel = std::max(Need.PerLevel, ToNextLevel[Index]);
+    else
+      Need.Entry = Deepest[Index];
+  }
+  return Need;
 }

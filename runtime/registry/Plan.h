@@ -15,6 +15,22 @@ namespace ferry::rt {
 bool mayNeedOnlyFrame(const format::Kernel &Kernel,
                       const format::Manifest &Manifest);
 
+/// The bytes of stack that a kernel needs in order to recurse.
+struct StackNeed {
+  /// For the calls that lead to the recursion.
+  uint64_t Entry = 0;
+  uint64_t PerLevel = 0;
+  /// What must be left when a guarded function starts: enough to get to the
+  /// next check, or to trap.
+  uint64_t Reserve = 0;
+
+  /// Grows to serve a callee in another file too.
+  void cover(const StackNeed &Callee);
+};
+/// It is all zeros for a manifest that has no stack frames.
+StackNeed stackNeedOf(const format::Kernel &Kernel,
+                      const format::Manifest &Manifest);
+
 /// A kernel's entry in the manifest for one architecture, bound to the host's
 /// addresses. It lives as long as the file that the kernel is in stays loaded.
 struct Plan {
@@ -24,6 +40,11 @@ struct Plan {
   const format::Kernel &Kernel;
   /// What to launch: the carrier if there is one, or else the kernel itself.
   const void *Launched;
+  /// The kernel as the program knows it.
+  const void *Handle = Launched;
+  /// The handle of format::SetUpKernel, if the device code has that.
+  const void *SetUpKernel = nullptr;
+  StackNeed Stack = stackNeedOf(Kernel, Manifest);
   /// In a linked plan, the kernel's frame is followed by this directory, and
   /// then by the frames of its callees. FrameSize counts them all.
   std::vector<uint64_t> Directory = {};

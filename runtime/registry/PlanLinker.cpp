@@ -85,8 +85,11 @@ std::unique_ptr<LinkedPlan> rt::link(const Plan &Kernel, const Exports &Known) {
   std::vector<const Plan *> Readers;
   std::map<uint64_t, const Plan *> ByKey;
   const std::string *Ambiguous = nullptr;
+  StackNeed Stack = Kernel.Stack;
   for (const Plan *Callee : findCallees(Kernel, Known)) {
     K.Recurses |= Callee->Kernel.Recurses;
+    K.WritesLog |= Callee->Kernel.WritesLog;
+    Stack.cover(Callee->Stack);
     if (Callee->Kernel.Roots.empty())
       continue;
     // One file has the same export for several architectures.
@@ -96,13 +99,14 @@ std::unique_ptr<LinkedPlan> rt::link(const Plan &Kernel, const Exports &Known) {
     else if (!readSameVariables(*Known->second, *Callee))
       Ambiguous = &Callee->Kernel.Name;
   }
-  if (Readers.empty() && K.Recurses == Kernel.Kernel.Recurses)
+  if (Readers.empty() && !K.Recurses && !K.WritesLog)
     return nullptr;
 
   std::map<const format::Manifest *, Shift> Files = {
       {&Kernel.Manifest, addFile(*Linked, Kernel)}};
   Linked->Whole = std::make_unique<Plan>(
-      Plan{Kernel.Api, Linked->Image, Linked->Manifest, K, Kernel.Launched});
+      Plan{Kernel.Api, Linked->Image, Linked->Manifest, K, Kernel.Launched,
+           Kernel.Handle, Kernel.SetUpKernel, Stack});
   std::vector<uint64_t> &Directory = Linked->Whole->Directory;
   uint32_t &FrameSize = Linked->Whole->FrameSize;
   Linked->Whole->Ambiguous = Ambiguous;

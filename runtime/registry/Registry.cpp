@@ -40,6 +40,8 @@ struct Registry {
   std::list<Module> Modules;
   /// Several files can have an instance of one kernel template.
   std::unordered_map<const void *, std::vector<Plans>> Kernels;
+  /// From a cudaKernel_t to a key of Kernels.
+  std::unordered_map<const void *, const void *> Aliases;
 
   Exports Functions;
   /// Caches the linked form of each plan with calls, until Functions changes.
@@ -59,7 +61,7 @@ Registry &registry() {
   return Only;
 }
 
-/// Counts the files that have been loaded and unloaded.
+/// Counts the changes to the registry.
 std::atomic<uint64_t> Generation{1};
 
 /// \returns \p P linked with the plans of its callees in other files, or null
@@ -74,7 +76,7 @@ const Plan *withCallees(Registry &R, Module &In, const Plan &P) {
     return Entry->second;
   if (std::unique_ptr<LinkedPlan> Linked = link(P, R.Functions))
     Entry->second = In.Linked.emplace_back(std::move(Linked))->Whole.get();
-  else if (!P.Kernel.Nodes.empty() || P.Kernel.Recurses)
+  else if (!P.Kernel.Nodes.empty())
     Entry->second = &P;
   return Entry->second;
 }
@@ -138,10 +140,12 @@ const format::Manifest *rt::addModule(const format::ModuleRecord *Record,
       auto [Handle, Carrier] = Image.Kernels[K];
       if (!Handle)
         continue;
-      Added.Plans.push_back({*Api, Image, Manifest, Manifest.Kernels[K],
-                             Carrier ? Carrier : Handle});
+      Added.Plans.push_back(
+          {*Api, Image, Manifest, Manifest.Kernels[K],
+           Carrier ? Carrier : Handle, Handle,
+           Manifest.HasSetUpKernel ? Record->setUpKernel() : nullptr});
       R.add(Handle, Added, Handle, Added.Plans.back());
-      // cudaGraphKernelNodeGetParams gives the program the carrier.
+      // A graph node names the carrier.
       if (Carrier)
         R.add(Carrier, Added, Handle, Added.Plans.back());
     }
@@ -170,9 +174,7 @@ void rt::removeModule(const format::ModuleRecord *Record,
   }
   for (const Plan &P : Gone->Plans) {
     BeforeRemoval(P);
-    const void *Handle =
-        P.Image.Kernels[&P.Kernel - P.Manifest.Kernels.data()].Handle;
-    for (const void *Key : {Handle, P.Launched}) {
+    for (const void *Key : {P.Handle, P.Launched}) {
       std::vector<Plans> &Known = R.Kernels[Key];
       Known.erase(
           std::remove_if(Known.begin(), Known.end(),
@@ -182,7 +184,16 @@ void rt::removeModule(const format::ModuleRecord *Record,
         R.Kernels.erase(Key);
     }
   }
+  for (auto At = R.Aliases.begin(); At != R.Aliases.end();)
+    At = R.Kernels.count(At->second) ? std::next(At) : R.Aliases.erase(At);
   R.Modules.erase(Gone);
+}
+
+void rt::addAlias(const void *Alias, const void *Handle) {
+  Registry &R = registry();
+  std::lock_guard Guard(R.Lock);
+  if (R.Kernels.count(Handle) && R.Aliases.try_emplace(Alias, Handle).second)
+    ++Generation;
 }
 
 cudaError_t rt::findPlan(const void *Handle, const Plan *&Found) {
@@ -202,7 +213,9 @@ cudaError_t rt::findPlan(const void *Handle, const Plan *&Found) {
   Found = nullptr;
   Registry &R = registry();
   std::shared_lock Guard(R.Lock);
-  auto Known = R.Kernels.find(Handle);
+  auto Alias = R.Aliases.find(Handle);
+  auto Known =
+      R.Kernels.find(Alias == R.Aliases.end() ? Handle : Alias->second);
   const Plans *First =
       Known == R.Kernels.end() ? nullptr : &Known->second.front();
   if (!First || First->In->Record->ImageCount == 1) {

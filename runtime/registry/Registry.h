@@ -16,8 +16,12 @@ const format::Manifest *addModule(const format::ModuleRecord *Record,
 void removeModule(const format::ModuleRecord *Record,
                   void (*BeforeRemoval)(const Plan &));
 
+/// Makes \p Alias, a cudaKernel_t, stand for the kernel \p Handle.
+void addAlias(const void *Alias, const void *Handle);
+
 /// Sets \p Found to the plan on the current device for \p Handle, which is a
-/// kernel or its carrier, or to null if the kernel reads no host data.
+/// kernel, its alias or its carrier, or to null if the kernel reads no host
+/// data.
 cudaError_t findPlan(const void *Handle, const Plan *&Found);
 
 } // namespace ferry::rt

@@ -9,12 +9,15 @@ using namespace ferry::sim;
 struct CUgraphExec_st {
   /// Each node of the graph, as it was then or has been set since.
   llvm::MapVector<const CUgraphNode_st *, Action> Nodes;
-  std::vector<std::shared_ptr<void>> UserObjects;
+  std::vector<OwnedObject> UserObjects;
+  /// Its launches and uploads run one after another.
+  std::shared_ptr<Work> Last;
 };
 
 struct CUuserObject_st {
-  /// The last copy of this runs the destructor.
+  /// The last copy of this runs the destructor, and ends the handle.
   std::shared_ptr<void> Life;
+  /// Those of the program, which share Life.
   unsigned References;
 };
 
@@ -56,6 +59,39 @@ FERRY_SIM_API cudaError_t cudaGraphExecDestroy(cudaGraphExec_t Executable) {
   return destroy(Executable);
 }
 
+FERRY_SIM_API cudaError_t cudaGraphClone(cudaGraph_t *Out, cudaGraph_t Graph) {
+  return api([&] {
+    *Out = new CUgraph_st(*Graph);
+    for (auto [Copy, Node] : llvm::zip((*Out)->Nodes, Graph->Nodes)) {
+      Copy.In = *Out;
+      Copy.CloneOf = &Node;
+    }
+    return cudaSuccess;
+  });
+}
+
+FERRY_SIM_API cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t *Out,
+                                                   cudaGraphNode_t Node,
+                                                   cudaGraph_t Clone) {
+  return api([&] {
+    auto Copy = llvm::find_if(Clone->Nodes, [&](const CUgraphNode_st &Each) {
+      return Each.CloneOf == Node;
+    });
+    if (Copy == Clone->Nodes.end())
+      return cudaErrorInvalidValue;
+    *Out = &*Copy;
+    return cudaSuccess;
+  });
+}
+
+FERRY_SIM_API cudaError_t cudaGraphDestroyNode(cudaGraphNode_t Node) {
+  return api([&] {
+    Node->In->Nodes.remove_if(
+        [&](const CUgraphNode_st &Each) { return &Each == Node; });
+    return cudaSuccess;
+  });
+}
+
 FERRY_SIM_API cudaError_t cudaGraphGetNodes(cudaGraph_t Graph,
                                             cudaGraphNode_t *Out,
                                             size_t *Count) {
@@ -74,6 +110,7 @@ FERRY_SIM_API cudaError_t cudaGraphAddKernelNode(
     const cudaKernelNodeParams *Given) {
   return api([&] {
     CUgraphNode_st Node;
+    Node.In = Graph;
     cudaError_t Error = makeKernelNode(*Given, Node);
     if (!Error)
       *Out = &Graph->Nodes.emplace_back(std::move(Node));
@@ -181,15 +218,30 @@ cudaGraphExecUpdate(cudaGraphExec_t Executable, cudaGraph_t Graph,
   });
 }
 
+static cudaError_t enqueueInTurn(CUgraphExec_st &Executable,
+                                 cudaStream_t Stream, Action Run) {
+  cudaError_t Error =
+      enqueue(Stream, {std::move(Run), nullptr}, Executable.Last);
+  if (!Error)
+    Executable.Last = findStream(Stream)->Last;
+  return Error;
+}
+
 FERRY_SIM_API cudaError_t cudaGraphLaunch(cudaGraphExec_t Executable,
                                           cudaStream_t Stream) {
   return api([&] {
-    return enqueue(Stream, [Now = *Executable, Device = currentDevice()] {
-      for (const auto &[Node, Run] : Now.Nodes)
-        if (!machine().Devices[Device].Fault)
-          Run();
-    });
+    return enqueueInTurn(*Executable, Stream,
+                         [Now = *Executable, Device = currentDevice()] {
+                           for (const auto &[Node, Run] : Now.Nodes)
+                             if (!machine().Devices[Device].Fault)
+                               Run();
+                         });
   });
+}
+
+FERRY_SIM_API cudaError_t cudaGraphUpload(cudaGraphExec_t Executable,
+                                          cudaStream_t Stream) {
+  return api([&] { return enqueueInTurn(*Executable, Stream, {}); });
 }
 
 FERRY_SIM_API cudaError_t cudaUserObjectCreate(cudaUserObject_t *Out,
@@ -198,8 +250,11 @@ FERRY_SIM_API cudaError_t cudaUserObjectCreate(cudaUserObject_t *Out,
   return api([&] {
     if (injectFailure())
       return cudaErrorMemoryAllocation;
-    *Out =
-        new CUuserObject_st{std::shared_ptr<void>(Data, Destroy), References};
+    auto *Made = *Out = new CUuserObject_st{nullptr, References};
+    Made->Life.reset(Data, [Made, Destroy](void *Owned) {
+      Destroy(Owned);
+      delete Made;
+    });
     return cudaSuccess;
   });
 }
@@ -207,7 +262,9 @@ FERRY_SIM_API cudaError_t cudaUserObjectCreate(cudaUserObject_t *Out,
 FERRY_SIM_API cudaError_t cudaUserObjectRelease(cudaUserObject_t Object,
                                                 unsigned Count) {
   return api([&] {
-    return (Object->References -= Count) ? cudaSuccess : destroy(Object);
+    if (!(Object->References -= Count))
+      std::exchange(Object->Life, nullptr);
+    return cudaSuccess;
   });
 }
 
@@ -216,9 +273,27 @@ FERRY_SIM_API cudaError_t cudaGraphRetainUserObject(cudaGraph_t Graph,
                                                     unsigned Count,
                                                     unsigned Flags) {
   return api([&] {
-    Graph->UserObjects.push_back(Object->Life);
+    Graph->UserObjects.insert(Graph->UserObjects.end(), Count,
+                              {Object, Object->Life});
     return Flags & cudaGraphUserObjectMove
                ? cudaUserObjectRelease(Object, Count)
                : cudaSuccess;
+  });
+}
+
+FERRY_SIM_API cudaError_t cudaGraphReleaseUserObject(cudaGraph_t Graph,
+                                                     cudaUserObject_t Object,
+                                                     unsigned Count) {
+  return api([&] {
+    std::vector<OwnedObject> &Owned = Graph->UserObjects;
+    for (; Count; --Count) {
+      auto Held = llvm::find_if(Owned, [&](const OwnedObject &Each) {
+        return Each.Handle == Object;
+      });
+      if (Held == Owned.end())
+        return cudaErrorInvalidValue;
+      Owned.erase(Held);
+    }
+    return cudaSuccess;
   });
 }

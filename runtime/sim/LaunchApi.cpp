@@ -92,9 +92,10 @@ cudaError_t sim::makeKernelNode(const cudaKernelNodeParams &Given,
   }
   Call->Parameters = Given;
   Call->Parameters.kernelParams = Call->Arguments.data();
-  Node = {
-      [Call, Kernel, Device = currentDevice()] { run(*Call, *Kernel, Device); },
-      Call};
+  Node.Run = [Call, Kernel, Device = currentDevice()] {
+    run(*Call, *Kernel, Device);
+  };
+  Node.Call = Call;
   return cudaSuccess;
 }
 
@@ -215,6 +216,28 @@ FERRY_SIM_API cudaError_t cudaFuncSetAttribute(const void *Handle,
       return cudaErrorInvalidValue;
     Kernel->MostDynamicShared = Value;
     return cudaSuccess;
+  });
+}
+
+FERRY_SIM_API cudaError_t cudaGetKernel(cudaKernel_t *Out, const void *Handle) {
+  return api([&] {
+    LoadedKernel *Kernel = nullptr;
+    cudaError_t Error = findKernel(Handle, Kernel);
+    if (!Error)
+      *Out = static_cast<cudaKernel_t>(const_cast<void *>(aliasOf(Handle)));
+    return Error;
+  });
+}
+
+FERRY_SIM_API cudaError_t cudaKernelSetAttributeForDevice(
+    cudaKernel_t Handle, cudaFuncAttribute Which, int Value, int Device) {
+  return api([&] {
+    if (Device < 0 || size_t(Device) >= machine().Devices.size())
+      return cudaErrorInvalidDevice;
+    int Caller = std::exchange(currentDevice(), Device);
+    cudaError_t Error = cudaFuncSetAttribute(Handle, Which, Value);
+    currentDevice() = Caller;
+    return Error;
   });
 }
 

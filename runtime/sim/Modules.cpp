@@ -276,3 +276,8 @@ const void *sim::handleIn(Registered *Module, const char *Symbol) {
     addHandle(Module, &*Entry, Symbol);
   return &*Entry;
 }
+
+const void *sim::aliasOf(const void *Handle) {
+  const Named &Known = program().Handles.find(Handle)->second;
+  return handleIn(Known.In, Known.Symbol.c_str());
+}

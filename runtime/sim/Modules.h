@@ -33,6 +33,8 @@ void removeModule(Registered *Module);
 void addHandle(Registered *Module, const void *Handle, const char *Symbol);
 /// Makes up a handle for \p Symbol, the same one each time.
 const void *handleIn(Registered *Module, const char *Symbol);
+/// The handle that handleIn() gives for the symbol of \p Handle.
+const void *aliasOf(const void *Handle);
 
 /// Both compile the module for the current device, if that is still to do.
 cudaError_t findKernel(const void *Handle, LoadedKernel *&Found,

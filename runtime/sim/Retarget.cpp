@@ -14,6 +14,7 @@
 #include "runtime/sim/Retarget.h"
 
 #include "llvm-passes/support/Calls.h"
+#include "runtime/format/Manifest.h"
 #include "runtime/sim/Execution.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
@@ -23,6 +24,7 @@
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
+#include "llvm/Transforms/IPO/ExpandVariadics.h"
 
 using namespace ferry::sim;
 using namespace llvm;
@@ -252,6 +254,18 @@ static void bindExternal(Function &F) {
 ModuleFacts ferry::sim::retarget(Module &M, const Triple &Host,
                                  const DataLayout &Layout) {
   StripDebugInfo(M);
+  // Each simulated thread has its stack at another address, with a guard page.
+  if (GlobalVariable *Floor = M.getNamedGlobal(format::StackFloorVariable))
+    for (User *U : make_early_inc_range(Floor->users()))
+      if (auto *Store = dyn_cast<StoreInst>(U))
+        Store->eraseFromParent();
+  if (any_of(M, [](const Function &F) {
+        return F.isVarArg() && !F.isIntrinsic();
+      })) {
+    // Clang has expanded each va_arg for the device's calling convention.
+    ModuleAnalysisManager Unused;
+    ExpandVariadicsPass(ExpandVariadicsMode::Lowering).run(M, Unused);
+  }
   ModuleFacts Facts;
   SmallVector<Function *> Functions(make_pointer_range(M));
   for (Function *F : Functions)

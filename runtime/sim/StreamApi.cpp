@@ -180,12 +180,22 @@ cudaStreamGetCaptureInfo(cudaStream_t Handle, cudaStreamCaptureStatus *Status,
                          unsigned long long *Id, cudaGraph_t *Graph,
                          const cudaGraphNode_t **Dependencies,
 #if CUDART_VERSION >= 13000
-                         const cudaGraphEdgeData **,
+                         const cudaGraphEdgeData **Edges,
 #endif
-                         size_t *) {
+                         size_t *Count) {
   return withStream(Handle, [&](CUstream_st &Stream) {
+    // Nodes run in the order of their making, so the last stands for all.
+    bool Any = Stream.Capture && !Stream.Capture->Nodes.empty();
+    Stream.Dependency = Any ? &Stream.Capture->Nodes.back() : nullptr;
     if (Dependencies)
-      return unsupported("asking for a capture's dependencies");
+      *Dependencies = &Stream.Dependency;
+    if (Count)
+      *Count = Any;
+#if CUDART_VERSION >= 13000
+    static constexpr cudaGraphEdgeData Plain = {};
+    if (Edges)
+      *Edges = &Plain;
+#endif
     *Status = Stream.Capture ? cudaStreamCaptureStatusActive
                              : cudaStreamCaptureStatusNone;
     if (Id)

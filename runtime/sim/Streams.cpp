@@ -68,6 +68,7 @@ cudaError_t sim::enqueue(cudaStream_t Handle, CUgraphNode_st Node,
   if (!Stream)
     return cudaErrorInvalidResourceHandle;
   if (Stream->Capture) {
+    Node.In = Stream->Capture;
     if (Node.Run)
       Stream->Capture->Nodes.push_back(std::move(Node));
     return cudaSuccess;

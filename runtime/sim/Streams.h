@@ -30,6 +30,12 @@ struct Work {
 
 struct KernelCall;
 
+/// A graph's reference to a user object.
+struct OwnedObject {
+  cudaUserObject_t Handle;
+  std::shared_ptr<void> Life;
+};
+
 } // namespace ferry::sim
 
 // CUDA's handles are pointers to these names.
@@ -38,12 +44,14 @@ struct CUgraphNode_st {
   ferry::sim::Action Run;
   /// For a kernel.
   std::shared_ptr<ferry::sim::KernelCall> Call;
+  CUgraph_st *In = nullptr;
+  const CUgraphNode_st *CloneOf = nullptr;
 };
 
 struct CUgraph_st {
   /// In an order in which they can run.
   std::list<CUgraphNode_st> Nodes;
-  std::vector<std::shared_ptr<void>> UserObjects;
+  std::vector<ferry::sim::OwnedObject> UserObjects;
 };
 
 struct CUstream_st {
@@ -52,6 +60,8 @@ struct CUstream_st {
   bool Blocking = true;
   std::shared_ptr<ferry::sim::Work> Last;
   CUgraph_st *Capture = nullptr;
+  /// What cudaStreamGetCaptureInfo last gave as the dependency.
+  CUgraphNode_st *Dependency = nullptr;
 };
 
 namespace ferry::sim {

@@ -54,17 +54,35 @@ static cudaError_t capturedGraph(cudaStream_t Stream, cudaGraph_t *Graph) {
   return cudaStreamGetCaptureInfo(Stream, &Status, nullptr, Graph);
 }
 
+static cudaError_t capturedNode(cudaStream_t Stream, cudaGraphNode_t *Node) {
+  cudaStreamCaptureStatus Status;
+  const cudaGraphNode_t *Last = nullptr;
+  size_t Count = 0;
+#if CUDART_VERSION >= 13000
+  const cudaGraphEdgeData *Edges = nullptr;
+  FERRY_TRY(cudaStreamGetCaptureInfo(Stream, &Status, nullptr, nullptr, &Last,
+                                     &Edges, &Count));
+#else
+  FERRY_TRY(cudaStreamGetCaptureInfo(Stream, &Status, nullptr, nullptr, &Last,
+                                     &Count));
+#endif
+  *Node = Count == 1 ? *Last : nullptr;
+  return cudaSuccess;
+}
+
 #define FERRY_ADDRESS(Name) cuda##Name,
-static constexpr ferry::rt::Cuda Api = {sizeof Api,
-                                        contextId,
-                                        capturedGraph,
-                                        ferry_sim_mark_read_only,
-                                        FERRY_CUDA_FUNCTIONS(FERRY_ADDRESS)
-                                            cudaRuntimeGetVersion,
-                                        cudaSetDevice,
-                                        cudaStreamGetDevice,
-                                        ferry_sim_describe_buffer,
-                                        ferry_sim_describe_parameter};
+static constexpr ferry::rt::Cuda Api = {
+    sizeof Api,
+    contextId,
+    capturedGraph,
+    ferry_sim_mark_read_only,
+    FERRY_CUDA_FUNCTIONS(FERRY_ADDRESS) cudaRuntimeGetVersion,
+    cudaSetDevice,
+    cudaStreamGetDevice,
+    ferry_sim_describe_buffer,
+    ferry_sim_describe_parameter,
+    capturedNode,
+    FERRY_LATER_CUDA_FUNCTIONS(FERRY_ADDRESS)};
 
 extern "C" void ferry_register__link_with_libferry_rt(
     const ferry::format::ModuleRecord *Module) {

@@ -54,6 +54,15 @@
   X(UserObjectCreate)                                                          \
   X(UserObjectRelease)
 
+/// Those that were added to the table later.
+#define FERRY_LATER_CUDA_FUNCTIONS(X)                                          \
+  X(FuncSetAttribute)                                                          \
+  X(GraphNodeFindInClone)                                                      \
+  X(GraphReleaseUserObject)                                                    \
+  X(GraphUpload)                                                               \
+  X(HostRegister)                                                              \
+  X(LaunchHostFunc) X(LaunchKernel) X(MemGetInfo) X(StreamDestroy)
+
 namespace ferry::rt {
 
 using format::CarriedBytes;
@@ -70,7 +79,6 @@ struct Cuda {
   void (*MarkReadOnly)(const void *);
 #define FERRY_MEMBER(Name) decltype(&cuda##Name) Name;
   FERRY_CUDA_FUNCTIONS(FERRY_MEMBER)
-#undef FERRY_MEMBER
 
   // The table of a program that was linked earlier may lack these.
   decltype(&cudaRuntimeGetVersion) RuntimeGetVersion;
@@ -85,6 +93,10 @@ struct Cuda {
   /// host address \p Argument.
   void (*DescribeParameter)(const void *Argument, const CarriedBytes *,
                             size_t Count);
+  /// The node that was last captured from a stream, or null.
+  cudaError_t (*CapturedNode)(cudaStream_t, cudaGraphNode_t *);
+  FERRY_LATER_CUDA_FUNCTIONS(FERRY_MEMBER)
+#undef FERRY_MEMBER
 
   /// Whether \p Member of this table is there, and is not null.
   template <class Function> bool has(const Function &Member) const {

@@ -10,6 +10,7 @@
 #include "tools/session/Device.h"
 
 #include "llvm-passes/nvvm/toolkit/SharedLibrary.h"
+#include "llvm-passes/support/PTXNames.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/Twine.h"
 
@@ -101,8 +102,9 @@ void Device::load(DeviceImage Image) {
   Added.Handle = FERRY_CUDA(__cudaRegisterFatBinary)(&Added.Wrapper);
   auto Register = [&](const void *Handle, const std::string &Symbol,
                       size_t Size) {
-    FERRY_CUDA(__cudaRegisterVar)(Added.Handle, Handle, Symbol.c_str(),
-                                  Symbol.c_str(), 0, Size, 0, 0);
+    const char *Name = Added.Names.emplace_back(ptxName(Symbol)).c_str();
+    FERRY_CUDA(__cudaRegisterVar)(Added.Handle, Handle, Name, Name, 0, Size, 0,
+                                  0);
   };
   for (const DeviceImage::Variable &Each : Added.Image.Owned)
     Register(&(Variables[Each.Symbol] = {Each.Size, Each.Managed}), Each.Symbol,
@@ -160,6 +162,8 @@ Error Device::finish() {
   if (Modules.empty())
     return Error::success();
   cudaError_t Status = FERRY_CUDA(cudaDeviceSynchronize)();
+  // It prints what the cell's kernels have written to stderr.
+  reinterpret_cast<void (*)()>(dlsym(RTLD_DEFAULT, "ferry_after_waiting"))();
   return Status ? createStringError(
                       Twine("a kernel has failed: ") +
                       FERRY_CUDA(cudaGetErrorString)(Status) +
@@ -174,7 +178,7 @@ struct Device::Interposers {
   static void ignore(void **) {}
   static void registerVariable(void **, const void *Shadow, const char *,
                                const char *Symbol) {
-    if (auto Known = Current->Variables.find(Symbol);
+    if (auto Known = Current->Variables.find(fromPTXName(Symbol));
         Known != Current->Variables.end())
       Current->Shadows[Shadow] = &Known->second;
   }

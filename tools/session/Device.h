@@ -79,6 +79,8 @@ private:
     void **Handle = nullptr;
     /// Parallel to Image.Imported. The address of each is its handle.
     std::deque<std::string> GOTEntries;
+    /// Of the variables, as the runtime knows them.
+    std::deque<std::string> Names;
   };
   struct Interposers;
 

@@ -10,10 +10,12 @@
 #include "clang-plugin/codegen/PassHooks.h"
 #include "clang-plugin/support/CUDATargets.h"
 #include "llvm-passes/Passes.h"
+#include "llvm-passes/host/StackFrames.h"
 #include "llvm-passes/nvvm/toolkit/Assembler.h"
+#include "llvm-passes/support/BackEndErrors.h"
 #include "llvm-passes/support/Diagnostics.h"
+#include "llvm-passes/support/FatbinImages.h"
 #include "llvm-passes/support/NVPTXTarget.h"
-#include "runtime/format/Fatbin.h"
 #include "tools/session/DeviceVariables.h"
 #include "tools/session/Symbols.h"
 #include "clang/AST/Mangle.h"
@@ -163,14 +165,17 @@ DeviceCompiler::compile(ArrayRef<std::string> Symbols,
   }
   runPipeline(M, "globaldce,default<O2>,ferry-table-reads", BackEnd.get());
   Output.IR = StoredIR(M);
-  embedBitcode(M);
+  bool Recurses = mayRecurse(M);
+  runPipeline(M, "ferry-finish");
 
   SmallString<0> PTX;
   llvm::raw_svector_ostream Out(PTX);
-  llvm::legacy::PassManager Passes;
-  BackEnd->addPassesToEmitFile(Passes, Out, nullptr,
-                               llvm::CodeGenFileType::AssemblyFile);
-  Passes.run(M);
+  runBackEnd(M, [&] {
+    llvm::legacy::PassManager Passes;
+    BackEnd->addPassesToEmitFile(Passes, Out, nullptr,
+                                 llvm::CodeGenFileType::AssemblyFile);
+    Passes.run(M);
+  });
   if (Context.getDiagHandlerPtr()->HasErrors)
     return std::nullopt;
   Assembling = std::async(std::launch::async, [this, Text = PTX.str().str()] {
@@ -181,6 +186,12 @@ DeviceCompiler::compile(ArrayRef<std::string> Symbols,
   for (std::string &Manifest :
        findBlobs(format::BlobKind::Manifest, {0, true, PTX.str().str()}))
     Image.Manifest = std::move(Manifest);
+  // Otherwise the host code is compiled while the assembler runs.
+  if (Recurses)
+    if (auto Images =
+            expectedToOptional(readFatbinImages(Assembling.get().Fatbin)))
+      for (const format::Image &Each : *Images)
+        measureStackFrames(Image.Manifest, Each.Bytes);
   for (StringRef Line : llvm::split(PTX, '\n'))
     if (!Line.contains(" ferry_bitcode[") && !Line.contains(" ferry_manifest["))
       (Output.PTX += Line) += '\n';
@@ -189,8 +200,8 @@ DeviceCompiler::compile(ArrayRef<std::string> Symbols,
 }
 
 llvm::Error DeviceCompiler::awaitFatbin(DeviceImage &Image) {
-  Assembled Made = Assembling.get();
-  Image.Fatbin = std::move(Made.Fatbin);
+  const Assembled &Made = Assembling.get();
+  Image.Fatbin = Made.Fatbin;
   return Made.Problem.empty() ? llvm::Error::success()
                               : llvm::createStringError(Made.Problem);
 }

@@ -55,7 +55,7 @@ private:
   std::unique_ptr<llvm::TargetMachine> BackEnd;
   llvm::StringMap<clang::Decl *> BySymbol;
   std::vector<Listing> Listings;
-  std::future<Assembled> Assembling;
+  std::shared_future<Assembled> Assembling;
 };
 
 } // namespace ferry::repl

@@ -240,10 +240,32 @@ Value *freeze(IRBuilderBase &B, Value *V) {
   return emitPTX(B, Text, T, {V}, Pure);
 }
 
+/// libNVVM aligns each byval parameter to at least 4 bytes, except in the
+/// prototype of an indirect call. ptxas refuses the difference.
+void alignByValArguments(IRBuilderBase &B, CallInst &Call) {
+  constexpr Align Least = Align::Constant<4>();
+  for (unsigned Index = 0; Index < Call.arg_size(); ++Index) {
+    Type *T = Call.getParamByValType(Index);
+    if (!T || Call.getParamAlign(Index).value_or(
+                  Call.getDataLayout().getABITypeAlign(T)) >= Least)
+      continue;
+    BasicBlock &Entry = Call.getFunction()->getEntryBlock();
+    AllocaInst *Copy = IRBuilder<>(&Entry, Entry.begin()).CreateAlloca(T);
+    Copy->setAlignment(std::max(Copy->getAlign(), Least));
+    B.CreateMemCpy(Copy, Least, Call.getArgOperand(Index), Align(1),
+                   Call.getDataLayout().getTypeAllocSize(T));
+    Call.setArgOperand(Index, Copy);
+    Call.addParamAttr(Index,
+                      Attribute::getWithAlignment(B.getContext(), Least));
+  }
+}
+
 } // namespace
 
 void nvvm::lowerOperations(Lowering &L) {
   L.rewrite([](IRBuilderBase &Builder, Instruction &I) -> Value * {
+    if (auto *Call = dyn_cast<CallInst>(&I); Call && Call->isIndirectCall())
+      alignByValArguments(Builder, *Call);
     if (auto *Call = dyn_cast<IntrinsicInst>(&I))
       return lowerIntrinsic(Builder, *Call);
     if (isa<FreezeInst>(I))

@@ -75,7 +75,7 @@ int main(int One, char **) {
   OK(cudaMallocManaged(&Managed, sizeof *Managed));
   Managed->Own = 8;
   EXPECT(Managed->run() == 8);
-  // CHECK: may write host data through 'Compute.Alias'
+  // CHECK: may write host data through 'Alias'
   int Kept = 0, &Alias = One ? Kept : One;
   EXPECT(isRefused([&] __device__ { return Alias = 1; }));
 }

@@ -49,7 +49,7 @@ target triple = "x86_64-unknown-linux-gnu"
 ; CHECK-DAG: @ferry.kernels = {{.*}} { ptr @apply_stub, ptr @ferry.carrier }]
 ; CHECK-DAG: @ferry.manifest = private constant {{\[}}[[#SIZE:]] x i8]
 ; CHECK:     @ferry.images = private constant [1 x {{.*}} { i64 90, ptr @ferry.manifest, i64 [[#SIZE]], ptr @ferry.variables, ptr @ferry.kernels,
-; CHECK:     @ferry.module = {{.*}} { i64 3, i64 1, ptr @ferry.images, i64 12090, ptr null }
+; CHECK:     @ferry.module = {{.*}} { i64 3, i64 1, ptr @ferry.images, i64 12090, ptr null, ptr null }
 @gain = global float 2.0
 @symbol = constant [6 x i8] c"apply\00"
 

@@ -14,7 +14,7 @@
 ; CHECK:      error: {{.*}}ferry: device code in 'kernel' reaches 'log_line', which has no body that can run there
 ; CHECK-NEXT:   in 'helper'
 ; CHECK-NEXT:   called from 'kernel'
-; CHECK-NEXT:   to fix this, write a __device__ function to stand for 'log_line', and mark it {{\[\[}}ferry::overlay(log_line)]]
+; CHECK-NEXT:   to fix this, include its definition {{.*}} write a __device__ function to stand for 'log_line', and mark it {{\[\[}}ferry::overlay(log_line)]]
 target triple = "nvptx64-nvidia-cuda"
 
 declare !ferry.inferred !{} void @log_line()

@@ -1,0 +1,24 @@
+//===- KernelLimits.h - Room for what Ferry adds to a kernel ----*- C++ -*-===//
+
+#ifndef FERRY_RUNTIME_CAPTURE_KERNELLIMITS_H
+#define FERRY_RUNTIME_CAPTURE_KERNELLIMITS_H
+
+#include "runtime/registry/Plan.h"
+
+namespace ferry::rt {
+
+/// Prepares the current context for a kernel that recurses or prints to stderr:
+/// it raises the stack limit, and launches format::SetUpKernel. It waits for
+/// the device only if something changes.
+cudaError_t setUpContext(const Plan &P);
+/// Tells the device code of a limit that the program has set. A graph is
+/// launched without setUpContext().
+void followStackLimit();
+
+/// Lets a carrier have the dynamic shared memory that its kernel could have by
+/// default, although Ferry has given it more static shared memory.
+cudaError_t allowDefaultSharedMemory(const Plan &P);
+
+} // namespace ferry::rt
+
+#endif // FERRY_RUNTIME_CAPTURE_KERNELLIMITS_H
