@@ -14,12 +14,13 @@ from harness import CUDA, HERE, PREFIX
 
 SECTIONS = {
     "Launches and kernels": ["launches.py"],
+    "Recursion": ["recursion.py"],
     "libNVVM": ["back_ends.py", "intrinsics.py"],
     "Compiling": ["builds.py", "compile_time.py"],
     "Growth": ["growth.py"],
     "Sessions": ["session.py"],
 }
-NEED_A_GPU = ["launches.py", "back_ends.py", "growth.py"]
+NEED_A_GPU = ["launches.py", "recursion.py", "back_ends.py", "growth.py"]
 TAKE_ITS_ARCHITECTURE = [*NEED_A_GPU, "session.py"]
 
 
