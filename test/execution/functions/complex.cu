@@ -6,13 +6,11 @@
 #include <cwchar>
 #include <string_view>
 
+// clang-format off
 #define FUNCTIONS(X)                                                           \
-  X(cacos)                                                                     \
-  X(cacosh)                                                                    \
-  X(casin)                                                                     \
-  X(casinh)                                                                    \
-  X(catan) X(catanh) X(ccos) X(ccosh) X(cexp) X(clog) X(cproj) X(csin)         \
-      X(csinh) X(csqrt) X(ctan) X(ctanh)
+  X(cacos) X(cacosh) X(casin) X(casinh) X(catan) X(catanh) X(ccos) X(ccosh)    \
+  X(cexp) X(clog) X(cproj) X(csin) X(csinh) X(csqrt) X(ctan) X(ctanh)
+// clang-format on
 constexpr int Count = 17;
 
 void applyAll(double X, double Y, _Complex double *Wide,
