@@ -3,6 +3,7 @@
 #include "runtime/capture/KernelLimits.h"
 #include "runtime/memory/AddressKinds.h"
 #include "runtime/memory/KernelOutput.h"
+#include "runtime/registry/Registry.h"
 
 using namespace ferry::rt;
 
@@ -14,4 +15,9 @@ FERRY_EXPORT void ferry_after_freeing() {
   flushErrorLogs();
 }
 
-FERRY_EXPORT void ferry_after_setting_limit() { followStackLimit(); }
+FERRY_EXPORT void ferry_after_setting_limit() {
+  // A kernel has no plan if its file has been unloaded.
+  for (const void *Kernel : recursiveKernels())
+    if (const Plan *P = nullptr; !findPlan(Kernel, P) && P)
+      followStackLimit(*P);
+}

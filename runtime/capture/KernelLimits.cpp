@@ -4,10 +4,8 @@
 
 #include "runtime/memory/DeviceContext.h"
 #include "runtime/memory/KernelOutput.h"
-#include "runtime/registry/Registry.h"
 
 #include <map>
-#include <set>
 
 using namespace ferry;
 using namespace ferry::rt;
@@ -124,18 +122,18 @@ cudaError_t rt::setUpContext(const Plan &P) {
   return setUp(P, /*MayRaise=*/true);
 }
 
-void rt::followStackLimit() {
+cudaError_t rt::followStackLimit(const Plan &P) {
+  return setUp(P, /*MayRaise=*/false);
+}
+
+std::set<const void *> rt::recursiveKernels() {
   std::set<const void *> Kernels;
-  {
-    std::lock_guard Guard(contextStates().Lock);
-    for (const auto &[Context, State] : contextStates().Each)
-      for (const auto &[Module, Told] : State.Modules)
+  std::lock_guard Guard(contextStates().Lock);
+  for (const auto &[Context, State] : contextStates().Each)
+    for (const auto &[Module, Told] : State.Modules)
+      if (Told.Recursive)
         Kernels.insert(Told.Recursive);
-  }
-  // Its file may have been unloaded.
-  for (const void *Kernel : Kernels)
-    if (const Plan *P = nullptr; Kernel && !findPlan(Kernel, P) && P)
-      setUp(*P, /*MayRaise=*/false);
+  return Kernels;
 }
 
 cudaError_t rt::allowDefaultSharedMemory(const Plan &P) {

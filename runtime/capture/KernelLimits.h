@@ -5,6 +5,8 @@
 
 #include "runtime/registry/Plan.h"
 
+#include <set>
+
 namespace ferry::rt {
 
 /// Prepares the current context for a kernel that recurses or prints to stderr:
@@ -13,7 +15,9 @@ namespace ferry::rt {
 cudaError_t setUpContext(const Plan &P);
 /// Tells the device code of a limit that the program has set. A graph is
 /// launched without setUpContext().
-void followStackLimit();
+cudaError_t followStackLimit(const Plan &P);
+/// \returns a kernel that recurses for each file that has been told of a limit.
+std::set<const void *> recursiveKernels();
 
 /// Lets a carrier have the dynamic shared memory that its kernel could have by
 /// default, although Ferry has given it more static shared memory.
