@@ -289,8 +289,12 @@ ModuleFacts ferry::sim::retarget(Module &M, const Triple &Host,
       bindExternal(*F);
     if (F->hasKernelCallingConv())
       F->setCallingConv(CallingConv::C);
-    if (!F->isDeclaration())
+    if (!F->isDeclaration()) {
       F->setLinkage(GlobalValue::InternalLinkage);
+      // The host's back end turns intrinsics into calls of the C library, such
+      // as memmove. They must not reach a device function of the same name.
+      F->setName("device." + F->getName());
+    }
     F->removeFnAttr("target-cpu");
     F->removeFnAttr("target-features");
     // The host's back end would expand the module's own memcmp, with no checks.

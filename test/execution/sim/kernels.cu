@@ -2,6 +2,7 @@
 // RUN: %{run} %t 2>&1 | %{check} %s
 // The simulator and a GPU must agree on all of this.
 #include "expect.h"
+#include <cstring>
 #include <string_view>
 
 __device__ int Tally;
@@ -26,6 +27,12 @@ __global__ void print(double X) {
 }
 __global__ __launch_bounds__(64) void bounded() {}
 std::string_view Word = "beta";
+int shifted(int Count) {
+  char Digits[] = {1, 2, 3, 4};
+  auto *volatile Move = &std::memmove;
+  Move(Digits + 1, Digits, Count);
+  return 100 * Digits[1] + 10 * Digits[2] + Digits[3];
+}
 
 int main(int One, char **) {
   int *Out = onDevice<int>(64), Two[] = {0, 2}, Total = 0;
@@ -42,6 +49,8 @@ int main(int One, char **) {
   // The host's back end must not expand this memcmp of a constant size.
   SAME(Word == "beta");
   SAME(Word == "beth");
+  // Nor may its call of memmove reach the device's, which is not inlined here.
+  SAME(shifted(2 * One));
   // CHECK: text  0.75 1099511627776 z%
   print<<<1, 1>>>(X);
   OK(cudaDeviceSynchronize());
