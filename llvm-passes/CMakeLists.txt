@@ -89,8 +89,9 @@ add_custom_command(OUTPUT ${library} DEPENDS ${library_source} DEPFILE ${library
           -nogpulib -ffreestanding -fno-builtin -O1 -Xclang -disable-llvm-passes
           -Wall -Wextra -Werror -Wno-unknown-cuda-version -emit-llvm -c ${library_source}
           -MD -MF ${library}.d -o ${library})
+# .ci/bare-debian compiles this file again, where the copied precompiled header may be out of date.
 set_source_files_properties(support/DeviceLibrary.cpp PROPERTIES OBJECT_DEPENDS ${library}
-  COMPILE_DEFINITIONS FERRY_DEVICE_LIBRARY="${library}")
+  COMPILE_DEFINITIONS FERRY_DEVICE_LIBRARY="${library}" SKIP_PRECOMPILE_HEADERS ON)
 string(REPLACE "." " * 1000 + 10 * " cuda_number ${FERRY_CUDA_VERSION})
 math(EXPR cuda_number ${cuda_number})
 set_property(SOURCE nvvm/toolkit/Toolkit.cpp PROPERTY COMPILE_DEFINITIONS
