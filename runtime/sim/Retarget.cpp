@@ -291,16 +291,13 @@ ModuleFacts ferry::sim::retarget(Module &M, const Triple &Host,
       F->setCallingConv(CallingConv::C);
     if (!F->isDeclaration()) {
       F->setLinkage(GlobalValue::InternalLinkage);
-      // The host's back end turns intrinsics into calls of the C library, such
-      // as memmove. They must not reach a device function of the same name.
+      // The host's back end knows the C library by name. It would expand the
+      // module's own memcmp with no checks, and lower llvm.memmove to a call of
+      // the module's own memmove.
       F->setName("device." + F->getName());
     }
     F->removeFnAttr("target-cpu");
     F->removeFnAttr("target-features");
-    // The host's back end would expand the module's own memcmp, with no checks.
-    // Some of its passes ask the caller, and others the callee.
-    F->addFnAttr("no-builtins");
-    F->addFnAttr(Attribute::NoBuiltin);
   }
   for (Function &F : make_early_inc_range(M))
     if (F.isDeclaration() && F.use_empty())
