@@ -62,9 +62,10 @@ constexpr std::pair<cudaDeviceAttr, int> Attributes[] = {
     {cudaDevAttrComputeCapabilityMajor, Architecture / 10},
     {cudaDevAttrComputeCapabilityMinor, Architecture % 10},
     {cudaDevAttrWarpSize, WarpSize},
-    {cudaDevAttrMultiProcessorCount, 1},
+    {cudaDevAttrMultiProcessorCount, Multiprocessors},
     {cudaDevAttrMaxThreadsPerBlock, MostThreadsPerBlock},
-    {cudaDevAttrMaxThreadsPerMultiProcessor, MostThreadsPerBlock},
+    {cudaDevAttrMaxThreadsPerMultiProcessor, MostThreadsPerMultiprocessor},
+    {cudaDevAttrMaxBlocksPerMultiprocessor, MostBlocksPerMultiprocessor},
     {cudaDevAttrMaxBlockDimX, MostThreadsPerBlock},
     {cudaDevAttrMaxBlockDimY, MostThreadsPerBlock},
     {cudaDevAttrMaxBlockDimZ, 64},
@@ -176,8 +177,9 @@ FERRY_SIM_API cudaError_t cudaGetDeviceProperties(cudaDeviceProp *Out,
   Out->minor = Get(cudaDevAttrComputeCapabilityMinor);
   Out->warpSize = WarpSize;
   Out->multiProcessorCount = Get(cudaDevAttrMultiProcessorCount);
-  Out->maxThreadsPerBlock = Out->maxThreadsPerMultiProcessor =
-      MostThreadsPerBlock;
+  Out->maxThreadsPerBlock = MostThreadsPerBlock;
+  Out->maxThreadsPerMultiProcessor = MostThreadsPerMultiprocessor;
+  Out->maxBlocksPerMultiProcessor = MostBlocksPerMultiprocessor;
   Out->sharedMemPerBlock = DefaultSharedMemory;
   Out->sharedMemPerBlockOptin = Out->sharedMemPerMultiprocessor =
       MostSharedMemory;

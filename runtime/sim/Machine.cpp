@@ -20,7 +20,6 @@ using namespace ferry::sim;
 /// Never destroyed, because a static destructor may launch.
 Machine &sim::machine() {
   static Machine &Only = *[] {
-    constexpr unsigned MostDevices = 64;
     unsigned Count = 1;
     if (const char *Asked = std::getenv("FERRY_SIM_DEVICES"))
       if (llvm::StringRef(Asked).getAsInteger(10, Count) || !Count ||
@@ -44,6 +43,10 @@ int &sim::currentDevice() {
 cudaError_t &sim::lastError() {
   thread_local cudaError_t Last = cudaSuccess;
   return Last;
+}
+
+bool sim::canAccessPeer(int From, int To) {
+  return machine().Devices[From].Peers[To];
 }
 
 cudaError_t sim::apiDespiteFault(llvm::function_ref<cudaError_t()> Body) {

@@ -12,6 +12,7 @@
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/Twine.h"
 
+#include <bitset>
 #include <cuda_runtime_api.h>
 #include <mutex>
 #include <vector>
@@ -20,8 +21,11 @@
 
 namespace ferry::sim {
 
+constexpr unsigned MostDevices = 64;
 constexpr int WarpSize = 32;
 constexpr int MostThreadsPerBlock = 1024;
+constexpr int Multiprocessors = 4, MostThreadsPerMultiprocessor = 2048,
+              MostBlocksPerMultiprocessor = 32;
 constexpr size_t DefaultSharedMemory = size_t(48) << 10;
 constexpr size_t MostSharedMemory = size_t(227) << 10;
 constexpr size_t MostParameterBytes = 32764;
@@ -35,6 +39,8 @@ struct Device {
   unsigned long long ContextId = 0;
   /// Only remembered: a thread here always has the same large stack.
   size_t StackLimit = 1024;
+  /// The devices whose memory its kernels may access.
+  std::bitset<MostDevices> Peers = {};
 };
 
 struct Machine {
@@ -48,6 +54,10 @@ struct Machine {
 Machine &machine();
 int &currentDevice();
 cudaError_t &lastError();
+
+/// Whether the program has enabled the access of device \p From to the memory
+/// of device \p To.
+bool canAccessPeer(int From, int To);
 
 /// Runs the body of an API function under the lock, and notes its error.
 cudaError_t api(llvm::function_ref<cudaError_t()> Body);
