@@ -9,7 +9,10 @@
 
 #include "runtime/sim/Retarget.h"
 
+#include "runtime/sim/ptx/Expand.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/xxhash.h"
 
@@ -180,8 +183,8 @@ Value *emitPermute(IRBuilderBase &Builder, CallInst &Call) {
 
 } // namespace
 
-double ferry::sim::computeFloat(unsigned Operation, int Rounding,
-                                unsigned Flags, double A, double B, double C) {
+static double computeFloat(unsigned Operation, int Rounding, unsigned Flags,
+                           double A, double B, double C) {
   auto Flush = [&](auto X) {
     return Flags & FlushToZero && std::fpclassify(X) == FP_SUBNORMAL ? X * 0
                                                                      : X;
@@ -197,8 +200,7 @@ double ferry::sim::computeFloat(unsigned Operation, int Rounding,
   return Result;
 }
 
-double ferry::sim::convertInteger(int Rounding, unsigned Flags,
-                                  uint64_t Value) {
+static double convertInteger(int Rounding, unsigned Flags, uint64_t Value) {
   RoundingAs Mode(Rounding);
   volatile long double Exact = Flags & Signed
                                    ? static_cast<long double>(int64_t(Value))
@@ -207,8 +209,8 @@ double ferry::sim::convertInteger(int Rounding, unsigned Flags,
   return Result;
 }
 
-Value *ferry::sim::lowerArithmetic(IRBuilderBase &Builder, StringRef Name,
-                                   CallInst &Call) {
+static Value *lowerArithmetic(IRBuilderBase &Builder, StringRef Name,
+                              CallInst &Call) {
   auto Operand = [&](unsigned Index) { return Call.getArgOperand(Index); };
   auto [Operation, Rest] = Name.split('.');
   bool IsSigned = !Rest.starts_with("u");
@@ -243,8 +245,8 @@ Value *ferry::sim::lowerArithmetic(IRBuilderBase &Builder, StringRef Name,
   return emitConversion(Builder, Operation, *How, Call);
 }
 
-Value *ferry::sim::lowerAssembly(IRBuilderBase &Builder, StringRef Text,
-                                 CallInst &Call) {
+static Value *lowerAssembly(IRBuilderBase &Builder, StringRef Text,
+                            CallInst &Call) {
   auto Operand = [&](unsigned Index) { return Call.getArgOperand(Index); };
   auto Pair = [&](Value *Wide) {
     return Builder.CreateInsertValue(
@@ -292,4 +294,37 @@ Value *ferry::sim::lowerAssembly(IRBuilderBase &Builder, StringRef Text,
   default:
     return nullptr;
   }
+}
+
+void ptx::expand(Function &F) {
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    auto *Call = dyn_cast<CallInst>(&I);
+    if (!Call)
+      continue;
+    IRBuilder<> Builder(Call);
+    StringRef Name = Call->getCalledOperand()->getName();
+    Value *Result = nullptr;
+    if (const auto *Assembly = dyn_cast<InlineAsm>(Call->getCalledOperand())) {
+      Result = lowerAssembly(Builder, Assembly->getAsmString(), *Call);
+      if (!Result)
+        callSimulator(
+            Builder, "refuse", Builder.getVoidTy(),
+            Builder.CreateGlobalString(
+                ("the inline PTX '" + Assembly->getAsmString() + "'").str()));
+    } else if (!Name.consume_front("llvm.nvvm.") ||
+               !(Result = lowerArithmetic(Builder, Name, *Call))) {
+      continue;
+    }
+    if (!Call->getType()->isVoidTy())
+      Call->replaceAllUsesWith(Result ? Result
+                                      : PoisonValue::get(Call->getType()));
+    Call->eraseFromParent();
+  }
+}
+
+ArrayRef<std::pair<const char *, void *>> ptx::hostFunctions() {
+  static const std::pair<const char *, void *> Table[] = {
+      {"float", reinterpret_cast<void *>(&computeFloat)},
+      {"integer", reinterpret_cast<void *>(&convertInteger)}};
+  return Table;
 }

@@ -1,7 +1,6 @@
 //===- DeviceLibrary.cpp - printf, assert and malloc in a kernel ----------===//
 
 #include "runtime/sim/Execution.h"
-#include "runtime/sim/Retarget.h"
 
 #include <cstdio>
 #include <cstring>
@@ -97,8 +96,6 @@ llvm::ArrayRef<HostFunction> sim::libraryFunctions() {
       {"refuse", reinterpret_cast<void *>(&refuse)},
       {"malloc", reinterpret_cast<void *>(&deviceMalloc)},
       {"free", reinterpret_cast<void *>(&deviceFree)},
-      {"float", reinterpret_cast<void *>(&computeFloat)},
-      {"integer", reinterpret_cast<void *>(&convertInteger)},
   };
   return Table;
 }

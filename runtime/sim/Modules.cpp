@@ -6,6 +6,7 @@
 #include "llvm-passes/support/FatbinImages.h"
 #include "runtime/sim/Retarget.h"
 #include "runtime/sim/Streams.h"
+#include "runtime/sim/ptx/Expand.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
@@ -76,6 +77,9 @@ Error startCompiler() {
     for (const HostFunction &F : Table)
       Functions[Compiler.mangleAndIntern(std::string("ferry_sim_") + F.Name)] =
           {orc::ExecutorAddr::fromPtr(F.Address), JITSymbolFlags::Exported};
+  for (auto [Name, Address] : ptx::hostFunctions())
+    Functions[Compiler.mangleAndIntern(std::string("ferry_sim_") + Name)] = {
+        orc::ExecutorAddr::fromPtr(Address), JITSymbolFlags::Exported};
   return Compiler.getProcessSymbolsJITDylib()->define(
       orc::absoluteSymbols(std::move(Functions)));
 }

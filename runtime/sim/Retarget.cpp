@@ -16,10 +16,10 @@
 #include "llvm-passes/support/Calls.h"
 #include "runtime/format/Manifest.h"
 #include "runtime/sim/Execution.h"
+#include "runtime/sim/ptx/Expand.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfo.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -43,18 +43,12 @@ static void lowerCall(CallInst &Call) {
   IRBuilder<> Builder(&Call);
   StringRef Name;
   Value *Result = nullptr;
-  if (const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand())) {
-    Result = lowerAssembly(Builder, Assembly->getAsmString(), Call);
-    if (!Result)
-      refuse(Builder, "the inline PTX '" + Assembly->getAsmString() + "'");
-  } else if (Call.getIntrinsicID() == Intrinsic::trap ||
-             Call.getIntrinsicID() == Intrinsic::debugtrap) {
+  if (Call.getIntrinsicID() == Intrinsic::trap ||
+      Call.getIntrinsicID() == Intrinsic::debugtrap) {
     callSimulator(Builder, "trap", Builder.getVoidTy(), {});
   } else if (Name = Call.getCalledOperand()->getName();
              Name.consume_front("llvm.nvvm.")) {
     Result = lowerThreadIntrinsic(Builder, Name, Call);
-    if (!Result)
-      Result = lowerArithmetic(Builder, Name, Call);
     if (!Result)
       refuse(Builder, "the intrinsic llvm.nvvm." + Name);
   } else {
@@ -276,6 +270,7 @@ ModuleFacts ferry::sim::retarget(Module &M, const Triple &Host,
   for (Function *F : Functions) {
     if (F->isIntrinsic())
       continue;
+    ptx::expand(*F);
     for (Instruction &I : make_early_inc_range(instructions(F)))
       if (auto *Call = dyn_cast<CallInst>(&I))
         lowerCall(*Call);

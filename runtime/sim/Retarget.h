@@ -37,19 +37,10 @@ llvm::Value *callSimulator(llvm::IRBuilderBase &Builder, llvm::StringRef Name,
                            llvm::Type *Result,
                            llvm::ArrayRef<llvm::Value *> Arguments);
 
-/// Each of these emits what \p Call does and returns its result, or for no
-/// result any value. Each returns null for a call that it does not know.
+/// Emits what \p Call does and returns its result, or for no result any value.
+/// Returns null for a call that it does not know.
 llvm::Value *lowerThreadIntrinsic(llvm::IRBuilderBase &Builder,
                                   llvm::StringRef Name, llvm::CallInst &Call);
-llvm::Value *lowerArithmetic(llvm::IRBuilderBase &Builder, llvm::StringRef Name,
-                             llvm::CallInst &Call);
-llvm::Value *lowerAssembly(llvm::IRBuilderBase &Builder, llvm::StringRef Text,
-                           llvm::CallInst &Call);
-
-/// What lowerArithmetic() has the program call.
-double computeFloat(unsigned Operation, int Rounding, unsigned Flags, double A,
-                    double B, double C);
-double convertInteger(int Rounding, unsigned Flags, uint64_t Value);
 
 } // namespace ferry::sim
 
