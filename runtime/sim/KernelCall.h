@@ -18,8 +18,7 @@ struct KernelCall {
 };
 
 /// Checks a launch on the current device, and copies its arguments.
-cudaError_t makeKernelNode(const cudaKernelNodeParams &Given,
-                           CUgraphNode_st &Node);
+cudaError_t makeKernelNode(const cudaKernelNodeParams &Given, Operation &Node);
 
 } // namespace ferry::sim
 

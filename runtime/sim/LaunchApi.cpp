@@ -63,7 +63,7 @@ thread_local size_t PushedCount = 0;
 } // namespace
 
 cudaError_t sim::makeKernelNode(const cudaKernelNodeParams &Given,
-                                CUgraphNode_st &Node) {
+                                Operation &Node) {
   LoadedKernel *Kernel = nullptr;
   if (cudaError_t Error = findKernel(Given.func, Kernel))
     return Error;
@@ -130,13 +130,13 @@ FERRY_SIM_API cudaError_t cudaLaunchKernel(const void *Kernel, dim3 Grid,
     // CUDA 12 has a code of its own for a launch that no kernel could make.
     if (CUDART_VERSION < 13000 &&
         !isValidShape(Grid, Block, MostThreadsPerBlock))
-      return cudaErrorInvalidConfiguration;
-    CUgraphNode_st Node;
+      return refuseIn(*Queue, cudaErrorInvalidConfiguration);
+    Operation Node;
     cudaError_t Error =
         makeKernelNode({const_cast<void *>(Kernel), Grid, Block,
                         static_cast<unsigned>(Shared), Arguments, nullptr},
                        Node);
-    return Error ? Error : enqueue(Stream, std::move(Node));
+    return Error ? refuseIn(*Queue, Error) : enqueue(Stream, std::move(Node));
   });
 }
 

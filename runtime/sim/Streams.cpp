@@ -62,15 +62,14 @@ CUstream_st *sim::findStream(cudaStream_t Handle) {
              : nullptr;
 }
 
-cudaError_t sim::enqueue(cudaStream_t Handle, CUgraphNode_st Node,
+cudaError_t sim::enqueue(cudaStream_t Handle, Operation Node,
                          std::shared_ptr<Work> Also) {
   CUstream_st *Stream = findStream(Handle);
   if (!Stream)
     return cudaErrorInvalidResourceHandle;
   if (Stream->Capture) {
-    Node.In = Stream->Capture;
     if (Node.Run)
-      Stream->Capture->Nodes.push_back(std::move(Node));
+      Stream->Capture->Nodes.push_back({std::move(Node), Stream->Capture});
     return cudaSuccess;
   }
 
@@ -99,6 +98,8 @@ cudaError_t sim::enqueue(cudaStream_t Handle, CUgraphNode_st Node,
   }
   return cudaSuccess;
 }
+
+cudaError_t sim::refuseIn(CUstream_st &, cudaError_t Error) { return Error; }
 
 void sim::finish(const std::shared_ptr<Work> &Awaited) {
   std::vector<std::shared_ptr<Work>> Stack = {Awaited};

@@ -30,6 +30,13 @@ struct Work {
 
 struct KernelCall;
 
+/// What a stream or a node of a graph is to do.
+struct Operation {
+  Action Run;
+  /// For a kernel.
+  std::shared_ptr<KernelCall> Call;
+};
+
 /// A graph's reference to a user object.
 struct OwnedObject {
   cudaUserObject_t Handle;
@@ -40,10 +47,7 @@ struct OwnedObject {
 
 // CUDA's handles are pointers to these names.
 
-struct CUgraphNode_st {
-  ferry::sim::Action Run;
-  /// For a kernel.
-  std::shared_ptr<ferry::sim::KernelCall> Call;
+struct CUgraphNode_st : ferry::sim::Operation {
   CUgraph_st *In = nullptr;
   const CUgraphNode_st *CloneOf = nullptr;
 };
@@ -74,11 +78,14 @@ void forEachStream(llvm::function_ref<void(CUstream_st &)> Visit);
 
 /// Adds \p Node to the stream, or to the graph that the stream is captured
 /// into.
-cudaError_t enqueue(cudaStream_t Handle, CUgraphNode_st Node,
+cudaError_t enqueue(cudaStream_t Handle, Operation Node,
                     std::shared_ptr<Work> Also = nullptr);
 inline cudaError_t enqueue(cudaStream_t Handle, Action Run) {
   return enqueue(Handle, {std::move(Run), nullptr});
 }
+
+/// \returns \p Error, and notes that the stream has refused an operation.
+cudaError_t refuseIn(CUstream_st &Stream, cudaError_t Error);
 
 void finish(const std::shared_ptr<Work> &Awaited);
 cudaError_t query(const std::shared_ptr<Work> &Awaited);
