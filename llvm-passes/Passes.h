@@ -58,6 +58,8 @@ bool guardRecursion(llvm::Module &M);
 bool mayRecurse(const llvm::Module &M);
 /// ferry-embed-bitcode: stores the module in itself, for the simulator.
 bool embedBitcode(llvm::Module &M);
+/// Asks for that. It has to come before the optimizer.
+void requestBitcode(llvm::Module &M);
 /// ferry-reconverge: gathers a warp's threads when they leave a recursion.
 bool reconvergeAfterRecursion(llvm::Module &M);
 
@@ -91,8 +93,6 @@ constexpr const char *TableTag = "ferry.table";
 constexpr const char *RecursiveAttribute = "ferry-recursive";
 /// Named metadata that asks the late passes for guardRecursion().
 constexpr const char *GuardRequest = "ferry.guard";
-/// Named metadata that asks the late passes for embedBitcode().
-constexpr const char *EmbedRequest = "ferry.embed";
 
 } // namespace ferry
 

@@ -44,10 +44,11 @@ void dropAnnotations(Module &M, const Annotations &Notes) {
   for (Function &F : M)
     for (const char *Tag : {SystemFunctionTag, InferredFunctionTag})
       F.setMetadata(Tag, nullptr);
-  if (Notes.Module.LocationsOnly)
-    StripDebugInfo(M);
+  // The simulator's messages give lines even without -g.
   if (Notes.Module.EmbedBitcode && M.getTargetTriple().isNVPTX())
-    M.getOrInsertNamedMetadata(EmbedRequest);
+    requestBitcode(M);
+  else if (Notes.Module.LocationsOnly)
+    StripDebugInfo(M);
 }
 
 struct EarlyPass : PassInfoMixin<EarlyPass> {

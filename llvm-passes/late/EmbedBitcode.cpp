@@ -17,11 +17,24 @@
 
 using namespace llvm;
 
+static constexpr const char *EmbedRequest = "ferry.embed";
+
+void ferry::requestBitcode(Module &M) {
+  M.getOrInsertNamedMetadata(EmbedRequest);
+  // This keeps the optimizer from hoisting a load out of its condition, where
+  // the simulator would report a race that the program does not have.
+  for (Function &F : M)
+    if (!F.isDeclaration())
+      F.addFnAttr(Attribute::SanitizeThread);
+}
+
 bool ferry::embedBitcode(Module &M) {
   NamedMDNode *Request = M.getNamedMetadata(EmbedRequest);
   if (!Request)
     return false;
   M.eraseNamedMetadata(Request);
+  for (Function &F : M)
+    F.removeFnAttr(Attribute::SanitizeThread);
   std::string Bitcode;
   raw_string_ostream Out(Bitcode);
   WriteBitcodeToFile(M, Out);
