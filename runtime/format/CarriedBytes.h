@@ -10,6 +10,8 @@ struct CarriedBytes {
   const char *Begin, *End;
   /// What the kernel changes in them is written back, or fails the launch.
   bool Writable;
+  /// The original, as the source names it, or null. The simulator copies it.
+  const char *Name = nullptr;
 };
 
 } // namespace ferry::format

@@ -1,21 +1,31 @@
 add_library(ferry_sim_core SHARED
+  Accesses.cpp
   Arithmetic.cpp
+  Barriers.cpp
   CarriedBytes.cpp
   DeviceApi.cpp
   DeviceLibrary.cpp
   Execution.cpp
+  Faults.cpp
   GraphApi.cpp
+  Instrument.cpp
   LaunchApi.cpp
   Machine.cpp
   Memory.cpp
   MemoryApi.cpp
   ModuleApi.cpp
   Modules.cpp
+  Origin.cpp
   PerThreadApi.cpp
+  Races.cpp
+  Registers.cpp
   Retarget.cpp
+  Sites.cpp
   StreamApi.cpp
   Streams.cpp
   ThreadIntrinsics.cpp
+  Variables.cpp
+  Warps.cpp
   ${PROJECT_SOURCE_DIR}/llvm-passes/support/Diagnostics.cpp)
 target_link_libraries(ferry_sim_core PRIVATE ferry_format ferry_cuda_headers ferry_llvm_headers
                       ${FERRY_LLVM_LIBRARY} Boost::context Threads::Threads ${CMAKE_DL_LIBS})

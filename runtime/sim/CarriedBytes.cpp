@@ -15,21 +15,43 @@ CarriedMap::CarriedMap(const void *Start, const format::CarriedBytes *Sorted,
                        size_t Count) {
   const auto *Origin = static_cast<const char *>(Start);
   for (const format::CarriedBytes &Each : llvm::ArrayRef(Sorted, Count))
-    Runs.push_back({size_t(Each.Begin - Origin), size_t(Each.End - Origin),
+    Runs.push_back({{size_t(Each.Begin - Origin), size_t(Each.End - Origin),
+                     Each.Name ? Each.Name : ""},
                     Each.Writable});
 }
 
-const char *CarriedMap::findFault(size_t Offset, size_t Size,
-                                  bool Write) const {
+CarriedMap::Rights CarriedMap::rightsTo(size_t Offset, size_t Size) const {
   auto Next = llvm::partition_point(
       Runs, [&](const Run &R) { return R.End <= Offset; });
+  Rights Least = Write;
   for (size_t End = Offset + Size; Offset < End; Offset = Next++->End) {
     if (Next == Runs.end() || Next->Begin > Offset)
-      return "not among the host's bytes that the launch carried";
-    if (Write && !Next->Writable)
-      return "a copy of host data that does not come back";
+      return None;
+    if (!Next->Writable)
+      Least = Read;
   }
-  return nullptr;
+  return Least;
+}
+
+std::optional<CarriedMap::Copy> CarriedMap::nearest(ptrdiff_t Offset) const {
+  if (Runs.empty())
+    return std::nullopt;
+  auto Distance = [&](const Run &R) {
+    return std::max(ptrdiff_t(R.Begin) - Offset, Offset - ptrdiff_t(R.End - 1));
+  };
+  auto First = llvm::min_element(Runs, [&](const Run &A, const Run &B) {
+    return Distance(A) < Distance(B);
+  });
+  // A copy of which only a part comes back has several runs.
+  auto Continues = [](auto Next) {
+    return Next[-1].End == Next->Begin && Next[-1].Name == Next->Name;
+  };
+  auto End = First + 1;
+  while (First != Runs.begin() && Continues(First))
+    --First;
+  while (End != Runs.end() && Continues(End))
+    ++End;
+  return Copy{First->Begin, End[-1].End, First->Name};
 }
 
 /// The machine's lock guards it.

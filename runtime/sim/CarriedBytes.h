@@ -14,6 +14,8 @@
 #include "runtime/format/CarriedBytes.h"
 
 #include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 namespace ferry::sim {
@@ -24,12 +26,19 @@ public:
   CarriedMap(const void *Start, const format::CarriedBytes *Sorted,
              size_t Count);
 
-  /// Why the kernel may not access these bytes, or null if it may.
-  const char *findFault(size_t Offset, size_t Size, bool Write) const;
+  enum Rights : uint8_t { None, Read, Write };
+  /// What a kernel may do with all of these bytes.
+  Rights rightsTo(size_t Offset, size_t Size) const;
+
+  struct Copy {
+    size_t Begin, End;
+    /// The original, as the source names it. It may be empty.
+    std::string Name;
+  };
+  std::optional<Copy> nearest(ptrdiff_t Offset) const;
 
 private:
-  struct Run {
-    size_t Begin, End;
+  struct Run : Copy {
     bool Writable;
   };
   std::vector<Run> Runs;

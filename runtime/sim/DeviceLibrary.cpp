@@ -12,7 +12,7 @@ static std::string readString(const char *Pointer) {
   if (!Pointer)
     return "(null)";
   std::string Text;
-  while (char Letter = *access(Pointer++, 1, 1, 0))
+  while (char Letter = *readable(Pointer++, 1))
     Text += Letter;
   return Text;
 }
@@ -21,7 +21,7 @@ static std::string readString(const char *Pointer) {
 template <class T> static T take(const char *&Arguments) {
   Arguments += -reinterpret_cast<uintptr_t>(Arguments) & (sizeof(T) - 1);
   T Value;
-  std::memcpy(&Value, access(Arguments, sizeof Value, 1, 0), sizeof Value);
+  std::memcpy(&Value, readable(Arguments, sizeof Value), sizeof Value);
   Arguments += sizeof Value;
   return Value;
 }
@@ -68,8 +68,6 @@ static void assertFail(const char *Message, const char *File, unsigned Line,
   stop(cudaErrorAssert, "");
 }
 
-static void trap() { stop(cudaErrorLaunchFailure, "has trapped"); }
-
 static void refuse(const char *What) {
   stop(cudaErrorNotSupported,
        std::string("the simulator does not support ") + What);
@@ -90,12 +88,12 @@ static void deviceFree(void *Pointer) {
 
 llvm::ArrayRef<HostFunction> sim::libraryFunctions() {
   static const HostFunction Table[] = {
-      {"vprintf", reinterpret_cast<void *>(&devicePrintf)},
-      {"assertfail", reinterpret_cast<void *>(&assertFail)},
-      {"trap", reinterpret_cast<void *>(&trap)},
-      {"refuse", reinterpret_cast<void *>(&refuse)},
-      {"malloc", reinterpret_cast<void *>(&deviceMalloc)},
-      {"free", reinterpret_cast<void *>(&deviceFree)},
+      {"vprintf", devicePrintf},
+      {"assertfail", assertFail},
+      {"trap", trap},
+      {"refuse", refuse},
+      {"malloc", deviceMalloc},
+      {"free", deviceFree},
   };
   return Table;
 }

@@ -1,11 +1,13 @@
-//===- Execution.h - Run a grid, one block at a time ------------*- C++ -*-===//
+//===- Execution.h - Run a grid ---------------------------------*- C++ -*-===//
 
 #ifndef FERRY_SIM_EXECUTION_H
 #define FERRY_SIM_EXECUTION_H
 
 #include "runtime/sim/Memory.h"
-#include "llvm/ADT/ArrayRef.h"
+#include "runtime/sim/Sites.h"
 #include "llvm/ADT/StringRef.h"
+
+#include <optional>
 
 namespace ferry::sim {
 
@@ -14,11 +16,18 @@ enum AccessFlags : unsigned {
   AccessWrite = 1,
   AccessGlobal = 2,  ///< The code takes the address for one in global memory.
   AccessMaySpin = 4, ///< The thread may be waiting for another to write here.
+  AccessAtomic = 8,
+  AccessVolatile = 16,
+  AccessRelease = 32,
+  AccessCompare = 64, ///< It is a compare-and-swap.
+  /// As PTX calls those that may meet without a data race.
+  AccessStrong = AccessAtomic | AccessVolatile,
 };
 
 enum class WarpOperation : unsigned {
   Sync,
   ActiveMask,
+  Elect,
   ShuffleIndex,
   ShuffleUp,
   ShuffleDown,
@@ -27,16 +36,30 @@ enum class WarpOperation : unsigned {
   Any,
   Uniform,
   Ballot,
-  MatchAny
+  MatchAny,
+  MatchAll,
+  ReduceAdd,
+  ReduceAnd,
+  ReduceOr,
+  ReduceXor,
+  ReduceMin,
+  ReduceMax,
+  ReduceUnsignedMin,
+  ReduceUnsignedMax,
 };
 
-/// The special registers. Execution.cpp knows them by their place here.
-constexpr llvm::StringLiteral RegisterNames[] = {
-    "tid.x",       "tid.y",       "tid.z",       "ntid.x",      "ntid.y",
-    "ntid.z",      "ctaid.x",     "ctaid.y",     "ctaid.z",     "nctaid.x",
-    "nctaid.y",    "nctaid.z",    "warpsize",    "laneid",      "warpid",
-    "lanemask.eq", "lanemask.lt", "lanemask.le", "lanemask.gt", "lanemask.ge",
-    "gridid",      "clock",       "clock64",     "globaltimer"};
+enum BarrierFlags : unsigned {
+  BarrierWaits = 1,
+  BarrierAligned = 2, ///< All lanes of a warp must be at one instruction.
+  BarrierCounted = 4, ///< It is for a given number of threads, and not for all.
+};
+
+/// The number of the special register that LLVM calls \p Name, as in `tid.x`.
+std::optional<unsigned> findRegister(llvm::StringRef Name);
+
+inline uint64_t countOf(dim3 Shape) {
+  return uint64_t(Shape.x) * Shape.y * Shape.z;
+}
 
 struct Grid {
   std::string KernelName;
@@ -45,29 +68,45 @@ struct Grid {
   int Device = 0;
   uint32_t Number = 0; ///< Unique to this launch.
   void **Arguments = nullptr;
-  /// The parameters and the shared memory, which only this launch can address.
+  /// The parameters and the workspace, which only this launch can address.
   std::vector<Region> Private;
+  /// The variables of which each block has its own, sorted and without Bytes.
+  std::vector<Region> Shared;
+  size_t StaticShared = 0, DynamicShared = 0;
+  /// Where a cooperative launch keeps the barrier of its grid.
+  const void *Workspace = nullptr;
 };
 
 /// \returns the error of the first thread that fails, once it has said why.
 cudaError_t execute(const Grid &Launch);
 
-/// Where the running thread finds the bytes at \p Pointer. The kernel traps
-/// if they are not the thread's to access.
-char *access(const void *Pointer, size_t Size, unsigned Alignment,
-             unsigned Flags);
+/// Whether the caller is a thread of a kernel, as it must be for all below.
+bool isInKernel();
+/// Where the running thread finds the bytes at \p Pointer, to read them. The
+/// kernel traps if they are not the thread's to access.
+const char *readable(const void *Pointer, size_t Size);
 /// To be called when a running kernel frees memory.
 void forgetRecentRegions();
-/// Traps. In the message, \p What follows the kernel's name and the thread.
-[[noreturn]] void stop(cudaError_t Error, const std::string &What);
+/// Traps. In the message, \p What follows the kernel's name and the thread, and
+/// \p Notes follow the call chain.
+[[noreturn]] void stop(cudaError_t Error, const std::string &What,
+                       const std::string &Notes = "");
+/// Traps because the kernel has asked for that.
+[[noreturn]] void trap();
 /// As in `block: [0,0,0], thread: [1,0,0]`.
 std::string describeThread();
+/// Where the running thread is, the innermost call first.
+std::vector<SiteId> callChain();
 
 struct HostFunction {
+  template <class Function>
+  HostFunction(const char *Name, Function *Address)
+      : Name(Name), Address(reinterpret_cast<void *>(Address)) {}
+
   const char *Name;
   void *Address;
 };
-/// What retargeted code calls: the part from Execution.cpp, and the rest.
+/// What retargeted code calls, each with ferry_sim_ before its name.
 llvm::ArrayRef<HostFunction> threadFunctions();
 llvm::ArrayRef<HostFunction> libraryFunctions();
 

@@ -15,10 +15,14 @@ struct KernelCall {
   std::vector<char> Storage;
   /// For each argument: the host data in it, if it is a frame.
   std::vector<std::shared_ptr<const CarriedMap>> Carried;
+  /// All its blocks can run at once, and wait for each other.
+  bool Cooperative = false;
 };
 
 /// Checks a launch on the current device, and copies its arguments.
 cudaError_t makeKernelNode(const cudaKernelNodeParams &Given, Operation &Node);
+/// Makes it cooperative, if the device can hold all of its blocks.
+cudaError_t makeCooperative(KernelCall &Call);
 
 } // namespace ferry::sim
 

@@ -16,11 +16,24 @@ namespace {
 constexpr size_t ParameterSpacing = 512;
 
 bool isValidShape(dim3 Grid, dim3 Block, int MostThreads) {
-  uint64_t Threads = uint64_t(Block.x) * Block.y * Block.z;
+  uint64_t Threads = countOf(Block);
   return Threads && Threads <= uint64_t(MostThreads) &&
          Block.x <= MostThreadsPerBlock && Block.y <= MostThreadsPerBlock &&
          Block.z <= 64 && Grid.x && Grid.y && Grid.z && Grid.x < 1U << 31 &&
          Grid.y < 1U << 16 && Grid.z < 1U << 16;
+}
+
+/// Registers are no limit here, as they can be on a GPU.
+int blocksPerMultiprocessor(const LoadedKernel &Kernel, size_t Threads,
+                            size_t DynamicShared) {
+  if (Threads > size_t(Kernel.MostThreads) ||
+      DynamicShared > Kernel.MostDynamicShared)
+    return 0;
+  return static_cast<int>(std::min<size_t>(
+      {MostBlocksPerMultiprocessor,
+       MostThreadsPerMultiprocessor / llvm::alignTo(Threads, WarpSize),
+       (MostSharedMemory + ReservedSharedMemory) /
+           (Kernel.StaticShared + DynamicShared + ReservedSharedMemory)}));
 }
 
 void run(KernelCall &Call, const LoadedKernel &Kernel, int Device) {
@@ -32,9 +45,10 @@ void run(KernelCall &Call, const LoadedKernel &Kernel, int Device) {
   Launch.Threads = Call.Parameters.blockDim;
   Launch.Device = Device;
   Launch.Arguments = Call.Arguments.data();
-  Launch.Private = Kernel.Shared;
-  if (Kernel.HasDynamicShared)
-    Launch.Private.front().Size = Call.Parameters.sharedMemBytes;
+  Launch.StaticShared = Kernel.StaticShared;
+  Launch.DynamicShared = Call.Parameters.sharedMemBytes;
+  Launch.Shared = *Kernel.Shared;
+  Launch.Shared[DynamicSharedIndex].Size = Launch.DynamicShared;
   for (size_t I = 0; I < Call.Arguments.size(); ++I) {
     Region &Parameter = Launch.Private.emplace_back();
     Parameter.Address = Parameter.Bytes =
@@ -43,6 +57,16 @@ void run(KernelCall &Call, const LoadedKernel &Kernel, int Device) {
     Parameter.Type = cudaMemoryTypeUnregistered;
     Parameter.ReadOnly = true;
     Parameter.Carried = Call.Carried[I];
+    Parameter.Name = "the kernel's parameter " + std::to_string(I + 1);
+  }
+  // Cooperative groups expect its size, and then a counter for their barrier.
+  uint32_t Workspace[2] = {sizeof Workspace, 0};
+  if (Call.Cooperative) {
+    Region &Own = Launch.Private.emplace_back();
+    Launch.Workspace = Own.Address = Own.Bytes =
+        reinterpret_cast<char *>(Workspace);
+    Own.Size = sizeof Workspace;
+    Own.Device = Device;
   }
   int Caller = std::exchange(currentDevice(), Device);
   machine().Devices[Device].Fault = execute(Launch);
@@ -99,6 +123,25 @@ cudaError_t sim::makeKernelNode(const cudaKernelNodeParams &Given,
   return cudaSuccess;
 }
 
+cudaError_t sim::makeCooperative(KernelCall &Call) {
+  const cudaKernelNodeParams &Given = Call.Parameters;
+  LoadedKernel *Kernel = nullptr;
+  if (cudaError_t Error = findKernel(Given.func, Kernel))
+    return Error;
+  const uint64_t Room =
+      uint64_t(Multiprocessors) *
+      blocksPerMultiprocessor(*Kernel, countOf(Given.blockDim),
+                              Given.sharedMemBytes);
+  if (countOf(Given.gridDim) > Room) {
+    say("kernel '" + Kernel->Name + "' is launched cooperatively with " +
+        llvm::Twine(countOf(Given.gridDim)) +
+        " blocks, but the simulated device holds " + llvm::Twine(Room));
+    return cudaErrorCooperativeLaunchTooLarge;
+  }
+  Call.Cooperative = true;
+  return cudaSuccess;
+}
+
 FERRY_SIM_API unsigned __cudaPushCallConfiguration(dim3 Grid, dim3 Block,
                                                    size_t Shared,
                                                    cudaStream_t Stream) {
@@ -120,9 +163,9 @@ FERRY_SIM_API cudaError_t __cudaPopCallConfiguration(dim3 *Grid, dim3 *Block,
   return cudaSuccess;
 }
 
-FERRY_SIM_API cudaError_t cudaLaunchKernel(const void *Kernel, dim3 Grid,
-                                           dim3 Block, void **Arguments,
-                                           size_t Shared, cudaStream_t Stream) {
+static cudaError_t launch(const void *Kernel, dim3 Grid, dim3 Block,
+                          void **Arguments, size_t Shared, cudaStream_t Stream,
+                          bool Cooperative) {
   return api([&] {
     CUstream_st *Queue = findStream(Stream);
     if (!Queue || Queue->Device != currentDevice())
@@ -136,17 +179,24 @@ FERRY_SIM_API cudaError_t cudaLaunchKernel(const void *Kernel, dim3 Grid,
         makeKernelNode({const_cast<void *>(Kernel), Grid, Block,
                         static_cast<unsigned>(Shared), Arguments, nullptr},
                        Node);
+    if (!Error && Cooperative)
+      Error = makeCooperative(*Node.Call);
     return Error ? refuseIn(*Queue, Error) : enqueue(Stream, std::move(Node));
   });
 }
 
-/// A kernel that synchronizes its grid is refused when it tries.
+FERRY_SIM_API cudaError_t cudaLaunchKernel(const void *Kernel, dim3 Grid,
+                                           dim3 Block, void **Arguments,
+                                           size_t Shared, cudaStream_t Stream) {
+  return launch(Kernel, Grid, Block, Arguments, Shared, Stream, false);
+}
+
 FERRY_SIM_API cudaError_t cudaLaunchCooperativeKernel(const void *Kernel,
                                                       dim3 Grid, dim3 Block,
                                                       void **Arguments,
                                                       size_t Shared,
                                                       cudaStream_t Stream) {
-  return cudaLaunchKernel(Kernel, Grid, Block, Arguments, Shared, Stream);
+  return launch(Kernel, Grid, Block, Arguments, Shared, Stream, true);
 }
 
 #if CUDART_VERSION < 13000
@@ -179,11 +229,16 @@ FERRY_SIM_API cudaError_t cudaLaunchCooperativeKernelMultiDevice(
 FERRY_SIM_API cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *How,
                                               const void *Kernel,
                                               void **Arguments) {
-  for (unsigned I = 0; I < How->numAttrs; ++I)
-    if (How->attrs[I].id == cudaLaunchAttributeClusterDimension)
+  bool Cooperative = false;
+  for (const cudaLaunchAttribute &Each :
+       llvm::ArrayRef(How->attrs, How->numAttrs)) {
+    if (Each.id == cudaLaunchAttributeClusterDimension)
       return api([] { return unsupported("thread block clusters"); });
-  return cudaLaunchKernel(Kernel, How->gridDim, How->blockDim, Arguments,
-                          How->dynamicSmemBytes, How->stream);
+    Cooperative |=
+        Each.id == cudaLaunchAttributeCooperative && Each.val.cooperative;
+  }
+  return launch(Kernel, How->gridDim, How->blockDim, Arguments,
+                How->dynamicSmemBytes, How->stream, Cooperative);
 }
 
 FERRY_SIM_API cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *Out,
@@ -219,6 +274,14 @@ FERRY_SIM_API cudaError_t cudaFuncSetAttribute(const void *Handle,
   });
 }
 
+FERRY_SIM_API cudaError_t cudaFuncSetCacheConfig(const void *Handle,
+                                                 cudaFuncCache) {
+  return api([&] {
+    LoadedKernel *Kernel = nullptr;
+    return findKernel(Handle, Kernel);
+  });
+}
+
 FERRY_SIM_API cudaError_t cudaGetKernel(cudaKernel_t *Out, const void *Handle) {
   return api([&] {
     LoadedKernel *Kernel = nullptr;
@@ -246,10 +309,10 @@ cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
     int *Blocks, const void *Handle, int Threads, size_t Shared, unsigned) {
   return api([&] {
     LoadedKernel *Kernel = nullptr;
-    cudaError_t Error = findKernel(Handle, Kernel);
+    cudaError_t Error = !Blocks || Threads <= 0 ? cudaErrorInvalidValue
+                                                : findKernel(Handle, Kernel);
     if (!Error)
-      *Blocks =
-          Threads <= Kernel->MostThreads && Shared <= Kernel->MostDynamicShared;
+      *Blocks = blocksPerMultiprocessor(*Kernel, Threads, Shared);
     return Error;
   });
 }

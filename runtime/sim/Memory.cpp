@@ -2,7 +2,9 @@
 
 #include "runtime/sim/Memory.h"
 
+#include "runtime/sim/Faults.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Alignment.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <cstdlib>
@@ -11,12 +13,25 @@
 
 using namespace ferry::sim;
 
-static constexpr size_t Alignment = 256;
-/// Between allocations, so that running over one does not reach the next.
-static constexpr size_t Gap = 4096;
-static constexpr size_t Reservation = size_t(1) << 30;
+static constexpr size_t AllocationAlignment = 256;
+/// Between allocations, so that running over one does not reach the next. A
+/// large one gets more.
+static constexpr size_t SmallestGap = 4096, LargestGap = size_t(16) << 20;
+static constexpr size_t ReservationSize = size_t(1) << 30;
 /// New memory is filled with rubbish up to this size.
 static constexpr size_t Scrambled = size_t(1) << 20;
+/// A message can say where one of this many regions was freed.
+static constexpr size_t RememberedFrees = 4096;
+
+static char *mapInaccessible(size_t Size, int Flags = 0) {
+  void *Mapped =
+      mmap(nullptr, Size, PROT_NONE,
+           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | Flags, -1, 0);
+  return Mapped == MAP_FAILED ? nullptr : static_cast<char *>(Mapped);
+}
+
+char *const ferry::sim::SharedWindow =
+    mapInaccessible(SharedWindowSize, MAP_32BIT);
 
 Memory &ferry::sim::memory() {
   static Memory &Only = *new Memory;
@@ -24,20 +39,21 @@ Memory &ferry::sim::memory() {
 }
 
 /// An address is never given twice, so a stale pointer is always caught.
-char *Memory::reserve(size_t Size) {
-  Size += Gap;
-  if (Reserved.empty() || Size > Reserved.back().Size - UsedOfLast) {
-    Region Range;
-    Range.Size = std::max(Size, Reservation);
-    void *Mapped = mmap(nullptr, Range.Size, PROT_NONE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (Mapped == MAP_FAILED)
+char *Memory::reserve(size_t Size, size_t Alignment) {
+  const size_t Gap = std::clamp(Size, SmallestGap, LargestGap);
+  const size_t Needed = Gap + Alignment + Size + Gap;
+  if (!Reserved || Needed > size_t(Reserved.load()->End - Unused)) {
+    const size_t Whole = std::max(Needed, ReservationSize);
+    char *Mapped = mapInaccessible(Whole);
+    if (!Mapped)
       return nullptr;
-    Range.Address = static_cast<char *>(Mapped);
-    Reserved.push_back(Range);
-    UsedOfLast = 0;
+    if (!Reserved)
+      explainHostAccesses();
+    Reserved = new Reservation{Mapped, Mapped + Whole, Reserved};
+    Unused = Mapped;
   }
-  return Reserved.back().Address + std::exchange(UsedOfLast, UsedOfLast + Size);
+  char *Address = std::exchange(Unused, Unused + Needed) + Gap;
+  return Address + llvm::offsetToAlignedAddr(Address, llvm::Align(Alignment));
 }
 
 static size_t &counterFor(cudaMemoryType Type) {
@@ -49,30 +65,45 @@ static size_t &counterFor(cudaMemoryType Type) {
 Region *Memory::allocate(size_t Size, cudaMemoryType Type) {
   if (Size > DeviceMemorySize - counterFor(Type) || injectFailure())
     return nullptr;
-  size_t Rounded = llvm::alignTo(Size, Alignment);
+  size_t Rounded = llvm::alignTo(Size, AllocationAlignment);
   Region Made;
   Made.Size = Size;
   Made.Type = Type;
   Made.Device = currentDevice();
   Made.Owned = true;
-  Made.Bytes = static_cast<char *>(std::aligned_alloc(Alignment, Rounded));
-  Made.Address = Type == cudaMemoryTypeDevice ? reserve(Rounded) : Made.Bytes;
+  Made.Bytes =
+      static_cast<char *>(std::aligned_alloc(AllocationAlignment, Rounded));
+  Made.Address = Type == cudaMemoryTypeDevice
+                     ? reserve(Size, AllocationAlignment)
+                     : Made.Bytes;
   if (!Made.Bytes || !Made.Address) {
     std::free(Made.Bytes);
     return nullptr;
   }
-  std::memset(Made.Bytes, 0xcd, std::min(Size, Scrambled));
+  std::memset(Made.Bytes, Rubbish, std::min(Size, Scrambled));
+  Made.Allocated = Origin::here();
   counterFor(Type) += Size;
   return &(Regions[Made.Address] = Made);
+}
+
+void Memory::noteFree(const void *Address) {
+  if (Region *Found = find(Address))
+    Found->Freed = Origin::here();
 }
 
 void Memory::remove(const void *Address) {
   auto Found = Regions.find(static_cast<const char *>(Address));
   if (Found == Regions.end())
     return;
-  if (Found->second.Owned) {
-    counterFor(Found->second.Type) -= Found->second.Size;
-    std::free(Found->second.Bytes);
+  if (Region &Old = Found->second; Old.Owned) {
+    counterFor(Old.Type) -= Old.Size;
+    std::free(Old.Bytes);
+    Old.Carried = nullptr;
+    if (!Old.Freed)
+      Old.Freed = Origin::here();
+    if (LastFreed.size() == RememberedFrees)
+      LastFreed.pop_back();
+    LastFreed.push_front(std::move(Old));
   }
   Regions.erase(Found);
 }
@@ -91,7 +122,20 @@ Region *Memory::find(const void *Pointer) {
   return Before.holds(Pointer, 1) ? &Before : nullptr;
 }
 
+const Region *Memory::nearest(const char *Pointer) {
+  const Region *Best = find(Pointer);
+  auto Consider = [&](const Region &R) {
+    if (!Best || R.distanceTo(Pointer) < Best->distanceTo(Pointer))
+      Best = &R;
+  };
+  llvm::for_each(llvm::make_second_range(Regions), Consider);
+  llvm::for_each(LastFreed, Consider);
+  return Best;
+}
+
 bool Memory::isDeviceAddress(const void *Pointer) const {
-  return llvm::any_of(Reserved,
-                      [&](const Region &R) { return R.holds(Pointer, 1); });
+  for (const Reservation *Each = Reserved; Each; Each = Each->Next)
+    if (Each->Begin <= Pointer && Pointer < Each->End)
+      return true;
+  return false;
 }

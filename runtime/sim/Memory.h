@@ -5,24 +5,33 @@
 
 #include "runtime/sim/CarriedBytes.h"
 #include "runtime/sim/Machine.h"
+#include "runtime/sim/Origin.h"
 
+#include <atomic>
+#include <deque>
 #include <map>
 
 namespace ferry::sim {
 
+/// What memory holds before the program writes to it.
+constexpr int Rubbish = 0xcd;
+
 struct Region {
   char *Address = nullptr;
   size_t Size = 0;
-  /// Where the bytes are. For an allocation on a device that is not Address,
+  /// Where the bytes are. For memory on a device that is not Address,
   /// which the host can no more read than on a GPU.
   char *Bytes = nullptr;
   cudaMemoryType Type = cudaMemoryTypeDevice;
   int Device = 0;
   bool Owned = false; ///< By an allocation, and not by a module or the program.
   bool Live = true;   ///< Not so until its stream has allocated it.
-  bool ReadOnly = false;
+  bool ReadOnly = false, InConstantMemory = false;
   /// For a launch's copy of host data: the bytes that a kernel may access.
   std::shared_ptr<const CarriedMap> Carried = nullptr;
+  /// For messages, as in "the variable 'Table'". An allocation has none.
+  std::string Name = {};
+  std::shared_ptr<const Origin> Allocated = nullptr, Freed = nullptr;
 
   bool holds(const void *Pointer, size_t Count) const {
     auto Offset =
@@ -32,27 +41,55 @@ struct Region {
   char *bytesOf(const void *Pointer) const {
     return Bytes + (static_cast<const char *>(Pointer) - Address);
   }
+  /// It is 0 for a pointer to the region or to its end.
+  size_t distanceTo(const char *Pointer) const {
+    return std::max<ptrdiff_t>(
+        {Address - Pointer, Pointer - (Address + Size), 0});
+  }
 };
+
+/// Every module has its shared variables at these addresses. They fit in 32
+/// bits, so that a generic pointer and one in the shared space are the same.
+constexpr size_t SharedWindowSize = size_t(256) << 20;
+extern char *const SharedWindow;
+inline bool isSharedAddress(const void *Pointer) {
+  return size_t(static_cast<const char *>(Pointer) - SharedWindow) <
+         SharedWindowSize;
+}
+/// A module's first two shared variables: what CUDA keeps for cooperative
+/// groups, and all `extern __shared__` arrays.
+constexpr unsigned ReservedSharedIndex = 0, DynamicSharedIndex = 1;
+constexpr size_t ReservedSharedMemory = 1024;
 
 class Memory {
 public:
   /// On the current device. \returns null if there is no room.
   Region *allocate(size_t Size, cudaMemoryType Type);
   void add(const Region &Added) { Regions[Added.Address] = Added; }
+  /// Notes that the program has just asked for the region to be removed.
+  void noteFree(const void *Address);
   void remove(const void *Address);
   void removeAllOf(int Device);
 
   /// The region that \p Pointer is in, or null.
   Region *find(const void *Pointer);
+  /// The nearest region, or one that was freed not long ago, or null.
+  const Region *nearest(const char *Pointer);
   /// Whether the address is of the kind that allocate() gives on a device.
   bool isDeviceAddress(const void *Pointer) const;
+  /// A new address of that kind, or null.
+  char *reserve(size_t Size, size_t Alignment);
 
 private:
-  char *reserve(size_t Size);
-
   std::map<const char *, Region> Regions;
-  std::vector<Region> Reserved;
-  size_t UsedOfLast = 0;
+  std::deque<Region> LastFreed;
+  /// A signal's handler reads this list, so it only grows, at its head.
+  struct Reservation {
+    char *Begin, *End;
+    const Reservation *Next;
+  };
+  std::atomic<const Reservation *> Reserved = nullptr;
+  char *Unused = nullptr;
 };
 
 Memory &memory();

@@ -26,6 +26,8 @@ struct Instance {
   orc::JITDylib *Library = nullptr;
   StringMap<LoadedKernel> Kernels;
   StringMap<Region> Variables;
+  /// Those whose addresses are taken.
+  DenseSet<const void *> Functions;
 };
 
 } // namespace
@@ -124,30 +126,21 @@ readIR(const void *Fatbin, LLVMContext &Context, unsigned &CompiledFor) {
 
 Error describe(Instance &Made, const ModuleFacts &Facts, unsigned CompiledFor) {
   orc::LLJIT &Compiler = *program().Compiler;
-  auto Table = Compiler.lookup(*Made.Library, VariableTable);
+  auto Table = Compiler.lookup(*Made.Library, AddressTable);
   if (!Table)
     return Table.takeError();
+  char **Next = Table->toPtr<char **>();
+  for (auto [Symbol, Variable] : Facts.Variables) {
+    Variable.Bytes = *Next++;
+    memory().add(Variable);
+    Made.Variables[Symbol] = Variable;
+  }
+  for (; *Next; ++Next)
+    Made.Functions.insert(*Next);
+
   LoadedKernel Common;
   Common.CompiledFor = CompiledFor;
-  for (auto [Index, Variable] : enumerate(Facts.Variables)) {
-    Region R;
-    R.Address = R.Bytes = Table->toPtr<char **>()[Index];
-    R.Size = Variable.Size;
-    R.Device = currentDevice();
-    R.ReadOnly = Variable.ReadOnly;
-    if (Variable.Shared) {
-      R.Type = cudaMemoryTypeUnregistered;
-      Common.HasDynamicShared |= Variable.DynamicShared;
-      Common.Shared.insert(Variable.DynamicShared ? Common.Shared.begin()
-                                                  : Common.Shared.end(),
-                           R);
-    } else if (R.Size) {
-      memory().add(R);
-      Made.Variables[Variable.Name.empty() ? "." + std::to_string(Index)
-                                           : Variable.Name] = R;
-    }
-  }
-
+  Common.Shared = std::make_shared<std::vector<Region>>(Facts.Shared);
   for (const auto &[Symbol, Kernel] : Facts.Kernels) {
     auto Entry = Compiler.lookup(*Made.Library, (EntryPrefix + Symbol).str());
     if (!Entry)
@@ -179,8 +172,10 @@ Error load(const Registered &From, Instance &Made) {
   auto IR = readIR(From.Fatbin, *Context, CompiledFor);
   if (!IR)
     return IR.takeError();
-  ModuleFacts Facts =
+  auto Facts =
       retarget(**IR, Compiler.getTargetTriple(), Compiler.getDataLayout());
+  if (!Facts)
+    return Facts.takeError();
   std::string Complaint;
   if (raw_string_ostream Out(Complaint); verifyModule(**IR, &Out))
     return createStringError("its IR is not valid: " + Complaint);
@@ -192,7 +187,7 @@ Error load(const Registered &From, Instance &Made) {
   if (Error Failure =
           Compiler.addIRModule(*Library, {std::move(*IR), std::move(Context)}))
     return Failure;
-  return describe(Made, Facts, CompiledFor);
+  return describe(Made, *Facts, CompiledFor);
 }
 
 void unload(Registered &From, int Device) {
@@ -245,6 +240,14 @@ cudaError_t sim::findSymbol(const void *Handle, Region &Found,
   if (!Error)
     Found = *Variable;
   return Error;
+}
+
+bool sim::isDeviceFunction(const void *Address, int Device) {
+  return any_of(program().Modules, [&](const Registered &Module) {
+    auto Loaded = Module.OnDevices.find(Device);
+    return Loaded != Module.OnDevices.end() &&
+           Loaded->second.Functions.contains(Address);
+  });
 }
 
 void sim::unloadModules(int Device) {

@@ -18,9 +18,8 @@ struct LoadedKernel {
   int MostThreads = MostThreadsPerBlock;
   size_t MostDynamicShared = 0;
   unsigned CompiledFor = 0;
-  /// All __shared__ variables of its module, the dynamic memory first if any.
-  std::vector<Region> Shared;
-  bool HasDynamicShared = false;
+  /// All __shared__ variables of its module, as in Grid::Shared.
+  std::shared_ptr<const std::vector<Region>> Shared;
 };
 
 /// A fatbin of the program, or a library that it loaded. All functions here
@@ -41,6 +40,9 @@ cudaError_t findKernel(const void *Handle, LoadedKernel *&Found,
                        cudaError_t Missing = cudaErrorInvalidDeviceFunction);
 cudaError_t findSymbol(const void *Handle, Region &Found,
                        cudaError_t Missing = cudaErrorInvalidSymbol);
+
+/// Whether a kernel on \p Device may call \p Address.
+bool isDeviceFunction(const void *Address, int Device);
 
 void unloadModules(int Device);
 

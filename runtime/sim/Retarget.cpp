@@ -2,12 +2,7 @@
 //
 // x86-64 lays types out as NVPTX does, and takes all of its address spaces for
 // one. What is left is to check each access, and to replace what only a GPU
-// has:
-//
-//   load float, ptr %p      ->  %q = call ptr @ferry_sim_access(ptr %p, ...)
-//                               load float, ptr %q
-//
-// What cannot be replaced becomes a trap that names it.
+// has. What cannot be replaced becomes a trap that names it.
 //
 //===----------------------------------------------------------------------===//
 
@@ -17,7 +12,6 @@
 #include "runtime/format/Manifest.h"
 #include "runtime/sim/Execution.h"
 #include "runtime/sim/ptx/Expand.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/InstIterator.h"
@@ -32,6 +26,10 @@ using namespace llvm;
 Value *ferry::sim::callSimulator(IRBuilderBase &Builder, StringRef Name,
                                  Type *Result, ArrayRef<Value *> Arguments) {
   return callNamed(Builder, "ferry_sim_" + Name, Result, Arguments);
+}
+
+Value *ferry::sim::currentSite(IRBuilderBase &Builder) {
+  return Builder.getInt32(siteOf(Builder.getCurrentDebugLocation()));
 }
 
 static void refuse(IRBuilderBase &Builder, const Twine &What) {
@@ -57,63 +55,6 @@ static void lowerCall(CallInst &Call) {
   if (!Call.getType()->isVoidTy())
     Call.replaceAllUsesWith(Result ? Result : PoisonValue::get(Call.getType()));
   Call.eraseFromParent();
-}
-
-static void checkOperand(Instruction &I, unsigned Operand, Value *Size,
-                         MaybeAlign Alignment, unsigned Flags) {
-  Value *Pointer = I.getOperand(Operand);
-  const DataLayout &Layout = I.getDataLayout();
-  int64_t Offset = 0;
-  const auto *Slot = dyn_cast<AllocaInst>(
-      GetPointerBaseWithConstantOffset(Pointer, Offset, Layout));
-  const auto *Known = dyn_cast<ConstantInt>(Size);
-  if (Slot && Known && Slot->isStaticAlloca() && Offset >= 0 &&
-      Offset + Known->getZExtValue() <= *Slot->getAllocationSize(Layout))
-    return;
-
-  IRBuilder<> Builder(&I);
-  if (Pointer->getType()->getPointerAddressSpace() ==
-      NVPTXAS::ADDRESS_SPACE_GLOBAL)
-    Flags |= AccessGlobal;
-  // The GPU needs no more than this, whatever the IR claims.
-  uint64_t Needed = std::min<uint64_t>(
-      {Alignment.valueOrOne().value(), 16,
-       Known ? bit_floor(std::max<uint64_t>(Known->getZExtValue(), 1)) : 1});
-  Value *Bytes = callSimulator(
-      Builder, "access", Builder.getPtrTy(),
-      {Builder.CreatePointerBitCastOrAddrSpaceCast(Pointer, Builder.getPtrTy()),
-       Builder.CreateZExtOrTrunc(Size, Builder.getInt64Ty()),
-       Builder.getInt32(Needed), Builder.getInt32(Flags)});
-  I.setOperand(Operand, Builder.CreatePointerBitCastOrAddrSpaceCast(
-                            Bytes, Pointer->getType()));
-}
-
-static void checkAccesses(Instruction &I) {
-  auto SizeOf = [&](Type *T) {
-    return ConstantInt::get(Type::getInt64Ty(I.getContext()),
-                            I.getDataLayout().getTypeStoreSize(T));
-  };
-  if (auto *Load = dyn_cast<LoadInst>(&I)) {
-    checkOperand(I, 0, SizeOf(I.getType()), Load->getAlign(),
-                 Load->isSimple() ? AccessPlain : AccessMaySpin);
-  } else if (auto *Store = dyn_cast<StoreInst>(&I)) {
-    checkOperand(I, 1, SizeOf(I.getOperand(0)->getType()), Store->getAlign(),
-                 AccessWrite);
-  } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I)) {
-    ConstantInt *Size = SizeOf(I.getOperand(1)->getType());
-    checkOperand(I, 0, Size, Align(Size->getZExtValue()),
-                 AccessWrite | (I.use_empty() ? AccessPlain : AccessMaySpin));
-  } else if (auto *Bulk = dyn_cast<MemIntrinsic>(&I)) {
-    checkOperand(I, 0, Bulk->getLength(), {}, AccessWrite);
-    if (isa<MemTransferInst>(I))
-      checkOperand(I, 1, Bulk->getLength(), {}, 0);
-  } else if (auto *Call = dyn_cast<CallInst>(&I)) {
-    for (unsigned Index = 0; Index < Call->arg_size(); ++Index)
-      if (Type *Copied = Call->getParamByValType(Index))
-        checkOperand(I, Index, SizeOf(Copied), {}, 0);
-  }
-  if (I.isAtomic())
-    setAtomicSyncScopeID(&I, SyncScope::System);
 }
 
 /// The __shared__ bytes of \p Kernel and of the functions that it calls.
@@ -184,53 +125,6 @@ static ModuleFacts::Kernel addEntry(Function &Kernel) {
   return Facts;
 }
 
-static void collectVariables(Module &M, ModuleFacts &Facts) {
-  PointerType *Pointer = PointerType::getUnqual(M.getContext());
-  Type *Room =
-      ArrayType::get(Type::getInt8Ty(M.getContext()), MostSharedMemory);
-  GlobalVariable *Dynamic = nullptr;
-  for (GlobalVariable &Variable : make_early_inc_range(M.globals())) {
-    if (Variable.getName().starts_with("llvm.")) {
-      Variable.eraseFromParent();
-    } else if (Variable.isDeclaration() &&
-               Variable.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED) {
-      if (!Dynamic)
-        Dynamic = new GlobalVariable(
-            M, Room, false, GlobalValue::InternalLinkage,
-            Constant::getNullValue(Room), "", &Variable,
-            GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_SHARED);
-      Variable.replaceAllUsesWith(Dynamic);
-      Variable.eraseFromParent();
-    } else if (Variable.isDeclaration()) {
-      // Nothing gives it an address, as in a cubin that ptxas only warned
-      // about.
-      Variable.replaceAllUsesWith(Constant::getNullValue(Variable.getType()));
-      Variable.eraseFromParent();
-    }
-  }
-
-  SmallVector<Constant *> Addresses;
-  for (GlobalVariable &Variable : M.globals()) {
-    unsigned Space = Variable.getAddressSpace();
-    Facts.Variables.push_back(
-        {Variable.getName().str(),
-         M.getDataLayout().getTypeAllocSize(Variable.getValueType()),
-         Variable.isConstant() || Space == NVPTXAS::ADDRESS_SPACE_CONST,
-         Space == NVPTXAS::ADDRESS_SPACE_SHARED, &Variable == Dynamic});
-    Addresses.push_back(
-        ConstantExpr::getPointerBitCastOrAddrSpaceCast(&Variable, Pointer));
-    // Apart from each other, and writable by cudaMemcpyToSymbol.
-    Variable.setAlignment(
-        std::max(Variable.getAlign().valueOrOne(), Align(256)));
-    Variable.setConstant(false);
-    Variable.setUnnamedAddr(GlobalValue::UnnamedAddr::None);
-    Variable.setLinkage(GlobalValue::InternalLinkage);
-  }
-  auto *Table = ArrayType::get(Pointer, Addresses.size());
-  new GlobalVariable(M, Table, false, GlobalValue::ExternalLinkage,
-                     ConstantArray::get(Table, Addresses), VariableTable);
-}
-
 /// The host has functions of these names, which a kernel must never run.
 static void bindExternal(Function &F) {
   if (is_contained({"vprintf", "__assertfail", "malloc", "free"}, F.getName()))
@@ -245,9 +139,8 @@ static void bindExternal(Function &F) {
   Builder.CreateUnreachable();
 }
 
-ModuleFacts ferry::sim::retarget(Module &M, const Triple &Host,
-                                 const DataLayout &Layout) {
-  StripDebugInfo(M);
+Expected<ModuleFacts> ferry::sim::retarget(Module &M, const Triple &Host,
+                                           const DataLayout &Layout) {
   // Each simulated thread has its stack at another address, with a guard page.
   if (GlobalVariable *Floor = M.getNamedGlobal(format::StackFloorVariable))
     for (User *U : make_early_inc_range(Floor->users()))
@@ -265,7 +158,8 @@ ModuleFacts ferry::sim::retarget(Module &M, const Triple &Host,
   for (Function *F : Functions)
     if (F->hasKernelCallingConv() && !F->isDeclaration())
       Facts.Kernels[F->getName()] = addEntry(*F);
-  collectVariables(M, Facts);
+  if (Error Failure = placeVariables(M, Facts))
+    return Failure;
 
   for (Function *F : Functions) {
     if (F->isIntrinsic())
@@ -274,12 +168,11 @@ ModuleFacts ferry::sim::retarget(Module &M, const Triple &Host,
     for (Instruction &I : make_early_inc_range(instructions(F)))
       if (auto *Call = dyn_cast<CallInst>(&I))
         lowerCall(*Call);
-    for (Instruction &I : make_early_inc_range(instructions(F))) {
-      checkAccesses(I);
-      // On a GPU this ends the thread, and here it would run into other code.
-      if (IRBuilder<> Builder(&I); isa<UnreachableInst>(I))
-        callSimulator(Builder, "trap", Builder.getVoidTy(), {});
-    }
+    instrument(*F);
+  }
+  for (Function *F : Functions) {
+    if (F->isIntrinsic())
+      continue;
     if (F->isDeclaration())
       bindExternal(*F);
     if (F->hasKernelCallingConv())
@@ -297,6 +190,7 @@ ModuleFacts ferry::sim::retarget(Module &M, const Triple &Host,
   for (Function &F : make_early_inc_range(M))
     if (F.isDeclaration() && F.use_empty())
       F.eraseFromParent();
+  StripDebugInfo(M);
   M.setTargetTriple(Host);
   M.setDataLayout(Layout);
   return Facts;

@@ -4,6 +4,7 @@
 #include "runtime/sim/Retarget.h"
 
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
 
 using namespace ferry::sim;
 using namespace llvm;
@@ -26,13 +27,21 @@ constexpr WarpRow WarpRows[] = {
     {"vote.uni.sync", WarpOperation::Uniform},
     {"vote.ballot.sync", WarpOperation::Ballot},
     {"match.any.sync.", WarpOperation::MatchAny},
+    {"match.all.sync.", WarpOperation::MatchAll},
+    {"elect.sync", WarpOperation::Elect},
+    {"redux.sync.add", WarpOperation::ReduceAdd},
+    {"redux.sync.and", WarpOperation::ReduceAnd},
+    {"redux.sync.or", WarpOperation::ReduceOr},
+    {"redux.sync.xor", WarpOperation::ReduceXor},
+    {"redux.sync.min", WarpOperation::ReduceMin},
+    {"redux.sync.max", WarpOperation::ReduceMax},
+    {"redux.sync.umin", WarpOperation::ReduceUnsignedMin},
+    {"redux.sync.umax", WarpOperation::ReduceUnsignedMax},
 };
 } // namespace
 
 static Value *lowerWarp(IRBuilderBase &Builder, WarpOperation Operation,
                         CallInst &Call) {
-  if (Call.getType()->isStructTy())
-    return nullptr;
   auto Operand = [&](unsigned Index, Type *As) -> Value * {
     if (Index >= Call.arg_size())
       return Constant::getNullValue(As);
@@ -42,32 +51,62 @@ static Value *lowerWarp(IRBuilderBase &Builder, WarpOperation Operation,
             V, Builder.getIntNTy(V->getType()->getPrimitiveSizeInBits())),
         As);
   };
-  Type *Word = Builder.getInt32Ty();
-  Value *Result = callSimulator(
-      Builder, "warp", Word,
-      {Builder.getInt32(static_cast<unsigned>(Operation)), Operand(0, Word),
-       Operand(1, Builder.getInt64Ty()), Operand(2, Word), Operand(3, Word)});
-  return Call.getType()->isVoidTy()
-             ? Result
-             : Builder.CreateTruncOrBitCast(Result, Call.getType());
+  Type *Word = Builder.getInt32Ty(), *Long = Builder.getInt64Ty();
+  // Only a reduction has its value before its mask.
+  unsigned Mask = Operation >= WarpOperation::ReduceAdd;
+  Value *Result =
+      callSimulator(Builder, "warp", Long,
+                    {Builder.getInt32(static_cast<unsigned>(Operation)),
+                     Operand(Mask, Word), Operand(1 - Mask, Long),
+                     Operand(2, Word), Operand(3, Word), currentSite(Builder)});
+  auto ValueAs = [&](Type *T) {
+    return Builder.CreateTruncOrBitCast(Builder.CreateTrunc(Result, Word), T);
+  };
+  Type *Returned = Call.getType();
+  if (!Returned->isStructTy())
+    return Returned->isVoidTy() ? Result : ValueAs(Returned);
+  Value *Pair =
+      Builder.CreateInsertValue(PoisonValue::get(Returned),
+                                ValueAs(Returned->getStructElementType(0)), 0);
+  return Builder.CreateInsertValue(
+      Pair, Builder.CreateIsNotNull(Builder.CreateLShr(Result, 32)), 1);
 }
 
 static Value *lowerBarrier(IRBuilderBase &Builder, StringRef Name,
                            CallInst &Call) {
-  // A barrier for only some of the threads ends in .count.
-  if (!Name.ends_with(".all"))
-    return nullptr;
-  bool Inverted = Name.starts_with("red.and.");
-  Value *Vote =
-      Call.arg_size() > 1 ? Call.getArgOperand(1) : Builder.getFalse();
+  const bool Counted = Name.ends_with(".count");
+  const unsigned Kind = (Name.starts_with("arrive.") ? 0 : BarrierWaits) |
+                        (Name.contains(".aligned.") ? BarrierAligned : 0) |
+                        (Counted ? BarrierCounted : 0);
+  const bool Inverted = Name.starts_with("red.and.");
+  Value *Vote = Name.starts_with("red.")
+                    ? Call.getArgOperand(Call.arg_size() - 1)
+                    : Builder.getFalse();
   Value *Count = callSimulator(
       Builder, "barrier", Builder.getInt32Ty(),
-      Builder.CreateZExt(Inverted ? Builder.CreateNot(Vote) : Vote,
-                         Builder.getInt32Ty()));
+      {Call.getArgOperand(0),
+       Counted ? Call.getArgOperand(1) : Builder.getInt32(0),
+       Builder.getInt32(Kind),
+       Builder.CreateZExt(Inverted ? Builder.CreateNot(Vote) : Vote,
+                          Builder.getInt32Ty()),
+       currentSite(Builder)});
   if (!Call.getType()->isIntegerTy(1))
     return Count;
   return Inverted ? Builder.CreateIsNull(Count)
                   : Builder.CreateIsNotNull(Count);
+}
+
+static Value *lowerIsInSpace(IRBuilderBase &Builder, StringRef Name,
+                             CallInst &Call) {
+  // A cluster here has one block.
+  unsigned Space = StringSwitch<unsigned>(Name)
+                       .Case("global", NVPTXAS::ADDRESS_SPACE_GLOBAL)
+                       .Case("const", NVPTXAS::ADDRESS_SPACE_CONST)
+                       .Case("local", NVPTXAS::ADDRESS_SPACE_LOCAL)
+                       .Default(NVPTXAS::ADDRESS_SPACE_SHARED);
+  return Builder.CreateIsNotNull(
+      callSimulator(Builder, "is_in_space", Builder.getInt32Ty(),
+                    {Call.getArgOperand(0), Builder.getInt32(Space)}));
 }
 
 /// The atomics of atomicAdd_block() and its kin.
@@ -99,22 +138,24 @@ static Value *lowerScopedAtomic(IRBuilderBase &Builder, StringRef Name,
 Value *ferry::sim::lowerThreadIntrinsic(IRBuilderBase &Builder, StringRef Name,
                                         CallInst &Call) {
   if (Name.consume_front("read.ptx.sreg.")) {
-    const StringLiteral *Known = find(RegisterNames, Name);
-    if (Known == std::end(RegisterNames))
+    std::optional<unsigned> Number = findRegister(Name);
+    if (!Number)
       return nullptr;
-    return Builder.CreateTrunc(
-        callSimulator(Builder, "register", Builder.getInt64Ty(),
-                      Builder.getInt32(Known - RegisterNames)),
-        Call.getType());
+    return Builder.CreateTrunc(callSimulator(Builder, "register",
+                                             Builder.getInt64Ty(),
+                                             Builder.getInt32(*Number)),
+                               Call.getType());
   }
-  if (Name.starts_with("barrier.cta.sync.") ||
-      Name.starts_with("barrier.cta.red."))
-    return lowerBarrier(Builder, Name.drop_front(sizeof "barrier.cta"), Call);
+  if (Name.consume_front("barrier.cta."))
+    return lowerBarrier(Builder, Name, Call);
+  if (Name.consume_front("isspacep."))
+    return lowerIsInSpace(Builder, Name, Call);
   if (Name.consume_front("atomic."))
     return lowerScopedAtomic(Builder, Name, Call);
-  // One thread runs at a time, so memory is always in order.
-  if (Name.starts_with("membar.") || Name == "nanosleep")
-    return Builder.getTrue();
+  if (Name.starts_with("membar.") || Name.starts_with("fence."))
+    return Builder.CreateFence(AtomicOrdering::SequentiallyConsistent);
+  if (Name == "nanosleep" || Name == "exit")
+    return callSimulator(Builder, Name, Builder.getVoidTy(), {});
   if (Name == "reflect")
     return Builder.getInt32(0);
   for (const WarpRow &Row : WarpRows)
