@@ -390,11 +390,12 @@ cudaError_t LaunchBuilder::finishLaunch(cudaError_t Result) {
     addNode(Node, InGraph);
   if (!Result && !ForGraph) {
     Result = noteUses();
-    // Nothing else would keep the buffer for this launch.
-    if (Result)
-      Api.StreamSynchronize(TheStream);
-    else if (Waits)
-      Result = Api.StreamSynchronize(TheStream);
+    // After an error, nothing else would keep the buffer for this launch.
+    if (Result || Waits) {
+      RelaxedCapture Relaxed(Api);
+      cudaError_t Waited = Api.StreamSynchronize(TheStream);
+      Result = Result ? Result : Waited;
+    }
   }
   if (!Transient)
     return Result;
