@@ -1,13 +1,23 @@
 add_library(ferry_sim_core SHARED
   Accesses.cpp
+  Allocations.cpp
   Arithmetic.cpp
   Barriers.cpp
+  Capture.cpp
+  CaptureApi.cpp
   CarriedBytes.cpp
   DeviceApi.cpp
   DeviceLibrary.cpp
+  DeviceProperties.cpp
+  ErrorApi.cpp
+  EventApi.cpp
   Execution.cpp
   Faults.cpp
+  Graph.cpp
   GraphApi.cpp
+  GraphExecApi.cpp
+  GraphNodeApi.cpp
+  IdleHost.cpp
   Instrument.cpp
   LaunchApi.cpp
   Machine.cpp
@@ -24,6 +34,8 @@ add_library(ferry_sim_core SHARED
   StreamApi.cpp
   Streams.cpp
   ThreadIntrinsics.cpp
+  TransferApi.cpp
+  Transfers.cpp
   Variables.cpp
   Warps.cpp
   ${PROJECT_SOURCE_DIR}/llvm-passes/support/Diagnostics.cpp)

@@ -1,140 +1,72 @@
-//===- DeviceApi.cpp - Devices and errors ---------------------------------===//
+//===- DeviceApi.cpp - Devices, their settings and their peers ------------===//
 
+#include "runtime/sim/Capture.h"
 #include "runtime/sim/Modules.h"
-#include "runtime/sim/Streams.h"
 
-#include "llvm/ADT/STLExtras.h"
-
-#include <cstring>
+#include "llvm/Support/MathExtras.h"
 
 using namespace ferry::sim;
 
 namespace {
 
-struct ErrorRow {
-  cudaError_t Code;
-  const char *Name, *Text;
-};
+constexpr size_t MostStack = size_t(512) << 10;
 
-#define FERRY_ERROR(Code, Text) {Code, #Code, Text}
-constexpr ErrorRow Errors[] = {
-    FERRY_ERROR(cudaSuccess, "no error"),
-    FERRY_ERROR(cudaErrorInvalidValue, "invalid argument"),
-    FERRY_ERROR(cudaErrorMemoryAllocation, "out of memory"),
-    FERRY_ERROR(cudaErrorInvalidConfiguration,
-                "invalid configuration argument"),
-    FERRY_ERROR(cudaErrorInvalidSymbol, "invalid device symbol"),
-    FERRY_ERROR(cudaErrorSymbolNotFound, "named symbol not found"),
-    FERRY_ERROR(cudaErrorInvalidDeviceFunction, "invalid device function"),
-    FERRY_ERROR(cudaErrorInvalidDevice, "invalid device ordinal"),
-    FERRY_ERROR(cudaErrorNoKernelImageForDevice,
-                "no kernel image is available"),
-    FERRY_ERROR(cudaErrorInvalidResourceHandle, "invalid resource handle"),
-    FERRY_ERROR(cudaErrorIllegalState,
-                "the operation cannot be done in this state"),
-    FERRY_ERROR(cudaErrorNotReady, "device not ready"),
-    FERRY_ERROR(cudaErrorIllegalAddress,
-                "an illegal memory access was encountered"),
-    FERRY_ERROR(cudaErrorAssert, "device-side assert triggered"),
-    FERRY_ERROR(cudaErrorHostMemoryAlreadyRegistered,
-                "the memory is already mapped"),
-    FERRY_ERROR(cudaErrorHostMemoryNotRegistered,
-                "the memory is not registered"),
-    FERRY_ERROR(cudaErrorIllegalInstruction,
-                "an illegal instruction was encountered"),
-    FERRY_ERROR(cudaErrorMisalignedAddress, "misaligned address"),
-    FERRY_ERROR(cudaErrorLaunchFailure, "unspecified launch failure"),
-    FERRY_ERROR(cudaErrorNotSupported, "operation not supported"),
-    FERRY_ERROR(cudaErrorStreamCaptureUnsupported,
-                "not permitted while capturing"),
-    FERRY_ERROR(cudaErrorStreamCaptureImplicit,
-                "the legacy stream would join a capture"),
-    FERRY_ERROR(cudaErrorGraphExecUpdateFailure, "the graph cannot be updated"),
-    FERRY_ERROR(cudaErrorUnknown, "unknown error"),
-};
+Device &current() { return machine().Devices[currentDevice()]; }
 
-const ErrorRow &rowOf(cudaError_t Code) {
-  return *std::find_if(std::begin(Errors), std::end(Errors) - 1,
-                       [&](const ErrorRow &Row) { return Row.Code == Code; });
-}
-
-constexpr std::pair<cudaDeviceAttr, int> Attributes[] = {
-    {cudaDevAttrComputeCapabilityMajor, Architecture / 10},
-    {cudaDevAttrComputeCapabilityMinor, Architecture % 10},
-    {cudaDevAttrWarpSize, WarpSize},
-    {cudaDevAttrMultiProcessorCount, Multiprocessors},
-    {cudaDevAttrMaxThreadsPerBlock, MostThreadsPerBlock},
-    {cudaDevAttrMaxThreadsPerMultiProcessor, MostThreadsPerMultiprocessor},
-    {cudaDevAttrMaxBlocksPerMultiprocessor, MostBlocksPerMultiprocessor},
-    {cudaDevAttrMaxBlockDimX, MostThreadsPerBlock},
-    {cudaDevAttrMaxBlockDimY, MostThreadsPerBlock},
-    {cudaDevAttrMaxBlockDimZ, 64},
-    {cudaDevAttrMaxGridDimX, 0x7fffffff},
-    {cudaDevAttrMaxGridDimY, 0xffff},
-    {cudaDevAttrMaxGridDimZ, 0xffff},
-    {cudaDevAttrMaxSharedMemoryPerBlock, DefaultSharedMemory},
-    {cudaDevAttrMaxSharedMemoryPerBlockOptin, MostSharedMemory},
-    {cudaDevAttrTotalConstantMemory, 64 << 10},
-    {cudaDevAttrUnifiedAddressing, 1},
-    {cudaDevAttrManagedMemory, 1},
-    {cudaDevAttrMemoryPoolsSupported, 1},
-    {cudaDevAttrCooperativeLaunch, 1},
-    {cudaDevAttrPageableMemoryAccess, 0},
-};
-
-cudaError_t checkOrdinal(int Device) {
-  return Device >= 0 && size_t(Device) < machine().Devices.size()
-             ? cudaSuccess
-             : cudaErrorInvalidDevice;
+/// Where the current device has a limit, or null.
+size_t *limitOf(cudaLimit Which) {
+  switch (Which) {
+  case cudaLimitStackSize:
+    return &current().StackLimit;
+  case cudaLimitPrintfFifoSize:
+    return &current().PrintfLimit;
+  case cudaLimitMallocHeapSize:
+    return &current().HeapLimit;
+  case cudaLimitDevRuntimePendingLaunchCount:
+    return &current().PendingLaunchLimit;
+  case cudaLimitMaxL2FetchGranularity:
+    return &current().FetchLimit;
+  case cudaLimitPersistingL2CacheSize:
+    return &current().PersistingLimit;
+  default:
+    return nullptr;
+  }
 }
 
 int getContextId(void *, unsigned long long *Id) {
   std::lock_guard Guard(machine().Lock);
-  *Id = machine().Devices[currentDevice()].ContextId;
+  *Id = current().ContextId;
   return 0;
 }
 
 } // namespace
 
-FERRY_SIM_API const char *cudaGetErrorName(cudaError_t Code) {
-  return rowOf(Code).Name;
-}
-FERRY_SIM_API const char *cudaGetErrorString(cudaError_t Code) {
-  return rowOf(Code).Text;
-}
-
-FERRY_SIM_API cudaError_t cudaPeekAtLastError() {
-  return api([] { return lastError(); });
-}
-FERRY_SIM_API cudaError_t cudaGetLastError() {
-  cudaError_t Last = cudaPeekAtLastError();
-  lastError() = cudaSuccess;
-  return Last;
-}
-
 FERRY_SIM_API cudaError_t cudaGetDeviceCount(int *Out) {
-  *Out = static_cast<int>(machine().Devices.size());
-  return cudaSuccess;
+  return apiDespiteFault([&] { return answer(Out, machine().Devices.size()); });
 }
 
 FERRY_SIM_API cudaError_t cudaGetDevice(int *Out) {
-  return apiDespiteFault([&] {
-    if (Out)
-      *Out = currentDevice();
-    return Out ? cudaSuccess : cudaErrorInvalidValue;
-  });
+  return apiDespiteFault([&] { return answer(Out, currentDevice()); });
 }
 
 FERRY_SIM_API cudaError_t cudaSetDevice(int Device) {
   return apiDespiteFault([&] {
-    if (!checkOrdinal(Device))
-      currentDevice() = Device;
-    return checkOrdinal(Device);
+    FERRY_SIM_TRY(checkDevice(Device));
+    currentDevice() = Device;
+    return cudaSuccess;
   });
+}
+
+/// All devices are alike.
+FERRY_SIM_API cudaError_t cudaChooseDevice(int *Out,
+                                           const cudaDeviceProp *Wanted) {
+  return apiDespiteFault(
+      [&] { return Wanted ? answer(Out, 0) : cudaErrorInvalidValue; });
 }
 
 FERRY_SIM_API cudaError_t cudaDeviceSynchronize() {
   return api([] {
+    FERRY_SIM_TRY(forbidCaptureOn(currentDevice()));
     finishDevice(currentDevice());
     return cudaSuccess;
   });
@@ -142,82 +74,128 @@ FERRY_SIM_API cudaError_t cudaDeviceSynchronize() {
 
 FERRY_SIM_API cudaError_t cudaDeviceReset() {
   return apiDespiteFault([] {
-    int Device = currentDevice();
-    finishDevice(Device);
-    unloadModules(Device);
-    memory().removeAllOf(Device);
-    machine().Devices[Device] = {cudaSuccess, machine().NextId++};
+    int Ordinal = currentDevice();
+    finishDevice(Ordinal);
+    destroyStreamsOf(Ordinal);
+    unloadModules(Ordinal);
+    memory().removeAllOf(Ordinal);
+    current() = {cudaSuccess, machine().NextId++};
+    for (Device &Other : machine().Devices)
+      Other.Peers.reset(Ordinal);
     return lastError() = cudaSuccess;
   });
 }
 
-FERRY_SIM_API cudaError_t cudaDeviceGetAttribute(int *Out, cudaDeviceAttr Which,
-                                                 int Device) {
-  return apiDespiteFault([&] {
-    const auto *Row =
-        llvm::find_if(Attributes, [&](auto &R) { return R.first == Which; });
-    if (Row == std::end(Attributes))
-      return unsupported("the device attribute " + llvm::Twine(int(Which)));
-    *Out = Row->second;
-    return checkOrdinal(Device);
+FERRY_SIM_API cudaError_t cudaDeviceGetLimit(size_t *Out, cudaLimit Which) {
+  return api([&] {
+    const size_t *Limit = limitOf(Which);
+    return Limit ? answer(Out, *Limit) : cudaErrorUnsupportedLimit;
   });
 }
 
-FERRY_SIM_API cudaError_t cudaGetDeviceProperties(cudaDeviceProp *Out,
-                                                  int Device) {
-  auto Get = [](cudaDeviceAttr Which) {
-    return llvm::find_if(Attributes, [&](auto &R) { return R.first == Which; })
-        ->second;
-  };
-  *Out = {};
-  llvm::StringRef Name = "Ferry simulator";
-  std::memcpy(Out->name, Name.data(), Name.size());
-  Out->totalGlobalMem = DeviceMemorySize;
-  Out->major = Get(cudaDevAttrComputeCapabilityMajor);
-  Out->minor = Get(cudaDevAttrComputeCapabilityMinor);
-  Out->warpSize = WarpSize;
-  Out->multiProcessorCount = Get(cudaDevAttrMultiProcessorCount);
-  Out->maxThreadsPerBlock = MostThreadsPerBlock;
-  Out->maxThreadsPerMultiProcessor = MostThreadsPerMultiprocessor;
-  Out->maxBlocksPerMultiProcessor = MostBlocksPerMultiprocessor;
-  Out->sharedMemPerBlock = DefaultSharedMemory;
-  Out->sharedMemPerBlockOptin = Out->sharedMemPerMultiprocessor =
-      MostSharedMemory;
-  Out->totalConstMem = Get(cudaDevAttrTotalConstantMemory);
-  Out->unifiedAddressing = Out->managedMemory = Out->canMapHostMemory = 1;
-  for (int I = 0; I < 3; ++I) {
-    Out->maxThreadsDim[I] =
-        Get(static_cast<cudaDeviceAttr>(cudaDevAttrMaxBlockDimX + I));
-    Out->maxGridSize[I] =
-        Get(static_cast<cudaDeviceAttr>(cudaDevAttrMaxGridDimX + I));
-  }
-  return apiDespiteFault([&] { return checkOrdinal(Device); });
-}
-
-static cudaError_t withLimit(cudaLimit Which,
-                             llvm::function_ref<void(size_t &)> Use) {
+FERRY_SIM_API cudaError_t cudaDeviceSetLimit(cudaLimit Which, size_t Value) {
   return api([&] {
-    if (Which != cudaLimitStackSize)
-      return unsupported("the limit " + llvm::Twine(int(Which)));
-    Use(machine().Devices[currentDevice()].StackLimit);
+    size_t *Limit = limitOf(Which);
+    FERRY_SIM_TRY(require(Limit, cudaErrorUnsupportedLimit));
+    FERRY_SIM_TRY(forbidUnsafeCall());
+    bool IsStack = Which == cudaLimitStackSize;
+    FERRY_SIM_TRY(require(!IsStack || Value <= MostStack));
+    *Limit = IsStack ? llvm::alignTo(Value, 16) : Value;
     return cudaSuccess;
   });
 }
-FERRY_SIM_API cudaError_t cudaDeviceGetLimit(size_t *Out, cudaLimit Which) {
-  return withLimit(Which, [&](size_t &Limit) { *Out = Limit; });
-}
-FERRY_SIM_API cudaError_t cudaDeviceSetLimit(cudaLimit Which, size_t Value) {
-  return withLimit(Which, [&](size_t &Limit) { Limit = Value; });
+
+FERRY_SIM_API cudaError_t cudaSetDeviceFlags(unsigned Flags) {
+  return api([&] {
+    // A thread waits in one way at most.
+    FERRY_SIM_TRY(require(!(Flags & ~cudaDeviceMask) &&
+                          llvm::popcount(Flags & cudaDeviceScheduleMask) <= 1));
+    current().Flags = Flags;
+    return cudaSuccess;
+  });
 }
 
-FERRY_SIM_API cudaError_t cudaDeviceCanAccessPeer(int *Out, int, int) {
-  *Out = 0;
-  return cudaSuccess;
+FERRY_SIM_API cudaError_t cudaGetDeviceFlags(unsigned *Out) {
+  return api([&] { return answer(Out, current().Flags | cudaDeviceMapHost); });
+}
+
+FERRY_SIM_API cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache Config) {
+  return api([&] {
+    FERRY_SIM_TRY(require(unsigned(Config) <= cudaFuncCachePreferEqual));
+    FERRY_SIM_TRY(forbidUnsafeCall());
+    current().CacheConfig = Config;
+    return cudaSuccess;
+  });
+}
+
+FERRY_SIM_API cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache *Out) {
+  return api([&] { return answer(Out, current().CacheConfig); });
+}
+
+/// Since sm_50, the banks of shared memory have four bytes whatever is asked.
+FERRY_SIM_API cudaError_t
+cudaDeviceSetSharedMemConfig(cudaSharedMemConfig Config) {
+  return api([&] {
+    return require(unsigned(Config) <= cudaSharedMemBankSizeEightByte);
+  });
+}
+FERRY_SIM_API cudaError_t
+cudaDeviceGetSharedMemConfig(cudaSharedMemConfig *Out) {
+  return api([&] { return answer(Out, cudaSharedMemBankSizeFourByte); });
+}
+
+// There is no cache to reset, and no profiler to tell.
+FERRY_SIM_API cudaError_t cudaCtxResetPersistingL2Cache() {
+  return api([] { return cudaSuccess; });
+}
+FERRY_SIM_API cudaError_t cudaProfilerStart() { return api(forbidUnsafeCall); }
+FERRY_SIM_API cudaError_t cudaProfilerStop() { return api(forbidUnsafeCall); }
+
+FERRY_SIM_API cudaError_t cudaDeviceCanAccessPeer(int *Out, int From, int To) {
+  return apiDespiteFault([&] {
+    FERRY_SIM_TRY(checkDevice(From));
+    FERRY_SIM_TRY(checkDevice(To));
+    return answer(Out, From != To);
+  });
+}
+
+FERRY_SIM_API cudaError_t cudaDeviceEnablePeerAccess(int To, unsigned Flags) {
+  return api([&] {
+    FERRY_SIM_TRY(checkDevice(To));
+    FERRY_SIM_TRY(require(!Flags));
+    FERRY_SIM_TRY(
+        require(To != currentDevice(), cudaErrorPeerAccessUnsupported));
+    FERRY_SIM_TRY(
+        require(!current().Peers[To], cudaErrorPeerAccessAlreadyEnabled));
+    current().Peers.set(To);
+    return cudaSuccess;
+  });
+}
+
+FERRY_SIM_API cudaError_t cudaDeviceDisablePeerAccess(int To) {
+  return api([&] {
+    FERRY_SIM_TRY(checkDevice(To));
+    FERRY_SIM_TRY(require(current().Peers[To], cudaErrorPeerAccessNotEnabled));
+    // The kernels that were launched before this still have their access.
+    finishDevice(currentDevice());
+    current().Peers.reset(To);
+    return cudaSuccess;
+  });
+}
+
+FERRY_SIM_API cudaError_t cudaDeviceGetP2PAttribute(int *Out,
+                                                    cudaDeviceP2PAttr Which,
+                                                    int From, int To) {
+  return apiDespiteFault([&] {
+    FERRY_SIM_TRY(require(isDevice(From) && isDevice(To) && From != To,
+                          cudaErrorInvalidDevice));
+    return answer(Out, Which == cudaDevP2PAttrAccessSupported ||
+                           Which == cudaDevP2PAttrNativeAtomicSupported);
+  });
 }
 
 FERRY_SIM_API cudaError_t cudaRuntimeGetVersion(int *Out) {
-  *Out = CUDART_VERSION;
-  return cudaSuccess;
+  return apiDespiteFault([&] { return answer(Out, CUDART_VERSION); });
 }
 FERRY_SIM_API cudaError_t cudaDriverGetVersion(int *Out) {
   return cudaRuntimeGetVersion(Out);

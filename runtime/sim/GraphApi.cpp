@@ -1,71 +1,78 @@
-//===- GraphApi.cpp - Graphs, whose nodes run in the order of their making ===//
+//===- GraphApi.cpp - Graphs, their edges and their user objects ----------===//
 
-#include "runtime/sim/KernelCall.h"
+#include "runtime/sim/Graph.h"
 
-#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/STLExtras.h"
 
 using namespace ferry::sim;
+using NodeList = std::vector<cudaGraphNode_t>;
 
-struct CUgraphExec_st {
-  /// Each node of the graph, as it was then or has been set since.
-  llvm::MapVector<const CUgraphNode_st *, Action> Nodes;
-  std::vector<OwnedObject> UserObjects;
-  /// Its launches and uploads run one after another.
-  std::shared_ptr<Work> Last;
-};
+struct CUuserObject_st : Handle<CUuserObject_st> {
+  explicit CUuserObject_st(unsigned References) : References(References) {}
 
-struct CUuserObject_st {
-  /// The last copy of this runs the destructor, and ends the handle.
-  std::shared_ptr<void> Life;
-  /// Those of the program, which share Life.
+  /// The last owner of this runs the destructor, and ends the handle.
+  std::weak_ptr<void> Life;
+  /// The program's references, which own Life through Held.
   unsigned References;
+  std::shared_ptr<void> Held;
 };
 
-static CUgraphExec_st instantiate(const CUgraph_st &Graph) {
-  CUgraphExec_st Made;
-  for (const CUgraphNode_st &Node : Graph.Nodes)
-    Made.Nodes[&Node] = Node.Run;
-  Made.UserObjects = Graph.UserObjects;
-  return Made;
+/// Runs the body of an API function if \p Object exists.
+template <class T>
+static cudaError_t with(T *Object, llvm::function_ref<cudaError_t()> Body) {
+  return api(
+      [&] { return T::exists(Object) ? Body() : cudaErrorInvalidValue; });
 }
 
-static cudaError_t
-withKernel(const cudaGraphNodeParams *Given,
-           llvm::function_ref<cudaError_t(const cudaKernelNodeParams *)> Body) {
-  if (Given->type != cudaGraphNodeTypeKernel)
-    return api(
-        [] { return unsupported("explicit graph nodes other than kernels"); });
-  const cudaKernelNodeParamsV2 &K = Given->kernel;
-  cudaKernelNodeParams Plain = {K.func,           K.gridDim,      K.blockDim,
-                                K.sharedMemBytes, K.kernelParams, K.extra};
-  return Body(&Plain);
+/// Stores as many of \p All as there is room for, or counts them if \p Out is
+/// null.
+static cudaError_t list(const NodeList &All, cudaGraphNode_t *Out,
+#if CUDART_VERSION >= 13000
+                        cudaGraphEdgeData *Edges,
+#endif
+                        size_t *Count) {
+  FERRY_SIM_TRY(require(Count && (!Out || *Count)));
+  for (size_t I = 0; Out && I < *Count; ++I) {
+    Out[I] = I < All.size() ? All[I] : nullptr;
+#if CUDART_VERSION >= 13000
+    if (Edges)
+      Edges[I] = {};
+#endif
+  }
+  *Count = Out ? std::min(*Count, All.size()) : All.size();
+  return cudaSuccess;
 }
 
-template <class T> static cudaError_t destroy(T *Object) {
+static NodeList nodesOf(const CUgraph_st &Graph,
+                        llvm::function_ref<bool(CUgraphNode_st &)> Wanted) {
+  NodeList Found;
+  for (const auto &Node : Graph.Nodes)
+    if (Wanted(*Node))
+      Found.push_back(Node.get());
+  return Found;
+}
+
+FERRY_SIM_API cudaError_t cudaGraphCreate(cudaGraph_t *Out, unsigned Flags) {
   return api([&] {
-    delete Object;
+    FERRY_SIM_TRY(require(Out && !Flags));
+    *Out = new CUgraph_st;
     return cudaSuccess;
   });
 }
 
-FERRY_SIM_API cudaError_t cudaGraphCreate(cudaGraph_t *Out, unsigned) {
-  *Out = new CUgraph_st;
-  return cudaSuccess;
-}
 FERRY_SIM_API cudaError_t cudaGraphDestroy(cudaGraph_t Graph) {
-  return destroy(Graph);
-}
-FERRY_SIM_API cudaError_t cudaGraphExecDestroy(cudaGraphExec_t Executable) {
-  return destroy(Executable);
+  return with(Graph, [&] {
+    FERRY_SIM_TRY(require(!Graph->Lent, cudaErrorIllegalState));
+    delete Graph;
+    return cudaSuccess;
+  });
 }
 
 FERRY_SIM_API cudaError_t cudaGraphClone(cudaGraph_t *Out, cudaGraph_t Graph) {
-  return api([&] {
-    *Out = new CUgraph_st(*Graph);
-    for (auto [Copy, Node] : llvm::zip((*Out)->Nodes, Graph->Nodes)) {
-      Copy.In = *Out;
-      Copy.CloneOf = &Node;
-    }
+  return with(Graph, [&] {
+    FERRY_SIM_TRY(require(Out));
+    FERRY_SIM_TRY(require(!Graph->hasMemoryNodes(), cudaErrorNotSupported));
+    *Out = Graph->clone().release();
     return cudaSuccess;
   });
 }
@@ -73,197 +80,154 @@ FERRY_SIM_API cudaError_t cudaGraphClone(cudaGraph_t *Out, cudaGraph_t Graph) {
 FERRY_SIM_API cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t *Out,
                                                    cudaGraphNode_t Node,
                                                    cudaGraph_t Clone) {
-  return api([&] {
-    auto Copy = llvm::find_if(Clone->Nodes, [&](const CUgraphNode_st &Each) {
-      return Each.CloneOf == Node;
-    });
-    if (Copy == Clone->Nodes.end())
-      return cudaErrorInvalidValue;
-    *Out = &*Copy;
-    return cudaSuccess;
+  return with(Clone, [&] {
+    FERRY_SIM_TRY(require(CUgraphNode_st::exists(Node)));
+    NodeList Copies =
+        nodesOf(*Clone, [&](auto &Each) { return Each.CloneOf == Node->Id; });
+    return Copies.empty() ? cudaErrorInvalidValue : answer(Out, Copies.front());
   });
 }
 
 FERRY_SIM_API cudaError_t cudaGraphDestroyNode(cudaGraphNode_t Node) {
-  return api([&] {
-    Node->In->Nodes.remove_if(
-        [&](const CUgraphNode_st &Each) { return &Each == Node; });
+  return with(Node, [&] {
+    CUgraph_st &Graph = Node->In;
+    FERRY_SIM_TRY(require(!Graph.hasMemoryNodes(), cudaErrorNotSupported));
+    for (const auto &Each : Graph.Nodes)
+      llvm::erase(Each->After, Node);
+    llvm::erase_if(Graph.Nodes, [&](auto &Each) { return Each.get() == Node; });
     return cudaSuccess;
   });
+}
+
+FERRY_SIM_API cudaError_t cudaGraphNodeGetType(cudaGraphNode_t Node,
+                                               cudaGraphNodeType *Out) {
+  return with(Node, [&] { return answer(Out, Node->type()); });
 }
 
 FERRY_SIM_API cudaError_t cudaGraphGetNodes(cudaGraph_t Graph,
                                             cudaGraphNode_t *Out,
                                             size_t *Count) {
-  size_t Found = 0;
-  for (CUgraphNode_st &Node : Graph->Nodes)
-    if (!Out)
-      ++Found;
-    else if (Found < *Count)
-      Out[Found++] = &Node;
-  *Count = Found;
-  return cudaSuccess;
+  return with(Graph, [&] {
+    NodeList All = nodesOf(*Graph, [](auto &) { return true; });
+    return list(All, Out, FERRY_EDGE_DATA(nullptr) Count);
+  });
 }
 
-FERRY_SIM_API cudaError_t cudaGraphAddKernelNode(
-    cudaGraphNode_t *Out, cudaGraph_t Graph, const cudaGraphNode_t *, size_t,
-    const cudaKernelNodeParams *Given) {
-  return api([&] {
-    CUgraphNode_st Node;
-    Node.In = Graph;
-    cudaError_t Error = makeKernelNode(*Given, Node);
-    if (!Error)
-      *Out = &Graph->Nodes.emplace_back(std::move(Node));
-    return Error;
+FERRY_SIM_API cudaError_t cudaGraphGetRootNodes(cudaGraph_t Graph,
+                                                cudaGraphNode_t *Out,
+                                                size_t *Count) {
+  return with(Graph, [&] {
+    NodeList Roots =
+        nodesOf(*Graph, [](auto &Node) { return Node.After.empty(); });
+    return list(Roots, Out, FERRY_EDGE_DATA(nullptr) Count);
+  });
+}
+
+FERRY_SIM_API cudaError_t cudaGraphNodeGetDependencies(
+    cudaGraphNode_t Node, cudaGraphNode_t *Out,
+    FERRY_EDGE_DATA(cudaGraphEdgeData *Edges) size_t *Count) {
+  return with(Node, [&] {
+    return list(Node->After, Out, FERRY_EDGE_DATA(Edges) Count);
+  });
+}
+
+FERRY_SIM_API cudaError_t cudaGraphNodeGetDependentNodes(
+    cudaGraphNode_t Node, cudaGraphNode_t *Out,
+    FERRY_EDGE_DATA(cudaGraphEdgeData *Edges) size_t *Count) {
+  return with(Node, [&] {
+    NodeList Later = nodesOf(Node->In, [&](auto &Each) {
+      return llvm::is_contained(Each.After, Node);
+    });
+    return list(Later, Out, FERRY_EDGE_DATA(Edges) Count);
   });
 }
 
 FERRY_SIM_API cudaError_t
-cudaGraphKernelNodeGetParams(cudaGraphNode_t Node, cudaKernelNodeParams *Out) {
-  return api([&] {
-    if (Node->Call)
-      *Out = Node->Call->Parameters;
-    return Node->Call ? cudaSuccess : cudaErrorInvalidValue;
-  });
-}
-
-FERRY_SIM_API cudaError_t cudaGraphKernelNodeSetParams(
-    cudaGraphNode_t Node, const cudaKernelNodeParams *Given) {
-  return api([&] { return makeKernelNode(*Given, *Node); });
-}
-
-FERRY_SIM_API cudaError_t cudaGraphExecKernelNodeSetParams(
-    cudaGraphExec_t Executable, cudaGraphNode_t Node,
-    const cudaKernelNodeParams *Given) {
-  return api([&] {
-    CUgraphNode_st Changed;
-    cudaError_t Error = Executable->Nodes.contains(Node)
-                            ? makeKernelNode(*Given, Changed)
-                            : cudaErrorInvalidValue;
-    if (!Error)
-      Executable->Nodes[Node] = Changed.Run;
-    return Error;
-  });
-}
-
-static cudaError_t addNode(cudaGraphNode_t *Out, cudaGraph_t Graph,
-                           const cudaGraphNode_t *Before, size_t Count,
-                           cudaGraphNodeParams *Given) {
-  return withKernel(Given, [&](const cudaKernelNodeParams *Kernel) {
-    return cudaGraphAddKernelNode(Out, Graph, Before, Count, Kernel);
-  });
-}
-
-#if CUDART_VERSION >= 13000
-FERRY_SIM_API cudaError_t cudaGraphAddNode(
-    cudaGraphNode_t *Out, cudaGraph_t Graph, const cudaGraphNode_t *Before,
-    const cudaGraphEdgeData *, size_t Count, cudaGraphNodeParams *Given) {
-  return addNode(Out, Graph, Before, Count, Given);
-}
-#else
-FERRY_SIM_API cudaError_t cudaGraphAddNode(cudaGraphNode_t *Out,
-                                           cudaGraph_t Graph,
-                                           const cudaGraphNode_t *Before,
-                                           size_t Count,
-                                           cudaGraphNodeParams *Given) {
-  return addNode(Out, Graph, Before, Count, Given);
-}
-#endif
-
-#if CUDART_VERSION >= 12030 && CUDART_VERSION < 13000
-FERRY_SIM_API cudaError_t cudaGraphAddNode_v2(
-    cudaGraphNode_t *Out, cudaGraph_t Graph, const cudaGraphNode_t *Before,
-    const cudaGraphEdgeData *, size_t Count, cudaGraphNodeParams *Given) {
-  return addNode(Out, Graph, Before, Count, Given);
-}
-#endif
-
-FERRY_SIM_API cudaError_t cudaGraphNodeSetParams(cudaGraphNode_t Node,
-                                                 cudaGraphNodeParams *Given) {
-  return withKernel(Given, [&](const cudaKernelNodeParams *Kernel) {
-    return cudaGraphKernelNodeSetParams(Node, Kernel);
-  });
-}
-
-FERRY_SIM_API cudaError_t
-cudaGraphExecNodeSetParams(cudaGraphExec_t Executable, cudaGraphNode_t Node,
-                           cudaGraphNodeParams *Given) {
-  return withKernel(Given, [&](const cudaKernelNodeParams *Kernel) {
-    return cudaGraphExecKernelNodeSetParams(Executable, Node, Kernel);
-  });
-}
-
-FERRY_SIM_API cudaError_t cudaGraphInstantiate(cudaGraphExec_t *Out,
-                                               cudaGraph_t Graph,
-                                               unsigned long long) {
-  return api([&] {
-    *Out = new CUgraphExec_st(instantiate(*Graph));
-    return cudaSuccess;
-  });
-}
-
-FERRY_SIM_API cudaError_t
-cudaGraphExecUpdate(cudaGraphExec_t Executable, cudaGraph_t Graph,
-                    cudaGraphExecUpdateResultInfo *Result) {
-  return api([&] {
-    *Result = {};
-    if (Executable->Nodes.size() != Graph->Nodes.size()) {
-      Result->result = cudaGraphExecUpdateErrorTopologyChanged;
-      return cudaErrorGraphExecUpdateFailure;
+cudaGraphGetEdges(cudaGraph_t Graph, cudaGraphNode_t *From, cudaGraphNode_t *To,
+                  FERRY_EDGE_DATA(cudaGraphEdgeData *Edges) size_t *Count) {
+  return with(Graph, [&] {
+    FERRY_SIM_TRY(require(Count && !From == !To));
+    NodeList Tails, Heads;
+    for (const auto &Node : Graph->Nodes) {
+      llvm::append_range(Tails, Node->After);
+      Heads.resize(Tails.size(), Node.get());
     }
-    for (auto [Own, Given] : llvm::zip(Executable->Nodes, Graph->Nodes))
-      Own.second = Given.Run;
-    Executable->UserObjects = Graph->UserObjects;
+    size_t Room = *Count;
+    FERRY_SIM_TRY(list(Tails, From, FERRY_EDGE_DATA(Edges) & Room));
+    return list(Heads, To, FERRY_EDGE_DATA(nullptr) Count);
+  });
+}
+
+/// Adds or removes all the edges, or none of them.
+static cudaError_t setEdges(cudaGraph_t Graph, const cudaGraphNode_t *From,
+                            const cudaGraphNode_t *To, size_t Count, bool Add) {
+  return with(Graph, [&] {
+    FERRY_SIM_TRY(require(!Count || (From && To)));
+    FERRY_SIM_TRY(
+        require(Add || !Graph->hasMemoryNodes(), cudaErrorNotSupported));
+    llvm::DenseSet<std::pair<cudaGraphNode_t, cudaGraphNode_t>> Seen;
+    for (size_t I = 0; I < Count; ++I) {
+      cudaGraphNode_t Ends[] = {From[I], To[I]};
+      FERRY_SIM_TRY(require(Graph->holds(Ends, 2) &&
+                            Seen.insert({From[I], To[I]}).second &&
+                            llvm::is_contained(To[I]->After, From[I]) != Add));
+    }
+    for (size_t I = 0; I < Count; ++I)
+      if (Add)
+        To[I]->After.push_back(From[I]);
+      else
+        llvm::erase(To[I]->After, From[I]);
     return cudaSuccess;
   });
 }
 
-static cudaError_t enqueueInTurn(CUgraphExec_st &Executable,
-                                 cudaStream_t Stream, Action Run) {
-  cudaError_t Error =
-      enqueue(Stream, {std::move(Run), nullptr}, Executable.Last);
-  if (!Error)
-    Executable.Last = findStream(Stream)->Last;
-  return Error;
+FERRY_SIM_API cudaError_t cudaGraphAddDependencies(
+    cudaGraph_t Graph, const cudaGraphNode_t *From, const cudaGraphNode_t *To,
+    FERRY_EDGE_DATA(const cudaGraphEdgeData *) size_t Count) {
+  return setEdges(Graph, From, To, Count, /*Add=*/true);
 }
 
-FERRY_SIM_API cudaError_t cudaGraphLaunch(cudaGraphExec_t Executable,
-                                          cudaStream_t Stream) {
-  return api([&] {
-    return enqueueInTurn(*Executable, Stream,
-                         [Now = *Executable, Device = currentDevice()] {
-                           for (const auto &[Node, Run] : Now.Nodes)
-                             if (!machine().Devices[Device].Fault)
-                               Run();
-                         });
-  });
-}
-
-FERRY_SIM_API cudaError_t cudaGraphUpload(cudaGraphExec_t Executable,
-                                          cudaStream_t Stream) {
-  return api([&] { return enqueueInTurn(*Executable, Stream, {}); });
+FERRY_SIM_API cudaError_t cudaGraphRemoveDependencies(
+    cudaGraph_t Graph, const cudaGraphNode_t *From, const cudaGraphNode_t *To,
+    FERRY_EDGE_DATA(const cudaGraphEdgeData *) size_t Count) {
+  return setEdges(Graph, From, To, Count, /*Add=*/false);
 }
 
 FERRY_SIM_API cudaError_t cudaUserObjectCreate(cudaUserObject_t *Out,
                                                void *Data, cudaHostFn_t Destroy,
-                                               unsigned References, unsigned) {
+                                               unsigned References,
+                                               unsigned Flags) {
   return api([&] {
+    FERRY_SIM_TRY(require(Out && Destroy && References &&
+                          Flags == cudaUserObjectNoDestructorSync));
     if (injectFailure())
       return cudaErrorMemoryAllocation;
-    auto *Made = *Out = new CUuserObject_st{nullptr, References};
-    Made->Life.reset(Data, [Made, Destroy](void *Owned) {
-      Destroy(Owned);
-      delete Made;
+    auto *Made = *Out = new CUuserObject_st(References);
+    Made->Held.reset(Made, [Data, Destroy](CUuserObject_st *Ended) {
+      runHostFunction([&] { Destroy(Data); });
+      delete Ended;
     });
+    Made->Life = Made->Held;
+    return cudaSuccess;
+  });
+}
+
+FERRY_SIM_API cudaError_t cudaUserObjectRetain(cudaUserObject_t Object,
+                                               unsigned Count) {
+  return with(Object, [&] {
+    FERRY_SIM_TRY(require(Count));
+    Object->References += Count;
+    Object->Held = Object->Life.lock();
     return cudaSuccess;
   });
 }
 
 FERRY_SIM_API cudaError_t cudaUserObjectRelease(cudaUserObject_t Object,
                                                 unsigned Count) {
-  return api([&] {
+  return with(Object, [&] {
+    FERRY_SIM_TRY(require(Count && Count <= Object->References));
     if (!(Object->References -= Count))
-      std::exchange(Object->Life, nullptr);
+      std::exchange(Object->Held, nullptr);
     return cudaSuccess;
   });
 }
@@ -272,19 +236,21 @@ FERRY_SIM_API cudaError_t cudaGraphRetainUserObject(cudaGraph_t Graph,
                                                     cudaUserObject_t Object,
                                                     unsigned Count,
                                                     unsigned Flags) {
-  return api([&] {
-    Graph->UserObjects.insert(Graph->UserObjects.end(), Count,
-                              {Object, Object->Life});
-    return Flags & cudaGraphUserObjectMove
-               ? cudaUserObjectRelease(Object, Count)
-               : cudaSuccess;
+  return with(Graph, [&] {
+    FERRY_SIM_TRY(require(CUuserObject_st::exists(Object) && Count &&
+                          Flags <= cudaGraphUserObjectMove));
+    OwnedObject Owned = {Object, Object->Life.lock()};
+    if (Flags)
+      FERRY_SIM_TRY(cudaUserObjectRelease(Object, Count));
+    Graph->UserObjects.insert(Graph->UserObjects.end(), Count, Owned);
+    return cudaSuccess;
   });
 }
 
 FERRY_SIM_API cudaError_t cudaGraphReleaseUserObject(cudaGraph_t Graph,
                                                      cudaUserObject_t Object,
                                                      unsigned Count) {
-  return api([&] {
+  return with(Graph, [&] {
     std::vector<OwnedObject> &Owned = Graph->UserObjects;
     for (; Count; --Count) {
       auto Held = llvm::find_if(Owned, [&](const OwnedObject &Each) {

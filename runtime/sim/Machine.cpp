@@ -3,6 +3,7 @@
 #include "runtime/sim/Machine.h"
 
 #include "llvm/ADT/StringRef.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -49,8 +50,20 @@ bool sim::canAccessPeer(int From, int To) {
   return machine().Devices[From].Peers[To];
 }
 
+static thread_local bool InHostFunction = false;
+
+/// On a GPU the function has a thread of its own, and so its own last error.
+void sim::runHostFunction(llvm::function_ref<void()> Function) {
+  llvm::SaveAndRestore Inside(InHostFunction, true);
+  llvm::SaveAndRestore Last(lastError(), cudaSuccess);
+  Function();
+}
+
 cudaError_t sim::apiDespiteFault(llvm::function_ref<cudaError_t()> Body) {
+  if (InHostFunction)
+    return lastError() = cudaErrorNotPermitted;
   std::lock_guard Guard(machine().Lock);
+  ++machine().Calls;
   cudaError_t Result = Body();
   if (Result && Result != cudaErrorNotReady)
     lastError() = Result;

@@ -1,7 +1,7 @@
 //===- Machine.h - The simulated devices ------------------------*- C++ -*-===//
 //
-// The simulator has no thread of its own. Each call of the CUDA API takes one
-// lock, and work runs inside the call that first has to wait for it.
+// Each call of the CUDA API takes one lock, and work runs inside the call that
+// first has to wait for it. IdleHost.h has the one exception.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,6 +19,13 @@
 
 #define FERRY_SIM_API extern "C" __attribute__((visibility("default")))
 
+/// Returns the error of a step that fails.
+#define FERRY_SIM_TRY(Step)                                                    \
+  do {                                                                         \
+    if (cudaError_t Failure = (Step))                                          \
+      return Failure;                                                          \
+  } while (false)
+
 namespace ferry::sim {
 
 constexpr unsigned MostDevices = 64;
@@ -30,6 +37,7 @@ constexpr size_t DefaultSharedMemory = size_t(48) << 10;
 constexpr size_t MostSharedMemory = size_t(227) << 10;
 constexpr size_t MostParameterBytes = 32764;
 constexpr size_t DeviceMemorySize = size_t(16) << 30;
+constexpr size_t PitchAlignment = 512, MostPitch = 0x7fffffff;
 constexpr unsigned Architecture = 90;
 
 struct Device {
@@ -41,12 +49,18 @@ struct Device {
   size_t StackLimit = 1024;
   /// The devices whose memory its kernels may access.
   std::bitset<MostDevices> Peers = {};
+  /// These settings are only remembered too.
+  size_t PrintfLimit = 8 << 20, HeapLimit = 8 << 20, PendingLaunchLimit = 2048,
+         FetchLimit = 64, PersistingLimit = 0;
+  unsigned Flags = 0;
+  cudaFuncCache CacheConfig = cudaFuncCachePreferNone;
 };
 
 struct Machine {
   std::recursive_mutex Lock;
   std::vector<Device> Devices;
   unsigned long long NextId = 1;
+  unsigned long long Calls = 0;
   FerrySimCounters Counters = {};
   long CallsUntilFailure = -1;
 };
@@ -63,6 +77,30 @@ bool canAccessPeer(int From, int To);
 cudaError_t api(llvm::function_ref<cudaError_t()> Body);
 /// The same for a function that works on a device which has failed.
 cudaError_t apiDespiteFault(llvm::function_ref<cudaError_t()> Body);
+
+/// Runs a function of the program as a stream's work. It must not call the API.
+void runHostFunction(llvm::function_ref<void()> Function);
+
+inline cudaError_t require(bool Holds,
+                           cudaError_t Otherwise = cudaErrorInvalidValue) {
+  return Holds ? cudaSuccess : Otherwise;
+}
+inline bool isDevice(int Ordinal) {
+  return Ordinal >= 0 && size_t(Ordinal) < machine().Devices.size();
+}
+inline cudaError_t checkDevice(int Ordinal) {
+  return require(isDevice(Ordinal), cudaErrorInvalidDevice);
+}
+/// Stores a result where the program has asked for it.
+template <class T, class U> cudaError_t answer(T *Out, U Value) {
+  if (Out)
+    *Out = Value;
+  return require(Out);
+}
+/// The same for a result that the program may do without.
+template <class T, class U> void answerIfAsked(T *Out, U Value) {
+  answer(Out, Value);
+}
 
 /// Whether a test has asked for this allocation or copy to fail.
 bool injectFailure();

@@ -1,106 +1,73 @@
-//===- MemoryApi.cpp - Allocating and copying -----------------------------===//
+//===- MemoryApi.cpp - Allocating memory, and asking about it -------------===//
 
+#include "runtime/sim/Allocations.h"
+#include "runtime/sim/Capture.h"
 #include "runtime/sim/Modules.h"
-#include "runtime/sim/Streams.h"
 
-#include <cstring>
+#include "llvm/Support/MathExtras.h"
+
+#include <set>
 
 using namespace ferry;
 using namespace ferry::sim;
 
 namespace {
 
-cudaError_t allocate(void **Out, size_t Size, cudaMemoryType Type) {
-  return api([&] {
-    Region *Made = Size ? memory().allocate(Size, Type) : nullptr;
-    *Out = Made ? Made->Address : nullptr;
-    return Made || !Size ? cudaSuccess : cudaErrorMemoryAllocation;
-  });
+/// The starts of the ranges that cudaHostRegister was given. A reset drops
+/// their regions and leaves them here.
+std::set<const char *> &registered() {
+  static auto &Only = *new std::set<const char *>;
+  return Only;
 }
 
-bool isAllocation(const void *Pointer, bool OnHost) {
-  const Region *Found = memory().find(Pointer);
-  return Found && Found->Owned && Found->Address == Pointer &&
-         (Found->Type == cudaMemoryTypeHost) == OnHost;
-}
-
-cudaError_t release(void *Pointer, bool OnHost) {
+cudaError_t allocate(void **Out, size_t Size, cudaMemoryType Type,
+                     bool FlagsAreValid = true) {
   return api([&] {
-    if (!Pointer)
+    FERRY_SIM_TRY(require(FlagsAreValid));
+    FERRY_SIM_TRY(answer(Out, nullptr));
+    if (!Size)
       return cudaSuccess;
-    if (!isAllocation(Pointer, OnHost))
-      return cudaErrorInvalidValue;
-    finishDevice(memory().find(Pointer)->Device);
-    memory().remove(Pointer);
-    return cudaSuccess;
+    FERRY_SIM_TRY(forbidUnsafeCall());
+    Region *Made = memory().allocate(Size, Type);
+    return Made ? answer(Out, Made->Address) : cudaErrorMemoryAllocation;
   });
 }
 
-bool isPageable(const void *Pointer) {
-  return !memory().find(Pointer) && !memory().isDeviceAddress(Pointer);
-}
-
-bool isValid(const void *Pointer, size_t Size) {
+/// Whether the bytes are all in one managed allocation.
+bool isManaged(const void *Pointer, size_t Size) {
   const Region *Found = memory().find(Pointer);
-  return Pointer && (Found ? Found->holds(Pointer, Size) : isPageable(Pointer));
+  return Size && Found && Found->Type == cudaMemoryTypeManaged &&
+         Found->holds(Pointer, Size);
 }
 
-/// Where the bytes are when a copy comes to run. They may be gone by then.
-char *resolve(const void *Pointer, bool WasPageable, int Device) {
-  if (WasPageable)
-    return static_cast<char *>(const_cast<void *>(Pointer));
-  const Region *Found = memory().find(Pointer);
-  if (Found && Found->Live)
-    return Found->bytesOf(Pointer);
-  say("a copy runs while its memory is not allocated");
-  machine().Devices[Device].Fault = cudaErrorIllegalAddress;
-  return nullptr;
+bool isPlace(cudaMemLocation Where) {
+  return Where.type &&
+         unsigned(Where.type) <= cudaMemLocationTypeHostNumaCurrent;
 }
 
-cudaError_t copy(void *To, const void *From, size_t Size, cudaStream_t Stream,
-                 bool Wait) {
-  if (!Size)
-    return cudaSuccess;
-  if (!isValid(To, Size) || !isValid(From, Size))
-    return cudaErrorInvalidValue;
-  if (injectFailure())
-    return cudaErrorUnknown;
-  bool ToPageable = isPageable(To), FromPageable = isPageable(From);
-  if (memory().isDeviceAddress(To) && !memory().isDeviceAddress(From))
-    machine().Counters.BytesToDevice += Size;
+// Managed memory is always on the host here, so these two only check.
 
-  // The driver has read pageable memory by the time the call returns.
-  const CUstream_st *Queue = findStream(Stream);
-  bool Capturing = Queue && Queue->Capture;
-  std::shared_ptr<std::string> Staged;
-  if (FromPageable && !Wait && !ToPageable && !Capturing) {
-    Staged =
-        std::make_shared<std::string>(static_cast<const char *>(From), Size);
-    From = Staged->data();
-  }
-  cudaError_t Error = enqueue(Stream, [To, From, Size, ToPageable, FromPageable,
-                                       Staged, Device = currentDevice()] {
-    char *Destination = resolve(To, ToPageable, Device);
-    if (const char *Source = resolve(From, FromPageable, Device);
-        Source && Destination)
-      std::memmove(Destination, Source, Size);
-  });
-  return !Error && (Wait || (ToPageable && !Capturing)) ? finishStream(Stream)
-                                                        : Error;
-}
-
-cudaError_t copySymbol(const void *Symbol, size_t Offset, const void *Other,
-                       size_t Size, bool ToSymbol, cudaStream_t Stream,
-                       bool Wait) {
+cudaError_t prefetch(const void *Pointer, size_t Size, cudaMemLocation To,
+                     unsigned Flags, cudaStream_t Stream) {
   return api([&] {
-    Region Variable;
-    if (cudaError_t Error = findSymbol(Symbol, Variable))
-      return Error;
-    char *At = Variable.Address + Offset;
-    if (Size && !Variable.holds(At, Size))
-      return cudaErrorInvalidValue;
-    return ToSymbol ? copy(At, Other, Size, Stream, Wait)
-                    : copy(const_cast<void *>(Other), At, Size, Stream, Wait);
+    FERRY_SIM_TRY(require(isManaged(Pointer, Size) && isPlace(To) && !Flags));
+    if (To.type == cudaMemLocationTypeDevice)
+      FERRY_SIM_TRY(checkDevice(To.id));
+    return enqueueUncaptured(Stream, {});
+  });
+}
+
+cudaError_t advise(const void *Pointer, size_t Size, cudaMemoryAdvise Advice,
+                   cudaMemLocation Where) {
+  return api([&] {
+    FERRY_SIM_TRY(forbidUnsafeCall());
+    bool NeedsPlace = Advice == cudaMemAdviseSetPreferredLocation ||
+                      Advice >= cudaMemAdviseSetAccessedBy;
+    return require(isManaged(Pointer, Size) && Advice > 0 &&
+                   unsigned(Advice) <= cudaMemAdviseUnsetAccessedBy &&
+                   isPlace(Where) &&
+                   (!NeedsPlace || Where.type != cudaMemLocationTypeDevice ||
+                    isDevice(Where.id)));
   });
 }
 
@@ -115,73 +82,88 @@ FERRY_SIM_API void ferry_sim_mark_read_only(const void *Pointer) {
 FERRY_SIM_API cudaError_t cudaMalloc(void **Out, size_t Size) {
   return allocate(Out, Size, cudaMemoryTypeDevice);
 }
-FERRY_SIM_API cudaError_t cudaMallocManaged(void **Out, size_t Size, unsigned) {
-  return allocate(Out, Size, cudaMemoryTypeManaged);
+FERRY_SIM_API cudaError_t cudaMallocManaged(void **Out, size_t Size,
+                                            unsigned Flags) {
+  return allocate(Out, Size, cudaMemoryTypeManaged,
+                  Flags == cudaMemAttachGlobal || Flags == cudaMemAttachHost);
 }
 FERRY_SIM_API cudaError_t cudaMallocHost(void **Out, size_t Size) {
   return allocate(Out, Size, cudaMemoryTypeHost);
 }
-FERRY_SIM_API cudaError_t cudaHostAlloc(void **Out, size_t Size, unsigned) {
-  return allocate(Out, Size, cudaMemoryTypeHost);
+FERRY_SIM_API cudaError_t cudaHostAlloc(void **Out, size_t Size,
+                                        unsigned Flags) {
+  return allocate(Out, Size, cudaMemoryTypeHost,
+                  Flags < 2 * cudaHostAllocWriteCombined);
 }
+
+FERRY_SIM_API cudaError_t cudaMallocPitch(void **Out, size_t *Pitch,
+                                          size_t Width, size_t Height) {
+  return api([&] {
+    FERRY_SIM_TRY(require(Pitch && Width <= MostPitch));
+    *Pitch = Height ? llvm::alignTo(Width, PitchAlignment) : 0;
+    return cudaMalloc(Out, llvm::SaturatingMultiply(*Pitch, Height));
+  });
+}
+
+FERRY_SIM_API cudaError_t cudaMalloc3D(cudaPitchedPtr *Out, cudaExtent Size) {
+  return api([&] {
+    FERRY_SIM_TRY(
+        answer(Out, cudaPitchedPtr{nullptr, 0, Size.width, Size.height}));
+    return cudaMallocPitch(&Out->ptr, &Out->pitch, Size.width,
+                           llvm::SaturatingMultiply(Size.height, Size.depth));
+  });
+}
+
 FERRY_SIM_API cudaError_t cudaFree(void *Pointer) {
-  return release(Pointer, false);
-}
-FERRY_SIM_API cudaError_t cudaFreeHost(void *Pointer) {
-  return release(Pointer, true);
-}
-
-FERRY_SIM_API cudaError_t cudaMallocAsync(void **Out, size_t Size,
-                                          cudaStream_t Stream) {
   return api([&] {
-    const CUstream_st *Queue = findStream(Stream);
-    if (Queue && Queue->Capture)
-      return unsupported("allocation nodes in graphs");
-    cudaError_t Error = allocate(Out, Size, cudaMemoryTypeDevice);
-    if (Error || !Size)
-      return Error;
-    memory().find(*Out)->Live = false;
-    return enqueue(Stream, [Address = *Out] {
-      if (Region *Made = memory().find(Address))
-        Made->Live = true;
-    });
-  });
-}
-
-FERRY_SIM_API cudaError_t cudaFreeAsync(void *Pointer, cudaStream_t Stream) {
-  return api([&] {
-    if (Pointer && !isAllocation(Pointer, false))
-      return cudaErrorInvalidValue;
-    return enqueue(Stream, [Pointer] { memory().remove(Pointer); });
-  });
-}
-
-// A pool here keeps nothing back, so all are alike.
-FERRY_SIM_API cudaError_t cudaMemPoolCreate(cudaMemPool_t *Pool,
-                                            const cudaMemPoolProps *) {
-  return api([&] {
-    if (injectFailure())
-      return cudaErrorMemoryAllocation;
-    *Pool = reinterpret_cast<cudaMemPool_t>(&machine());
+    FERRY_SIM_TRY(forbidUnsafeCall());
+    if (!Pointer)
+      return cudaSuccess;
+    const Region *Found = memory().find(Pointer);
+    FERRY_SIM_TRY(require(Found));
+    int Device = Found->Device;
+    Action Release;
+    FERRY_SIM_TRY(beginFree(Pointer, Release));
+    finishDevice(Device);
+    Release();
     return cudaSuccess;
   });
 }
-FERRY_SIM_API cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t,
-                                                  cudaMemPoolAttr, void *) {
+
+/// Takes away page-locked memory that an allocation owns, or that none does.
+static cudaError_t releaseHost(void *Pointer, bool Owned) {
+  const Region *Found = memory().find(Pointer);
+  FERRY_SIM_TRY(require(Found && Found->Address == Pointer &&
+                        Found->Type == cudaMemoryTypeHost &&
+                        Found->Owned == Owned));
+  finishDevice(Found->Device);
+  memory().remove(Pointer);
   return cudaSuccess;
 }
-FERRY_SIM_API cudaError_t cudaMallocFromPoolAsync(void **Out, size_t Size,
-                                                  cudaMemPool_t,
-                                                  cudaStream_t Stream) {
-  return cudaMallocAsync(Out, Size, Stream);
+
+FERRY_SIM_API cudaError_t cudaFreeHost(void *Pointer) {
+  return api([&] {
+    FERRY_SIM_TRY(forbidUnsafeCall());
+    return Pointer ? releaseHost(Pointer, /*Owned=*/true) : cudaSuccess;
+  });
 }
 
 FERRY_SIM_API cudaError_t cudaHostRegister(void *Pointer, size_t Size,
-                                           unsigned) {
+                                           unsigned Flags) {
   return api([&] {
-    if (memory().find(Pointer))
-      return cudaErrorHostMemoryAlreadyRegistered;
+    FERRY_SIM_TRY(require(Pointer && Size &&
+                          Flags < 2 * cudaHostRegisterReadOnly &&
+                          !memory().isDeviceAddress(Pointer)));
+    FERRY_SIM_TRY(forbidUnsafeCall());
+    if (const Region *Found = memory().find(Pointer))
+      return Found->Owned ? cudaErrorInvalidValue
+                          : cudaErrorHostMemoryAlreadyRegistered;
     auto *Bytes = static_cast<char *>(Pointer);
+    for (auto Later = registered().lower_bound(Bytes);
+         Later != registered().end() && *Later < Bytes + Size; ++Later)
+      FERRY_SIM_TRY(require(!memory().find(*Later),
+                            cudaErrorHostMemoryAlreadyRegistered));
+    registered().insert(Bytes);
     memory().add({Bytes, Size, Bytes, cudaMemoryTypeHost, currentDevice()});
     return cudaSuccess;
   });
@@ -189,27 +171,86 @@ FERRY_SIM_API cudaError_t cudaHostRegister(void *Pointer, size_t Size,
 
 FERRY_SIM_API cudaError_t cudaHostUnregister(void *Pointer) {
   return api([&] {
-    const Region *Found = memory().find(Pointer);
-    if (!Found || Found->Owned || Found->Type != cudaMemoryTypeHost)
-      return cudaErrorHostMemoryNotRegistered;
-    finishDevice(Found->Device);
-    memory().remove(Pointer);
-    return cudaSuccess;
+    FERRY_SIM_TRY(forbidUnsafeCall());
+    FERRY_SIM_TRY(
+        require(memory().find(Pointer), cudaErrorHostMemoryNotRegistered));
+    registered().erase(static_cast<char *>(Pointer));
+    return releaseHost(Pointer, /*Owned=*/false);
   });
 }
 
 FERRY_SIM_API cudaError_t cudaHostGetDevicePointer(void **Out, void *Pointer,
-                                                   unsigned) {
+                                                   unsigned Flags) {
   return api([&] {
-    *Out = Pointer;
-    return memory().find(Pointer) ? cudaSuccess : cudaErrorInvalidValue;
+    const Region *Found = memory().find(Pointer);
+    FERRY_SIM_TRY(
+        require(Found && Found->Type != cudaMemoryTypeDevice && !Flags));
+    return answer(Out, Pointer);
+  });
+}
+
+#if CUDART_VERSION >= 13000
+FERRY_SIM_API cudaError_t cudaMemPrefetchAsync(const void *Pointer, size_t Size,
+                                               cudaMemLocation To,
+                                               unsigned Flags,
+                                               cudaStream_t Stream) {
+  return prefetch(Pointer, Size, To, Flags, Stream);
+}
+FERRY_SIM_API cudaError_t cudaMemAdvise(const void *Pointer, size_t Size,
+                                        cudaMemoryAdvise Advice,
+                                        cudaMemLocation Where) {
+  return advise(Pointer, Size, Advice, Where);
+}
+#else
+static cudaMemLocation placeOf(int Device) {
+  return {Device == cudaCpuDeviceId ? cudaMemLocationTypeHost
+                                    : cudaMemLocationTypeDevice,
+          Device};
+}
+FERRY_SIM_API cudaError_t cudaMemPrefetchAsync(const void *Pointer, size_t Size,
+                                               int To, cudaStream_t Stream) {
+  return prefetch(Pointer, Size, placeOf(To), 0, Stream);
+}
+FERRY_SIM_API cudaError_t cudaMemPrefetchAsync_v2(const void *Pointer,
+                                                  size_t Size,
+                                                  cudaMemLocation To,
+                                                  unsigned Flags,
+                                                  cudaStream_t Stream) {
+  return prefetch(Pointer, Size, To, Flags, Stream);
+}
+FERRY_SIM_API cudaError_t cudaMemAdvise(const void *Pointer, size_t Size,
+                                        cudaMemoryAdvise Advice, int Where) {
+  return advise(Pointer, Size, Advice, placeOf(Where));
+}
+FERRY_SIM_API cudaError_t cudaMemAdvise_v2(const void *Pointer, size_t Size,
+                                           cudaMemoryAdvise Advice,
+                                           cudaMemLocation Where) {
+  return advise(Pointer, Size, Advice, Where);
+}
+#endif
+
+/// The host and the device may use managed memory at the same time, so what it
+/// is attached to makes no difference.
+FERRY_SIM_API cudaError_t cudaStreamAttachMemAsync(cudaStream_t Handle,
+                                                   void *Pointer, size_t Size,
+                                                   unsigned Flags) {
+  return withStream(Handle, [&](CUstream_st &Stream) {
+    FERRY_SIM_TRY(forbidCaptureOf(Stream));
+    FERRY_SIM_TRY(forbidUnsafeCall());
+    const Region *Found = memory().find(Pointer);
+    FERRY_SIM_TRY(require(isManaged(Pointer, 1) && Found->Address == Pointer &&
+                          (!Size || Size == Found->Size)));
+    FERRY_SIM_TRY(require(Flags == cudaMemAttachGlobal ||
+                          Flags == cudaMemAttachHost ||
+                          (Flags == cudaMemAttachSingle && !isLegacy(Stream))));
+    return enqueueUncaptured(Handle, {});
   });
 }
 
 FERRY_SIM_API cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *Out,
                                                    const void *Pointer) {
   return api([&] {
-    *Out = {};
+    FERRY_SIM_TRY(answer(Out, cudaPointerAttributes{}));
     Out->device = cudaInvalidDeviceId;
     if (const Region *Found = memory().find(Pointer)) {
       Out->type = Found->Type;
@@ -224,74 +265,23 @@ FERRY_SIM_API cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *Out,
 
 FERRY_SIM_API cudaError_t cudaMemGetInfo(size_t *Free, size_t *Total) {
   return api([&] {
-    *Total = DeviceMemorySize;
-    *Free = DeviceMemorySize - machine().Counters.DeviceBytes;
+    answerIfAsked(Total, DeviceMemorySize);
+    answerIfAsked(Free, DeviceMemorySize - machine().Counters.DeviceBytes);
     return cudaSuccess;
   });
-}
-
-FERRY_SIM_API cudaError_t cudaMemcpyAsync(void *To, const void *From,
-                                          size_t Size, cudaMemcpyKind,
-                                          cudaStream_t Stream) {
-  return api([&] { return copy(To, From, Size, Stream, /*Wait=*/false); });
-}
-FERRY_SIM_API cudaError_t cudaMemcpy(void *To, const void *From, size_t Size,
-                                     cudaMemcpyKind) {
-  return api([&] { return copy(To, From, Size, nullptr, /*Wait=*/true); });
-}
-
-FERRY_SIM_API cudaError_t cudaMemsetAsync(void *To, int Byte, size_t Size,
-                                          cudaStream_t Stream) {
-  return api([&] {
-    if (Size && (!isValid(To, Size) || isPageable(To)))
-      return cudaErrorInvalidValue;
-    return enqueue(Stream, [To, Byte, Size, Device = currentDevice()] {
-      if (char *Bytes = Size ? resolve(To, false, Device) : nullptr)
-        std::memset(Bytes, Byte, Size);
-    });
-  });
-}
-FERRY_SIM_API cudaError_t cudaMemset(void *To, int Byte, size_t Size) {
-  return cudaMemsetAsync(To, Byte, Size, nullptr);
-}
-
-FERRY_SIM_API cudaError_t cudaMemcpyToSymbol(const void *Symbol,
-                                             const void *From, size_t Size,
-                                             size_t Offset, cudaMemcpyKind) {
-  return copySymbol(Symbol, Offset, From, Size, true, nullptr, true);
-}
-FERRY_SIM_API cudaError_t cudaMemcpyFromSymbol(void *To, const void *Symbol,
-                                               size_t Size, size_t Offset,
-                                               cudaMemcpyKind) {
-  return copySymbol(Symbol, Offset, To, Size, false, nullptr, true);
-}
-FERRY_SIM_API cudaError_t cudaMemcpyToSymbolAsync(const void *Symbol,
-                                                  const void *From, size_t Size,
-                                                  size_t Offset, cudaMemcpyKind,
-                                                  cudaStream_t Stream) {
-  return copySymbol(Symbol, Offset, From, Size, true, Stream, false);
-}
-FERRY_SIM_API cudaError_t cudaMemcpyFromSymbolAsync(void *To,
-                                                    const void *Symbol,
-                                                    size_t Size, size_t Offset,
-                                                    cudaMemcpyKind,
-                                                    cudaStream_t Stream) {
-  return copySymbol(Symbol, Offset, To, Size, false, Stream, false);
 }
 
 FERRY_SIM_API cudaError_t cudaGetSymbolAddress(void **Out, const void *Symbol) {
   return api([&] {
     Region Variable;
-    cudaError_t Error = findSymbol(Symbol, Variable);
-    *Out = Variable.Address;
-    return Error;
+    FERRY_SIM_TRY(findSymbol(Symbol, Variable));
+    return answer(Out, Variable.Address);
   });
 }
 FERRY_SIM_API cudaError_t cudaGetSymbolSize(size_t *Out, const void *Symbol) {
   return api([&] {
     Region Variable;
-    cudaError_t Error = findSymbol(Symbol, Variable);
-    *Out = Variable.Size;
-    return Error;
+    FERRY_SIM_TRY(findSymbol(Symbol, Variable));
+    return answer(Out, Variable.Size);
   });
 }

@@ -2,10 +2,12 @@
 
 #include "runtime/sim/Streams.h"
 
+#include "runtime/sim/Capture.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 #include <deque>
-#include <map>
+#include <list>
 #include <pthread.h>
 
 using namespace ferry;
@@ -21,6 +23,9 @@ struct Scheduler {
   /// By device, and for a per-thread stream by thread.
   std::map<std::pair<int, pthread_t>, CUstream_st *> Defaults;
   std::deque<std::shared_ptr<Work>> Pending;
+  /// What was left in blocking streams that are destroyed. The legacy stream
+  /// still waits for it.
+  std::vector<std::shared_ptr<Work>> Orphans;
 };
 
 Scheduler &scheduler() {
@@ -39,10 +44,22 @@ CUstream_st *sim::createStream(bool Blocking) {
 }
 
 void sim::destroyStream(CUstream_st *Stream) {
-  // The default stream still waits for what is left in a blocking one.
+  leaveCapture(*Stream);
+  llvm::erase_if(scheduler().Orphans, [](auto &Left) { return Left->Done; });
   if (Stream->Blocking && Stream->Last)
-    enqueue(cudaStreamLegacy, {}, Stream->Last);
+    scheduler().Orphans.push_back(Stream->Last);
   scheduler().Streams.remove_if([&](CUstream_st &S) { return &S == Stream; });
+}
+
+void sim::destroyStreamsOf(int Device) {
+  for (auto &[Key, Default] : scheduler().Defaults)
+    if (Key.first == Device)
+      Default = nullptr;
+  for (CUstream_st &Each : llvm::make_early_inc_range(scheduler().Streams))
+    if (Each.Device == Device)
+      destroyStream(&Each);
+  CUevent_st::destroyIf(
+      [&](CUevent_st &Event) { return Event.Device == Device; });
 }
 
 void sim::forEachStream(llvm::function_ref<void(CUstream_st &)> Visit) {
@@ -62,29 +79,50 @@ CUstream_st *sim::findStream(cudaStream_t Handle) {
              : nullptr;
 }
 
+cudaError_t
+sim::withStream(cudaStream_t Handle,
+                llvm::function_ref<cudaError_t(CUstream_st &)> Body) {
+  return api([&] {
+    CUstream_st *Stream = findStream(Handle);
+    return Stream ? Body(*Stream) : cudaErrorInvalidResourceHandle;
+  });
+}
+
+bool sim::isLegacy(const CUstream_st &Stream) {
+  return &Stream == scheduler().Defaults[{Stream.Device, 0}];
+}
+
 cudaError_t sim::enqueue(cudaStream_t Handle, Operation Node,
                          std::shared_ptr<Work> Also) {
   CUstream_st *Stream = findStream(Handle);
+  return Stream && Stream->Captured.Of
+             ? capture(*Stream, std::move(Node))
+             : enqueueUncaptured(Handle, std::move(Node.Run), std::move(Also));
+}
+
+cudaError_t sim::enqueueUncaptured(cudaStream_t Handle, Action Run,
+                                   std::shared_ptr<Work> Also) {
+  CUstream_st *Stream = findStream(Handle);
   if (!Stream)
     return cudaErrorInvalidResourceHandle;
-  if (Stream->Capture) {
-    if (Node.Run)
-      Stream->Capture->Nodes.push_back({std::move(Node), Stream->Capture});
-    return cudaSuccess;
-  }
+  FERRY_SIM_TRY(forbidCaptureOf(*Stream));
 
   auto Added = std::make_shared<Work>();
-  Added->Run = std::move(Node.Run);
+  Added->Run = std::move(Run);
   Added->Device = Stream->Device;
   Added->After = {std::move(Also), Stream->Last};
   CUstream_st *Legacy = scheduler().Defaults[{Stream->Device, 0}];
-  for (CUstream_st &Other : scheduler().Streams) {
-    if (Other.Device != Stream->Device || !Other.Blocking ||
-        !Stream->Blocking || (Stream != Legacy && &Other != Legacy))
-      continue;
-    if (Other.Capture)
-      return cudaErrorStreamCaptureImplicit;
-    Added->After.push_back(Other.Last);
+  if (Stream == Legacy) {
+    llvm::erase_if(scheduler().Orphans, [&](auto &Left) {
+      if (Left->Device == Stream->Device)
+        Added->After.push_back(Left);
+      return Left->Device == Stream->Device;
+    });
+    for (CUstream_st &Other : scheduler().Streams)
+      if (Other.Device == Stream->Device && Other.Blocking)
+        Added->After.push_back(Other.Last);
+  } else if (Legacy && Stream->Blocking) {
+    Added->After.push_back(Legacy->Last);
   }
   Stream->Last = Added;
 
@@ -99,7 +137,11 @@ cudaError_t sim::enqueue(cudaStream_t Handle, Operation Node,
   return cudaSuccess;
 }
 
-cudaError_t sim::refuseIn(CUstream_st &, cudaError_t Error) { return Error; }
+cudaError_t sim::refuseIn(CUstream_st &Stream, cudaError_t Error) {
+  if (Stream.Captured.Of)
+    Stream.Captured.Of->Invalid = true;
+  return Error;
+}
 
 void sim::finish(const std::shared_ptr<Work> &Awaited) {
   std::vector<std::shared_ptr<Work>> Stack = {Awaited};
@@ -113,8 +155,8 @@ void sim::finish(const std::shared_ptr<Work> &Awaited) {
     Stack.pop_back();
     if (!Top || std::exchange(Top->Done, true))
       continue;
-    if (Action Run = std::exchange(Top->Run, nullptr);
-        Run && !machine().Devices[Top->Device].Fault)
+    bool Runs = Top->isToRun();
+    if (Action Run = std::exchange(Top->Run, nullptr); Runs)
       Run();
   }
 }
@@ -127,12 +169,8 @@ cudaError_t sim::query(const std::shared_ptr<Work> &Awaited) {
 }
 
 cudaError_t sim::finishStream(cudaStream_t Handle) {
-  CUstream_st *Stream = findStream(Handle);
-  if (Stream && Stream->Capture)
-    return cudaErrorStreamCaptureUnsupported;
-  if (cudaError_t Error = enqueue(Handle, Action()))
-    return Error;
-  finish(Stream->Last);
+  FERRY_SIM_TRY(enqueueUncaptured(Handle, {}));
+  finish(findStream(Handle)->Last);
   return cudaSuccess;
 }
 

@@ -10,6 +10,10 @@
                                __LINE__, #Condition),                          \
                   std::exit(1)))
 #define OK(Call) EXPECT((Call) == cudaSuccess)
+/// The call fails with cudaError<Name>, which becomes the last error.
+#define FAILS(Name, ...)                                                       \
+  EXPECT((__VA_ARGS__) == cudaError##Name &&                                   \
+         cudaGetLastError() == cudaError##Name)
 
 template <class T> T *onDevice(size_t Count = 1) {
   T *Memory = nullptr;
