@@ -5,6 +5,7 @@
 #include "llvm-passes/Passes.h"
 #include "llvm-passes/support/Diagnostics.h"
 #include "tools/session/Symbols.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/CompileUtils.h"
 #include "llvm/ExecutionEngine/Orc/EHFrameRegistrationPlugin.h"
@@ -57,15 +58,23 @@ void callConstructors(Module &M, const Twine &Name,
     Builder.CreateCall(F);
   Builder.CreateRetVoid();
 }
+
+/// Whether it is named like a function of CUDA's runtime or driver API.
+bool isCudaCall(StringRef Symbol) {
+  return (Symbol.consume_front("cuda") || Symbol.consume_front("cu")) &&
+         !Symbol.empty() && isUpper(Symbol.front());
+}
 } // namespace
 
 Expected<std::unique_ptr<Executor>>
 Executor::create(StringRef Glue,
-                 ArrayRef<std::pair<const char *, void *>> Functions) {
+                 ArrayRef<std::pair<const char *, void *>> Functions,
+                 bool OnSimulator) {
   InitializeNativeTarget();
   InitializeNativeTargetAsmPrinter();
   InitializeNativeTargetAsmParser();
   std::unique_ptr<Executor> Made(new Executor);
+  Made->OnSimulator = OnSimulator;
   auto Machine = orc::JITTargetMachineBuilder::detectHost();
   if (!Machine)
     return Machine.takeError();
@@ -158,11 +167,15 @@ Error Executor::checkImports(const Module &M) {
         Defined.contains(Name) || Name.ends_with("__link_with_libferry_rt") ||
         dlsym(RTLD_DEFAULT, Name.str().c_str()))
       continue;
-    if (errorToBool(Jit->lookup(Name).takeError()))
-      return createStringError(
-          "the cell uses '" + sourceName(Name) +
-          "', which has no definition; define it in this cell or an earlier "
-          "one, or load its library with %load");
+    if (!errorToBool(Jit->lookup(Name).takeError()))
+      continue;
+    if (OnSimulator && isCudaCall(Name))
+      return createStringError("the simulator does not support '" + Name +
+                               "'; this cell needs a GPU");
+    return createStringError(
+        "the cell uses '" + sourceName(Name) +
+        "', which has no definition; define it in this cell or an earlier "
+        "one, or load its library with %load");
   }
   return Error::success();
 }

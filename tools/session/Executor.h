@@ -14,7 +14,8 @@ public:
   /// \p Glue is the static part of libferry_rt.
   static llvm::Expected<std::unique_ptr<Executor>>
   create(llvm::StringRef Glue,
-         llvm::ArrayRef<std::pair<const char *, void *>> Functions);
+         llvm::ArrayRef<std::pair<const char *, void *>> Functions,
+         bool OnSimulator);
   /// Runs the cells' destructors.
   ~Executor();
 
@@ -41,6 +42,7 @@ private:
   std::unique_ptr<llvm::TargetMachine> BackEnd;
   llvm::StringSet<> Defined;
   unsigned Modules = 0;
+  bool OnSimulator = false;
 };
 
 } // namespace ferry::repl

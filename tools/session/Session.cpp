@@ -179,7 +179,8 @@ Error Session::start(const session_options &Options) {
                          reinterpret_cast<void *>(showImage));
   OnImage = Options.on_image;
   if (Error Failure =
-          Executor::create((Libraries + "/libferry_rt_glue.a").str(), Functions)
+          Executor::create((Libraries + "/libferry_rt_glue.a").str(), Functions,
+                           Target->isSimulator())
               .moveInto(Runner))
     return Failure;
   Host.emplace(std::move(*Parser), *Runner, *Target);
