@@ -31,7 +31,7 @@ struct Program {
 struct Step {
   unsigned long long NodeId;
   Operation Does;
-  /// The indices of the steps that it depends on, in order.
+  /// The indices of the steps that it depends on, in the order of the edges.
   std::vector<size_t> After = {};
   Program Child = {};
   bool Enabled = true;
@@ -51,15 +51,27 @@ struct CUgraphExec_st : Handle<CUgraphExec_st> {
   std::shared_ptr<Work> Last;
 };
 
-static bool hasCycle(const Program &Checked) {
-  // Take away the steps that nothing depends on, until none is left.
-  std::vector<size_t> Dependents(Checked.Steps.size()), Free;
-  for (const Step &Each : Checked.Steps)
+static std::vector<size_t> countDependents(const Program &Of) {
+  std::vector<size_t> Dependents(Of.Steps.size());
+  for (const Step &Each : Of.Steps)
     for (size_t Earlier : Each.After)
       ++Dependents[Earlier];
-  for (size_t I = 0; I < Dependents.size(); ++I)
-    if (!Dependents[I])
-      Free.push_back(I);
+  return Dependents;
+}
+
+/// The indices of the steps that nothing depends on.
+static std::vector<size_t> lastSteps(llvm::ArrayRef<size_t> Dependents) {
+  std::vector<size_t> Found;
+  for (auto [Index, Count] : llvm::enumerate(Dependents))
+    if (!Count)
+      Found.push_back(Index);
+  return Found;
+}
+
+static bool hasCycle(const Program &Checked) {
+  // Take away the steps that nothing depends on, until none is left.
+  std::vector<size_t> Dependents = countDependents(Checked),
+                      Free = lastSteps(Dependents);
   for (size_t I = 0; I < Free.size(); ++I)
     for (size_t Earlier : Checked.Steps[Free[I]].After)
       if (!--Dependents[Earlier])
@@ -76,7 +88,6 @@ static cudaError_t compile(const CUgraph_st &Graph, Program &Made) {
     Step &Added = Made.Steps.emplace_back(Step{Node->Id, Node->Does});
     for (cudaGraphNode_t Earlier : Node->After)
       Added.After.push_back(Indices[Earlier]);
-    llvm::sort(Added.After);
     if (Node->Child)
       FERRY_SIM_TRY(compile(*Node->Child, Added.Child));
   }
@@ -100,13 +111,31 @@ static bool canUpdate(const cudaGraphNodeParams &Old,
          Shape(Old.memset) == Shape(New.memset);
 }
 
-/// Gives \p New the identity of the steps of \p Old, if it has their shape.
+/// Gives \p New the identity of the steps of \p Old, if it has their shape. As
+/// CUDA does, it pairs the last steps in the order of their making, and then
+/// their dependencies in the order of the edges.
 static cudaGraphExecUpdateResult inherit(const Program &Old, Program &New) {
-  if (Old.Steps.size() != New.Steps.size())
+  std::vector<std::pair<size_t, size_t>> Pairs;
+  auto Pair = [&](llvm::ArrayRef<size_t> Were, llvm::ArrayRef<size_t> Are) {
+    for (auto [Was, Is] : llvm::zip(Were, Are))
+      Pairs.emplace_back(Was, Is);
+    return Were.size() == Are.size();
+  };
+  if (Old.Steps.size() != New.Steps.size() ||
+      !Pair(lastSteps(countDependents(Old)), lastSteps(countDependents(New))))
     return cudaGraphExecUpdateErrorTopologyChanged;
-  for (auto [Was, Is] : llvm::zip(Old.Steps, New.Steps)) {
-    if (Was.After != Is.After)
+  // Both have as many steps, so pairing each new one once pairs all.
+  llvm::DenseMap<size_t, size_t> Partners;
+  while (!Pairs.empty()) {
+    auto [OldIndex, NewIndex] = Pairs.back();
+    Pairs.pop_back();
+    auto [Known, IsFirst] = Partners.try_emplace(NewIndex, OldIndex);
+    const Step &Was = Old.Steps[OldIndex];
+    Step &Is = New.Steps[NewIndex];
+    if (Known->second != OldIndex || (IsFirst && !Pair(Was.After, Is.After)))
       return cudaGraphExecUpdateErrorTopologyChanged;
+    if (!IsFirst)
+      continue;
     if (Was.type() != Is.type())
       return cudaGraphExecUpdateErrorNodeTypeChanged;
     if (!canUpdate(Was.Does.Given, Is.Does.Given))
@@ -166,7 +195,9 @@ static std::shared_ptr<Work> schedule(const Program &Launched,
         Own->After.push_back(Event->Recorded);
   }
   for (auto [Each, Own] : llvm::zip(Launched.Steps, Begins)) {
-    for (size_t Earlier : Each.After)
+    std::vector<size_t> OldestFirst = Each.After;
+    llvm::sort(OldestFirst);
+    for (size_t Earlier : OldestFirst)
       Own->After.push_back(Ends[Earlier]);
     if (Each.type() != cudaGraphNodeTypeEventRecord)
       continue;

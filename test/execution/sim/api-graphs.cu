@@ -61,7 +61,12 @@ void edges() {
   OK(cudaGraphRemoveDependencies(Graph, EDGE(Three, One)));
   EXPECT(run(instantiate(Graph), Number) == 123);
   EXPECT(run(instantiate(Clone), Number) == 231);
+
+  // An update pairs nodes by their edges, so now the 2 is disabled.
   cudaGraphExecUpdateResultInfo Why;
+  OK(cudaGraphExecUpdate(Executable, Graph, &Why));
+  EXPECT(run(Executable, Number) == 13);
+  OK(cudaGraphRemoveDependencies(Graph, EDGE(One, Two)));
   FAILS(GraphExecUpdateFailure, cudaGraphExecUpdate(Executable, Graph, &Why));
   EXPECT(Why.result == cudaGraphExecUpdateErrorTopologyChanged);
 }
