@@ -66,9 +66,18 @@ cudaError_t reserve(size_t Size, int Device, void *&Address) {
   return cudaSuccess;
 }
 
-void setLive(void *Address, bool Live) {
-  if (Region *Found = memory().find(Address))
-    Found->Live = Live;
+/// Makes the memory accessible, or with \p Freed no longer so.
+void setLive(void *Address, std::shared_ptr<const Origin> Freed = nullptr) {
+  if (Region *Found = memory().find(Address)) {
+    Found->Live = !Freed;
+    Found->Freed = std::move(Freed);
+  }
+}
+
+Action freeInGraph(std::shared_ptr<GraphMemory> Memory) {
+  return [Memory = std::move(Memory), At = Origin::here()] {
+    setLive(Memory->Address, At);
+  };
 }
 
 cudaError_t withPool(cudaMemPool_t Pool,
@@ -96,7 +105,7 @@ cudaError_t sim::makeGraphAllocation(size_t Size, int Device, Operation &Made) {
   Made.Given.alloc = {{}, nullptr, 0, Size, Address};
   Made.Given.alloc.poolProps.allocType = cudaMemAllocationTypePinned;
   Made.Given.alloc.poolProps.location = {cudaMemLocationTypeDevice, Device};
-  Made.Run = [Memory = Made.Memory] { setLive(Memory->Address, true); };
+  Made.Run = [Memory = Made.Memory] { setLive(Memory->Address); };
   return cudaSuccess;
 }
 
@@ -106,7 +115,7 @@ cudaError_t sim::makeGraphFree(void *Pointer, Operation &Made) {
   Made.Memory = Found->shared_from_this();
   Made.Given.type = cudaGraphNodeTypeMemFree;
   Made.Given.free = {Pointer};
-  Made.Run = [Memory = Made.Memory] { setLive(Memory->Address, false); };
+  Made.Run = freeInGraph(Made.Memory);
   return cudaSuccess;
 }
 
@@ -114,9 +123,7 @@ cudaError_t sim::beginFree(void *Pointer, Action &Release) {
   Allocations &All = allocations();
   if (GraphMemory *Found = All.FromGraphs.lookup(Pointer)) {
     FERRY_SIM_TRY(require(Found->isAllocated()));
-    Release = [Memory = Found->shared_from_this()] {
-      setLive(Memory->Address, false);
-    };
+    Release = freeInGraph(Found->shared_from_this());
     Found->setAllocated(false);
     return cudaSuccess;
   }
@@ -132,7 +139,10 @@ cudaError_t sim::beginFree(void *Pointer, Action &Release) {
   // On a device that has failed, the action is dropped without being run.
   std::shared_ptr<void> Noted(Pointer,
                               [](void *P) { allocations().Freed.erase(P); });
-  Release = [Noted] { memory().remove(Noted.get()); };
+  Release = [Noted, At = Origin::here()] {
+    setLive(Noted.get(), At);
+    memory().remove(Noted.get());
+  };
   return cudaSuccess;
 }
 
@@ -157,8 +167,7 @@ FERRY_SIM_API cudaError_t cudaMallocFromPoolAsync(void **Out, size_t Size,
     Used.Now += Size;
     Used.MostUsed = std::max(Used.MostUsed, Used.Now);
     Used.MostReserved = std::max(Used.MostReserved, Used.Now);
-    return enqueueUncaptured(Handle,
-                             [Address = *Out] { setLive(Address, true); });
+    return enqueueUncaptured(Handle, [Address = *Out] { setLive(Address); });
   });
 }
 

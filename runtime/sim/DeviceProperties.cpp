@@ -1,6 +1,6 @@
 //===- DeviceProperties.cpp - What a simulated device says of itself ------===//
 
-#include "runtime/sim/Machine.h"
+#include "runtime/sim/Memory.h"
 
 #include "llvm/ADT/StringRef.h"
 
@@ -52,8 +52,9 @@ constexpr Row Rows[] = {
     FERRY_ROW(MaxSharedMemoryPerBlockOptin, sharedMemPerBlockOptin,
               MostSharedMemory),
     FERRY_ROW(MaxSharedMemoryPerMultiprocessor, sharedMemPerMultiprocessor,
-              MostSharedMemory + 1024),
-    FERRY_ROW(ReservedSharedMemoryPerBlock, reservedSharedMemPerBlock, 1024),
+              MostSharedMemory + ReservedSharedMemory),
+    FERRY_ROW(ReservedSharedMemoryPerBlock, reservedSharedMemPerBlock,
+              ReservedSharedMemory),
     FERRY_ROW(TotalConstantMemory, totalConstMem, 64 << 10),
     FERRY_ROW(MaxPitch, memPitch, MostPitch),
     FERRY_ROW(TextureAlignment, textureAlignment, PitchAlignment),

@@ -1,6 +1,6 @@
 // RUN: %{build} -DON_%{device} %s -o %t
 // RUN: %{run} %t
-// The simulator and a GPU must agree on graphs, but for the last part.
+// The simulator and a GPU must agree on graphs, but for the last two parts.
 #include "expect.h"
 
 #if CUDART_VERSION >= 13000
@@ -139,11 +139,27 @@ void missingEdge() {
   EXPECT(run(instantiate(Graph), Number) == 21);
 }
 
+/// A GPU may not notice this.
+void useAfterFreeNode() {
+  cudaGraph_t Graph = newGraph();
+  cudaMemAllocNodeParams Block = {};
+  Block.poolProps.allocType = cudaMemAllocationTypePinned;
+  Block.poolProps.location.type = cudaMemLocationTypeDevice;
+  Block.bytesize = 4;
+  cudaGraphNode_t Allocate, Free;
+  OK(cudaGraphAddMemAllocNode(&Allocate, Graph, nullptr, 0, &Block));
+  addDigit(Graph, static_cast<int *>(Block.dptr), 1, Allocate);
+  OK(cudaGraphAddMemFreeNode(&Free, Graph, &Allocate, 1, Block.dptr));
+  OK(cudaGraphLaunch(instantiate(Graph), nullptr));
+  FAILS(IllegalAddress, cudaDeviceSynchronize());
+}
+
 int main() {
   edges();
   kinds();
   allocations();
 #ifdef ON_sim
   missingEdge();
+  useAfterFreeNode();
 #endif
 }

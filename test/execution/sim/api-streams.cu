@@ -63,7 +63,9 @@ void peers() {
     return;
   OK(cudaDeviceEnablePeerAccess(Other, 0));
   FAILS(PeerAccessAlreadyEnabled, cudaDeviceEnablePeerAccess(Other, 0));
+  set<<<1, 1>>>(There, 4);
   OK(cudaDeviceDisablePeerAccess(Other));
+  EXPECT(result(There) == 4);
   FAILS(PeerAccessNotEnabled, cudaDeviceDisablePeerAccess(Other));
 }
 
