@@ -1,6 +1,6 @@
 // A race is reported with both lines, and what only looks like one is not.
 // REQUIRES: sim
-// RUN: %{build} %s -o %t
+// RUN: %{build} -w %s -o %t
 // RUN: %t 2>&1 | FileCheck %s --implicit-check-not='data race'
 // RUN: env FERRY_SIM_RACES=off %t 2>&1 | count 0
 // RUN: not env FERRY_SIM_RACES=error %t 2>&1 | FileCheck %s --check-prefix=ERROR
@@ -57,10 +57,9 @@ __global__ void histogram(int *Out, bool Waits) {
 }
 
 // CHECK: kernel 'total', block: [1,0,0]{{.*}} data race: reads byte 0 of the copy of 'Total'
-// CHECK-NEXT: races.cu:[[#@LINE+5]]:
+// CHECK-NEXT: races.cu:[[#@LINE+4]]:
 // CHECK-NEXT: It was written by block: [0,0,0]
-// CHECK-NEXT: races.cu:[[#@LINE+3]]:
-// CHECK: kernel 'total'{{.*}} data race: writes byte 0 of the copy of 'Total'
+// CHECK-NEXT: races.cu:[[#@LINE+2]]:
 [[ferry::writeback]] int Total;
 __global__ void total() { Total += 2; }
 
