@@ -1,7 +1,8 @@
+add_subdirectory(ptx)
+
 add_library(ferry_sim_core SHARED
   Accesses.cpp
   Allocations.cpp
-  Arithmetic.cpp
   Barriers.cpp
   Capture.cpp
   CaptureApi.cpp
@@ -39,8 +40,9 @@ add_library(ferry_sim_core SHARED
   Variables.cpp
   Warps.cpp
   ${PROJECT_SOURCE_DIR}/llvm-passes/support/Diagnostics.cpp)
-target_link_libraries(ferry_sim_core PRIVATE ferry_format ferry_cuda_headers ferry_llvm_headers
-                      ${FERRY_LLVM_LIBRARY} Boost::context Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(ferry_sim_core PRIVATE ferry_format ferry_sim_ptx ferry_cuda_headers
+                      ferry_llvm_headers ${FERRY_LLVM_LIBRARY} Boost::context Threads::Threads
+                      ${CMAKE_DL_LIBS})
 # The simulator's calls of its own API must not go to a real runtime.
 target_link_options(ferry_sim_core PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,defs
                     LINKER:-z,nodelete)

@@ -10,7 +10,9 @@ __global__ void touch(int *P) {
   if (threadIdx.x == 2)
     ++*P;
 }
-__global__ void assembly(int *P) { asm("lop3.b32 %0, 1, 2, 3, 4;" : "=r"(*P)); }
+__global__ void assembly(int *P) {
+  asm("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(*P));
+}
 __global__ void trap() { __trap(); }
 int Table[5000];
 __global__ void sneak(int **Slot) {
@@ -45,7 +47,7 @@ int main() {
   // CHECK: kernel 'sneak'{{.*}} writes 4 bytes {{.*}} a copy of host data that does not come back
   sneak<<<1, 1>>>(onDevice<int *>());
   expect(cudaErrorIllegalAddress);
-  // CHECK: does not support the inline PTX 'lop3.b32
+  // CHECK: does not support the inline PTX 'movmatrix.sync
   assembly<<<1, 1>>>(onDevice<int>());
   expect(cudaErrorNotSupported);
   // CHECK: has trapped
