@@ -86,11 +86,6 @@ Region *Memory::allocate(size_t Size, cudaMemoryType Type) {
   return &(Regions[Made.Address] = Made);
 }
 
-void Memory::noteFree(const void *Address) {
-  if (Region *Found = find(Address))
-    Found->Freed = Origin::here();
-}
-
 void Memory::remove(const void *Address) {
   auto Found = Regions.find(static_cast<const char *>(Address));
   if (Found == Regions.end())

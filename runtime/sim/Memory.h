@@ -66,8 +66,6 @@ public:
   /// On the current device. \returns null if there is no room.
   Region *allocate(size_t Size, cudaMemoryType Type);
   void add(const Region &Added) { Regions[Added.Address] = Added; }
-  /// Notes that the program has just asked for the region to be removed.
-  void noteFree(const void *Address);
   void remove(const void *Address);
   void removeAllOf(int Device);
 

@@ -19,6 +19,7 @@ SECTIONS = {
     "Compiling": ["builds.py", "compile_time.py"],
     "Growth": ["growth.py"],
     "Sessions": ["session.py"],
+    "The simulator": ["simulator.py"],
 }
 NEED_A_GPU = ["launches.py", "recursion.py", "back_ends.py", "growth.py"]
 TAKE_ITS_ARCHITECTURE = [*NEED_A_GPU, "session.py"]

@@ -1,8 +1,6 @@
-// CUDA's own libraries through libNVVM. The simulator lacks much that they use,
-// so without a GPU libraries-compile.test only compiles this.
-// REQUIRES: gpu
+// CUDA's own libraries, compiled through libNVVM.
 // RUN: %{build} -fplugin-arg-ferry-backend=nvvm %s -o %t
-// RUN: %{run} %t
+// RUN: %{run} FERRY_SIM_RACES=error %t %if gpu %{ tensor-cores %}
 #include "expect.h"
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
@@ -75,7 +73,7 @@ __global__ void multiply(float *Out) {
   store_matrix_sync(Out, C, 16, mem_row_major);
 }
 
-int main() {
+int main(int Words, char **) {
   sortAndScan();
   int *Totals = onDevice<int>(2);
   void *Arguments[] = {&Totals};
@@ -85,6 +83,9 @@ int main() {
   float *Out = onDevice<float>(256), Product = 1;
   narrow<<<1, 1>>>(Out, 1.5f);
   EXPECT(result(Out) == 5.5f + 6 + 2.25f);
+  const bool HasTensorCores = Words > 1;
+  if (!HasTensorCores)
+    return 0;
   multiply<<<1, 32>>>(Out);
   for (int K = 0; K < 16; ++K)
     Product += (2 + K) * (K + 3);
