@@ -128,6 +128,8 @@ static Value *lowerScopedAtomic(IRBuilderBase &Builder, StringRef Name,
                        .StartsWith("xor.gen.", AtomicRMWInst::Xor)
                        .StartsWith("max.gen.", AtomicRMWInst::Max)
                        .StartsWith("min.gen.", AtomicRMWInst::Min)
+                       .StartsWith("inc.gen.", AtomicRMWInst::UIncWrap)
+                       .StartsWith("dec.gen.", AtomicRMWInst::UDecWrap)
                        .Default(AtomicRMWInst::BAD_BINOP);
   return Operation == AtomicRMWInst::BAD_BINOP
              ? nullptr

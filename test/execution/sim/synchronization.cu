@@ -67,6 +67,10 @@ __global__ void spaces(int *Out) {
              4 * __isLocal(Pointers[I]);
 }
 
+__global__ void wrapAround(unsigned *Out) {
+  atomicInc_system(Out, 4), atomicDec_block(Out + 1, 4);
+}
+
 /// Each round, a block takes over the value of the next one.
 __global__ void rotate(int *Values) {
   __shared__ int Taken;
@@ -119,6 +123,9 @@ int main() {
   EXPECT(result(Out) == 2016);
   spaces<<<1, 1>>>(Out);
   EXPECT(result(Out) == 1 && result(Out + 1) == 2 && result(Out + 2) == 4);
+  unsigned *Counters = onDevice<unsigned>(2);
+  wrapAround<<<1, 7>>>(Counters);
+  EXPECT(result(Counters) == 2 && result(Counters + 1) == 3);
   largeTiles<<<2, 128>>>(Out);
   EXPECT(result(Out + 3) == 2016 && result(Out + 100) == 6112);
   handOver<<<10, 64>>>(onDevice<int>());
