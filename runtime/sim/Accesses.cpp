@@ -11,6 +11,9 @@
 using namespace ferry;
 using namespace ferry::sim;
 
+/// Unoptimized code can wait for another thread with plain reads too.
+static constexpr unsigned AccessesPerTurn = 1 << 14;
+
 /// The regions outside shared memory that the launch has used last.
 static std::array<const Region *, 8> Recent;
 static unsigned NextRecent = 0;
@@ -87,6 +90,8 @@ char *sim::access(const void *Pointer, size_t Size, unsigned Alignment,
   const bool IsShared = isSharedAddress(Pointer);
   if (Flags & AccessMaySpin)
     maySpin();
+  else if (++T.Accesses % AccessesPerTurn == 0)
+    giveWay(Thread::Preempted);
   // Older code counts on the lanes of a warp to take such steps together.
   if (Flags & AccessVolatile && IsShared)
     giveWay(Thread::Ready);
@@ -112,6 +117,8 @@ char *sim::access(const void *Pointer, size_t Size, unsigned Alignment,
 }
 
 const char *sim::readable(const void *Pointer, size_t Size) {
+  // No other thread may print in the middle of this one's printf.
+  Now.Current->Accesses = 0;
   return access(Pointer, Size, 1, AccessPlain, Pointer, NoSite);
 }
 

@@ -99,14 +99,14 @@ void runWarp(Warp Lanes, Turn &Outcome) {
     bool Ran = false, Spun = false, Live = false;
     Again = false;
     for (Thread &T : Lanes) {
-      if (T.Is == Thread::Ready || T.Is == Thread::Spinning) {
+      if (T.Is <= Thread::Preempted) {
         resume(T);
         if (Now.Error)
           return;
         Ran = true;
         Again |= T.Is == Thread::Ready;
         Outcome.Progress |= T.Is > Thread::Spinning;
-        if (T.Is == Thread::Spinning)
+        if (T.Is == Thread::Spinning || T.Is == Thread::Preempted)
           Spun = true, Outcome.Spinner = &T;
       }
       Live |= T.Is != Thread::Ended;

@@ -21,6 +21,7 @@ struct Thread {
   enum State : uint8_t {
     Ready,
     Spinning,  ///< It is ready, but seems to wait for another's write.
+    Preempted, ///< It is ready, but has had its turn.
     AtWarp,    ///< It waits for other lanes, at a warp operation.
     AtBarrier, ///< It waits for the rest of its warp to come to the barrier.
     Arrived,   ///< It waits at the barrier for other warps.
@@ -31,7 +32,7 @@ struct Thread {
   Block *In = nullptr;
   void *Context = nullptr;
   char *StackTop = nullptr;
-  unsigned Spins = 0;
+  unsigned Spins = 0, Accesses = 0;
   /// The instruction that it is at, and the calls that have led there.
   SiteId Site = NoSite;
   llvm::SmallVector<SiteId, 6> Calls;
@@ -71,7 +72,7 @@ struct Block {
   std::vector<Thread> Threads;
   /// Those that have a thread left.
   unsigned LiveWarps = 0;
-  /// The turns in which one of its threads was spinning.
+  /// The turns in which one of its threads was spinning or preempted.
   unsigned SpinningTurns = 0;
   std::array<Barrier, BarriersPerBlock> Barriers;
   /// The variables that it has accessed so far.

@@ -109,6 +109,15 @@ __global__ void handOver(volatile int *Flag) {
     Received = Message;
 }
 
+/// The call keeps the plain read in the loop.
+[[gnu::noinline]] __device__ void forget() { asm volatile("" ::: "memory"); }
+__global__ void waitPlainly(int *Flag) {
+  if (threadIdx.x == 32)
+    *Flag = 1;
+  while (!threadIdx.x && !*Flag)
+    forget();
+}
+
 int main() {
   int *Out = onDevice<int>(128);
   pipeline<<<1, 128>>>(Out);
@@ -128,6 +137,8 @@ int main() {
   EXPECT(result(Counters) == 2 && result(Counters + 1) == 3);
   largeTiles<<<2, 128>>>(Out);
   EXPECT(result(Out + 3) == 2016 && result(Out + 100) == 6112);
+  waitPlainly<<<1, 64>>>(onDevice<int>());
+  OK(cudaDeviceSynchronize());
   handOver<<<10, 64>>>(onDevice<int>());
   EXPECT(Received == 42);
 
