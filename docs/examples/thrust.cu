@@ -1,5 +1,4 @@
 // Thrust with a closure that captures by reference, and calls a host function.
-// Thrust's own kernels use inline PTX, so this needs a GPU.
 
 #include <cstdio>
 #include <thrust/execution_policy.h>

@@ -79,13 +79,13 @@ int main(int Words, char **) {
   // On a GPU, other tests allocate meanwhile.
   EXPECT(!OnSimulator || usedMemory() < Before + Rounds / 3 * sizeof Table);
 
-  // No launch has run when its buffer is replaced.
+  // No launch has run when its buffer is replaced. CUDA itself would wait if
+  // there were many more of them.
   OK(cudaLaunchHostFunc(Stream, gate, nullptr));
-  Repeat(100, 3000, SetInExecutable);
+  Repeat(20, 3000, SetInExecutable);
   Open = true;
-  Check(100, 3000);
-  // A GPU holds the updates up here, which the manual lists as a limit.
-  EXPECT(!OnSimulator || !GaveUp);
+  Check(20, 3000);
+  EXPECT(!GaveUp);
   Repeat(100, 4000, SetInGraph);
   Check(100, 4000);
 
