@@ -73,12 +73,14 @@ char *takeStack() {
 
 void resume(Thread &T) {
   if (!T.StackTop) {
-    if (T.StackTop = takeStack(); !T.StackTop) {
+    char *Top = takeStack();
+    if (!Top) {
       report(T, "the host has no memory for another thread's stack", "");
       Now.Error = cudaErrorLaunchOutOfResources;
       return;
     }
-    T.Context = fiber::make_fcontext(T.StackTop, StackSize, threadMain);
+    T.StackTop = Top;
+    T.Context = fiber::make_fcontext(Top, StackSize, threadMain);
   }
   Now.Current = &T;
   T.Context = fiber::jump_fcontext(T.Context, nullptr).fctx;
