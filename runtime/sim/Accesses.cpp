@@ -11,9 +11,6 @@
 using namespace ferry;
 using namespace ferry::sim;
 
-/// Unoptimized code can wait for another thread with plain reads too.
-static constexpr unsigned AccessesPerTurn = 1 << 14;
-
 /// The regions outside shared memory that the launch has used last.
 static std::array<const Region *, 8> Recent;
 static unsigned NextRecent = 0;
@@ -36,7 +33,7 @@ const Region *sim::findRegion(const void *Pointer) {
 
 static const Region &requireRegion(const KernelAccess &A) {
   const Region *Found = findRegion(A.Pointer);
-  if (!Found || !Found->holds(A.Pointer, A.Size))
+  if (!Found || !Found->holds(A.Pointer, A.Checked))
     refuseOutside(A);
   return *Found;
 }
@@ -44,7 +41,7 @@ static const Region &requireRegion(const KernelAccess &A) {
 static const Region &sharedRegion(const KernelAccess &A) {
   std::vector<SharedCopy> &Own = Now.Current->In->Shared;
   for (const SharedCopy &Known : Own)
-    if (Known.Variable.holds(A.Pointer, A.Size))
+    if (Known.Variable.holds(A.Pointer, A.Checked))
       return Known.Variable;
 
   // The host's instructions may need the alignment that the IR claims.
@@ -58,7 +55,7 @@ static const Region &sharedRegion(const KernelAccess &A) {
 
 static const Region &otherRegion(const KernelAccess &A) {
   for (const Region *Known : Recent)
-    if (Known && Known->holds(A.Pointer, A.Size))
+    if (Known && Known->holds(A.Pointer, A.Checked))
       return *Known;
   const Region &Found = requireRegion(A);
   const int Device = Now.Launch->Device;
@@ -75,8 +72,7 @@ static const Region &otherRegion(const KernelAccess &A) {
 char *sim::access(const void *Pointer, size_t Size, unsigned Alignment,
                   unsigned Flags, const void *Base, SiteId Site) {
   auto *Address = static_cast<char *>(const_cast<void *>(Pointer));
-  const KernelAccess A = {Address, Size, Flags,
-                          static_cast<const char *>(Base)};
+  KernelAccess A = {Address, Size, Flags, static_cast<const char *>(Base)};
   Thread &T = *Now.Current;
   T.Site = Site;
   if (!Size)
@@ -90,20 +86,25 @@ char *sim::access(const void *Pointer, size_t Size, unsigned Alignment,
   const bool IsShared = isSharedAddress(Pointer);
   if (Flags & AccessMaySpin)
     maySpin();
-  else if (++T.Accesses % AccessesPerTurn == 0)
-    giveWay(Thread::Preempted);
-  // Older code counts on the lanes of a warp to take such steps together.
-  if (Flags & AccessVolatile && IsShared)
-    giveWay(Thread::Ready);
+  else
+    countAccess();
+  // Whether an atomic has changed memory is known only afterwards.
+  if (Flags & AccessWrite && !(Flags & AccessAtomic))
+    T.Spins = 0;
 
+  // libcu++ widens a narrow atomic to the word around it.
+  if (Flags & AccessAtomic && Size == sizeof(uint32_t))
+    A.Checked = 1;
   const Region &Found = IsShared ? sharedRegion(A) : otherRegion(A);
   if (Flags & AccessWrite && Found.ReadOnly)
     refuse(A, Found, "a read-only copy, or a constant");
   if (Flags & AccessGlobal && Found.Type == cudaMemoryTypeUnregistered)
     refuse(A, Found, "not in global memory");
+  if (Flags & AccessShared && !IsShared)
+    refuse(A, Found, "not in shared memory");
   auto Watched = IsShared ? races::Watch::Shared : races::Watch::Nothing;
   if (Found.Carried) {
-    auto Rights = Found.Carried->rightsTo(Address - Found.Address, Size);
+    auto Rights = Found.Carried->rightsTo(Address - Found.Address, A.Checked);
     if (Rights == CarriedMap::None)
       refuseOutside(A);
     if (Rights == CarriedMap::Write)
@@ -111,6 +112,8 @@ char *sim::access(const void *Pointer, size_t Size, unsigned Alignment,
     else if (Flags & AccessWrite)
       refuse(A, Found, "a copy of host data that does not come back");
   }
+  if (Flags & AccessSpeculated)
+    Watched = races::Watch::Nothing;
   if (Watched != races::Watch::Nothing || Flags & AccessStrong)
     races::access(Found, Address, Size, Flags, Watched);
   return Found.bytesOf(Pointer);

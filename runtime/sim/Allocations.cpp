@@ -129,7 +129,7 @@ cudaError_t sim::beginFree(void *Pointer, Action &Release) {
   }
   const Region *Found = memory().find(Pointer);
   FERRY_SIM_TRY(require(Found && Found->Owned && Found->Address == Pointer &&
-                        Found->Type != cudaMemoryTypeHost &&
+                        Found->Type != cudaMemoryTypeHost && !Found->InHeap &&
                         All.Freed.insert(Pointer).second));
   if (auto Pooled = All.FromPools.find(Pointer);
       Pooled != All.FromPools.end()) {

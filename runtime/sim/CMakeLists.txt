@@ -10,6 +10,7 @@ add_library(ferry_sim_core SHARED
   DeviceApi.cpp
   DeviceLibrary.cpp
   DeviceProperties.cpp
+  EdgeCases.cpp
   ErrorApi.cpp
   EventApi.cpp
   Execution.cpp
@@ -21,6 +22,7 @@ add_library(ferry_sim_core SHARED
   IdleHost.cpp
   Instrument.cpp
   LaunchApi.cpp
+  LockStep.cpp
   Machine.cpp
   Memory.cpp
   MemoryApi.cpp

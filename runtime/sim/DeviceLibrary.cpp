@@ -74,14 +74,26 @@ static void refuse(const char *What) {
 }
 
 static void *deviceMalloc(size_t Size) {
-  Region *Made = Size ? memory().allocate(Size, cudaMemoryTypeDevice) : nullptr;
-  return Made ? Made->Address : nullptr;
+  Device &Own = machine().Devices[currentDevice()];
+  Region *Made =
+      Size && Size <= Own.HeapLimit && Own.HeapUsed + Size <= Own.HeapLimit
+          ? memory().allocate(Size, cudaMemoryTypeDevice)
+          : nullptr;
+  if (!Made)
+    return nullptr;
+  Own.HeapUsed += Size;
+  Made->InHeap = true;
+  return Made->Address;
 }
 
 static void deviceFree(void *Pointer) {
+  if (!Pointer)
+    return;
   const Region *Found = memory().find(Pointer);
-  if (Pointer && (!Found || Found->Address != Pointer || !Found->Owned))
-    stop(cudaErrorLaunchFailure, "frees a pointer that is no allocation");
+  if (!Found || Found->Address != Pointer || !Found->InHeap)
+    stop(cudaErrorLaunchFailure,
+         "frees a pointer that is no allocation of a kernel");
+  machine().Devices[Found->Device].HeapUsed -= Found->Size;
   memory().remove(Pointer);
   forgetRecentRegions();
 }

@@ -36,6 +36,8 @@ constexpr size_t StackReserve = size_t(128) << 10;
 constexpr size_t GuardSize = 4096;
 /// A thread gives way after this many reads that could be a wait.
 constexpr unsigned SpinsPerTurn = 64;
+/// It does so after this many accesses of any kind.
+constexpr unsigned AccessesPerTurn = 1 << 14;
 /// After a block has spun for this many turns, the next one starts.
 constexpr unsigned TurnsAlone = 8;
 /// Each has a stack, which takes two of the process's 65,530 mappings.
@@ -95,22 +97,45 @@ struct Turn {
   const Thread *Spinner = nullptr;
 };
 
+bool canRun(const Thread &T) { return T.Is <= Thread::Preempted; }
+
+/// The last step that may be taken now. It is the lowest, so that lanes
+/// reconverge, unless those at the lowest seem to wait for the others.
+uint64_t stepToTake(Warp Lanes) {
+  uint64_t Lowest = UINT64_MAX, Highest = 0;
+  for (const Thread &T : llvm::make_filter_range(Lanes, canRun)) {
+    Lowest = std::min(Lowest, T.Step);
+    Highest = std::max(Highest, T.Step);
+  }
+  if (!Highest)
+    return 0;
+  bool Stuck = false;
+  for (Thread &T : llvm::make_filter_range(Lanes, canRun)) {
+    if (Lowest == Highest)
+      T.Stalls = 0;
+    else if (T.Is != Thread::Ready)
+      Stuck |= ++T.Stalls > 1;
+  }
+  return Stuck ? Highest : Lowest;
+}
+
 /// Runs a warp until it ends, spins, or waits for other warps.
 void runWarp(Warp Lanes, Turn &Outcome) {
   for (bool Again = true; Again;) {
     bool Ran = false, Spun = false, Live = false;
+    const uint64_t Step = stepToTake(Lanes);
     Again = false;
     for (Thread &T : Lanes) {
-      if (T.Is <= Thread::Preempted) {
+      if (canRun(T) && T.Step <= Step) {
         resume(T);
         if (Now.Error)
           return;
         Ran = true;
-        Again |= T.Is == Thread::Ready;
         Outcome.Progress |= T.Is > Thread::Spinning;
         if (T.Is == Thread::Spinning || T.Is == Thread::Preempted)
           Spun = true, Outcome.Spinner = &T;
       }
+      Again |= T.Is == Thread::Ready;
       Live |= T.Is != Thread::Ended;
     }
     if (!Ran)
@@ -214,6 +239,13 @@ void enter(SiteId Site) {
 
 void leave() { Now.Current->Calls.pop_back(); }
 
+void step(uint32_t Number) {
+  Thread &T = *Now.Current;
+  T.Step = uint64_t(UINT32_MAX - T.Calls.size()) << 32 | Number;
+  giveWay(Thread::Ready);
+  T.Step = 0;
+}
+
 void checkCallee(const void *Callee) {
   if (!isDeviceFunction(Callee, Now.Launch->Device))
     stop(cudaErrorInvalidPc,
@@ -232,8 +264,15 @@ void sim::giveWay(Thread::State Next) {
 }
 
 void sim::maySpin() {
-  if (++Now.Current->Spins % SpinsPerTurn == 0)
-    giveWay(Thread::Spinning);
+  if (++Now.Current->Spins % SpinsPerTurn)
+    return countAccess();
+  Now.Current->Accesses = 0;
+  giveWay(Thread::Spinning);
+}
+
+void sim::countAccess() {
+  if (++Now.Current->Accesses % AccessesPerTurn == 0)
+    giveWay(Thread::Preempted);
 }
 
 dim3 sim::indexIn(dim3 Shape, uint64_t Number) {
@@ -310,6 +349,7 @@ llvm::ArrayRef<HostFunction> sim::threadFunctions() {
       {"warp", warp},
       {"enter", enter},
       {"leave", leave},
+      {"step", step},
       {"check_callee", checkCallee},
       {"exit", endThread},
       {"nanosleep", maySpin},

@@ -20,6 +20,10 @@ enum AccessFlags : unsigned {
   AccessVolatile = 16,
   AccessRelease = 32,
   AccessCompare = 64, ///< It is a compare-and-swap.
+  AccessShared = 128, ///< The code takes the address for one in shared memory.
+  AccessOnlyRelease = 256, ///< It reads, but explicitly does not acquire.
+  /// The optimizer has made this read in threads that have no need of it.
+  AccessSpeculated = 512,
   /// As PTX calls those that may meet without a data race.
   AccessStrong = AccessAtomic | AccessVolatile,
 };

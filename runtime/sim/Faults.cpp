@@ -101,7 +101,7 @@ static const Region *regionNear(const char *Pointer) {
   for (const Region &Own : IsShared ? Now.Launch->Shared : Now.Launch->Private)
     if (!Best || Own.distanceTo(Pointer) < Best->distanceTo(Pointer))
       Best = &Own;
-  return Best && (IsShared || memory().isDeviceAddress(Pointer) ||
+  return Best && (IsShared || memory().isAllocationAddress(Pointer) ||
                   !Best->distanceTo(Pointer))
              ? Best
              : nullptr;
@@ -126,7 +126,7 @@ void sim::refuseOutside(const KernelAccess &A) {
              ? "reached through a null pointer"
          : isOnAnotherStack(A.Pointer) ? "a local variable of another thread"
          : Now.Current->hasOnStack(A.Base) ? "outside its variable"
-         : memory().isDeviceAddress(A.Pointer)
+         : memory().isAllocationAddress(A.Pointer)
              ? "freed memory, or outside its allocation"
              : "host memory",
          "");

@@ -13,6 +13,8 @@ struct KernelAccess {
   unsigned Flags;
   /// What the code has added an offset to, to get Pointer.
   const char *Base;
+  /// How many of its bytes must be in one region.
+  size_t Checked = Size;
 };
 
 /// Each of these ends the running kernel. \p Reason follows "which is".

@@ -15,6 +15,7 @@
 #include "runtime/sim/Retarget.h"
 
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
@@ -50,13 +51,14 @@ static void checkOperand(Instruction &I, unsigned Operand, Value *Size,
                 Builder.getInt64(Extent), currentSite(Builder)});
   }
 
-  if (Pointer->getType()->getPointerAddressSpace() ==
-      NVPTXAS::ADDRESS_SPACE_GLOBAL)
-    Flags |= AccessGlobal;
-  // The GPU needs no more than this, whatever the IR claims.
-  uint64_t Needed = std::min<uint64_t>(
-      {Alignment.valueOrOne().value(), 16,
-       Known ? bit_floor(std::max<uint64_t>(Known->getZExtValue(), 1)) : 1});
+  const unsigned Space = Pointer->getType()->getPointerAddressSpace();
+  Flags |= Space == NVPTXAS::ADDRESS_SPACE_GLOBAL   ? AccessGlobal
+           : Space == NVPTXAS::ADDRESS_SPACE_SHARED ? AccessShared
+                                                    : AccessPlain;
+  // The back end joins neighbours into one access of up to 16 bytes, where the
+  // IR claims that alignment.
+  const uint64_t Needed =
+      std::min<uint64_t>(Alignment.valueOrOne().value(), 16);
   Value *Bytes = callSimulator(
       Builder, "access", Builder.getPtrTy(),
       {Generic(Pointer), Size, Builder.getInt32(Needed),
@@ -67,10 +69,23 @@ static void checkOperand(Instruction &I, unsigned Operand, Value *Size,
     callBefore(*I.getNextNode(), "stored");
 }
 
+/// CUDA's atomicAdd and its like are relaxed, but seq_cst in IR.
+static bool isCudaAtomic(const Instruction &I) {
+  const DILocation *At = I.getDebugLoc();
+  return At && At->getFilename().ends_with("__clang_cuda_device_functions.h");
+}
+
 static unsigned flagsFor(const Instruction &I, AtomicOrdering Order) {
   return (I.isAtomic() ? AccessAtomic : 0) |
          (I.isVolatile() ? AccessVolatile : 0) |
-         (isReleaseOrStronger(Order) ? AccessRelease : 0);
+         (isReleaseOrStronger(Order) && !isCudaAtomic(I) ? AccessRelease : 0) |
+         (Order == AtomicOrdering::Release ? AccessOnlyRelease : 0);
+}
+
+/// To keep a value in a register, LICM loads it before the loop, even if only
+/// some threads go on to use it. That load has no line.
+static bool isPromoted(const LoadInst &Load) {
+  return !Load.getDebugLoc() && any_of(Load.users(), IsaPred<PHINode>);
 }
 
 static void checkAccesses(Instruction &I) {
@@ -86,7 +101,7 @@ static void checkAccesses(Instruction &I) {
   if (auto *Load = dyn_cast<LoadInst>(&I)) {
     checkOperand(I, 0, SizeOf(I.getType()), Load->getAlign(),
                  Load->isSimple()
-                     ? AccessPlain
+                     ? (isPromoted(*Load) ? AccessSpeculated : AccessPlain)
                      : flagsFor(I, AtomicOrdering::Monotonic) | AccessMaySpin);
   } else if (auto *Store = dyn_cast<StoreInst>(&I)) {
     checkOperand(I, 1, SizeOf(I.getOperand(0)->getType()), Store->getAlign(),
@@ -96,9 +111,10 @@ static void checkAccesses(Instruction &I) {
   } else if (auto *Swap = dyn_cast<AtomicCmpXchgInst>(&I)) {
     CheckUpdate(flagsFor(I, Swap->getSuccessOrdering()) | AccessCompare);
   } else if (auto *Bulk = dyn_cast<MemIntrinsic>(&I)) {
-    if (isa<MemTransferInst>(I))
-      checkOperand(I, 1, Bulk->getLength(), {}, AccessPlain);
-    checkOperand(I, 0, Bulk->getLength(), {}, AccessWrite);
+    if (auto *Copy = dyn_cast<MemTransferInst>(&I))
+      checkOperand(I, 1, Bulk->getLength(), Copy->getSourceAlign(),
+                   AccessPlain);
+    checkOperand(I, 0, Bulk->getLength(), Bulk->getDestAlign(), AccessWrite);
   } else if (auto *Call = dyn_cast<CallInst>(&I)) {
     for (unsigned Index = 0; Index < Call->arg_size(); ++Index)
       if (Type *Copied = Call->getParamByValType(Index))

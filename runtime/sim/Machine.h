@@ -49,9 +49,10 @@ struct Device {
   size_t StackLimit = 1024;
   /// The devices whose memory its kernels may access.
   std::bitset<MostDevices> Peers = {};
+  size_t HeapLimit = 8 << 20, HeapUsed = 0;
   /// These settings are only remembered too.
-  size_t PrintfLimit = 8 << 20, HeapLimit = 8 << 20, PendingLaunchLimit = 2048,
-         FetchLimit = 64, PersistingLimit = 0;
+  size_t PrintfLimit = 8 << 20, PendingLaunchLimit = 2048, FetchLimit = 64,
+         PersistingLimit = 0;
   unsigned Flags = 0;
   cudaFuncCache CacheConfig = cudaFuncCachePreferNone;
 };

@@ -14,46 +14,59 @@
 using namespace ferry::sim;
 
 static constexpr size_t AllocationAlignment = 256;
-/// Between allocations, so that running over one does not reach the next. A
-/// large one gets more.
-static constexpr size_t SmallestGap = 4096, LargestGap = size_t(16) << 20;
+static constexpr size_t PageSize = 4096;
+/// So that running over an allocation does not reach the next, it has its own
+/// size unused on both sides, from a page up to this.
+static constexpr size_t LargestGap = size_t(16) << 20;
 static constexpr size_t ReservationSize = size_t(1) << 30;
 /// New memory is filled with rubbish up to this size.
 static constexpr size_t Scrambled = size_t(1) << 20;
 /// A message can say where one of this many regions was freed.
 static constexpr size_t RememberedFrees = 4096;
 
-static char *mapInaccessible(size_t Size, int Flags = 0) {
+static char *map(size_t Size, int Protection, int Flags = 0) {
   void *Mapped =
-      mmap(nullptr, Size, PROT_NONE,
+      mmap(nullptr, Size, Protection,
            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | Flags, -1, 0);
   return Mapped == MAP_FAILED ? nullptr : static_cast<char *>(Mapped);
 }
 
 char *const ferry::sim::SharedWindow =
-    mapInaccessible(SharedWindowSize, MAP_32BIT);
+    map(SharedWindowSize, PROT_NONE, MAP_32BIT);
 
 Memory &ferry::sim::memory() {
   static Memory &Only = *new Memory;
   return Only;
 }
 
-/// An address is never given twice, so a stale pointer is always caught.
-char *Memory::reserve(size_t Size, size_t Alignment) {
-  const size_t Gap = std::clamp(Size, SmallestGap, LargestGap);
+char *Memory::Addresses::take(size_t Size, size_t Alignment, int Protection) {
+  const size_t Gap = std::clamp(Size, PageSize, LargestGap);
   const size_t Needed = Gap + Alignment + Size + Gap;
-  if (!Reserved || Needed > size_t(Reserved.load()->End - Unused)) {
+  if (empty() || Needed > size_t(Mappings.load()->End - Unused)) {
     const size_t Whole = std::max(Needed, ReservationSize);
-    char *Mapped = mapInaccessible(Whole);
+    char *Mapped = map(Whole, Protection);
     if (!Mapped)
       return nullptr;
-    if (!Reserved)
-      explainHostAccesses();
-    Reserved = new Reservation{Mapped, Mapped + Whole, Reserved};
+    Mappings = new Mapping{Mapped, Mapped + Whole, Mappings};
     Unused = Mapped;
   }
   char *Address = std::exchange(Unused, Unused + Needed) + Gap;
   return Address + llvm::offsetToAlignedAddr(Address, llvm::Align(Alignment));
+}
+
+bool Memory::Addresses::has(const void *Pointer) const {
+  for (const Mapping *Each = Mappings; Each; Each = Each->Next)
+    if (Each->Begin <= Pointer && Pointer < Each->End)
+      return true;
+  return false;
+}
+
+char *Memory::reserve(size_t Size, size_t Alignment) {
+  const bool IsFirst = OnDevice.empty();
+  char *Address = OnDevice.take(Size, Alignment, PROT_NONE);
+  if (IsFirst && Address)
+    explainHostAccesses();
+  return Address;
 }
 
 static size_t &counterFor(cudaMemoryType Type) {
@@ -71,15 +84,14 @@ Region *Memory::allocate(size_t Size, cudaMemoryType Type) {
   Made.Type = Type;
   Made.Device = currentDevice();
   Made.Owned = true;
-  Made.Bytes =
-      static_cast<char *>(std::aligned_alloc(AllocationAlignment, Rounded));
-  Made.Address = Type == cudaMemoryTypeDevice
-                     ? reserve(Size, AllocationAlignment)
-                     : Made.Bytes;
-  if (!Made.Bytes || !Made.Address) {
-    std::free(Made.Bytes);
+  if (Type != cudaMemoryTypeDevice)
+    Made.Address = Made.Bytes =
+        OnHost.take(Size, PageSize, PROT_READ | PROT_WRITE);
+  else if (Made.Address = reserve(Size, AllocationAlignment); Made.Address)
+    Made.Bytes =
+        static_cast<char *>(std::aligned_alloc(AllocationAlignment, Rounded));
+  if (!Made.Bytes)
     return nullptr;
-  }
   std::memset(Made.Bytes, Rubbish, std::min(Size, Scrambled));
   Made.Allocated = Origin::here();
   counterFor(Type) += Size;
@@ -92,7 +104,10 @@ void Memory::remove(const void *Address) {
     return;
   if (Region &Old = Found->second; Old.Owned) {
     counterFor(Old.Type) -= Old.Size;
-    std::free(Old.Bytes);
+    if (Old.Type == cudaMemoryTypeDevice)
+      std::free(Old.Bytes);
+    else
+      madvise(Old.Bytes, Old.Size, MADV_DONTNEED);
     Old.Carried = nullptr;
     if (!Old.Freed)
       Old.Freed = Origin::here();
@@ -126,11 +141,4 @@ const Region *Memory::nearest(const char *Pointer) {
   llvm::for_each(llvm::make_second_range(Regions), Consider);
   llvm::for_each(LastFreed, Consider);
   return Best;
-}
-
-bool Memory::isDeviceAddress(const void *Pointer) const {
-  for (const Reservation *Each = Reserved; Each; Each = Each->Next)
-    if (Each->Begin <= Pointer && Pointer < Each->End)
-      return true;
-  return false;
 }

@@ -27,6 +27,7 @@ struct Region {
   bool Owned = false; ///< By an allocation, and not by a module or the program.
   bool Live = true;   ///< Not so until its stream has allocated it.
   bool ReadOnly = false, InConstantMemory = false;
+  bool InHeap = false; ///< A kernel has allocated it, and only one can free it.
   /// For a launch's copy of host data: the bytes that a kernel may access.
   std::shared_ptr<const CarriedMap> Carried = nullptr;
   /// For messages, as in "the variable 'Table'". An allocation has none.
@@ -74,20 +75,38 @@ public:
   /// The nearest region, or one that was freed not long ago, or null.
   const Region *nearest(const char *Pointer);
   /// Whether the address is of the kind that allocate() gives on a device.
-  bool isDeviceAddress(const void *Pointer) const;
-  /// A new address of that kind, or null.
+  bool isDeviceAddress(const void *Pointer) const {
+    return OnDevice.has(Pointer);
+  }
+  /// Whether it is of any kind that allocate() gives.
+  bool isAllocationAddress(const void *Pointer) const {
+    return OnDevice.has(Pointer) || OnHost.has(Pointer);
+  }
+  /// A new address on a device, or null.
   char *reserve(size_t Size, size_t Alignment);
 
 private:
+  /// Gives addresses that are far apart. It never gives one twice, so a stale
+  /// pointer is always caught.
+  class Addresses {
+  public:
+    char *take(size_t Size, size_t Alignment, int Protection);
+    bool has(const void *Pointer) const;
+    bool empty() const { return !Mappings; }
+
+  private:
+    /// A signal's handler reads this list, so it only grows, at its head.
+    struct Mapping {
+      char *Begin, *End;
+      const Mapping *Next;
+    };
+    std::atomic<const Mapping *> Mappings = nullptr;
+    char *Unused = nullptr;
+  };
+
   std::map<const char *, Region> Regions;
   std::deque<Region> LastFreed;
-  /// A signal's handler reads this list, so it only grows, at its head.
-  struct Reservation {
-    char *Begin, *End;
-    const Reservation *Next;
-  };
-  std::atomic<const Reservation *> Reserved = nullptr;
-  char *Unused = nullptr;
+  Addresses OnDevice, OnHost;
 };
 
 Memory &memory();

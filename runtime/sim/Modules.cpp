@@ -57,6 +57,15 @@ Program &program() {
   return Only;
 }
 
+/// The host's back end calls this, and libgcc has it only since version 13. The
+/// result is in the low bits of a floating-point register.
+template <class From> float truncateToBFloat(From Value) {
+  APFloat Result(Value);
+  bool Inexact = false;
+  Result.convert(APFloat::BFloat(), APFloat::rmNearestTiesToEven, &Inexact);
+  return Result.bitcastToAPInt().zext(32).bitsToFloat();
+}
+
 Error startCompiler() {
   if (program().Compiler)
     return Error::success();
@@ -82,6 +91,11 @@ Error startCompiler() {
   for (auto [Name, Address] : ptx::hostFunctions())
     Functions[Compiler.mangleAndIntern(std::string("ferry_sim_") + Name)] = {
         orc::ExecutorAddr::fromPtr(Address), JITSymbolFlags::Exported};
+  for (HostFunction F :
+       {HostFunction("__truncsfbf2", truncateToBFloat<float>),
+        HostFunction("__truncdfbf2", truncateToBFloat<double>)})
+    Functions[Compiler.mangleAndIntern(F.Name)] = {
+        orc::ExecutorAddr::fromPtr(F.Address), JITSymbolFlags::Exported};
   return Compiler.getProcessSymbolsJITDylib()->define(
       orc::absoluteSymbols(std::move(Functions)));
 }

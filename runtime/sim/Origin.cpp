@@ -45,8 +45,13 @@ std::string Origin::describe() const {
   std::vector<Frame> Frames;
   for (void *After : OnHost) {
     const link_map *Object = objectAt(After);
-    if (!Object || Object == Simulator)
+    if (Object == Simulator)
       continue;
+    if (!Object) {
+      Frames.push_back(
+          {"code that was compiled at run time, such as a cell", ""});
+      break;
+    }
     auto Found = expectedToOptional(Symbolizer.symbolizeInlinedCode(
         std::string(*Object->l_name ? Object->l_name : "/proc/self/exe"),
         {reinterpret_cast<uintptr_t>(After) - 1 - Object->l_addr}));

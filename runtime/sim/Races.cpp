@@ -28,8 +28,11 @@ using races::Watch;
 namespace {
 
 /// In the flags of ShadowCell::PlainWrite: other threads have stored the same
-/// value meanwhile, and a read may be of its own thread's store.
-constexpr unsigned AccessRepeated = 128;
+/// value meanwhile, and a read may be of its own thread's store. In Others: it
+/// was such a store. It takes the place of a flag that is not among those kept.
+constexpr unsigned AccessRepeated = AccessGlobal;
+
+constexpr unsigned KeptFlags = AccessWrite | AccessStrong | AccessCompare;
 
 struct Access {
   const Region *In = nullptr;
@@ -99,6 +102,10 @@ bool conflict(unsigned A, unsigned B, Watch What) {
 
 void reportRace(const Access &Made, size_t Offset, const PastAccess &Past) {
   const Thread &T = *Now.Current;
+  // CUB lets all lanes that have no item store to one slot, which none reads.
+  if (Made.Flags & AccessWrite && T.Site == Past.Site &&
+      fileOf(T.Site).contains("/cub/"))
+    return;
   const bool Fails = State.OnRace == Policy::Error;
   auto [Low, High] = std::minmax(T.Site, Past.Site);
   if (!State.Said
@@ -114,7 +121,7 @@ void reportRace(const Access &Made, size_t Offset, const PastAccess &Past) {
       "\n  {0} It was {1} by {2}{3}",
       Made.What == Watch::Shared ? "No barrier stands between the accesses."
                                  : "Nothing orders the accesses.",
-      Past.Flags & AccessWrite ? "written" : "read",
+      Past.Flags & (AccessWrite | AccessRepeated) ? "written" : "read",
       describeThread(Past.By / MostThreadsPerBlock,
                      Past.By % MostThreadsPerBlock),
       describeSites(Past.Site));
@@ -124,11 +131,16 @@ void reportRace(const Access &Made, size_t Offset, const PastAccess &Past) {
 }
 
 /// Compares an access with those in \p Cell, and notes it there.
-void check(ShadowCell &Cell, const Access &Made, size_t Offset, bool Changes) {
+void check(ShadowCell &Cell, const Access &Made, size_t Offset, size_t Width,
+           bool Changes) {
   const Thread &T = *Now.Current;
-  const unsigned Flags = Changes ? Made.Flags : Made.Flags & ~AccessWrite;
+  const unsigned Flags =
+      Made.Flags & (Changes ? KeptFlags : KeptFlags & ~AccessWrite);
   auto IsOpen = [&](const PastAccess &Past) {
-    return !isOrdered(Past, T, Made.What);
+    // Among narrow values, an atomic may be a widened one for a neighbour.
+    return !isOrdered(Past, T, Made.What) &&
+           (Width == sizeof(uint32_t) ||
+            !((Past.Flags | Flags) & AccessAtomic));
   };
   if (IsOpen(Cell.PlainWrite)) {
     if (Made.Flags & AccessWrite && !Changes)
@@ -142,7 +154,9 @@ void check(ShadowCell &Cell, const Access &Made, size_t Offset, bool Changes) {
           conflict(Past.Flags, Flags, Made.What) && IsOpen(Past))
         reportRace(Made, Offset, Past);
 
-  const PastAccess Own = {State.Clock, Flags, T.Site, numberOf(T)};
+  const bool Repeats = Made.Flags & AccessWrite && !Changes;
+  const PastAccess Own = {State.Clock, Flags | (Repeats ? AccessRepeated : 0),
+                          T.Site, numberOf(T)};
   if (Changes && !(Flags & AccessStrong)) {
     Cell = {Own, {}};
     return;
@@ -197,36 +211,46 @@ void races::passWarpOperation(llvm::ArrayRef<Thread *> Group) {
   }
 }
 
-void races::fence() { Now.Current->Order.Fenced = true; }
+void races::fence() {
+  ThreadOrder &Order = Now.Current->Order;
+  Order.Fenced = true;
+  Order.Horizon = std::max(Order.Horizon, Order.Seen);
+}
 
 void races::access(const Region &In, const char *Pointer, size_t Size,
                    unsigned Flags, Watch What) {
   ThreadOrder &Order = Now.Current->Order;
-  if (Flags & AccessMaySpin)
-    Order.Horizon = std::max(Order.Horizon, State.LastRelease);
+  if (Flags & AccessMaySpin) {
+    Order.Seen = State.LastRelease;
+    if (!(Flags & AccessOnlyRelease))
+      Order.Horizon = std::max(Order.Horizon, Order.Seen);
+  }
   if (State.OnRace == Policy::Off)
     What = Watch::Nothing;
   const Access Made = {&In, Pointer, Size, Flags, What};
   if (Flags & AccessWrite) {
     State.Write = Made;
-    if (What != Watch::Nothing)
-      State.Before.assign(In.bytesOf(Pointer), In.bytesOf(Pointer) + Size);
+    State.Before.assign(In.bytesOf(Pointer), In.bytesOf(Pointer) + Size);
   } else if (What != Watch::Nothing) {
-    shadowFor(What).forEach(Pointer, Size,
-                            [&](ShadowCell &Cell, size_t Offset, size_t) {
-                              check(Cell, Made, Offset, /*Changes=*/false);
-                            });
+    shadowFor(What).forEach(
+        Pointer, Size, [&](ShadowCell &Cell, size_t Offset, size_t Width) {
+          check(Cell, Made, Offset, Width, /*Changes=*/false);
+        });
   }
 }
 
 void races::stored() {
   const Access Made = std::exchange(State.Write, {});
+  if (!Made.In)
+    return;
+  const char *After = Made.In->bytesOf(Made.Pointer);
+  if (std::memcmp(After, State.Before.data(), Made.Size) != 0)
+    Now.Current->Spins = 0;
   if (Made.What != Watch::Nothing) {
-    const char *After = Made.In->bytesOf(Made.Pointer);
     shadowFor(Made.What).forEach(
         Made.Pointer, Made.Size,
         [&](ShadowCell &Cell, size_t Offset, size_t Width) {
-          check(Cell, Made, Offset,
+          check(Cell, Made, Offset, Width,
                 std::memcmp(After + Offset, &State.Before[Offset], Width) != 0);
         });
   }

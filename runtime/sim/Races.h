@@ -20,6 +20,8 @@ struct ThreadOrder {
   /// It has synchronized with the accesses before these times: those of its
   /// warp, and those of any thread.
   Time WarpHorizon = 0, Horizon = 0;
+  /// The horizon that its next fence gives it.
+  Time Seen = 0;
   /// When it last did something that another thread can synchronize with.
   Time Published = 0;
   /// It has passed a fence, so each of its strong writes is a release.

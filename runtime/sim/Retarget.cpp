@@ -164,10 +164,12 @@ Expected<ModuleFacts> ferry::sim::retarget(Module &M, const Triple &Host,
   for (Function *F : Functions) {
     if (F->isIntrinsic())
       continue;
+    defineEdgeCases(*F);
     ptx::expand(*F);
     for (Instruction &I : make_early_inc_range(instructions(F)))
       if (auto *Call = dyn_cast<CallInst>(&I))
         lowerCall(*Call);
+    addLockSteps(*F);
     instrument(*F);
   }
   for (Function *F : Functions) {

@@ -35,6 +35,10 @@ llvm::Expected<ModuleFacts> retarget(llvm::Module &M, const llvm::Triple &Host,
 
 /// Gives each variable an address on the device, and adds the AddressTable.
 llvm::Error placeVariables(llvm::Module &M, ModuleFacts &Facts);
+/// Gives divisions, shifts and conversions the results of PTX.
+void defineEdgeCases(llvm::Function &F);
+/// Makes the lanes of a warp take volatile accesses together.
+void addLockSteps(llvm::Function &F);
 /// Makes \p F tell the simulator of its accesses, fences and calls.
 void instrument(llvm::Function &F);
 

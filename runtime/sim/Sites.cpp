@@ -49,6 +49,10 @@ SiteId ferry::sim::siteOf(const DILocation *Location) {
   return Entry->second;
 }
 
+StringRef ferry::sim::fileOf(SiteId Site) {
+  return std::get<1>(table().Sites[Site]);
+}
+
 std::string ferry::sim::describeSites(ArrayRef<SiteId> Chain) {
   std::vector<Frame> Frames;
   for (SiteId Next : Chain) {

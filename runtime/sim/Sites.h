@@ -4,6 +4,7 @@
 #define FERRY_SIM_SITES_H
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
 
 #include <string>
 
@@ -20,6 +21,7 @@ constexpr SiteId NoSite = 0;
 
 /// These need the machine's lock.
 SiteId siteOf(const llvm::DILocation *Location);
+llvm::StringRef fileOf(SiteId Site);
 /// A line for each function of a call chain, which starts with the innermost.
 std::string describeSites(llvm::ArrayRef<SiteId> Chain);
 

@@ -32,7 +32,13 @@ struct Thread {
   Block *In = nullptr;
   void *Context = nullptr;
   char *StackTop = nullptr;
+  /// Its strong reads since it last changed memory, and its accesses in this
+  /// turn.
   unsigned Spins = 0, Accesses = 0;
+  /// The step of LockStep.cpp that it is at, or 0. Those in a callee are lower.
+  uint64_t Step = 0;
+  /// The turns for which it has held up lanes at later steps.
+  unsigned Stalls = 0;
   /// The instruction that it is at, and the calls that have led there.
   SiteId Site = NoSite;
   llvm::SmallVector<SiteId, 6> Calls;
@@ -98,6 +104,8 @@ extern Run &Now;
 void giveWay(Thread::State Next);
 /// To be called for each step of what could be a wait for another thread.
 void maySpin();
+/// To be called for each other access, which could be part of a wait too.
+void countAccess();
 dim3 indexIn(dim3 Shape, uint64_t Number);
 std::string describeThread(uint64_t BlockNumber, unsigned Index);
 /// The thread and its call chain, for a note in a message.

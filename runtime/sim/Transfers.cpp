@@ -29,7 +29,7 @@ struct Rows {
     size_t Span = llvm::SaturatingAdd(offset(Size.height - 1, Size.depth - 1),
                                       Size.width);
     const Region *Found = memory().find(First);
-    return Found ? Found->holds(First, Span) : Pageable;
+    return Found ? Found->holds(First, Span) && !Found->InHeap : Pageable;
   }
 
   /// Where the bytes are when the transfer comes to run. They may be gone by

@@ -32,7 +32,7 @@ Value *checkedCount(Emitter &E, Value *Count, unsigned Least) {
 
 Value *add(Emitter &E, Value *Barrier, Value *Change) {
   return E.CreateAtomicRMW(AtomicRMWInst::Add, Barrier, Change, Align(8),
-                           AtomicOrdering::AcquireRelease);
+                           AtomicOrdering::Release);
 }
 
 /// Adds \p Change, and starts the next phase if this ends one. \returns the

@@ -57,6 +57,7 @@ __global__ void branches(int *Out, int Split) {
     Out[threadIdx.x] = 2, __syncthreads(), Out[threadIdx.x] *= 5;
   }
 }
+__global__ void copy(float4 *P) { P[0] = P[1]; }
 __global__ void wholeGrid() { cooperative_groups::this_grid().sync(); }
 
 void expect(cudaError_t Error = cudaErrorIllegalAddress) {
@@ -78,10 +79,19 @@ int main() {
   // CHECK: which is freed memory
   // CHECK: is at byte 4 of an allocation, which has 32 bytes.
   // CHECK: It was freed
-  // HOST-NEXT: in main at {{.*}}locations.cu:[[#@LINE+1]]:
+  // HOST: in main at {{.*}}locations.cu:[[#@LINE+1]]:
   OK(cudaFreeAsync(P = onDevice<int>(8), nullptr));
   fetch<<<1, 1>>>(P, 1);
   expect();
+  // CHECK: is 768 bytes past the end of an allocation, which has 1024 bytes.
+  int *Next = nullptr;
+  OK(cudaMallocHost(&P, 1024));
+  OK(cudaMallocHost(&Next, 1024));
+  fetch<<<1, 1>>>(P, 448);
+  expect();
+  // CHECK: misaligned, since it is no multiple of 16
+  copy<<<1, 1>>>(reinterpret_cast<float4 *>(onDevice<float>(16) + 1));
+  expect(cudaErrorMisalignedAddress);
   // CHECK: which is reached through a null pointer
   fetch<<<1, 1>>>(nullptr, 5000);
   expect();

@@ -63,6 +63,31 @@ __global__ void histogram(int *Out, bool Waits) {
 [[ferry::writeback]] int Total;
 __global__ void total() { Total += 2; }
 
+// CHECK: kernel 'ticket'{{.*}} data race: {{.*}} 'Next'
+__global__ void ticket(int *Out) {
+  __shared__ int Next;
+  if (!threadIdx.x)
+    Next = 0;
+  Out[atomicAdd(&Next, 1)] = threadIdx.x;
+}
+
+// The optimizer loads Sum in every thread, and the atomic covers both halves.
+__global__ void widened(int *Out, int Count) {
+  __shared__ int Sum;
+  __shared__ alignas(4) short Halves[2];
+  if (!threadIdx.x)
+    Sum = 0;
+  for (int I = 0; I < Count; ++I)
+    if (!threadIdx.x)
+      Sum += Out[I];
+  if (threadIdx.x)
+    Halves[1] = 3;
+  else
+    atomicOr(reinterpret_cast<unsigned *>(Halves), 2);
+  __syncthreads();
+  Out[threadIdx.x] = Sum + Halves[1];
+}
+
 [[ferry::writeback]] struct {
   int Found, Count, Largest, Locked;
   char Own[128];
@@ -91,6 +116,7 @@ int main() {
   int *Out = onDevice<int>(64);
   neighbours<<<2, 64>>>(Out, /*Across=*/false);
   histogram<<<2, 64>>>(Out, /*Waits=*/true);
+  widened<<<1, 2>>>(Out, 8);
   harmless<<<2, 64>>>(onDevice<int>());
   EXPECT(Results.Locked == 128 && Results.Largest == 127);
 
@@ -100,5 +126,6 @@ int main() {
   neighbours<<<1, 64>>>(Out, /*Across=*/true);
   histogram<<<1, 64>>>(Out, /*Waits=*/false);
   total<<<2, 1>>>();
+  ticket<<<1, 64>>>(Out);
   OK(cudaDeviceSynchronize());
 }

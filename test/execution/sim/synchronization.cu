@@ -46,16 +46,35 @@ __global__ void lanes(int *Out) {
                    __match_all_sync(~0U, Lane, &Differ) + Same + Differ;
 }
 
-/// The lanes of a warp take volatile steps together.
+/// The lanes of a warp take volatile steps together, and reconverge.
+__device__ int sumOfWarp(volatile int *Part, int Value) {
+  int Lane = threadIdx.x;
+  Part[Lane] = Value;
+#pragma nounroll
+  for (int Step = 1; Step < 32; Step *= 2)
+    if (Lane >= Step)
+      Part[Lane] += Part[Lane - Step];
+  return Part[31];
+}
 __global__ void lockStep(int *Out) {
-  __shared__ int Part[64];
-  Part[threadIdx.x] = threadIdx.x;
+  __shared__ int Part[32];
+  int Total = 0;
+  for (int Row = 0; Row < 2000; ++Row)
+    Total += sumOfWarp(Part, threadIdx.x + Row);
+  Out[threadIdx.x] = Total;
+}
+
+/// They can still wait for each other.
+__global__ void waitInWarp(int *Out) {
+  __shared__ volatile int Turn;
+  Turn = 0;
   __syncthreads();
-  if (volatile int *Own = Part + threadIdx.x; threadIdx.x < 32) {
-    for (int Step = 32; Step; Step /= 2)
-      *Own = *Own + Own[Step];
-    Out[threadIdx.x] = *Own;
-  }
+  if (!threadIdx.x)
+    while (!Turn)
+      __nanosleep(20);
+  else if (threadIdx.x == 9)
+    Turn = 5;
+  Out[threadIdx.x] = Turn;
 }
 
 __global__ void spaces(int *Out) {
@@ -128,8 +147,10 @@ int main() {
   EXPECT(result(Out) == 120 && result(Out + 31) == 376);
   EXPECT(result(Out + 32) == 195 && result(Out + 64 + 9) == 0xff00);
   EXPECT(result(Out + 96) == 0x10000);
-  lockStep<<<1, 64>>>(Out);
-  EXPECT(result(Out) == 2016);
+  lockStep<<<1, 32>>>(Out);
+  EXPECT(result(Out) == 2000 * 496 + 32 * 1999000);
+  waitInWarp<<<1, 32>>>(Out);
+  EXPECT(result(Out) == 5);
   spaces<<<1, 1>>>(Out);
   EXPECT(result(Out) == 1 && result(Out + 1) == 2 && result(Out + 2) == 4);
   unsigned *Counters = onDevice<unsigned>(2);
