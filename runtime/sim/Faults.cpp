@@ -176,6 +176,9 @@ static void onSegmentationFault(int Signal, siginfo_t *Info, void *Context) {
 }
 
 void sim::explainHostAccesses() {
+  static bool Installed = false;
+  if (std::exchange(Installed, true))
+    return;
   struct sigaction Own = {};
   Own.sa_sigaction = onSegmentationFault;
   Own.sa_flags = SA_SIGINFO | SA_ONSTACK;

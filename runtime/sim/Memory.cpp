@@ -42,11 +42,12 @@ Memory &ferry::sim::memory() {
 char *Memory::Addresses::take(size_t Size, size_t Alignment, int Protection) {
   const size_t Gap = std::clamp(Size, PageSize, LargestGap);
   const size_t Needed = Gap + Alignment + Size + Gap;
-  if (empty() || Needed > size_t(Mappings.load()->End - Unused)) {
+  if (!Mappings || Needed > size_t(Mappings.load()->End - Unused)) {
     const size_t Whole = std::max(Needed, ReservationSize);
     char *Mapped = map(Whole, Protection);
     if (!Mapped)
       return nullptr;
+    explainHostAccesses();
     Mappings = new Mapping{Mapped, Mapped + Whole, Mappings};
     Unused = Mapped;
   }
@@ -61,12 +62,8 @@ bool Memory::Addresses::has(const void *Pointer) const {
   return false;
 }
 
-char *Memory::reserve(size_t Size, size_t Alignment) {
-  const bool IsFirst = OnDevice.empty();
-  char *Address = OnDevice.take(Size, Alignment, PROT_NONE);
-  if (IsFirst && Address)
-    explainHostAccesses();
-  return Address;
+char *Memory::placeVariable(size_t Size, size_t Alignment) {
+  return OfVariables.take(Size, Alignment, PROT_NONE);
 }
 
 static size_t &counterFor(cudaMemoryType Type) {
@@ -87,7 +84,8 @@ Region *Memory::allocate(size_t Size, cudaMemoryType Type) {
   if (Type != cudaMemoryTypeDevice)
     Made.Address = Made.Bytes =
         OnHost.take(Size, PageSize, PROT_READ | PROT_WRITE);
-  else if (Made.Address = reserve(Size, AllocationAlignment); Made.Address)
+  else if (Made.Address = OnDevice.take(Size, AllocationAlignment, PROT_NONE);
+           Made.Address)
     Made.Bytes =
         static_cast<char *>(std::aligned_alloc(AllocationAlignment, Rounded));
   if (!Made.Bytes)

@@ -42,10 +42,11 @@ struct Region {
   char *bytesOf(const void *Pointer) const {
     return Bytes + (static_cast<const char *>(Pointer) - Address);
   }
-  /// It is 0 for a pointer to the region or to its end.
+  /// It is 0 for a pointer to the region or to its end. An index is more often
+  /// too large than negative, so a byte before the start counts for more.
   size_t distanceTo(const char *Pointer) const {
     return std::max<ptrdiff_t>(
-        {Address - Pointer, Pointer - (Address + Size), 0});
+        {16 * (Address - Pointer), Pointer - (Address + Size), 0});
   }
 };
 
@@ -76,14 +77,14 @@ public:
   const Region *nearest(const char *Pointer);
   /// Whether the address is of the kind that allocate() gives on a device.
   bool isDeviceAddress(const void *Pointer) const {
-    return OnDevice.has(Pointer);
+    return OnDevice.has(Pointer) || OfVariables.has(Pointer);
   }
   /// Whether it is of any kind that allocate() gives.
   bool isAllocationAddress(const void *Pointer) const {
-    return OnDevice.has(Pointer) || OnHost.has(Pointer);
+    return isDeviceAddress(Pointer) || OnHost.has(Pointer);
   }
-  /// A new address on a device, or null.
-  char *reserve(size_t Size, size_t Alignment);
+  /// A new address for a variable on a device, or null.
+  char *placeVariable(size_t Size, size_t Alignment);
 
 private:
   /// Gives addresses that are far apart. It never gives one twice, so a stale
@@ -92,7 +93,6 @@ private:
   public:
     char *take(size_t Size, size_t Alignment, int Protection);
     bool has(const void *Pointer) const;
-    bool empty() const { return !Mappings; }
 
   private:
     /// A signal's handler reads this list, so it only grows, at its head.
@@ -106,7 +106,7 @@ private:
 
   std::map<const char *, Region> Regions;
   std::deque<Region> LastFreed;
-  Addresses OnDevice, OnHost;
+  Addresses OnDevice, OnHost, OfVariables;
 };
 
 Memory &memory();

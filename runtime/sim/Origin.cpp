@@ -57,7 +57,9 @@ std::string Origin::describe() const {
         {reinterpret_cast<uintptr_t>(After) - 1 - Object->l_addr}));
     for (uint32_t I = 0; Found && I < Found->getNumberOfFrames(); ++I) {
       const DILineInfo &Line = Found->getFrame(I);
-      if (Line.FunctionName != DILineInfo::BadString)
+      // Ferry sends some calls of the API through a hook with this suffix.
+      if (Line.FunctionName != DILineInfo::BadString &&
+          !StringRef(Line.FunctionName).ends_with(".ferry"))
         Frames.push_back({Line.FunctionName, Line.Line ? Line.FileName : "",
                           Line.Line, Line.Column});
     }

@@ -73,7 +73,7 @@ static Error placeShared(ArrayRef<GlobalVariable *> Variables,
 static Expected<Region> placeGlobal(GlobalVariable &Variable) {
   const Align Alignment =
       std::max(Variable.getAlign().valueOrOne(), Align(256));
-  Region Made = {memory().reserve(sizeOf(Variable), Alignment.value()),
+  Region Made = {memory().placeVariable(sizeOf(Variable), Alignment.value()),
                  sizeOf(Variable)};
   if (!Made.Address)
     return createStringError("the host has no addresses for its variables");

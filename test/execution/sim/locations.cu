@@ -79,7 +79,7 @@ int main() {
   // CHECK: which is freed memory
   // CHECK: is at byte 4 of an allocation, which has 32 bytes.
   // CHECK: It was freed
-  // HOST: in main at {{.*}}locations.cu:[[#@LINE+1]]:
+  // HOST-NEXT: in main at {{.*}}locations.cu:[[#@LINE+1]]:
   OK(cudaFreeAsync(P = onDevice<int>(8), nullptr));
   fetch<<<1, 1>>>(P, 1);
   expect();
