@@ -74,7 +74,8 @@ Error startCompiler() {
   auto Machine = orc::JITTargetMachineBuilder::detectHost();
   if (!Machine)
     return Machine.takeError();
-  Machine->setCodeGenOptLevel(CodeGenOptLevel::Less);
+  // The checks take most of a kernel's time, so better code would not pay.
+  Machine->setCodeGenOptLevel(CodeGenOptLevel::None);
   if (Error Failure = orc::LLJITBuilder()
                           .setJITTargetMachineBuilder(*Machine)
                           .setPlatformSetUp(orc::setUpInactivePlatform)

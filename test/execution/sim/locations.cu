@@ -112,7 +112,8 @@ int main() {
   // CHECK: is 8 bytes past the end of the copy of 'Table.Rows', which has 400 bytes.
   captured<<<1, 1>>>(onDevice<int>(), 102);
   expect();
-  // CHECK: is 39600 bytes past the end of the copy of 'Table.Rows'
+  // Unless operator[] is inlined, only the nearest copy is known.
+  // CHECK: is {{39600|39136}} bytes past the end of the copy of 'Table.{{Rows|More}}'
   captured<<<1, 1>>>(onDevice<int>(), 10000);
   expect();
   // CHECK: which is freed memory
