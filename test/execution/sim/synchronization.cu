@@ -138,6 +138,8 @@ __global__ void waitPlainly(int *Flag) {
 }
 
 int main() {
+  // Without optimization, cooperative groups recurse.
+  OK(cudaDeviceSetLimit(cudaLimitStackSize, 8 << 10));
   int *Out = onDevice<int>(128);
   pipeline<<<1, 128>>>(Out);
   EXPECT(result(Out + 33) == 64180 && result(Out + 127) == 64000);
