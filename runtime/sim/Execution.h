@@ -53,6 +53,7 @@ enum class WarpOperation : unsigned {
 };
 
 enum BarrierFlags : unsigned {
+  BarrierPlain = 0,
   BarrierWaits = 1,
   BarrierAligned = 2, ///< All lanes of a warp must be at one instruction.
   BarrierCounted = 4, ///< It is for a given number of threads, and not for all.

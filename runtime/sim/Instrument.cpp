@@ -76,10 +76,11 @@ static bool isCudaAtomic(const Instruction &I) {
 }
 
 static unsigned flagsFor(const Instruction &I, AtomicOrdering Order) {
-  return (I.isAtomic() ? AccessAtomic : 0) |
-         (I.isVolatile() ? AccessVolatile : 0) |
-         (isReleaseOrStronger(Order) && !isCudaAtomic(I) ? AccessRelease : 0) |
-         (Order == AtomicOrdering::Release ? AccessOnlyRelease : 0);
+  return (I.isAtomic() ? AccessAtomic : AccessPlain) |
+         (I.isVolatile() ? AccessVolatile : AccessPlain) |
+         (isReleaseOrStronger(Order) && !isCudaAtomic(I) ? AccessRelease
+                                                         : AccessPlain) |
+         (Order == AtomicOrdering::Release ? AccessOnlyRelease : AccessPlain);
 }
 
 /// To keep a value in a register, LICM loads it before the loop, even if only
@@ -96,7 +97,8 @@ static void checkAccesses(Instruction &I) {
   auto CheckUpdate = [&](unsigned Flags) {
     ConstantInt *Size = SizeOf(I.getOperand(1)->getType());
     checkOperand(I, 0, Size, Align(Size->getZExtValue()),
-                 Flags | AccessWrite | (I.use_empty() ? 0 : AccessMaySpin));
+                 Flags | AccessWrite |
+                     (I.use_empty() ? AccessPlain : AccessMaySpin));
   };
   if (auto *Load = dyn_cast<LoadInst>(&I)) {
     checkOperand(I, 0, SizeOf(I.getType()), Load->getAlign(),

@@ -75,9 +75,10 @@ static Value *lowerWarp(IRBuilderBase &Builder, WarpOperation Operation,
 static Value *lowerBarrier(IRBuilderBase &Builder, StringRef Name,
                            CallInst &Call) {
   const bool Counted = Name.ends_with(".count");
-  const unsigned Kind = (Name.starts_with("arrive.") ? 0 : BarrierWaits) |
-                        (Name.contains(".aligned.") ? BarrierAligned : 0) |
-                        (Counted ? BarrierCounted : 0);
+  const unsigned Kind =
+      (Name.starts_with("arrive.") ? BarrierPlain : BarrierWaits) |
+      (Name.contains(".aligned.") ? BarrierAligned : BarrierPlain) |
+      (Counted ? BarrierCounted : BarrierPlain);
   const bool Inverted = Name.starts_with("red.and.");
   Value *Vote = Name.starts_with("red.")
                     ? Call.getArgOperand(Call.arg_size() - 1)
