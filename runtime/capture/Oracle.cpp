@@ -88,9 +88,8 @@ const char *rt::describeFrame(const Plan &P, const char *Frame) {
   for (const format::Argument &Each : K.Arguments)
     if (Each.Node != format::None)
       for (const format::Link &Link : K.Nodes[Each.Node].Links)
-        if (Link.FrameOffset != format::None)
-          Add(Link.FrameOffset, Link.Target,
-              Link.Path.c_str() + (Link.Path.rfind('.') + 1));
+        Add(Link.FrameOffset, Link.Target,
+            Link.Path.c_str() + (Link.Path.rfind('.') + 1));
   sortByAddress(Carried);
 
   const char *Data = Frame + K.Frame.DataOffset;

@@ -77,7 +77,7 @@ struct Grid {
   std::vector<Region> Private;
   /// The variables of which each block has its own, sorted and without Bytes.
   std::vector<Region> Shared;
-  size_t StaticShared = 0, DynamicShared = 0;
+  size_t StaticShared = 0;
   /// Where a cooperative launch keeps the barrier of its grid.
   const void *Workspace = nullptr;
 };

@@ -46,9 +46,8 @@ void run(KernelCall &Call, const LoadedKernel &Kernel, int Device) {
   Launch.Device = Device;
   Launch.Arguments = Call.Arguments.data();
   Launch.StaticShared = Kernel.StaticShared;
-  Launch.DynamicShared = Call.Parameters.sharedMemBytes;
   Launch.Shared = *Kernel.Shared;
-  Launch.Shared[DynamicSharedIndex].Size = Launch.DynamicShared;
+  Launch.Shared[DynamicSharedIndex].Size = Call.Parameters.sharedMemBytes;
   for (size_t I = 0; I < Call.Arguments.size(); ++I) {
     Region &Parameter = Launch.Private.emplace_back();
     Parameter.Address = Parameter.Bytes =

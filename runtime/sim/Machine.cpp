@@ -13,7 +13,7 @@
 using namespace ferry;
 using namespace ferry::sim;
 
-[[noreturn]] static void die(const llvm::Twine &Message) {
+void sim::die(const llvm::Twine &Message) {
   say(Message);
   std::_Exit(1);
 }

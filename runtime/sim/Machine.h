@@ -107,6 +107,8 @@ template <class T, class U> void answerIfAsked(T *Out, U Value) {
 bool injectFailure();
 
 void say(const llvm::Twine &Message);
+/// Says it, and ends the process.
+[[noreturn]] void die(const llvm::Twine &Message);
 /// Says that the simulator cannot do \p What.
 cudaError_t unsupported(const llvm::Twine &What);
 

@@ -7,6 +7,7 @@
 #include "runtime/sim/Retarget.h"
 #include "runtime/sim/Streams.h"
 #include "runtime/sim/ptx/Expand.h"
+#include "runtime/sim/ptx/FloatFormats.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
@@ -60,10 +61,7 @@ Program &program() {
 /// The host's back end calls this, and libgcc has it only since version 13. The
 /// result is in the low bits of a floating-point register.
 template <class From> float truncateToBFloat(From Value) {
-  APFloat Result(Value);
-  bool Inexact = false;
-  Result.convert(APFloat::BFloat(), APFloat::rmNearestTiesToEven, &Inexact);
-  return Result.bitcastToAPInt().zext(32).bitsToFloat();
+  return bit_cast<float>(uint32_t(ptx::BF16.encode(Value)));
 }
 
 Error startCompiler() {
@@ -85,18 +83,17 @@ Error startCompiler() {
 
   orc::LLJIT &Compiler = *program().Compiler;
   orc::SymbolMap Functions;
+  auto Define = [&](const Twine &Name, auto *Address) {
+    Functions[Compiler.mangleAndIntern(Name.str())] = {
+        orc::ExecutorAddr::fromPtr(Address), JITSymbolFlags::Exported};
+  };
   for (ArrayRef<HostFunction> Table : {threadFunctions(), libraryFunctions()})
     for (const HostFunction &F : Table)
-      Functions[Compiler.mangleAndIntern(std::string("ferry_sim_") + F.Name)] =
-          {orc::ExecutorAddr::fromPtr(F.Address), JITSymbolFlags::Exported};
+      Define(Twine("ferry_sim_") + F.Name, F.Address);
   for (auto [Name, Address] : ptx::hostFunctions())
-    Functions[Compiler.mangleAndIntern(std::string("ferry_sim_") + Name)] = {
-        orc::ExecutorAddr::fromPtr(Address), JITSymbolFlags::Exported};
-  for (HostFunction F :
-       {HostFunction("__truncsfbf2", truncateToBFloat<float>),
-        HostFunction("__truncdfbf2", truncateToBFloat<double>)})
-    Functions[Compiler.mangleAndIntern(F.Name)] = {
-        orc::ExecutorAddr::fromPtr(F.Address), JITSymbolFlags::Exported};
+    Define(Twine("ferry_sim_") + Name, Address);
+  Define("__truncsfbf2", &truncateToBFloat<float>);
+  Define("__truncdfbf2", &truncateToBFloat<double>);
   return Compiler.getProcessSymbolsJITDylib()->define(
       orc::absoluteSymbols(std::move(Functions)));
 }

@@ -52,9 +52,8 @@ Policy askedPolicy() {
     return Policy::Error;
   if (llvm::StringRef(Asked) == "off")
     return Policy::Off;
-  say(llvm::Twine("FERRY_SIM_RACES is '") + Asked +
+  die(llvm::Twine("FERRY_SIM_RACES is '") + Asked +
       "', but must be warn, error or off");
-  std::_Exit(1);
 }
 
 struct Detector {
@@ -136,6 +135,7 @@ void check(ShadowCell &Cell, const Access &Made, size_t Offset, size_t Width,
   const Thread &T = *Now.Current;
   const unsigned Flags =
       Made.Flags & (Changes ? KeptFlags : KeptFlags & ~AccessWrite);
+  const bool Repeats = Made.Flags & AccessWrite && !Changes;
   auto IsOpen = [&](const PastAccess &Past) {
     // Among narrow values, an atomic may be a widened one for a neighbour.
     return !isOrdered(Past, T, Made.What) &&
@@ -143,18 +143,17 @@ void check(ShadowCell &Cell, const Access &Made, size_t Offset, size_t Width,
             !((Past.Flags | Flags) & AccessAtomic));
   };
   if (IsOpen(Cell.PlainWrite)) {
-    if (Made.Flags & AccessWrite && !Changes)
+    if (Repeats)
       Cell.PlainWrite.Flags |= AccessRepeated;
     else if (Changes || !(Cell.PlainWrite.Flags & AccessRepeated))
       reportRace(Made, Offset, Cell.PlainWrite);
   }
-  if (Changes || !(Made.Flags & AccessWrite))
+  if (!Repeats)
     for (const PastAccess &Past : Cell.Others)
       if ((Past.Flags | Flags) & AccessWrite &&
           conflict(Past.Flags, Flags, Made.What) && IsOpen(Past))
         reportRace(Made, Offset, Past);
 
-  const bool Repeats = Made.Flags & AccessWrite && !Changes;
   const PastAccess Own = {State.Clock, Flags | (Repeats ? AccessRepeated : 0),
                           T.Site, numberOf(T)};
   if (Changes && !(Flags & AccessStrong)) {

@@ -16,6 +16,7 @@ struct Register {
 
 const Thread &self() { return *Now.Current; }
 const Grid &grid() { return *Now.Launch; }
+size_t dynamicShared() { return grid().Shared[DynamicSharedIndex].Size; }
 uint32_t ownBit() { return 1U << self().Index % WarpSize; }
 
 /// A kernel may wait for the clock, as all its threads would do at once.
@@ -61,9 +62,8 @@ constexpr Register Registers[] = {
     FERRY_REGISTER("globaltimer", nanoseconds()),
     FERRY_REGISTER("globaltimer.lo", nanoseconds()),
     FERRY_REGISTER("globaltimer.hi", nanoseconds() >> 32),
-    FERRY_REGISTER("dynamic.smem.size", grid().DynamicShared),
-    FERRY_REGISTER("total.smem.size",
-                   grid().StaticShared + grid().DynamicShared),
+    FERRY_REGISTER("dynamic.smem.size", dynamicShared()),
+    FERRY_REGISTER("total.smem.size", grid().StaticShared + dynamicShared()),
     // Cooperative groups find their scratch memory through these.
     FERRY_REGISTER("reserved.smem.offset.1",
                    reinterpret_cast<uintptr_t>(

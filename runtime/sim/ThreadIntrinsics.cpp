@@ -3,6 +3,7 @@
 #include "runtime/sim/Execution.h"
 #include "runtime/sim/Retarget.h"
 
+#include "runtime/sim/ptx/Expand.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 
@@ -120,18 +121,11 @@ static Value *lowerScopedAtomic(IRBuilderBase &Builder, StringRef Name,
                                     AtomicOrdering::Monotonic,
                                     AtomicOrdering::Monotonic),
         0);
-  auto Operation = StringSwitch<AtomicRMWInst::BinOp>(Name)
-                       .StartsWith("add.gen.f", AtomicRMWInst::FAdd)
-                       .StartsWith("add.gen.i", AtomicRMWInst::Add)
-                       .StartsWith("exch.gen.", AtomicRMWInst::Xchg)
-                       .StartsWith("and.gen.", AtomicRMWInst::And)
-                       .StartsWith("or.gen.", AtomicRMWInst::Or)
-                       .StartsWith("xor.gen.", AtomicRMWInst::Xor)
-                       .StartsWith("max.gen.", AtomicRMWInst::Max)
-                       .StartsWith("min.gen.", AtomicRMWInst::Min)
-                       .StartsWith("inc.gen.", AtomicRMWInst::UIncWrap)
-                       .StartsWith("dec.gen.", AtomicRMWInst::UDecWrap)
-                       .Default(AtomicRMWInst::BAD_BINOP);
+  // The intrinsic has no sign, and the back end takes it for signed.
+  auto Operation =
+      Name.starts_with("add.gen.f")
+          ? AtomicRMWInst::FAdd
+          : ptx::atomicOperation(Name.split(".gen.").first, /*IsSigned=*/true);
   return Operation == AtomicRMWInst::BAD_BINOP
              ? nullptr
              : Builder.CreateAtomicRMW(Operation, Pointer, Operand, {},

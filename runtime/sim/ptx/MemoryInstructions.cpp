@@ -7,6 +7,7 @@
 
 #include "runtime/sim/ptx/Emitter.h"
 
+#include "runtime/sim/ptx/Expand.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 
@@ -60,22 +61,25 @@ static Value *emitStore(Emitter &E) {
       E, E.CreateAlignedStore(E[1], E[0], alignmentOf(E), isVolatile(E)));
 }
 
+AtomicRMWInst::BinOp ptx::atomicOperation(StringRef Word, bool IsSigned) {
+  return StringSwitch<AtomicRMWInst::BinOp>(Word)
+      .Case("and", AtomicRMWInst::And)
+      .Case("or", AtomicRMWInst::Or)
+      .Case("xor", AtomicRMWInst::Xor)
+      .Case("exch", AtomicRMWInst::Xchg)
+      .Case("add", AtomicRMWInst::Add)
+      .Case("inc", AtomicRMWInst::UIncWrap)
+      .Case("dec", AtomicRMWInst::UDecWrap)
+      .Case("min", IsSigned ? AtomicRMWInst::Min : AtomicRMWInst::UMin)
+      .Case("max", IsSigned ? AtomicRMWInst::Max : AtomicRMWInst::UMax)
+      .Default(AtomicRMWInst::BAD_BINOP);
+}
+
 static Value *emitUpdate(Emitter &E) {
   auto Operation = AtomicRMWInst::BAD_BINOP;
   for (StringRef Word : E.form().Modifiers)
-    Operation = StringSwitch<AtomicRMWInst::BinOp>(Word)
-                    .Case("and", AtomicRMWInst::And)
-                    .Case("or", AtomicRMWInst::Or)
-                    .Case("xor", AtomicRMWInst::Xor)
-                    .Case("exch", AtomicRMWInst::Xchg)
-                    .Case("add", AtomicRMWInst::Add)
-                    .Case("inc", AtomicRMWInst::UIncWrap)
-                    .Case("dec", AtomicRMWInst::UDecWrap)
-                    .Case("min", E.isSigned() ? AtomicRMWInst::Min
-                                              : AtomicRMWInst::UMin)
-                    .Case("max", E.isSigned() ? AtomicRMWInst::Max
-                                              : AtomicRMWInst::UMax)
-                    .Default(Operation);
+    if (Operation == AtomicRMWInst::BAD_BINOP)
+      Operation = atomicOperation(Word, E.isSigned());
   return E.CreateAtomicRMW(Operation, E[0], E[1], alignmentOf(E),
                            orderingOf(E, AtomicOrdering::Monotonic),
                            scopeOf(E));
@@ -91,8 +95,8 @@ static Value *compareAndSwap(Emitter &E, Value *Expected, Value *Desired) {
       0);
 }
 
-/// The host's own addition would give other NaNs, and its back end needs a
-/// recent libgcc for a bfloat. So this is a loop around the table's `add`.
+/// The host's own addition would give other NaNs, so this is a loop around the
+/// table's `add`.
 static Value *emitFloatSum(Emitter &E) {
   const DataType &T = E.form().type();
   bool InShared = is_contained(E.form().Spaces, NVPTXAS::ADDRESS_SPACE_SHARED);
