@@ -5,6 +5,7 @@ add_library(ferry_frontend OBJECT
   WriteBackCheck.cpp
   annotate/Annotator.cpp
   annotate/CastTargets.cpp
+  annotate/CodeAddresses.cpp
   annotate/HostVariables.cpp
   annotate/Keys.cpp
   annotate/LibstdcxxLayouts.cpp
@@ -19,6 +20,7 @@ add_library(ferry_frontend OBJECT
   driver/InProcessDeviceCompile.cpp
   driver/ToolkitCheck.cpp
   inference/DeviceCallGraph.cpp
+  inference/HostCodeSearch.cpp
   inference/HostDeviceInference.cpp
   inference/LauncherStatics.cpp
   inference/LongDouble.cpp

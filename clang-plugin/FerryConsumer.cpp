@@ -156,6 +156,7 @@ FerryConsumer::FerryConsumer(CompilerInstance &CI, const Options &Opts)
   ModuleNote &Module = Found.Notes.Module;
   Module.Relocatable = CI.getLangOpts().GPURelocatableDeviceCode;
   Module.EmbedBitcode = Opts.EmbedBitcode;
+  Module.UsesHeap = Opts.UsesHeap;
   if (OnDevice) {
     if (CodeGen.getDebugInfo() == llvm::codegenoptions::NoDebugInfo) {
       // The lowering for libNVVM needs the lines too, and drops them itself.
@@ -345,7 +346,7 @@ void FerryConsumer::HandleTranslationUnit(ASTContext &) {
   Constexprs->suspend();
   resolveOverlays();
   checkWriteBacks();
-  Types.emplace(*S);
+  Types.emplace(*S, Found.Notes.Module.UsesHeap);
   SmallVector<VarDecl *> Marked;
   if (!OnDevice) {
     if (llvm::Error Failure =

@@ -4,6 +4,7 @@
 
 #include "clang-plugin/annotate/CastTargets.h"
 #include "clang-plugin/annotate/HostVariables.h"
+#include "clang-plugin/inference/HostCodeSearch.h"
 #include "clang-plugin/inference/HostDeviceInference.h"
 #include "clang-plugin/overlays/OverlayFolding.h"
 #include "clang-plugin/support/CUDATargets.h"
@@ -28,15 +29,14 @@ static bool describeKernels(ArrayRef<Decl *> Roots, TypeDescriber &Types,
   return Described;
 }
 
-/// Describes each type that the annotator may ask for. Looking for a
-/// container's traits instantiates them, which is best not left until code
-/// generation is over.
-static void describeDeviceTypes(ASTContext &Context, ArrayRef<Decl *> Roots,
+/// Describes the arguments and the variables that may be host data, and notes
+/// whether there are any. \returns the types of the constants.
+static SmallVector<QualType> describeHostData(ASTContext &Context, ArrayRef<Decl *> Roots,
                                 const DeviceCallGraph &Graph,
                                 TypeDescriber &Types, Findings &Found) {
   Found.MayReadHostData |=
       describeKernels(Roots, Types, /*WithPointers=*/false) ||
-      !Found.Inferred.empty();
+      !Found.Inferred.empty() || !Found.Code.empty() || Types.usesHeap();
   SmallVector<QualType> Constants;
   auto Add = [&](QualType T, bool IsConstant) {
     if (IsConstant)
@@ -55,6 +55,16 @@ static void describeDeviceTypes(ASTContext &Context, ArrayRef<Decl *> Roots,
   }
   for (const Temporary *Object : Found.Temporaries)
     Add(typeOf(*Object), isImmutable(Context, typeOf(*Object)));
+  return Constants;
+}
+
+/// Describes each type that the annotator may ask for. Looking for a
+/// container's traits instantiates them, which is best not left until code
+/// generation is over.
+static void describeDeviceTypes(ASTContext &Context, ArrayRef<Decl *> Roots,
+                                const DeviceCallGraph &Graph,
+                                TypeDescriber &Types, Findings &Found) {
+  SmallVector<QualType> Constants = describeHostData(Context, Roots, Graph, Types, Found);
   if (!Found.MayReadHostData)
     return;
 
@@ -64,7 +74,17 @@ static void describeDeviceTypes(ASTContext &Context, ArrayRef<Decl *> Roots,
     describeKernels(Roots, Types, /*WithPointers=*/true);
     for (FunctionDecl *F : llvm::make_first_range(Graph.Functions))
       describeCastTargets(*F, Types);
+    for (const CXXRecordDecl *Class : llvm::make_first_range(Found.Code.Classes))
+      Types.describeWithKey(*Class);
   });
+}
+
+static bool takesCodeAddress(const Decl *Root) {
+  return Root->hasAttr<CUDAGlobalAttr>() &&
+         llvm::any_of(cast<FunctionDecl>(Root)->parameters(),
+                      [](const ParmVarDecl *Parameter) {
+                        return holdsCodeAddress(Parameter->getType());
+                      });
 }
 
 PendingDecls ferry::finalizeDevice(Sema &S, const CodeGenOptions &CodeGen,
@@ -74,9 +94,11 @@ PendingDecls ferry::finalizeDevice(Sema &S, const CodeGenOptions &CodeGen,
                                    TypeDescriber &Types, Findings &Found) {
   Found.HostStatics.restoreBodies();
   HostDeviceInference Infer(S);
+  // The passes complete the virtual tables of the host's classes.
+  bool ForHostCode = false;
   DeviceCallGraph Graph([&](FunctionUse &M) {
     const auto *Method = dyn_cast<CXXMethodDecl>(M.Function);
-    if (Method && Method->isVirtual() && !Method->isPureVirtual() &&
+    if (!ForHostCode && Method && Method->isVirtual() && !Method->isPureVirtual() &&
         !isDeviceCode(*Method) && !M.Reference &&
         !isa<CXXDestructorDecl>(Method) &&
         Done.VTables.contains(Method->getParent()->getCanonicalDecl()))
@@ -98,6 +120,12 @@ PendingDecls ferry::finalizeDevice(Sema &S, const CodeGenOptions &CodeGen,
   for (const OverlayUse &Use : Overlays.uses())
     Graph.add(*Use.Overlay);
   Graph.run();
+
+  Found.MayReadHostData |= !Infer.Inferred.empty();
+  describeHostData(S.Context, Roots, Graph, Types, Found);
+  ForHostCode = true;
+  if (Found.MayReadHostData || llvm::any_of(Roots, takesCodeAddress))
+    findHostCode(S, Graph, /*OtherFiles=*/Found.MayReadHostData, Found.Code);
 
   if (!Overlays.empty()) {
     Infer.DeclsToEmit.insert_range(applyOverlays(
@@ -123,6 +151,7 @@ PendingDecls ferry::finalizeDevice(Sema &S, const CodeGenOptions &CodeGen,
   llvm::append_range(Result.Reached, Graph.Variables);
   for (const OverlayUse &Use : Found.Overlays)
     Result.Needed.push_back(Use.Overlay);
+  Found.Code.appendNeeded(Result.Needed);
   return Result;
 }
 
@@ -131,6 +160,7 @@ namespace {
 struct Requests {
   std::vector<format::Variable> Variables;
   std::vector<format::Type> Casts;
+  std::vector<format::CodeAddress> Code;
   /// The names of the user-defined containers whose elements a kernel reads.
   llvm::StringSet<> Containers;
 
@@ -141,6 +171,10 @@ struct Requests {
 void Requests::add(const format::Manifest &Manifest) {
   llvm::append_range(Variables, Manifest.Variables);
   llvm::DenseSet<uint32_t> Seen;
+  llvm::append_range(Code, Manifest.Code);
+  for (const format::CodeAddress &Each : Manifest.Code)
+    if (Each.Class != format::None && Seen.insert(Each.Class).second)
+      Casts.push_back(Manifest.Types[Each.Class]);
   for (const format::Kernel &Kernel :
        llvm::concat<const format::Kernel>(Manifest.Kernels, Manifest.Exports)) {
     for (const format::Node &Node : Kernel.Nodes) {
@@ -183,8 +217,16 @@ PendingDecls ferry::finalizeHost(Sema &S, ArrayRef<Decl *> Roots,
     Types.describe(typeOf(*Object));
   Types.quietly([&] {
     describeKernels(Roots, Types, /*WithPointers=*/true);
-    findCastTargets(S, Wanted.Casts, Types);
+    for (const RecordDecl *Class : findCastTargets(S, Wanted.Casts, Types))
+      if (uint32_t Type = Types.describeWithKey(*Class);
+          Type != format::None &&
+          llvm::any_of(Wanted.Code, [&](const format::CodeAddress &Each) {
+            return Each.Key == Types.types()[Type].Key;
+          }))
+        Found.Code.addClass(*cast<CXXRecordDecl>(Class->getDefinition()));
   });
+  Found.Code.Wanted = std::move(Wanted.Code);
+  Found.Code.appendNeeded(Needed);
 
   for (const auto &[Type, Container] : Types.customContainers()) {
     if (Container.FoundQuietly &&

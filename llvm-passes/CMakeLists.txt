@@ -6,9 +6,13 @@ add_library(ferry_passes OBJECT
   analysis/AccessPrinter.cpp
   analysis/AddressUses.cpp
   analysis/CallContext.cpp
+  analysis/CodeTargets.cpp
   analysis/ConstantPointsTo.cpp
+  analysis/DispatchRules.cpp
   analysis/FunctionBody.cpp
   analysis/GEPOffsets.cpp
+  analysis/HostPointers.cpp
+  analysis/IndirectCalls.cpp
   analysis/InstructionRules.cpp
   analysis/OpaqueCallRules.cpp
   analysis/PointerFields.cpp
@@ -20,7 +24,9 @@ add_library(ferry_passes OBJECT
   capture/CapturePlanner.cpp
   capture/CapturedGlobals.cpp
   capture/CarrierKernel.cpp
+  capture/CodeTable.cpp
   capture/FrameDirectory.cpp
+  capture/GuardFrees.cpp
   capture/ManifestPrinter.cpp
   capture/OffsetTables.cpp
   capture/PlanRemarks.cpp

@@ -22,6 +22,7 @@ template <class Qualified, class Visitor> void keys(Qualified &X, Visitor Key) {
     Key("libdevice", X.Libdevice);
     Key("in-session", X.InSession);
     Key("cuda-version", X.CudaVersion);
+    Key("heap", X.UsesHeap);
   } else if constexpr (std::is_same_v<T, format::FileLocation>) {
     Key("file", X.File);
     Key("line", X.Line);
@@ -55,6 +56,7 @@ template <class Qualified, class Visitor> void keys(Qualified &X, Visitor Key) {
     Key("union", X.Union);
     Key("key", X.Key);
     Key("mismatch", X.Mismatch);
+    Key("base-offsets", X.BaseOffsets);
   } else if constexpr (std::is_same_v<T, GlobalNote>) {
     Key("global", X.Global);
     Key("lives", X.Lives);
@@ -82,6 +84,16 @@ template <class Qualified, class Visitor> void keys(Qualified &X, Visitor Key) {
   } else if constexpr (std::is_same_v<T, ContainerNote>) {
     Key("type", X.Type);
     Key("contents", X.Contents);
+  } else if constexpr (std::is_same_v<T, CodeNote>) {
+    Key("global", X.Global);
+    Key("clang-table", X.ClangTable);
+    Key("function-slots", X.FunctionSlots);
+    Key("key", X.Info.Key);
+    Key("identifier", X.Info.Identifier);
+    Key("name", X.Info.Name);
+    Key("class", X.Info.Class);
+    Key("address-point", X.Info.AddressPoint);
+    Key("offset", X.Info.Offset);
   } else if constexpr (std::is_same_v<T, ManifestNote>) {
     Key("architecture", X.Architecture);
     Key("bytes", X.Bytes);
@@ -110,6 +122,7 @@ void lists(Qualified &A, Visitor List) {
   List("ferry.manifests", A.Manifests);
   List("ferry.overlays", A.Overlays);
   List("ferry.inline", A.Inlines);
+  List("ferry.code", A.Code);
 }
 
 template <class Enum> ArrayRef<StringRef> spellings() {
@@ -232,6 +245,8 @@ bool hasValidTypes(const Annotations &A) {
       Trial.Variables.push_back(Note.Info);
   for (const KernelNote &Note : A.Kernels)
     Trial.Kernels.emplace_back().Arguments = Note.Arguments;
+  for (const CodeNote &Note : A.Code)
+    Trial.Code.push_back(Note.Info);
   std::string Reason;
   return format::decode(format::encode(Trial), Decoded, Reason);
 }
@@ -264,6 +279,7 @@ Expected<Annotations> Annotations::read(const llvm::Module &M) {
   erase_if(A.Containers, [](auto &Note) { return !Note.Contents; });
   erase_if(A.Overlays, [](auto &Note) { return !Note.Original; });
   erase_if(A.Inlines, [](auto &Note) { return !Note.Function; });
+  erase_if(A.Code, [](auto &Note) { return !Note.Global; });
   if (R.Failed || !hasValidTypes(A))
     return createStringError("the !ferry metadata is malformed");
   return A;

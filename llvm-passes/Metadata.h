@@ -22,6 +22,7 @@
 
 namespace llvm {
 class Function;
+class GlobalObject;
 class GlobalVariable;
 class Module;
 } // namespace llvm
@@ -41,6 +42,7 @@ struct ModuleNote {
   bool InSession = false;
   /// In the host compilation, CUDART_VERSION. It is 0 if it is not known.
   int64_t CudaVersion = 0;
+  bool UsesHeap = false; ///< heap.cfg
 };
 
 /// !ferry.globals: a host variable that device code names.
@@ -74,6 +76,20 @@ struct ClosureNote {
 struct ContainerNote {
   uint32_t Type = format::None;
   llvm::Function *Contents = nullptr;
+};
+
+/// !ferry.code: host code whose address a kernel may get from the host.
+struct CodeNote {
+  format::CodeAddress Info;
+  /// In device code, an array of pointers that nothing uses yet: the function
+  /// alone, or the class's whole virtual table. In host code, the function or
+  /// the virtual table itself.
+  llvm::GlobalObject *Global = nullptr;
+  /// In device code, the virtual table that Clang has made, if any. That lacks
+  /// the functions which were not device code when it was made.
+  llvm::GlobalVariable *ClangTable = nullptr;
+  /// The indices of the table's slots that are for functions.
+  std::vector<uint64_t> FunctionSlots = {};
 };
 
 /// !ferry.manifests, in the host compilation: one for each architecture.
@@ -110,12 +126,21 @@ constexpr const char *SystemFunctionTag = "ferry.system";
 /// Attached to a host function that device code names.
 constexpr const char *InferredFunctionTag = "ferry.inferred";
 
+/// On a function in a CodeNote that cannot run on a device. Its value is the
+/// reason, as in "it reaches 'fgetc', which has no body that can run there".
+constexpr const char *CannotRunAttribute = "ferry-cannot-run";
+
 /// Starts the name of a function that stands for something the device cannot
 /// run. The rest of the name says what.
 constexpr const char *UnsupportedPrefix = "ferry.unsupported: ";
 
 /// As vprintf, but to stderr. It is only declared until the late passes.
 constexpr const char *PrintToStderr = "ferry_vprintf_stderr";
+
+/// With heap.cfg, device code calls this in place of `free`. It refuses a copy of
+/// host memory, which it knows by the variable BufferBounds.
+constexpr const char *GuardedFree = "ferry_free";
+constexpr const char *BufferBounds = "ferry_buffer";
 
 struct Annotations {
   ModuleNote Module;
@@ -127,6 +152,7 @@ struct Annotations {
   std::vector<ManifestNote> Manifests;
   std::vector<OverlayNote> Overlays;
   std::vector<InlineNote> Inlines;
+  std::vector<CodeNote> Code;
 
   static bool presentIn(const llvm::Module &M);
   /// Leaves out the notes on functions and variables that have been deleted.

@@ -12,8 +12,10 @@ add_library(ferry_rt_core SHARED
   capture/BadPointers.cpp
   capture/BufferPacker.cpp
   capture/CaptureGraph.cpp
+  capture/CodeWalk.cpp
   capture/CopyReport.cpp
   capture/GraphWalker.cpp
+  capture/HeapWalk.cpp
   capture/KernelChanges.cpp
   capture/KernelLimits.cpp
   capture/LaunchBuilder.cpp
@@ -43,6 +45,7 @@ add_library(ferry_rt_core SHARED
   memory/KernelOutput.cpp
   memory/ParallelCopy.cpp
   memory/Staging.cpp
+  registry/HostCode.cpp
   registry/Plan.cpp
   registry/PlanLinker.cpp
   registry/Registry.cpp

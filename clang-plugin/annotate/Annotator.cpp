@@ -56,7 +56,7 @@ private:
   Annotations &Notes;
   TypeDescriber &Types;
   llvm::MapVector<llvm::GlobalValue *, const Decl *> Declarations;
-  llvm::DenseMap<const Decl *, llvm::GlobalValue *> Emitted;
+  EmittedDecls Emitted;
 
   /// A constant of which the device has its own copy. It is Variable itself,
   /// or else the temporary Object of that variable.
@@ -182,7 +182,7 @@ void Annotator::annotateOnDevice(llvm::GlobalVariable &Global,
 
 /// Whether this is more than a plain CUDA file.
 bool Annotator::usesHostData() const {
-  return !isStockCode(M, Notes) || !Notes.Globals.empty() ||
+  return !isStockCode(M, Notes) || !Notes.Globals.empty() || Notes.Module.UsesHeap || !Found.Code.empty() ||
          llvm::any_of(Notes.Kernels, [](const KernelNote &Note) {
            return llvm::any_of(Note.Arguments, [](const format::Argument &A) {
              return A.Type != format::None;
@@ -317,6 +317,7 @@ void Annotator::run() {
     annotateDevice();
   else
     annotateHost();
+  Notes.Code = describeCode(M, Found.Code, Emitted, Types);
   Notes.Types = Types.types();
   Notes.write(M);
 }

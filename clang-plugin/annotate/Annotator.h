@@ -3,6 +3,7 @@
 #ifndef FERRY_PLUGIN_ANNOTATE_ANNOTATOR_H
 #define FERRY_PLUGIN_ANNOTATE_ANNOTATOR_H
 
+#include "clang-plugin/annotate/CodeAddresses.h"
 #include "clang-plugin/annotate/Temporaries.h"
 #include "clang-plugin/annotate/TypeDescriber.h"
 #include "clang-plugin/inference/LauncherStatics.h"
@@ -30,6 +31,8 @@ struct Findings {
   /// On the host side: the function that lists the elements of each
   /// user-defined container, by the number of its type.
   llvm::MapVector<uint32_t, clang::FunctionDecl *> ContentsFunctions;
+  /// The functions and classes whose host code a kernel may be pointed to.
+  HostCode Code;
 };
 
 /// Annotates \p M, which Clang has generated with EmitDeclMetadata.

@@ -41,16 +41,17 @@ void ferry::describeCastTargets(FunctionDecl &Definition,
   });
 }
 
-void ferry::findCastTargets(Sema &S, ArrayRef<format::Type> Wanted,
+SmallVector<const RecordDecl *> ferry::findCastTargets(Sema &S, ArrayRef<format::Type> Wanted,
                             TypeDescriber &Types) {
   llvm::StringSet<> Names, Missing;
   for (const format::Type &T : Wanted) {
     Names.insert(T.Name);
     Missing.insert(T.Key);
   }
+  SmallVector<const RecordDecl *> All;
   for (bool Load : {false, true}) {
     if (Missing.empty())
-      return;
+      break;
     // Describing a class may add declarations, so that waits for the walk.
     SmallVector<const RecordDecl *> Found;
     forEachDecl(*S.Context.getTranslationUnitDecl(), Load, [&](Decl &D) {
@@ -66,5 +67,7 @@ void ferry::findCastTargets(Sema &S, ArrayRef<format::Type> Wanted,
                        S.Context.getCanonicalTagType(Class));
       Types.describeWithKey(*Class);
     }
+    All.append(Found);
   }
+  return All;
 }

@@ -130,6 +130,16 @@ std::string ferry::keyOf(const VarDecl &Variable) {
   return Key;
 }
 
+std::string ferry::keyOf(const FunctionDecl &F) {
+  return mangle(F.getASTContext(), [&](auto &Mangler, auto &Out) {
+    if (Mangler.shouldMangleCXXName(&F))
+      Mangler.mangleCXXName(&F, Out);
+    else
+      Out << F.getName();
+    PositionWriter(Out).write(*F.getCanonicalDecl());
+  });
+}
+
 std::string ferry::keyOf(ASTContext &Context, QualType T) {
   return mangle(Context, [&](auto &Mangler, auto &Out) {
     Mangler.mangleCanonicalTypeName(T, Out);

@@ -181,6 +181,11 @@ bool usesHostHeap(const ClassTemplateSpecializationDecl &Class,
   return Heap && Heap->getName() == Row.Heap;
 }
 
+/// With heap.cfg, the allocation says how much a unique_ptr owns.
+bool isPlainWithHeap(const RecordDecl &Class, bool UsesHeap) {
+  return UsesHeap && Class.getName() == "unique_ptr";
+}
+
 bool describeContainer(const ClassTemplateSpecializationDecl &Class,
                        const ContainerRow &Row, TypeDescriber &Describer,
                        format::Type &Result) {
@@ -283,8 +288,15 @@ SmallVector<QualType> ferry::standardAlternatives(const RecordDecl &Record) {
 bool ferry::describeStandardType(const RecordDecl &Record,
                                  TypeDescriber &Describer,
                                  format::Type &Result) {
+  // The members of the union in a std::function say nothing of what it holds.
+  if (Record.isInStdNamespace() && Record.getName() == "_Any_data") {
+    Result.Kind = format::TypeKind::Array;
+    Result.Count = Result.Size;
+    Result.Element = Describer.describe(Record.getASTContext().CharTy);
+    return true;
+  }
   const auto *Class = asStandard(&Record);
-  if (!Class)
+  if (!Class || isPlainWithHeap(*Class, Describer.usesHeap()))
     return false;
   for (const ChoiceRow &Row : Choices)
     if (Row.Name == Class->getName())

@@ -40,10 +40,10 @@ StringRef ferry::identifierOf(const RecordDecl &Record) {
   return Typedef ? Typedef->getName() : Record.getName();
 }
 
-TypeDescriber::TypeDescriber(Sema &S)
+TypeDescriber::TypeDescriber(Sema &S, bool UsesHeap)
     : S(S), Context(S.Context),
       FerryNamespace(lookUp<NamespaceDecl>(Context.getTranslationUnitDecl(),
-                                           Context, "ferry")) {}
+                                           Context, "ferry")), UsesHeap(UsesHeap) {}
 
 QualType TypeDescriber::customElement(QualType Class) {
   auto *Traits =
@@ -90,6 +90,31 @@ uint32_t TypeDescriber::add(TypeKind Kind, const char *Name, uint32_t Element) {
   return Types.size() - 1;
 }
 
+/// All classes that share this pointer with \p Owner, their primary base, have
+/// one type for it.
+uint32_t TypeDescriber::describeTablePointer(const CXXRecordDecl &Owner) {
+  auto [Entry, IsNew] = TablePointers.try_emplace(&Owner, Types.size());
+  if (IsNew)
+    add(TypeKind::VTable, "virtual table", None);
+  return Entry->second;
+}
+
+/// Adds the offsets of \p Class, which lies \p At, and of its bases.
+static void findBaseOffsets(const CXXRecordDecl *Class, uint64_t At,
+                            std::vector<uint64_t> &Found) {
+  if (!llvm::is_contained(Found, At))
+    Found.push_back(At);
+  if (!Class || !(Class = Class->getDefinition()) || Class->isInvalidDecl())
+    return;
+  const ASTRecordLayout &Layout =
+      Class->getASTContext().getASTRecordLayout(Class);
+  for (const CXXBaseSpecifier &Base : Class->bases())
+    if (const CXXRecordDecl *Part = Base.getType()->getAsCXXRecordDecl();
+        !Base.isVirtual())
+      findBaseOffsets(Part, At + Layout.getBaseClassOffset(Part).getQuantity(),
+                      Found);
+}
+
 void TypeDescriber::describeCaptures(const CXXRecordDecl &Closure,
                                      format::Type &Result) {
   Result.Closure = true;
@@ -129,7 +154,7 @@ void TypeDescriber::describeRecord(const RecordDecl &Record, bool AsBase,
   const auto *Class = dyn_cast<CXXRecordDecl>(&Record);
   if (Class) {
     if (Layout.hasOwnVFPtr())
-      Add("", 0, add(TypeKind::VTable, "virtual table", None));
+      Add("", 0, describeTablePointer(*Class));
     for (const CXXBaseSpecifier &Base : Class->bases())
       if (!Base.isVirtual())
         Add("",
@@ -217,6 +242,9 @@ uint32_t TypeDescriber::describe(QualType Written, bool AsBase) {
   if (T->isFunctionPointerType() || T->isFunctionReferenceType() ||
       T->isMemberFunctionPointerType()) {
     Result.Kind = TypeKind::Code;
+    if (const auto *Member = T->getAs<MemberPointerType>())
+      findBaseOffsets(Member->getMostRecentCXXRecordDecl(), 0,
+                      Result.BaseOffsets);
   } else if (T->isPointerType() || T->isReferenceType()) {
     Result.Kind = T->isPointerType() ? TypeKind::Pointer : TypeKind::Reference;
     Result.Element = describe(T->getPointeeType());
@@ -228,7 +256,8 @@ uint32_t TypeDescriber::describe(QualType Written, bool AsBase) {
   } else if (Record && !describeStandardType(*Record, *this, Result)) {
     describeRecord(*Record, AsBase, Result);
     QualType Element = customElement(T);
-    if (Element.isNull())
+    // With heap.cfg, its pointers are followed like any others.
+    if (Element.isNull() && !UsesHeap)
       Element = describeUnknownContainer(*Record, S.PP, Result);
     if (!Element.isNull()) {
       Result.Element = describe(Element);
@@ -241,11 +270,12 @@ uint32_t TypeDescriber::describe(QualType Written, bool AsBase) {
   return Number;
 }
 
-void TypeDescriber::describeWithKey(const RecordDecl &Class) {
+uint32_t TypeDescriber::describeWithKey(const RecordDecl &Class) {
   QualType T = Context.getCanonicalTagType(&Class);
-  if (uint32_t Number = describe(T);
-      Number != None && Types[Number].Key.empty())
+  uint32_t Number = describe(T);
+  if (Number != None && Types[Number].Key.empty())
     Types[Number].Key = keyOf(Context, T);
+  return Number;
 }
 
 void TypeDescriber::quietly(llvm::function_ref<void()> Describe) {

@@ -19,7 +19,9 @@ llvm::StringRef identifierOf(const clang::RecordDecl &Record);
 /// Numbers types, and describes each one's layout on the side being compiled.
 class TypeDescriber {
 public:
-  explicit TypeDescriber(clang::Sema &S);
+  explicit TypeDescriber(clang::Sema &S, bool UsesHeap = false);
+
+  bool usesHeap() const { return UsesHeap; }
 
   /// \returns format::None for a type whose size is not known.
   uint32_t describe(clang::QualType T) { return describe(T, false); }
@@ -30,7 +32,7 @@ public:
   uint32_t describeParameter(const clang::ParmVarDecl &Parameter);
 
   /// Describes \p Class, if it is complete, and sets its Type::Key.
-  void describeWithKey(const clang::RecordDecl &Class);
+  uint32_t describeWithKey(const clang::RecordDecl &Class);
 
   /// Runs \p Describe with all diagnostics off. This is for types that a kernel
   /// may well never read from the host.
@@ -66,6 +68,7 @@ private:
   void describeCaptures(const clang::CXXRecordDecl &Closure,
                         format::Type &Result);
   void finishContainers();
+  uint32_t describeTablePointer(const clang::CXXRecordDecl &Owner);
 
   clang::Sema &S;
   clang::ASTContext &Context;
@@ -73,12 +76,14 @@ private:
   std::vector<format::Type> Types;
   llvm::DenseMap<std::pair<const clang::Type *, unsigned>, uint32_t> Numbers;
   llvm::DenseMap<const clang::Type *, bool> NeedsDescription, HoldsPointers;
+  llvm::DenseMap<const clang::CXXRecordDecl *, uint32_t> TablePointers;
   llvm::MapVector<uint32_t, CustomContainer> Custom;
   /// The records that become containers if they turn out to have pointers to
   /// elements. That is known only once no description is in progress.
   llvm::SmallVector<std::pair<uint32_t, clang::QualType>> Unfinished;
   unsigned Depth = 0;
   bool Quiet = false;
+  bool UsesHeap;
 };
 
 } // namespace ferry

@@ -27,6 +27,49 @@ void DeviceCallGraph::add(Decl &Root) {
     Functions.try_emplace(Definition);
 }
 
+/// A shared_ptr calls the virtual functions of its control block only to free
+/// the object, so those of the host's control blocks need no counterpart.
+static bool isControlBlock(const CXXRecordDecl &Class) {
+  return Class.isInStdNamespace() && Class.getName() == "_Sp_counted_base";
+}
+
+FunctionDecl *DeviceCallGraph::addHostFunction(FunctionDecl &F) {
+  if (auto *Method = dyn_cast<CXXMethodDecl>(&F); Method && Method->isVirtual())
+    Dispatched.insert(Method->getParent()->getCanonicalDecl());
+  Current.clear();
+  addUse(&F);
+  return Current.back().Function;
+}
+
+void DeviceCallGraph::noteDispatch(const Stmt &S) {
+  const CXXRecordDecl *Class = nullptr;
+  if (const auto *Call = dyn_cast<CallExpr>(&S)) {
+    const FunctionDecl *Callee = Call->getDirectCallee();
+    QualType T = Call->getCallee()->getType();
+    if (const auto *Method = dyn_cast_or_null<CXXMethodDecl>(Callee);
+        Method && Method->isVirtual())
+      Class = Method->getParent();
+    else if (!Callee && T->isFunctionPointerType())
+      CalledThroughPointer.insert(T->getPointeeType().getCanonicalType());
+  } else if (const auto *Access = dyn_cast<BinaryOperator>(&S);
+             Access && Access->isPtrMemOp()) {
+    if (QualType T = Access->getRHS()->getType();
+        T->isMemberFunctionPointerType())
+      CalledThroughPointer.insert(T->getPointeeType().getCanonicalType());
+  } else if (const auto *Delete = dyn_cast<CXXDeleteExpr>(&S)) {
+    Class = Delete->getDestroyedType()->getAsCXXRecordDecl();
+  } else if (const auto *Cast = dyn_cast<CastExpr>(&S)) {
+    if (Cast->getCastKind() == CK_Dynamic ||
+        llvm::any_of(Cast->path(), std::mem_fn(&CXXBaseSpecifier::isVirtual)))
+      Class = Cast->getSubExpr()->getType()->isPointerType()
+                  ? Cast->getSubExpr()->getType()->getPointeeCXXRecordDecl()
+                  : Cast->getSubExpr()->getType()->getAsCXXRecordDecl();
+  }
+  if (Class && Class->hasDefinition() && Class->isDynamicClass() &&
+      !isControlBlock(*Class))
+    Dispatched.insert(Class->getCanonicalDecl());
+}
+
 void DeviceCallGraph::addUse(FunctionDecl *F, Expr *Reference) {
   if (!F || F->isInvalidDecl() || F->isDependentContext())
     return;
@@ -47,6 +90,7 @@ void DeviceCallGraph::addDestructorUse(QualType T) {
 }
 
 void DeviceCallGraph::scan(Stmt &S) {
+  noteDispatch(S);
   ValueDecl *Named = nullptr;
   if (auto *Name = dyn_cast<DeclRefExpr>(&S)) {
     Named = Name->getDecl();
@@ -115,23 +159,23 @@ void DeviceCallGraph::scan(FunctionDecl &F) {
   }
 }
 
-void DeviceCallGraph::followVirtualCalls() {
-  for (const CXXRecordDecl *Class : Constructed) {
-    CXXFinalOverriderMap Finals;
-    Class->getFinalOverriders(Finals);
-    for (auto &[Declared, BySubobject] : Finals) {
-      if (!CalledVirtually.contains(Declared->getCanonicalDecl()))
-        continue;
-      for (auto &[Subobject, Methods] : BySubobject)
-        for (const UniqueVirtualMethod &Final : Methods)
-          if (!Final.Method->isPureVirtual() && Overriders.insert(Final.Method))
-            addUse(Final.Method);
-    }
+void DeviceCallGraph::followVirtualCalls(const CXXRecordDecl &Class,
+                                         bool WithDestructor) {
+  CXXFinalOverriderMap Finals;
+  Class.getFinalOverriders(Finals);
+  for (auto &[Declared, BySubobject] : Finals) {
+    if (!CalledVirtually.contains(Declared->getCanonicalDecl()) ||
+        (isa<CXXDestructorDecl>(Declared) && !WithDestructor))
+      continue;
+    for (auto &[Subobject, Methods] : BySubobject)
+      for (const UniqueVirtualMethod &Final : Methods)
+        if (!Final.Method->isPureVirtual() && Overriders.insert(Final.Method))
+          addUse(Final.Method);
   }
 }
 
 void DeviceCallGraph::run() {
-  while (NextFunction < Functions.size() || NextVariable < Variables.size()) {
+  do {
     for (; NextFunction < Functions.size(); ++NextFunction) {
       FunctionDecl *F = (Functions.begin() + NextFunction)->first;
       Current.clear();
@@ -149,6 +193,9 @@ void DeviceCallGraph::run() {
           return true;
         });
     }
-    followVirtualCalls();
-  }
+    for (const CXXRecordDecl *Class : Constructed)
+      followVirtualCalls(*Class, /*WithDestructor=*/true);
+    for (const CXXRecordDecl *Class : OnHost)
+      followVirtualCalls(*Class, /*WithDestructor=*/false);
+  } while (NextFunction < Functions.size() || NextVariable < Variables.size());
 }

@@ -36,6 +36,12 @@ public:
   /// \p Root is a function or a variable. The hook may call this too.
   void add(clang::Decl &Root);
   void run();
+  /// Follows the host function \p F as if device code named it.
+  /// \returns the function that stands for it on the device.
+  clang::FunctionDecl *addHostFunction(clang::FunctionDecl &F);
+  /// Follows the overriders in \p Class of all that is called virtually. That
+  /// leaves out its destructor, since a kernel cannot free a host object.
+  void addHostClass(const clang::CXXRecordDecl &Class) { OnHost.insert(&Class); }
 
   /// The uses in each function definition, in the order of discovery.
   llvm::MapVector<clang::FunctionDecl *, llvm::SmallVector<FunctionUse, 0>>
@@ -47,18 +53,25 @@ public:
   llvm::SetVector<clang::VarDecl *> FoldedLocals;
   /// The overriders that a virtual call may reach.
   llvm::SetVector<clang::CXXMethodDecl *> Overriders;
+  /// The classes whose virtual table may be read, by a call or for a base.
+  llvm::DenseSet<const clang::CXXRecordDecl *> Dispatched;
+  /// The types of the functions that are called through a pointer.
+  llvm::SetVector<clang::QualType> CalledThroughPointer;
+  /// The polymorphic classes that device code constructs.
+  llvm::SetVector<const clang::CXXRecordDecl *> Constructed;
 
 private:
   void scan(clang::FunctionDecl &Definition);
   void scan(clang::Stmt &S);
   void addUse(clang::FunctionDecl *F, clang::Expr *Reference = nullptr);
   void addDestructorUse(clang::QualType T);
-  void followVirtualCalls();
+  void followVirtualCalls(const clang::CXXRecordDecl &Class, bool WithDestructor);
+  void noteDispatch(const clang::Stmt &S);
 
   Hook Prepare;
   llvm::SmallVector<FunctionUse, 0> Current;
   size_t NextFunction = 0, NextVariable = 0;
-  llvm::SetVector<const clang::CXXRecordDecl *> Constructed;
+  llvm::SetVector<const clang::CXXRecordDecl *> OnHost;
   llvm::DenseSet<const clang::Decl *> CalledVirtually;
 };
 

@@ -32,6 +32,8 @@ constexpr TableOption<Options> Table[] = {
     {"embed-bitcode", "",
      "keep the device IR in the program, for the simulator",
      [](Options &O, StringRef) { return O.EmbedBitcode = true; }},
+    {"heap", "", "let kernels follow raw pointers into any host memory",
+     [](Options &O, StringRef) { return O.UsesHeap = true; }},
     {"backend", "nvptx|nvvm",
      "compile device code with LLVM's back end, or with libNVVM",
      [](Options &O, StringRef V) {

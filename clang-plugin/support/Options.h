@@ -13,6 +13,7 @@ struct Options {
   bool Help = false;
   bool AnnotateOnly = false;
   bool EmbedBitcode = false;
+  bool UsesHeap = false;
   bool UseLibNVVM = false;
   std::string LibNVVM;
   bool CheckToolkit = false;

@@ -13,14 +13,11 @@ namespace {
 constexpr int64_t PointerSize = 8;
 /// Past this many cells in an object, new ones are merged with the last.
 constexpr unsigned CellLimit = 256;
-/// Past this many host objects, all further instances of a pointer field share
-/// one pointee.
-constexpr unsigned HostObjectLimit = 4096;
 } // namespace
 
 AbstractMemory::AbstractMemory(TypeLayouts &Types,
-                               std::set<PassedPointer> Followed)
-    : Types(Types), Followed(std::move(Followed)) {
+                               std::set<PassedPointer> Followed, bool UsesHeap)
+    : Types(Types), Followed(std::move(Followed)), UsesHeap(UsesHeap) {
   create(MemoryObject::Unknown);
 }
 
@@ -30,6 +27,7 @@ MemoryObject *AbstractMemory::create(MemoryObject::Origin Kind,
   Object.Kind = Kind;
   Object.Source = Source;
   Object.Type = Type;
+  Object.Use.InBlock = UsesHeap && Kind == MemoryObject::Pointee;
   Object.Use.Size = Object.isArray();
   if (Type != format::None) {
     Object.Use.Size = std::max(Object.Use.Size, Types[Type].Size);
@@ -109,6 +107,16 @@ Interval AbstractMemory::recordAccess(const PointsTo &T, int64_t Size,
     Use.AccessedOutOfObject |= Outside || T.Element != PointsTo::Same;
     if (Outside)
       Bytes = {0, ObjectSize};
+  } else if (Use.InBlock) {
+    Use.Forward |= Bytes.End > 0;
+    Use.Backward |= Bytes.Begin < 0;
+    KeepInside = Bytes.Begin <= -StridedInterval::Unbounded / 2 ||
+                 Bytes.End >= StridedInterval::Unbounded / 2;
+    Use.AccessedOutOfObject |= KeepInside;
+    if (KeepInside)
+      Bytes = {0, std::max<int64_t>(ObjectSize, 1)};
+    Use.Accessed.cover(Bytes);
+    return Bytes;
   } else if (Outside && !Object.Complete) {
     // A reference to a base class can be cast to the derived one. Known
     // offsets say how much more to copy, and otherwise only the launch can.
@@ -156,120 +164,10 @@ void AbstractMemory::recordWrite(const PointsTo &T, int64_t Size, Access By) {
   W.At.add(T, PointsToSet::Widening::Off);
 }
 
-/// The object behind the pointer field \p Through of \p From, which is created
-/// on the first load. \p Loaded are the bytes of \p From that were loaded.
-MemoryObject *AbstractMemory::follow(MemoryObject &From, int64_t Key,
-                                     const PointerField &Through,
-                                     Interval Loaded) {
-  assert(From.Kind >= MemoryObject::Argument &&
-         "only the host's objects have pointer fields");
-  const format::Type &Type = Types[Through.Link.Type];
-  MemoryObject::Origin Kind =
-      Type.Kind == TypeKind::Reference   ? MemoryObject::Referent
-      : Type.Kind == TypeKind::Container ? MemoryObject::Contents
-      : Type.Kind == TypeKind::Pointer   ? MemoryObject::Pointee
-                                         : MemoryObject::Code;
-  // A raw pointer in an argument is passed as it is, as in plain CUDA.
-  bool ByValue =
-      From.Kind == MemoryObject::Argument && Kind >= MemoryObject::Pointee;
-  if (ByValue && Kind == MemoryObject::Pointee &&
-      !Followed.count({From.Source, Key}))
-    Kind = MemoryObject::Passed;
-
-  auto [Entry, IsNew] = From.Edges.try_emplace(Key);
-  MemoryObject::Edge &Edge = Entry->second;
-  if (IsNew) {
-    Edge.Through = Through;
-    Edge.Through.Link.ByValue = ByValue;
-    // A recursive type leads back to the object made for this field before.
-    for (MemoryObject *Up = &From; Up->Parent && !Edge.To; Up = Up->Parent)
-      if (Up->EdgeInParent == Key && Up->Parent->Type == From.Type)
-        Edge.To = Up;
-    MemoryObject *&First = FirstOfField[{From.Type, Key}];
-    if (!Edge.To && First && !ByValue && HostObjects > HostObjectLimit) {
-      Edge.To = First;
-      Limits.HostObjects = true;
-    }
-    if (Edge.To) {
-      Edge.To->HasOtherParents = true;
-    } else {
-      Edge.To =
-          create(Kind, nullptr,
-                 Kind == MemoryObject::Passed ? format::None : Type.Element);
-      Edge.To->Parent = &From;
-      Edge.To->EdgeInParent = Key;
-      Edge.To->Complete = Through.Link.HostLocal;
-      First = ByValue ? First : Edge.To;
-    }
-  }
-  Edge.Through.Link.Loaded.cover(Loaded);
-  return Edge.To;
-}
-
-SmallVector<MemoryObject::Cell>
-AbstractMemory::declaredPointers(const PointsTo &T, int64_t Size,
-                                 PointsTo::Likelihood IfOverlaid) {
-  SmallVector<MemoryObject::Cell> Found;
-  MemoryObject &Object = *T.Object;
-  PointsTo At = T;
-  if (Object.isArray() && At.bytes(Size).End > int64_t(Object.Use.Size) &&
-      Size > PointerSize) {
-    At = {&Object, {}};
-    Size = static_cast<int64_t>(Object.Use.Size);
-  }
-  for (auto [Index, S] : enumerate(Types.flatTypeOf(Object.Type).PointerFields))
-    for (const StridedInterval &Pointer : S.Pointers) {
-      if (!At.mayOverlap(Size, Pointer, PointerSize))
-        continue;
-      PointsToSet Target(
-          follow(Object, static_cast<int64_t>(Index), S, bytesAt(At, Size)));
-      Target = Target.atMost(S.Overlaid ? IfOverlaid : PointsTo::Address);
-      Found.push_back({Pointer, At.straysTo(Size, Pointer, PointerSize)
-                                    ? Target.atMost(PointsTo::Stray)
-                                    : Target});
-    }
-  return Found;
-}
-
-/// The kernel loads a pointer from where the type has none, as from the storage
-/// of a type-erasing class, or from a member of a derived class.
-MemoryObject *AbstractMemory::followUntyped(const PointsTo &T) {
-  MemoryObject &Object = *T.Object;
-  if (Object.Kind == MemoryObject::Code)
-    return &Object;
-  Interval Bytes = T.bytes(PointerSize);
-  if (Object.isArray() || Object.Complete || !T.At.isBounded())
-    Bytes = {std::max<int64_t>(Bytes.Begin, 0),
-             std::min<int64_t>(Bytes.End, int64_t(Object.Use.Size))};
-  std::optional<StridedInterval> At =
-      T.At.within(Bytes.Begin, Bytes.End - PointerSize);
-  if (!At || At->Stride % PointerSize) {
-    Object.Use.HidesPointers = true;
-    return unknown();
-  }
-
-  PointerField Untyped;
-  Untyped.Link.Path = ".(byte " + std::to_string(At->Lo) + ")";
-  Untyped.Link.Type = Types.untypedPointer();
-  Untyped.Link.Offset = At->Lo;
-  int64_t Key = At->Lo - 2 * StridedInterval::Unbounded;
-  MemoryObject *To = follow(Object, Key, Untyped, At->bytes(PointerSize));
-  if (At->isExact())
-    return To;
-  format::Link &Known = Object.Edges[Key].Through.Link;
-  for (const format::Dimension &D : Known.Dimensions)
-    At = At->join(StridedInterval::exactly(At->Lo) +
-                  StridedInterval::steps(int64_t(D.Stride), D.Count));
-  Known.Path = Untyped.Link.Path + "[]";
-  Known.Dimensions = {
-      {uint64_t((At->Hi - At->Lo) / At->Stride + 1), uint64_t(At->Stride)}};
-  return To;
-}
-
 PointsToSet AbstractMemory::load(const PointsToSet &From, int64_t Size,
                                  LoadKind What, Access By) {
   constexpr auto Exactly = PointsToSet::Widening::Off;
-  const bool IsPointer = What == LoadKind::Pointer;
+  const bool IsPointer = What <= LoadKind::TablePointer;
   PointsToSet Result;
   for (const PointsTo &T : From) {
     MemoryObject &Object = *T.Object;
@@ -286,12 +184,17 @@ PointsToSet AbstractMemory::load(const PointsToSet &From, int64_t Size,
       if (T.mayOverlap(Size, C.At, C.Size))
         Result.add(IsPointer ? C.Pointees.asAddresses() : C.Pointees, Exactly);
 
+    if (What == LoadKind::TablePointer) {
+      for (MemoryObject *Table : codePointersAt(T, What, By))
+        Result.add(PointsToSet(Table), Exactly);
+      continue;
+    }
     // Code that reads a union byte by byte does not care which member is live.
     SmallVector<MemoryObject::Cell> Declared =
         declaredPointers(T, Size,
                          IsPointer   ? PointsTo::Address
                          : Size == 1 ? PointsTo::Stray
-                                     : PointsTo::Number);
+                                     : PointsTo::Number, By);
     bool IsWhole = IsPointer || (Size >= PointerSize && T.At.isExact());
     // No loop over an array without pointers loads one.
     if (IsPointer && all_of(Declared, [](const MemoryObject::Cell &C) {
@@ -302,9 +205,25 @@ PointsToSet AbstractMemory::load(const PointsToSet &From, int64_t Size,
     for (const MemoryObject::Cell &C : Declared)
       Result.add(IsWhole ? C.Pointees : C.Pointees.atMost(PointsTo::Piece),
                  Exactly);
-    if (IsPointer && Declared.empty() && Object.Kind >= MemoryObject::Argument)
-      Result.add(PointsToSet(followUntyped(T)), Exactly);
+    if (Object.Kind == MemoryObject::Code) {
+      Object.Use.Called = true;
+      if (IsPointer)
+        Result.add(PointsToSet(&Object), Exactly);
+    } else if (IsPointer && Object.Kind >= MemoryObject::Argument &&
+               (Declared.empty() || (Object.Use.InBlock && !isDescribed(T, Size)))) {
+      MemoryObject::Edge *Untyped = followUntyped(T, What, By);
+      Result.add(PointsToSet(Untyped ? Untyped->To : unknown()), Exactly);
+    } else if (What == LoadKind::Integer) {
+      for (const MemoryObject::Cell &C : undeclaredPointers(T, Size, By))
+        Result.add(C.Pointees, Exactly);
+    }
   }
+  // What is in the place of a virtual table pointer is one, or is not used.
+  if (What == LoadKind::TablePointer)
+    erase_if(Result, [](const PointsTo &T) {
+      return T.Object->Kind >= MemoryObject::Argument &&
+             T.Object->Kind != MemoryObject::Code;
+    });
   if (Size < PointerSize || What == LoadKind::FloatingPoint)
     erase_if(Result, [&](const PointsTo &T) { return T.Object == unknown(); });
   return What == LoadKind::FloatingPoint ? Result.atMost(PointsTo::Number)
@@ -335,11 +254,53 @@ void AbstractMemory::initialize(MemoryObject &Object, int64_t Offset,
     addCell(Object, {StridedInterval::exactly(Offset), Value});
 }
 
+/// The runtime must find each pointer that the kernel may store in host data.
+/// For the data pointers in objects of known types, those types are enough.
+void AbstractMemory::noteStoredPointers(const PointsTo &To,
+                                        const MemoryObject::Cell &Stored,
+                                        Access By) {
+  PointsTo At = To + Stored.At;
+  PointsToSet Shared;
+  bool IsKnown = false, IsCode = false;
+  for (const PointsTo &T : Stored.Pointees) {
+    const MemoryObject &Target = *T.Object;
+    bool MayBeCode = Target.Kind == MemoryObject::Function ||
+                     Target.Kind == MemoryObject::Code;
+    if (T.Is >= PointsTo::Piece && (MayBeCode || Target.Use.InBlock))
+      Shared.push_back(T);
+    IsCode |= MayBeCode;
+    // A copy from device memory may have a pointer at any offset.
+    IsKnown |= T.Is >= PointsTo::Piece
+                   ? &Target != unknown() || Stored.At.Stride != 1
+                   : Target.Use.InBlock;
+  }
+  bool IsDeclared = false;
+  forEachDeclared(At, Stored.Size, By, [&](MemoryObject::Edge &Edge, auto &) {
+    format::Link &Link = Edge.Through.Link;
+    Link.Stored |= UsesHeap || Types[Link.Type].Kind == TypeKind::Code;
+    IsDeclared = true;
+    StoredPointers &Same = StoredByType[Link.Type];
+    if (Same.Pointees.add(Shared))
+      for (Dependent *Reader : Same.Readers)
+        Reader->invalidate();
+  });
+  if (IsKnown && (UsesHeap || IsCode) && Stored.Size == PointerSize &&
+      (!IsDeclared || !isDescribed(At, PointerSize)) &&
+      !Types.hasNumberAt(To.Object->Type, At.At.Anchor))
+    if (MemoryObject::Edge *Untyped = followUntyped(At, LoadKind::Pointer, By)) {
+      Untyped->Through.Link.Stored = true;
+      Untyped->To->Use.MayBeCode |= IsCode;
+    }
+}
+
 void AbstractMemory::storePointers(const PointsTo &To,
                                    MemoryObject::Cell Stored, Access By) {
   MemoryObject &Object = *To.Object;
   if (Stored.Pointees.empty())
     return;
+  if (Object.isHostData() && Object.Kind != MemoryObject::Code &&
+      !By.User->isDead(*By.Instruction))
+    noteStoredPointers(To, Stored, By);
   // An array's end is no place to store to.
   Stored.At =
       (To.toObjectOf(Stored.Size) + Stored.At).toObjectOf(Stored.Size).At;
@@ -363,7 +324,9 @@ void AbstractMemory::storePointers(const PointsTo &To,
   }
   // Another path may lead to the same host object, and knows nothing of this
   // cell.
-  if (Object.Escaped || Object.isHostData())
+  if (Object.isHostData() || Object.Use.IsView)
+    expose(Stored.Pointees, /*MayWrite=*/true, By);
+  else if (Object.Escaped)
     escape(Stored.Pointees, By);
   else if (Object.Inspected)
     inspect(Stored.Pointees, By);
@@ -399,7 +362,8 @@ void AbstractMemory::copy(const PointsToSet &To, const PointsToSet &From,
 
     Object.Readers.insert(By.User);
     SmallVector<MemoryObject::Cell> Found =
-        declaredPointers(T, Size, /*IfOverlaid=*/PointsTo::Number);
+        declaredPointers(T, Size, /*IfOverlaid=*/PointsTo::Number, By);
+    Found.append(undeclaredPointers(T, Size, By));
     for (MemoryObject::Cell &C : Found)
       if (Size < PointerSize)
         C.Pointees = C.Pointees.atMost(PointsTo::Piece);

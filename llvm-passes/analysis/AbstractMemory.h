@@ -37,15 +37,17 @@ public:
   /// A raw pointer in an argument, as the argument and the key of its edge.
   using PassedPointer = std::pair<const llvm::Value *, int64_t>;
   /// The pointers \p Followed are treated as those in a host variable are.
-  AbstractMemory(TypeLayouts &Types, std::set<PassedPointer> Followed);
+  /// With \p UsesHeap, all are.
+  AbstractMemory(TypeLayouts &Types, std::set<PassedPointer> Followed, bool UsesHeap);
 
   MemoryObject *unknown() { return &Objects.front(); }
   MemoryObject *create(MemoryObject::Origin Kind,
                        const llvm::Value *Source = nullptr,
                        uint32_t Type = format::None);
   const std::deque<MemoryObject> &objects() const { return Objects; }
+  bool usesHeap() const { return UsesHeap; }
 
-  enum class LoadKind { Pointer, Integer, FloatingPoint };
+  enum class LoadKind { Pointer, TablePointer, Integer, FloatingPoint };
   /// Records the read, and returns what the loaded value may point to.
   PointsToSet load(const PointsToSet &From, int64_t Size, LoadKind What,
                    Access By);
@@ -64,6 +66,17 @@ public:
   /// T.
   void useAs(const PointsTo &T, llvm::StringRef Name, uint64_t Size,
              bool TakesPointer);
+
+  // These are in HostPointers.cpp.
+
+  /// The objects for the host's pointers to code at \p T. \p What is Pointer or
+  /// TablePointer.
+  llvm::SmallVector<MemoryObject *> codePointersAt(const PointsTo &T,
+                                                   LoadKind What, Access By);
+  /// The view, of type \p Type, of the object that has the pointer to \p Code
+  /// at \p Offset, for when that is the target numbered \p Index.
+  MemoryObject *viewOf(MemoryObject &Holder, MemoryObject &Code, uint32_t Index,
+                       int64_t Offset, uint32_t Type);
 
   // These are in AddressUses.cpp.
 
@@ -96,14 +109,42 @@ private:
   bool isOwned(const MemoryObject &Object) const;
   bool hasOneCopy(const MemoryObject &Object) const;
   bool addCell(MemoryObject &Object, const MemoryObject::Cell &Added);
-  /// The pointers that the type of T's object has in these bytes. One that may
-  /// be another member of a union is \p IfOverlaid.
+  /// What the kernel may have stored, by any path, in the host's pointer fields
+  /// of one type.
+  struct StoredPointers {
+    PointsToSet Pointees;
+    llvm::SmallSetVector<Dependent *, 2> Readers;
+  };
+  void noteStoredPointers(const PointsTo &To, const MemoryObject::Cell &Stored,
+                          Access By);
+
+  // These are in HostPointers.cpp.
+
+  using FieldVisitor = llvm::function_ref<void(MemoryObject::Edge &,
+                                               const MemoryObject::Cell &)>;
+  /// Visits the edge of each pointer that the type of T's object has in these
+  /// bytes, with its place and its target.
+  void forEachDeclared(const PointsTo &T, int64_t Size, Access By,
+                       FieldVisitor Visit);
+  /// What those pointers lead to. One that may be another member of a union is
+  /// \p IfOverlaid.
   llvm::SmallVector<MemoryObject::Cell>
   declaredPointers(const PointsTo &T, int64_t Size,
-                   PointsTo::Likelihood IfOverlaid);
-  MemoryObject *followUntyped(const PointsTo &T);
-  MemoryObject *follow(MemoryObject &From, int64_t Key,
-                       const PointerField &Through, format::Interval Loaded);
+                   PointsTo::Likelihood IfOverlaid, Access By);
+  /// With heap.cfg: the other words in these bytes that no type says are
+  /// numbers. Each is a Number, until the kernel makes a pointer of it.
+  llvm::SmallVector<MemoryObject::Cell>
+  undeclaredPointers(const PointsTo &T, int64_t Size, Access By);
+  /// Whether the type of T's object says what all these bytes are.
+  bool isDescribed(const PointsTo &T, int64_t Size) const;
+  /// Null if the pointer's place cannot be described.
+  MemoryObject::Edge *followUntyped(const PointsTo &T, LoadKind What,
+                                    Access By);
+  MemoryObject::Edge &follow(MemoryObject &From, int64_t Key,
+                             const PointerField &Through,
+                             MemoryObject::Origin Kind, Access By);
+  MemoryObject *findRecurrence(MemoryObject &From, int64_t Key,
+                                MemoryObject::Origin Kind, const void *LoadedBy);
 
   TypeLayouts &Types;
   std::set<PassedPointer> Followed;
@@ -111,6 +152,11 @@ private:
   /// An object for each pointer field of each type, to reuse past the limit.
   std::map<std::pair<uint32_t, int64_t>, MemoryObject *> FirstOfField;
   unsigned HostObjects = 0;
+  bool UsesHeap;
+  std::map<uint32_t, StoredPointers> StoredByType;
+  /// The objects behind the pointers without a type that link nodes of one
+  /// kind, by the first such node and the key of the edge.
+  std::map<std::pair<const MemoryObject *, int64_t>, MemoryObject *> Siblings;
 };
 
 } // namespace ferry

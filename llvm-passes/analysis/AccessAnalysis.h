@@ -10,6 +10,7 @@
 #ifndef FERRY_PASSES_ANALYSIS_ACCESSANALYSIS_H
 #define FERRY_PASSES_ANALYSIS_ACCESSANALYSIS_H
 
+#include "llvm-passes/analysis/CodeTargets.h"
 #include "llvm-passes/analysis/ConstantPointsTo.h"
 #include "llvm-passes/analysis/FunctionBody.h"
 #include "llvm/ADT/DenseMap.h"
@@ -29,8 +30,8 @@ struct ContextValues {
 /// owns.
 struct KernelAccessInfo {
   KernelAccessInfo(TypeLayouts &Types,
-                   std::set<AbstractMemory::PassedPointer> Followed)
-      : Memory(Types, std::move(Followed)) {}
+                   std::set<AbstractMemory::PassedPointer> Followed, bool UsesHeap)
+      : Memory(Types, std::move(Followed), UsesHeap) {}
 
   AbstractMemory Memory;
   /// The globals that the kernel may name, of the host and of the device.
@@ -45,6 +46,9 @@ struct KernelAccessInfo {
   /// The device variables whose address is tested for equality with a pointer
   /// from the host, as in `mode == &Fast`, with the first such test.
   llvm::MapVector<const MemoryObject *, CallChain> IdentityTests;
+  /// For each indirect call that may get its callee from the host: the indices
+  /// of CodeTargets that it may find there.
+  llvm::MapVector<llvm::CallBase *, std::set<uint32_t>> HostCalls;
   /// Empty unless analyze() was asked to keep the values.
   std::vector<ContextValues> Contexts;
 };
@@ -57,7 +61,10 @@ struct KernelAccessInfo {
 /// copies sit in the module until the analysis is destroyed.
 class AccessAnalysis {
 public:
-  AccessAnalysis(llvm::Module &M, const Annotations &Notes, TypeLayouts &Types);
+  /// \p Published are the functions whose address a kernel may get from the
+  /// host and leave where another call finds it.
+  AccessAnalysis(llvm::Module &M, const Annotations &Notes, TypeLayouts &Types,
+                 llvm::ArrayRef<const llvm::Function *> Published = {});
 
   std::unique_ptr<KernelAccessInfo> analyze(const KernelNote &Kernel,
                                             bool KeepValues = false);
@@ -71,6 +78,8 @@ private:
   llvm::SmallVector<const llvm::Function *> AddressTaken;
   /// With -fgpu-rdc, a call through a pointer may leave the module.
   bool Relocatable;
+  bool UsesHeap;
+  CodeTargets Code;
   std::map<const llvm::Function *, FunctionBody> Bodies;
 };
 

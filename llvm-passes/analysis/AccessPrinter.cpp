@@ -152,6 +152,10 @@ std::string AccessPrinter::pathTo(const MemoryObject &Object) {
   std::string Path = nameOf(*Object.Parent);
   if (Path.front() == '*')
     Path = "(" + Path + ")";
+  if (Object.Use.IsView)
+    return Path + " as " +
+           (Object.ViewFor == format::None ? "device code"
+                                           : "code " + utostr(Object.ViewFor));
   Path += Object.link().Path;
   return Object.isArray() ? Path + "[]" : "*" + Path;
 }
@@ -214,7 +218,7 @@ void AccessPrinter::printObject(const MemoryObject &Object) {
               {Use.MayOverrun, "may-overrun"},
               {Use.HidesPointers, "hides-pointers"},
               {Use.Forward, "forward"},
-              {Use.Backward, "backward"}});
+              {Use.Backward, "backward"}, {Use.InBlock, "in-block"}, {Use.Freed, "freed"}});
   for (const MemoryObject::Edge &Edge : make_second_range(Object.Edges)) {
     const format::Link &Link = Edge.Through.Link;
     Out << "    field " << Link.Path << (Link.Path.empty() ? "" : " ") << "at "

@@ -18,6 +18,8 @@ using namespace ferry;
 using namespace llvm;
 
 void AbstractMemory::escape(const PointsToSet &Pointers, Access By) {
+  for (const PointsTo &T : Pointers)
+    T.Object->Use.Kept |= T.Object->Use.InBlock && T.Is == PointsTo::Address;
   expose(Pointers, /*MayWrite=*/true, By);
 }
 
@@ -56,17 +58,19 @@ void AbstractMemory::expose(const PointsToSet &Pointers, bool MayWrite,
       Object.Use.Escapes = true;
       Object.EscapedAt = By.callChain();
     }
-    // A raw pointer nearly always points to device memory, so the pointers
-    // behind it are not followed. If it does not, the launch warns.
-    if (Object.Kind >= MemoryObject::Pointee) {
+    // Without heap.cfg, a raw pointer nearly always points to device memory, so
+    // the pointers behind it are not followed. If it does not, the launch warns.
+    if (Object.Use.InBlock) {
+      recordRead({&Object, StridedInterval::multiplesOf(1)}, 1, By);
+    } else if (Object.Kind >= MemoryObject::Pointee) {
       Object.Use.HidesPointers |=
           MayWrite && !Types.flatTypeOf(Object.Type).PointerFields.empty();
       continue;
     }
-    for (const MemoryObject::Cell &C :
-         declaredPointers(Whole, Size, /*IfOverlaid=*/PointsTo::Address))
-      if (C.Pointees.front().Object->Kind != MemoryObject::Code)
+    forEachDeclared(Whole, Size, By, [&](MemoryObject::Edge &Edge, auto &C) {
+      if (UsesHeap || Edge.To->Kind != MemoryObject::Code)
         Pending.append(C.Pointees);
+    });
   }
 }
 
@@ -88,9 +92,12 @@ void AbstractMemory::compare(const PointsToSet &Left,
                   const PointsToSet &Others) {
     if (!Host.isHostData())
       return;
-    // Two addresses of host code compare as they should, with no relocation.
-    if (Host.Kind == MemoryObject::Code) {
-      Host.Use.AddressSignificant |= Other.Kind == MemoryObject::Function;
+    bool WithCode = Other.Kind == MemoryObject::Function ||
+                    Other.Kind == MemoryObject::Code;
+    if (Host.Kind == MemoryObject::Code || (WithCode && Host.Type == format::None)) {
+      Host.Use.MayBeCode = true;
+      Host.Use.AddressSignificant |=
+          WithCode || Other.Kind == MemoryObject::Device || Other.Use.InBlock;
     } else if (&Host == &Other) {
       Host.ComparedWithItself = true;
     } else if (Other.isHostData() || Other.Kind == MemoryObject::Passed) {
@@ -146,5 +153,7 @@ void AbstractMemory::finish() {
       Object.Use.AddressSignificant = true;
     if (Object.Use.Escapes)
       Object.Use.WriteUnit = 1;
+    for (MemoryObject::Edge &Edge : make_second_range(Object.Edges))
+      Edge.Through.Link.Doubtful |= UsesHeap && !Edge.Loaded && !Edge.Through.Link.ByValue;
   }
 }

@@ -227,33 +227,21 @@ void CallContext::visitReturnInst(ReturnInst &I) {
         Waiting->invalidate();
 }
 
-/// A call through an unknown pointer may reach each function of its type whose
-/// address is taken, and with -fgpu-rdc those of other files.
 void CallContext::visitCallBase(CallBase &I) {
   if (const auto *Asm = dyn_cast<InlineAsm>(I.getCalledOperand()))
     return callAssembly(I, Asm->getAsmString());
-  PointsToSet Targets = valueOf(I.getCalledOperand());
-  bool HasUnknownCallee = false;
-  for (const PointsTo &T : Targets) {
-    if (T.Object->Kind == MemoryObject::Function)
-      call(I, *cast<Function>(T.Object->Source));
-    else
-      HasUnknownCallee = true;
-  }
-  if (!HasUnknownCallee)
-    return;
-  Memory.load(Targets, 1, AbstractMemory::LoadKind::FloatingPoint, at(I));
-  if (Owner.isRelocatable())
-    callExternal(I, "", 0);
-  else if (I.getType()->isPointerTy() || I.getType()->isAggregateType())
-    define(I, unknown());
-  for (const Function *Candidate : Owner.addressTaken())
-    if (Candidate->getFunctionType() == I.getFunctionType())
-      call(I, *Candidate);
+  const auto *Callee =
+      dyn_cast<Function>(I.getCalledOperand()->stripPointerCastsAndAliases());
+  if (!Callee)
+    return callIndirectly(I);
+  call(I, *Callee, [&](const Value *V) { return valueOf(V); });
 }
 
-void CallContext::call(const CallBase &I, const Function &Callee) {
+void CallContext::call(const CallBase &I, const Function &Callee,
+                       ArgumentValues ValueOf) {
   Owner.Accesses.Functions.insert(&Callee);
+  if (Callee.getName() == GuardedFree)
+    return callFree(I, Callee);
   if (Callee.isDeclaration())
     return callExternal(I, Callee.getName(), 0);
   // The linker may choose another body, and va_arg is not followed.
@@ -266,7 +254,7 @@ void CallContext::call(const CallBase &I, const Function &Callee) {
   CallInputs Inputs;
   Inputs.Dead = isDead(I);
   for (auto [Operand, Formal] : zip(I.args(), Callee.args())) {
-    Inputs.Arguments.push_back(valueOf(Operand));
+    Inputs.Arguments.push_back(ValueOf(Operand));
     Inputs.Constants.push_back(Called.steers(Formal.getArgNo()) &&
                                        Operand->getType() == Formal.getType()
                                    ? FunctionBody::fold(*Operand, Constants)

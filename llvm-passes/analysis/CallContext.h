@@ -7,6 +7,7 @@
 //   CallContext.cpp        calls, and the context that each one gets
 //   InstructionRules.cpp   what each instruction does
 //   OpaqueCallRules.cpp    the same for intrinsics and inline assembly
+//   DispatchRules.cpp      calls through pointers, and virtual bases
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,6 +15,7 @@
 #define FERRY_PASSES_ANALYSIS_CALLCONTEXT_H
 
 #include "llvm-passes/analysis/AccessAnalysis.h"
+#include "llvm-passes/analysis/IndirectCalls.h"
 #include "llvm/IR/InstVisitor.h"
 
 namespace ferry {
@@ -52,6 +54,8 @@ public:
     return Analysis.AddressTaken;
   }
   bool isRelocatable() const { return Analysis.Relocatable; }
+  const CodeTargets &code() const { return Analysis.Code; }
+  TypeLayouts &types() const { return Analysis.Types; }
 
   AccessAnalysis &Analysis;
   KernelAccessInfo &Accesses;
@@ -145,7 +149,16 @@ private:
   void callAssembly(const llvm::CallBase &I, llvm::StringRef Text);
   void callExternal(const llvm::CallBase &I, llvm::StringRef Name,
                     unsigned FirstArgument);
-  void call(const llvm::CallBase &I, const llvm::Function &Callee);
+  void callFree(const llvm::CallBase &I, const llvm::Function &Guard);
+  /// The value of an argument of a call.
+  using ArgumentValues = llvm::function_ref<PointsToSet(const llvm::Value *)>;
+  void call(const llvm::CallBase &I, const llvm::Function &Callee,
+            ArgumentValues ValueOf);
+
+  // In DispatchRules.cpp.
+  class Dispatch;
+  void callIndirectly(const llvm::CallBase &I);
+  PointsToSet stepToBase(const llvm::Instruction &I, const BaseStep &Step);
   void checkClosureAddress(const ClosureNote &Closure,
                            llvm::ArrayRef<PointsToSet> Actuals,
                            const llvm::CallBase &I);

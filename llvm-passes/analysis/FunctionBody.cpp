@@ -2,11 +2,13 @@
 
 #include "llvm-passes/analysis/FunctionBody.h"
 
+#include "llvm-passes/analysis/IndirectCalls.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/PostDominators.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -78,6 +80,21 @@ FunctionBody::FunctionBody(const Function &Original) : Original(Original) {
     if (const auto *Phi = dyn_cast<PHINode>(I))
       if (std::optional<Cursor> Found = matchCursor(*Phi, Dominators))
         Cursors[Phi] = *Found;
+  for (Instruction &I : instructions(const_cast<Function &>(Original)))
+    if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->isIndirectCall())
+      OriginalCalls[Map[Call]] = Call;
+  for (const Instruction *I : Instructions) {
+    std::optional<TableRead> Read;
+    if (const auto *Call = dyn_cast<CallBase>(I))
+      Read = matchVirtualCall(*Call);
+    else if (const auto *GEP = dyn_cast<GetElementPtrInst>(I))
+      if (std::optional<BaseStep> Step = matchBaseStep(*GEP))
+        Read = Step->Read;
+    if (Read) {
+      TablePointers.insert(Read->Table);
+      TableReads.insert(Read->Value);
+    }
+  }
   for (const Argument &A : Copy->args())
     Steering.push_back(reachesBranchOrCall(A));
 }

@@ -45,6 +45,11 @@ public:
   };
   llvm::DenseMap<const llvm::Value *, Cursor> Cursors;
 
+  /// The loads of a virtual table pointer, and those from the table.
+  llvm::DenseSet<const llvm::Value *> TablePointers, TableReads;
+  /// For each indirect call in the copy, that in the original.
+  llvm::DenseMap<const llvm::Value *, llvm::CallBase *> OriginalCalls;
+
   const llvm::Function &Original;
   llvm::Function *Copy;
   /// Those of the copy, definitions before uses.

@@ -71,7 +71,18 @@ void CallContext::synchronize(const PointsToSet &Pointers) {
 void CallContext::visitAllocaInst(AllocaInst &I) { define(I, temporary(I)); }
 
 void CallContext::visitGetElementPtrInst(GetElementPtrInst &I) {
+  if (std::optional<BaseStep> Step = matchBaseStep(I))
+    return define(I, stepToBase(I, *Step));
   PointsToSet Base = valueOf(I.getPointerOperand());
+  // A launch checks what a pointer to a member function adds to `this`.
+  if (const Value *Pointer = matchMemberAdjustment(I)) {
+    PointsToSet Callees = Memory.load(valueOf(Pointer), 8,
+                                      AbstractMemory::LoadKind::Integer, at(I));
+    if (!Callees.empty() && all_of(Callees, [](const PointsTo &T) {
+          return T.Object->Kind == MemoryObject::Code;
+        }))
+      return define(I, Base + Owner.types().memberAdjustments());
+  }
   if (auto *Struct = dyn_cast<StructType>(I.getSourceElementType()))
     for (const PointsTo &T : Base)
       Memory.useAs(T, Struct->hasName() ? Struct->getName() : "",
@@ -93,7 +104,8 @@ void CallContext::load(const Instruction &I, const PointsToSet &From) {
     return define(I, temporary(I));
   }
   define(I, Memory.load(From, sizeOf(T),
-                        T->isPtrOrPtrVectorTy()   ? LoadKind::Pointer
+                        Body.TablePointers.contains(&I) ? LoadKind::TablePointer
+                        : T->isPtrOrPtrVectorTy()   ? LoadKind::Pointer
                         : T->isIntOrIntVectorTy() ? LoadKind::Integer
                                                   : LoadKind::FloatingPoint,
                         at(I)));
@@ -111,6 +123,11 @@ void CallContext::visitLoadInst(LoadInst &I) {
   PointsToSet From = valueOf(I.getPointerOperand());
   if (!I.isSimple())
     synchronize(From);
+  // The call or the step to a base class reads the host's tables.
+  if (Body.TableReads.contains(&I))
+    erase_if(From, [](const PointsTo &T) {
+      return T.Object->Kind == MemoryObject::Code;
+    });
   load(I, From);
 }
 

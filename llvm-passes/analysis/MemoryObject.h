@@ -11,6 +11,10 @@
 // The planner turns each host object that the kernel uses into a format::Node,
 // and each edge to one into a format::Link.
 //
+// A view stands for the same bytes as its parent, but only where a code address
+// in them has one value. So `Shape` has a view for each class derived from it,
+// and each view has the pointers of that class alone.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef FERRY_PASSES_ANALYSIS_MEMORYOBJECT_H
@@ -84,6 +88,9 @@ struct MemoryObject {
   struct Edge {
     PointerField Through;
     MemoryObject *To = nullptr;
+    /// If not, it is there for code that the analysis does not see, or for a
+    /// store.
+    bool Loaded = false;
   };
   /// All that one instruction writes to the object.
   struct Write {
@@ -143,6 +150,18 @@ struct MemoryObject {
   bool ComparedWithItself = false;
   /// An edge other than that of its Parent leads to it too.
   bool HasOtherParents = false;
+  /// The struct or the code through which its pointer was first loaded. It
+  /// stands in for the type of a pointer that has none.
+  const void *LoadedBy = nullptr;
+  /// For a pointer to code: the format::Case for each index of CodeTargets and
+  /// each Case::Offset.
+  struct Case {
+    MemoryObject *View = nullptr;
+    std::string Problem;
+  };
+  std::map<std::pair<uint32_t, int64_t>, Case> Cases;
+  /// For a view: the code address for which it stands for its Parent.
+  uint32_t ViewFor = format::None;
 
   bool isHostData() const { return Kind >= Variable; }
   /// Whether it matters where in the object a pointer points.
@@ -155,8 +174,11 @@ struct MemoryObject {
   bool isOverlaid() const {
     return Parent && Parent->Edges.at(EdgeInParent).Through.Overlaid;
   }
-  /// Whether it has an unknown number of elements. A C array is not one.
-  bool isArray() const { return Kind == Contents || Kind == Pointee; }
+  /// Whether it has an unknown number of elements, and offsets count from the
+  /// start of any of them. A C array is not one.
+  bool isArray() const {
+    return Kind == Contents || (Kind == Pointee && !Use.InBlock);
+  }
 };
 
 } // namespace ferry

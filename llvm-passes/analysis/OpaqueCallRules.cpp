@@ -20,6 +20,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Support/Regex.h"
 
 using namespace ferry;
@@ -53,6 +54,17 @@ void CallContext::callExternal(const CallBase &I, StringRef Name,
   if (!FirstArgument &&
       (I.getType()->isPointerTy() || I.getType()->isAggregateType()))
     define(I, unknown());
+}
+
+void CallContext::callFree(const CallBase &I, const Function &Guard) {
+  for (const PointsTo &T : valueOf(I.getArgOperand(0))) {
+    if (T.Is != PointsTo::Address || !T.Object->isHostData() || isDead(I))
+      continue;
+    T.Object->Use.Freed = T.Object->NeedsGlobalMemory = true;
+    Memory.load(PointsToSet(T.Object), 1, LoadKind::FloatingPoint, at(I));
+    Memory.load(valueOf(Guard.getParent()->getNamedGlobal(BufferBounds)), 16,
+                LoadKind::FloatingPoint, at(I));
+  }
 }
 
 /// CUDA's memcpy and memset are functions, so a length is often an argument.

@@ -112,6 +112,43 @@ Interval TypeLayouts::withLikeNeighbors(uint32_t Index, Interval Bytes) const {
           Bytes.End + Reach(Bytes.End - 1, 1)};
 }
 
+bool TypeLayouts::hasNumberAt(uint32_t Index, int64_t Offset) const {
+  uint32_t Scalar = scalarAt(Types, Index, Offset);
+  return Scalar != None && Types[Scalar].Size > 1;
+}
+
+uint32_t TypeLayouts::classAt(uint32_t Index, int64_t Offset) const {
+  if (Index == None || Offset < 0 || uint64_t(Offset) >= Types[Index].Size)
+    return None;
+  const Type &T = Types[Index];
+  if (T.Kind == TypeKind::Array && T.Count)
+    return classAt(T.Element, Offset % int64_t(T.Size / T.Count));
+  if (T.Kind != TypeKind::Record || T.Union)
+    return None;
+  if (!Offset)
+    return Index;
+  for (const Field &F : T.Fields)
+    if (uint32_t Found = classAt(F.Type, Offset - int64_t(F.BitOffset / 8));
+        Found != None)
+      return Found;
+  return None;
+}
+
+uint32_t TypeLayouts::tablePointerAt(uint32_t Index, uint64_t Offset) {
+  for (const PointerField &S : flatTypeOf(Index).PointerFields)
+    if (S.Link.Offset == Offset && Types[S.Link.Type].Kind == TypeKind::VTable)
+      return S.Link.Type;
+  return None;
+}
+
+StridedInterval TypeLayouts::memberAdjustments() const {
+  StridedInterval All;
+  for (const Type &T : Types)
+    for (uint64_t Offset : T.BaseOffsets)
+      All = All.join(StridedInterval::exactly(int64_t(Offset)));
+  return All;
+}
+
 bool TypeLayouts::mayReachHostData(uint32_t Type) {
   return llvm::any_of(
       flatTypeOf(Type).PointerFields, [&](const PointerField &S) {

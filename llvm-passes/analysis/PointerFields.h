@@ -65,6 +65,14 @@ public:
   /// no gap and no change of type, up to a limit.
   format::Interval withLikeNeighbors(uint32_t Type,
                                      format::Interval Bytes) const;
+  /// Whether \p Type has a number of two or more bytes at \p Offset.
+  bool hasNumberAt(uint32_t Type, int64_t Offset) const;
+  /// The outermost class in \p Type that starts at \p Offset, or None.
+  uint32_t classAt(uint32_t Type, int64_t Offset) const;
+  /// The type of the virtual table pointer at \p Offset in \p Type, or None.
+  uint32_t tablePointerAt(uint32_t Type, uint64_t Offset);
+  /// All that a pointer to a member function may add to `this`.
+  StridedInterval memberAdjustments() const;
   /// The offset of a trailing `T data[]`, or of a `T data[1]` after a header.
   std::optional<int64_t> flexibleArrayOf(uint32_t Type, bool OrOfOne) const;
   /// The types with a Key that \p Struct may be the IR for.

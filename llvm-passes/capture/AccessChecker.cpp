@@ -1,9 +1,8 @@
 //===- AccessChecker.cpp - What a kernel may not do with host data --------===//
 //
 // A kernel works on a copy, so some code that is right on the host would
-// silently do the wrong thing: a write is lost, a stored address dangles, and a
-// virtual table holds host addresses. These are diagnosed here if the object is
-// certain to be host memory. Behind a reference or a raw pointer there may be
+// silently do the wrong thing: a write is lost, or a stored address dangles.
+// These are diagnosed here if the object is certain to be host memory. Behind a reference or a raw pointer there may be
 // device memory, which only the runtime can tell, so it checks those.
 //
 //===----------------------------------------------------------------------===//
@@ -19,6 +18,16 @@ using format::TypeKind;
 void AccessChecker::diagnose(DiagnosticSeverity Severity,
                              const CallChain &Chain, const Twine &Problem,
                              const Twine &Fix) {
+  // An error in a function that the host may choose matters only if it does.
+  for (const CodePoint &Step : reverse(Chain)) {
+    auto *F = const_cast<Function *>(Step.In);
+    if (Severity != DS_Error || !Choices.contains(F) || Excluded.contains(F))
+      continue;
+    F->addFnAttr(CannotRunAttribute,
+                 ("'" + sourceName(F->getName()) + "' " + Problem).str());
+    NewlyExcluded.insert(F);
+    return;
+  }
   std::string Text =
       (Kernel->Kernel->hasKernelCallingConv() ? "kernel '" : "function '") +
       sourceName(Kernel->Kernel->getName()) + "' " + Problem.str();
@@ -29,6 +38,9 @@ void AccessChecker::diagnose(DiagnosticSeverity Severity,
 
 AccessChecker::ObjectProvenance
 AccessChecker::provenanceOf(const MemoryObject &Object) const {
+  // Only the launch knows whether a view applies.
+  if (Object.Use.IsView)
+    return {provenanceOf(*Object.Parent).Name};
   if (Object.Kind == MemoryObject::Argument)
     return {Kernel->Arguments[cast<Argument>(Object.Source)->getArgNo()].Name};
   if (Object.Kind == MemoryObject::Variable) {
@@ -117,18 +129,6 @@ void AccessChecker::checkObject(const MemoryObject &Object) {
     return;
   for (const auto &[Writer, Write] : Object.Writes)
     checkWrite(Object, Provenance, Write, *Writer);
-  for (const auto &[Key, Edge] : Object.Edges)
-    if (Types[Edge.Through.Link.Type].Kind == TypeKind::VTable &&
-        Edge.Through.Link.Conditions.empty() && !Edge.Through.Link.InUnion &&
-        !Edge.To->FirstAccess.empty())
-      diagnose(
-          DS_Error, Edge.To->FirstAccess,
-          "makes a virtual call on the host object '" + Provenance.Name +
-              Edge.Through.Link.Path +
-              "', or uses a virtual base, but its virtual table holds host "
-              "addresses",
-          "call the function on the object's own type, declare it final, or "
-          "construct the object in device code");
   if (!Object.EscapedAt.empty())
     diagnose(DS_Warning, Object.EscapedAt,
              "lets the address of '" + Provenance.Name +
@@ -151,6 +151,13 @@ void AccessChecker::warnOfIdentityTest(const CallChain &Chain,
                  "pointers in the constant with std::string_view or std::span"
                : "compare an enumerator or a std::string_view, or declare the "
                  "string as a constexpr array of char");
+}
+
+bool AccessChecker::takeNewlyExcluded() {
+  bool Any = !NewlyExcluded.empty();
+  Excluded.insert_range(NewlyExcluded);
+  NewlyExcluded.clear();
+  return Any;
 }
 
 bool AccessChecker::check(const KernelNote &Checked,

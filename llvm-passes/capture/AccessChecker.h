@@ -12,11 +12,16 @@ namespace ferry {
 /// certain before the launch.
 class AccessChecker {
 public:
-  AccessChecker(TypeLayouts &Types, const GlobalNotes &Globals)
-      : Types(Types), Globals(Globals) {}
+  /// \p Choices are the functions that a pointer from the host may lead to.
+  AccessChecker(TypeLayouts &Types, const GlobalNotes &Globals,
+                llvm::SetVector<llvm::Function *> Choices)
+      : Types(Types), Globals(Globals), Choices(std::move(Choices)) {}
 
   /// \returns false if there was an error.
   bool check(const KernelNote &Kernel, KernelAccessInfo &Accesses);
+  /// Whether an error has given one of the choices CannotRunAttribute since the
+  /// last call. The kernels must then be analyzed again.
+  bool takeNewlyExcluded();
   /// Warns that the kernel which was checked last compares a host pointer with
   /// the device's own copy of \p Constant, or of a string literal if that is
   /// null.
@@ -41,6 +46,8 @@ private:
 
   TypeLayouts &Types;
   const GlobalNotes &Globals;
+  llvm::SetVector<llvm::Function *> Choices;
+  llvm::DenseSet<const llvm::Function *> Excluded, NewlyExcluded;
   const KernelNote *Kernel = nullptr;
   llvm::StringSet<> Reported; ///< So that each message appears once.
   bool Failed = false;

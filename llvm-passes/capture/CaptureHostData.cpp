@@ -21,9 +21,10 @@
 //   3. For each, find what it accesses,          ../analysis/AccessAnalysis
 //      refuse what cannot work,                  AccessChecker
 //      and choose routes and lay out the frame.  CapturePlanner
-//   4. Add the hidden parameters.                CarrierKernel, FrameDirectory
-//   5. Replace each use of the globals.          OffsetTables, AddressThreading
-//   6. Store the plans as the manifest.
+//   4. Keep the host code that they may call.    CodeTable
+//   5. Add the hidden parameters.                CarrierKernel, FrameDirectory
+//   6. Replace each use of the globals.          OffsetTables, AddressThreading
+//   7. Store the plans as the manifest.
 //
 // A module whose kernels reach no host data is left exactly as it was.
 //
@@ -33,7 +34,9 @@
 #include "llvm-passes/capture/AccessChecker.h"
 #include "llvm-passes/capture/Candidates.h"
 #include "llvm-passes/capture/CarrierKernel.h"
+#include "llvm-passes/capture/CodeTable.h"
 #include "llvm-passes/capture/FrameDirectory.h"
+#include "llvm-passes/capture/GuardFrees.h"
 #include "llvm-passes/capture/RelocatableCalls.h"
 #include "llvm-passes/support/IRUtils.h"
 
@@ -49,7 +52,7 @@ namespace {
 class CaptureHostData {
 public:
   CaptureHostData(Module &M, Annotations &Notes)
-      : M(M), Notes(Notes), Types(Notes.Types) {}
+      : M(M), Notes(Notes), Types(Notes.Types), Code(M, Notes) {}
 
   bool run();
 
@@ -66,13 +69,15 @@ private:
   bool checkEntry(const PlannedKernel &Planned);
   void findConstantsToDemote(const KernelAccessInfo &Accesses,
                              const CapturePlan &Plan, AccessChecker &Checker);
+  bool planOnce(AccessChecker &Checker, bool &Again);
   bool plan(AccessChecker &Checker);
   void materializeAddressConstants(PlannedKernel &Kernel);
-  format::Manifest describeVariablesAndExports();
+  void describeVariablesAndExports(format::Manifest &Manifest);
 
   Module &M;
   Annotations &Notes;
   TypeLayouts Types;
+  CodeTable Code;
   Candidates Found;
   std::vector<PlannedKernel> Kernels;
   SetVector<GlobalNote *> ToDemote;
@@ -155,12 +160,13 @@ void CaptureHostData::findConstantsToDemote(const KernelAccessInfo &Accesses,
   }
 }
 
-/// Fills in Kernels, which count only if ToDemote stays empty. It goes on after
-/// an error, to report those of all kernels.
-bool CaptureHostData::plan(AccessChecker &Checker) {
+/// Fills in Kernels, which count only if ToDemote stays empty and \p Again stays
+/// false. It goes on after an error, to report those of all kernels.
+bool CaptureHostData::planOnce(AccessChecker &Checker, bool &Again) {
   Kernels.clear();
+  Code.restart();
   const CapturedGlobals &Captured = Found.Captured;
-  AccessAnalysis Analysis(M, Notes, Types);
+  AccessAnalysis Analysis(M, Notes, Types, Code.published());
   DenseSet<const Function *> Printers;
   if (Function *Print = M.getFunction(PrintToStderr))
     for (User *Call : Print->users())
@@ -168,6 +174,7 @@ bool CaptureHostData::plan(AccessChecker &Checker) {
   bool Succeeded = true;
   for (const KernelNote &Note : Found.Functions) {
     std::unique_ptr<KernelAccessInfo> Accesses = Analysis.analyze(Note);
+    Again |= Code.addKernel(*Accesses);
     std::vector<std::string> Calls;
     if (Notes.Module.Relocatable && Note.Kernel->hasKernelCallingConv())
       Calls = findSupportedCalls(*Note.Kernel, *Accesses);
@@ -202,7 +209,15 @@ bool CaptureHostData::plan(AccessChecker &Checker) {
     }
     Succeeded &= checkEntry(Planned);
   }
+  Again |= Checker.takeNewlyExcluded();
   return Succeeded;
+}
+
+bool CaptureHostData::plan(AccessChecker &Checker) {
+  for (bool Again = true; std::exchange(Again, false);)
+    if (!planOnce(Checker, Again))
+      return false;
+  return true;
 }
 
 /// Builds each constant that holds a host address. On the stack the optimizer
@@ -237,9 +252,8 @@ void CaptureHostData::materializeAddressConstants(PlannedKernel &Kernel) {
                         Kernel.Entry.Addresses[Global]);
 }
 
-/// Starts the manifest, and gives the plans their variable numbers and keys.
-format::Manifest CaptureHostData::describeVariablesAndExports() {
-  format::Manifest Manifest;
+/// Also gives the plans their variable numbers and keys.
+void CaptureHostData::describeVariablesAndExports(format::Manifest &Manifest) {
   Manifest.Types = Notes.Types;
   StringMap<uint32_t> Numbers;
   ExportPlans Exports;
@@ -259,7 +273,6 @@ format::Manifest CaptureHostData::describeVariablesAndExports() {
     describeExports(M, Exports, Manifest);
   for (PlannedKernel &Kernel : Kernels)
     Kernel.Plan.Kernel.Key = Exports.lookup(Kernel.Kernel).Key;
-  return Manifest;
 }
 
 /// A carrier fills each variable that Ferry has put in its shared memory.
@@ -277,7 +290,7 @@ static void noteAddedSharedMemory(Module &M, format::Manifest &Manifest) {
 }
 
 bool CaptureHostData::run() {
-  AccessChecker Checker(Types, Found.Captured.HostVariables);
+  AccessChecker Checker(Types, Found.Captured.HostVariables, Code.targets().functions());
   if (!findCandidates(M, Notes, Types, Found) || !plan(Checker))
     return false;
   while (!ToDemote.empty()) {
@@ -291,7 +304,13 @@ bool CaptureHostData::run() {
   for (const PlannedKernel &Kernel : Kernels)
     emitPlanRemarks(Kernel.Plan, *Kernel.Kernel, Types);
 
-  format::Manifest Manifest = describeVariablesAndExports();
+  format::Manifest Manifest;
+  SmallVector<format::Kernel *> Plans;
+  for (PlannedKernel &Kernel : Kernels)
+    Plans.push_back(&Kernel.Plan.Kernel);
+  Code.promoteCalls();
+  Code.finish(Plans, Manifest);
+  describeVariablesAndExports(Manifest);
   SmallVector<KernelEntry> Entries;
   for (PlannedKernel &Kernel : Kernels) {
     bool IsKernel = Kernel.Kernel->hasKernelCallingConv();
@@ -322,5 +341,6 @@ bool CaptureHostData::run() {
 }
 
 bool ferry::captureHostData(Module &M, Annotations &Notes) {
+  guardFrees(M, Notes);
   return CaptureHostData(M, Notes).run();
 }

@@ -67,7 +67,12 @@ uint64_t parameterBytes(const Function &Kernel) {
 }
 
 bool isUsed(const MemoryObject &Object) {
-  return !Object.FirstAccess.empty() || Object.Use.AddressSignificant;
+  return !Object.FirstAccess.empty() || Object.Use.AddressSignificant ||
+         Object.Use.Called || !Object.Cases.empty();
+}
+
+bool needsLink(const MemoryObject::Edge &Edge) {
+  return isUsed(*Edge.To) || Edge.Through.Link.Stored;
 }
 
 bool hasUsedEdges(const MemoryObject &Object) {
@@ -146,11 +151,16 @@ uint32_t CapturePlanner::nodeOf(const MemoryObject &Object) {
   if (Node.AddressSignificant)
     Node.Accessed.cover({0, static_cast<int64_t>(Node.Size)});
   for (const auto &[Key, Edge] : Object.Edges) {
-    if (!isUsed(*Edge.To))
+    if (!needsLink(Edge))
       continue;
     format::Link Link = Edge.Through.Link;
+    Link.Unused = !isUsed(*Edge.To);
     Link.Target = nodeOf(*Edge.To);
     K.Nodes[Index].Links.push_back(std::move(Link));
+  }
+  for (const auto &[Key, Case] : Object.Cases) {
+    uint32_t View = Case.View && isUsed(*Case.View) ? nodeOf(*Case.View) : None;
+    K.Nodes[Index].Cases.push_back({Key.first, View, Key.second, Case.Problem});
   }
   return Index;
 }
@@ -196,7 +206,7 @@ void CapturePlanner::addArgument(const format::Argument &Described,
     return;
   uint32_t Link = 0;
   for (const auto &[Key, Edge] : Object->Edges) {
-    if (!isUsed(*Edge.To))
+    if (!needsLink(Edge))
       continue;
     const format::Link &Through = Edge.Through.Link;
     // What a callee in another file writes back may be the referent.
@@ -232,6 +242,11 @@ void CapturePlanner::layOutFrame() {
   Plan.WritesBack = mayWriteBack();
   if (Plan.WritesBack || !Note.Kernel->hasKernelCallingConv())
     ParamCandidates.clear();
+  // Most kernels write through some raw pointer, and few of those lead to a
+  // small variable that they also name. The runtime checks for that.
+  Plan.WritesBack |= K.UsesHeap && any_of(K.Nodes, [](const format::Node &N) {
+                       return !N.Written.empty() || N.Escapes;
+                     });
   auto Rank = [](const ParamCandidate &C) {
     return std::tuple(C.Object->Use.Accessed.size(), C.Root, C.Node, C.Link);
   };
@@ -336,8 +351,12 @@ std::optional<CapturePlan> CapturePlanner::run(std::vector<std::string> Calls) {
       addRoot(*Object, *Variable);
   Plan.ReadsHostData =
       !K.Roots.empty() || any_of(Accesses.Arguments, leadsToHostData);
+  K.UsesHeap = Accesses.Memory.usesHeap();
   Plan.ChecksArguments =
-      Plan.ReadsHostData || any_of(Accesses.Functions, [](const Function *F) {
+      Plan.ReadsHostData || K.UsesHeap ||
+      any_of(Accesses.Memory.objects(),
+             [](const MemoryObject &Object) { return !Object.Cases.empty(); }) ||
+      any_of(Accesses.Functions, [](const Function *F) {
         return F->hasMetadata(InferredFunctionTag);
       });
   for (auto [Described, Object] : zip(Note.Arguments, Accesses.Arguments))

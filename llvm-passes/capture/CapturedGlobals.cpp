@@ -202,8 +202,8 @@ bool CapturedGlobals::demote(Module &M, Annotations &Notes, TypeLayouts &Types,
   GlobalVariable *Own = Note.Global;
   useHostConstant(M, Note);
   // The host's constant points to the host's string literals, which a launch
-  // would refuse.
-  if (Own->hasInitializer() && Own->getInitializer()->needsRelocation() &&
+  // without heap.cfg would refuse.
+  if (!Notes.Module.UsesHeap && Own->hasInitializer() && Own->getInitializer()->needsRelocation() &&
       anyKernelFollowsRawPointer(M, Notes, Types, *Note.Global)) {
     Note.Global->replaceAllUsesWith(
         ConstantExpr::getPointerBitCastOrAddrSpaceCast(Own,

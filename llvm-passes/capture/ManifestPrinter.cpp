@@ -88,6 +88,10 @@ static void printLink(raw_ostream &Out, const format::Link &Link) {
       .addIf(Link.HostLocal, "host-local")
       .addIf(Link.InUnion, "in-union")
       .addIf(Link.ByValue, "by-value")
+      .addIf(Link.Stride != 0, "repeated with stride " + Twine(Link.Stride))
+      .addIf(Link.Doubtful, "doubtful")
+      .addIf(Link.Stored, "stored")
+      .addIf(Link.Unused, "unused")
       .addIf(!Link.Parameter.empty(), "parameter '" + Link.Parameter + "'");
 }
 
@@ -109,6 +113,13 @@ static void printNode(raw_ostream &Out, size_t Index,
       .addIf(Node.HoldsAddresses, "holds-addresses")
       .addIf(Node.HoldsDeviceAddresses, "holds-device-addresses")
       .addIf(Node.HidesPointers, "hides-pointers")
+      .addIf(Node.InBlock, "in-block")
+      .addIf(Node.Freed, "freed")
+      .addIf(Node.Kept, "kept")
+      .addIf(Node.MayBeCode, "code")
+      .addIf(Node.MayBeCode && Node.Called, "called")
+      .addIf(Node.IsView, "view")
+      .addIndex("of type", Node.Type)
       .addIf(Node.WriteUnit > 1,
              "write unit " + Twine(unsigned(Node.WriteUnit)));
   for (uint32_t Type : Node.Casts)
@@ -124,6 +135,7 @@ static void printPlan(raw_ostream &Out, StringRef Kind, const format::Kernel &K,
       .addIf(K.Recurses, "recurses")
       .addIf(K.WriteBack, "writeback")
       .addIf(K.WritesLog, "writes-log")
+      .addIf(K.UsesHeap, "heap")
       .addIf(K.AddsSharedMemory, "adds-shared-memory")
       .addPlace(K.Place);
   if (const format::FrameLayout &Frame = K.Frame; !Frame.empty())
@@ -148,6 +160,12 @@ static void printPlan(raw_ostream &Out, StringRef Kind, const format::Kernel &K,
     printNode(Out, Index, Node);
     for (const format::Link &Link : Node.Links)
       printLink(Out, Link);
+    for (const format::Case &Case : Node.Cases)
+      Line(Out, 2, "case")
+          .add(Case.Code == None ? "any device address" : "code " + Twine(Case.Code))
+          .addIndex("view node", Case.View)
+          .addIf(Case.Offset != 0, "from offset " + Twine(-Case.Offset))
+          .addIf(!Case.Problem.empty(), Case.Problem);
   }
   for (StringRef Callee : K.Calls)
     Line(Out, 1, "calls " + Callee.rtrim());
@@ -212,6 +230,12 @@ void ferry::printManifest(raw_ostream &Out, const format::Manifest &Manifest) {
         .addIf(V.Manual, "manual")
         .addIf(V.WriteBack, "writeback")
         .addPlace(V.Place);
+  for (auto [Index, Code] : enumerate(Manifest.Code))
+    Line(Out, 0, "code " + Twine(Index) + quotedIfAny(Code.Name))
+        .add("key " + Code.Key)
+        .addIndex("virtual table of type", Code.Class)
+        .addIf(Code.Class != None, "address point " + Twine(Code.AddressPoint))
+        .addIf(Code.Offset != 0, "for offset " + Twine(Code.Offset));
   for (auto [Index, Type] : enumerate(Manifest.Types))
     printType(Out, Index, Type);
 }

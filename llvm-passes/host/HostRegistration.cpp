@@ -8,7 +8,7 @@
 //   @ferry.variables = [{ ptr @gain, ... }]
 //   @ferry.kernels   = [{ ptr @apply_stub, ptr @ferry.carrier }]
 //   @ferry.images    = [{ i64 90, ptr @ferry.manifest, ... }]
-//   @ferry.module    = { i64 3, i64 1, ptr @ferry.images, ... }
+//   @ferry.module    = { i64 4, i64 1, ptr @ferry.images, ... }
 //
 // A carrier has no host stub, so it is registered with CUDA under a handle of
 // its own, @ferry.carrier.
@@ -69,7 +69,7 @@ bool needsRuntime(const format::Kernel &K) {
            !all_of(K.Nodes[Each.Node].Links,
                    std::mem_fn(&format::Link::ByValue));
   };
-  return K.Recurses || !K.Roots.empty() || any_of(K.Arguments, HasMore);
+  return K.Recurses || K.UsesHeap || !K.Roots.empty() || any_of(K.Arguments, HasMore);
 }
 
 class Registrar {
@@ -91,6 +91,7 @@ private:
   Constant *describe(const format::Variable &Variable);
   Constant *describe(const format::Kernel &Kernel);
   Constant *describe(const ManifestNote &Image);
+  Constant *describeCode(const format::Manifest &Manifest, const format::Kernel *Kernel);
   Constant *makeImage(uint32_t Architecture, const format::Manifest &Manifest,
                       StringRef Bytes,
                       function_ref<uint32_t(uint32_t)> HostTypeOf);
@@ -120,6 +121,8 @@ private:
   StringSet<> Reported;
   /// The images of all architectures share one handle for each added kernel.
   StringMap<Constant *> AddedHandles;
+  /// One for each image so far.
+  SmallVector<Constant *> CodeRecords;
   /// If not, the references to the runtime are weak: the file's kernels capture
   /// nothing themselves, and the program may be linked without libferry_rt.
   bool NeedsRuntime = false;
@@ -229,6 +232,8 @@ Function *Registrar::stubOf(const format::Kernel &Kernel) const {
 void Registrar::checkVariables(const format::Manifest &Manifest,
                                LayoutCheck &Layouts) {
   for (const format::Variable &Variable : Manifest.Variables) {
+    if (Variable.Key == format::BufferBoundsKey)
+      continue;
     const GlobalNote *Note = GlobalsByKey.lookup(Variable.Key);
     if (!Note)
       refuse(Variable.Place,
@@ -270,6 +275,8 @@ void Registrar::checkPlan(format::Kernel &Kernel,
 }
 
 Constant *Registrar::describe(const format::Variable &Variable) {
+  if (Variable.Key == format::BufferBoundsKey)
+    return makeRecord<format::VariableRecord>({Null, Null, Null});
   GlobalVariable *Global = GlobalsByKey.at(Variable.Key)->Global;
   // A static local that is initialized on first use has a guard variable, named
   // after it. Its mangled name, and no other variable's, starts with _ZZ.
@@ -293,6 +300,25 @@ Constant *Registrar::describe(const format::Kernel &Kernel) {
       {Stub, Kernel.Carrier.empty()
                  ? Null
                  : registerAdded(Kernels.at(Kernel.Symbol), Kernel.Carrier)});
+}
+
+/// \p Kernel is one that the host can launch, if there is any.
+Constant *Registrar::describeCode(const format::Manifest &Manifest,
+                                  const format::Kernel *Kernel) {
+  if (Manifest.Code.empty() || !Kernel)
+    return makeRecord<format::CodeRecord>({Null, Null});
+  StringMap<Constant *> ByKey;
+  for (const CodeNote &Note : Notes.Code)
+    ByKey[Note.Info.Key] = Note.Global;
+  SmallVector<Constant *> Addresses;
+  for (const format::CodeAddress &Each : Manifest.Code) {
+    // The runtime adds the address point, since a weak symbol may be null.
+    Constant *Known = ByKey.lookup(Each.Key);
+    Addresses.push_back(Known ? Known : Null);
+  }
+  return makeRecord<format::CodeRecord>(
+      {storeArray(Addresses, "ferry.addresses"),
+       registerAdded(Kernels.at(Kernel->Symbol), Manifest.CodeKernel)});
 }
 
 /// \p Bytes are the encoding of \p Manifest.
@@ -327,7 +353,7 @@ Constant *Registrar::describe(const ManifestNote &Image) {
     return Null;
   }
 
-  NeedsRuntime |= !Manifest.Variables.empty() ||
+  NeedsRuntime |= !Manifest.Variables.empty() || !Manifest.Code.empty() ||
                   any_of(Manifest.Kernels, needsRuntime) ||
                   any_of(Manifest.Exports,
                          [](const format::Kernel &K) { return K.Recurses; });
@@ -344,6 +370,7 @@ Constant *Registrar::describe(const ManifestNote &Image) {
   });
   if (Manifest.HasSetUpKernel && Launchable != Manifest.Kernels.end())
     registerAdded(Kernels.at(Launchable->Symbol), format::SetUpKernel);
+  CodeRecords.push_back(describeCode(Manifest, Launchable == Manifest.Kernels.end() ? nullptr : &*Launchable));
   if (Plans.hasChangedManifest())
     Bytes = encode(Manifest);
   return makeImage(Image.Architecture, Manifest, Bytes,
@@ -426,7 +453,7 @@ bool Registrar::run() {
                  Builder.getInt64(Notes.Module.CudaVersion), MarkedImage,
                  AddedHandles.contains(format::SetUpKernel)
                      ? AddedHandles[format::SetUpKernel]
-                     : Null}),
+                     : Null, storeArray(CodeRecords, "ferry.code")}),
             "ferry.module"));
   return true;
 }

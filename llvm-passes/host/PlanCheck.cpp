@@ -7,6 +7,7 @@
 // Behind a raw pointer the memory is usually the device's, where CUDA allows
 // any layout. A difference there is recorded in the pointer's Type::Mismatch,
 // and the runtime refuses a launch in which that pointer leads to host data.
+// Likewise, a difference in a derived class becomes the Problem of its Case.
 //
 //===----------------------------------------------------------------------===//
 
@@ -69,6 +70,26 @@ PlanCheck::Object PlanCheck::targetOf(const Link &Link, const Node &In,
               (T.Kind == TypeKind::Reference ? "" : "[]")};
 }
 
+PlanCheck::Object PlanCheck::viewOf(const Node &View, uint32_t Index,
+                                    const Object &Holder) const {
+  uint32_t OnHost = None;
+  if (View.Type != None)
+    OnHost = View.Type == Holder.DeviceType
+                 ? Holder.HostType
+                 : HostTypesByKey.contains(Types[View.Type].Key) ? HostTypesByKey.at(Types[View.Type].Key) : Layouts.hostTypeOf(View.Type);
+  return {Index, View.Type, OnHost, Holder.Name};
+}
+
+/// Says why the device would misread \p Target, or what that owns.
+std::optional<std::string> PlanCheck::findMismatch(Kernel &K, Object Target) {
+  if (auto Difference =
+          Layouts.compare(Target.DeviceType, Target.HostType, Target.Name))
+    return Difference;
+  if (auto Problem = checkOwned(K, std::move(Target)))
+    return std::move(Problem->Text);
+  return std::nullopt;
+}
+
 /// Checks \p First and what its references and containers lead to. The raw
 /// pointers in these objects are left in PendingPointers.
 std::optional<LayoutProblem> PlanCheck::checkOwned(Kernel &K, Object First) {
@@ -86,6 +107,9 @@ std::optional<LayoutProblem> PlanCheck::checkOwned(Kernel &K, Object First) {
       Object Target = targetOf(L, Here, Holder);
       if (T.Kind == TypeKind::Pointer && SeenPointers.insert(&L).second)
         PendingPointers.emplace_back(&L, Target);
+      for (Case &Each : K.Nodes[L.Target].Cases)
+        if (Each.View != None && SeenCases.insert(&Each).second)
+          PendingCases.emplace_back(&Each, viewOf(K.Nodes[Each.View], Each.View, Holder));
       if (T.Kind != TypeKind::Reference && T.Kind != TypeKind::Container)
         continue;
       std::string Name = "'" + Holder.Name + L.Path + "'";
@@ -110,15 +134,20 @@ std::optional<LayoutProblem> PlanCheck::check(Kernel &K, Object Root) {
     return std::nullopt;
   if (auto Problem = checkOwned(K, std::move(Root))) {
     PendingPointers.clear();
+    PendingCases.clear();
     return Problem;
   }
-  while (!PendingPointers.empty()) {
+  while (!PendingPointers.empty() || !PendingCases.empty()) {
+    if (!PendingCases.empty()) {
+      auto [Each, View] = PendingCases.pop_back_val();
+      if (auto Mismatch = findMismatch(K, std::move(View))) {
+        Each->Problem = "the device would misread it: " + *Mismatch;
+        Changed = true;
+      }
+      continue;
+    }
     auto [Pointer, Target] = PendingPointers.pop_back_val();
-    std::optional<std::string> Mismatch =
-        Layouts.compare(Target.DeviceType, Target.HostType, Target.Name);
-    if (!Mismatch)
-      if (auto Problem = checkOwned(K, std::move(Target)))
-        Mismatch = std::move(Problem->Text);
+    std::optional<std::string> Mismatch = findMismatch(K, std::move(Target));
     if (!Mismatch)
       continue;
     // The link gets a type of its own, because another `void *` or `Shape *`

@@ -48,6 +48,8 @@ private:
                                           const std::string &Name);
   Object targetOf(const format::Link &Link, const format::Node &In,
                   const Object &Holder) const;
+  Object viewOf(const format::Node &View, uint32_t Index, const Object &Holder) const;
+  std::optional<std::string> findMismatch(format::Kernel &K, Object Target);
 
   std::vector<format::Type> &Types;
   llvm::ArrayRef<format::Type> Host;
@@ -57,6 +59,8 @@ private:
   /// The raw pointers that have been met, and those still to be checked.
   llvm::DenseSet<const format::Link *> SeenPointers;
   llvm::SmallVector<std::pair<format::Link *, Object>, 0> PendingPointers;
+  llvm::DenseSet<const format::Case *> SeenCases;
+  llvm::SmallVector<std::pair<format::Case *, Object>, 0> PendingCases;
   bool Changed = false;
 };
 

@@ -13,6 +13,9 @@
 // message, is allowed. The trap moves up to that call. Elsewhere, fprintf and
 // its kin become the device's printf; see StandardOutput.cpp.
 //
+// A function that only a pointer from the host leads to is no error either. It
+// gets CannotRunAttribute, and fails the launch that meets such a pointer.
+//
 //===----------------------------------------------------------------------===//
 
 #include "llvm-passes/Passes.h"
@@ -211,7 +214,8 @@ void Validator::hoistTraps() {
   }
 }
 
-/// For each of \p Sites, whether it survives DeadCodePipeline.
+/// For each of \p Sites, whether it survives DeadCodePipeline where a kernel
+/// reaches it. This also sets CannotRunAttribute.
 SmallVector<bool> Validator::findLive(ArrayRef<CallInst *> Sites) {
   ValueToValueMapTy Map;
   std::unique_ptr<Module> Copy = CloneModule(M, Map);
@@ -222,6 +226,12 @@ SmallVector<bool> Validator::findLive(ArrayRef<CallInst *> Sites) {
   }
   SmallVector<Function *> Entries =
       findEntries(*Copy, Notes.Module.Relocatable);
+  MapVector<Function *, Function *> Choices;
+  for (const CodeNote &Note : Notes.Code)
+    for (Value *Slot :
+         cast<GlobalVariable>(Note.Global)->getInitializer()->operand_values())
+      if (auto *F = dyn_cast<Function>(Slot))
+        Choices[cast<Function>(Map[F])] = F;
   for (Function &F : *Copy) {
     for (auto Kind : {Attribute::OptimizeNone, Attribute::NoInline,
                       Attribute::AlwaysInline, Attribute::OptimizeForSize,
@@ -230,7 +240,7 @@ SmallVector<bool> Validator::findLive(ArrayRef<CallInst *> Sites) {
     if (F.isDeclaration())
       continue;
     F.addFnAttr("function-inline-threshold", "3000");
-    F.setLinkage(is_contained(Entries, &F) ? GlobalValue::ExternalLinkage
+    F.setLinkage(is_contained(Entries, &F) || Choices.contains(&F) ? GlobalValue::ExternalLinkage
                                            : GlobalValue::InternalLinkage);
   }
   runPipeline(*Copy, DeadCodePipeline);
@@ -241,13 +251,24 @@ SmallVector<bool> Validator::findLive(ArrayRef<CallInst *> Sites) {
       if (auto *Holder = dyn_cast<GlobalVariable>(U);
           Holder && !Holder->isConstant())
         Entries.push_back(&F);
+  auto SitesFrom = [](ArrayRef<Function *> Roots) {
+    SmallVector<size_t> Numbers;
+    for (auto &[F, CallSite] : findReachable(Roots)) {
+      StringRef Name = F->getName();
+      if (size_t Number = 0;
+          Name.consume_front(Marker) && !Name.getAsInteger(10, Number))
+        Numbers.push_back(Number);
+    }
+    return Numbers;
+  };
+  for (auto [InCopy, F] : Choices)
+    if (SmallVector<size_t> Numbers = SitesFrom(InCopy); !Numbers.empty())
+      F->addFnAttr(CannotRunAttribute,
+                   "it reaches " + describe(*cast<Function>(
+                                       Sites[Numbers.front()]->getCalledOperand())));
   SmallVector<bool> Live(Sites.size());
-  for (auto &[F, CallSite] : findReachable(Entries)) {
-    StringRef Name = F->getName();
-    if (size_t Number = 0;
-        Name.consume_front(Marker) && !Name.getAsInteger(10, Number))
-      Live[Number] = true;
-  }
+  for (size_t Number : SitesFrom(Entries))
+    Live[Number] = true;
   return Live;
 }
 

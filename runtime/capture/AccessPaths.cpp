@@ -3,6 +3,7 @@
 #include "runtime/capture/AccessPaths.h"
 
 #include <algorithm>
+#include <utility>
 
 using namespace ferry;
 using namespace ferry::rt;
@@ -26,6 +27,10 @@ struct UserPath {
 
 static bool isLibraryMember(std::string_view Name) {
   return Name.substr(0, 3) == "_M_";
+}
+
+static bool isLibraryPath(const std::string &Path) {
+  return Path.find("._M_") != std::string::npos;
 }
 
 /// The type of a member of \p In or of its bases, or null. \p Class gets the
@@ -86,11 +91,19 @@ std::string rt::pathTo(const CaptureGraph &Graph, RegionId Id) {
 
 std::string rt::pathTo(const CaptureGraph &Graph, const PointerSite &Site) {
   std::vector<std::string> Steps;
+  bool WasView = false;
   for (PointerSite At = Site;;) {
     const HostRegion &In = Graph.Regions[At.Parent];
     auto [First, End] = Graph.elementsOf(In);
     size_t Stride = std::max<size_t>(In.Node->Size, 1);
     uint64_t Inner = (At.Address - First) % Stride - At.Link->Offset;
+    int64_t Index = (At.Address - First) / Stride - (In.Base - First) / Stride;
+    if (In.Node->InBlock || In.isView()) {
+      const auto Step = static_cast<int64_t>(At.Link->Stride);
+      const int64_t Offset = At.Address - In.Base - At.Link->Offset;
+      Index = Step ? (Offset - (Offset < 0 ? Step - 1 : 0)) / Step : 0;
+      Inner = Offset - Index * Step;
+    }
     auto [Step, IsCapture, Holder] = userPath(Graph, At);
     std::vector<uint64_t> Indices;
     for (const format::Dimension &D : At.Link->Dimensions) {
@@ -105,10 +118,18 @@ std::string rt::pathTo(const CaptureGraph &Graph, const PointerSite &Site) {
       Steps.push_back(std::move(Step));
       break;
     }
-    if (!In.isRoot() &&
+    // The step to a view says nothing, so the one before it takes this one's.
+    if (!Steps.empty() && WasView)
+      Step += std::exchange(Steps.back(), "");
+    WasView = In.isView();
+    if (In.Node->InBlock && !In.isView() && !At.Link->Stride) {
+      if (!Step.empty() && Step.front() == '.')
+        Step.replace(0, 1, "->");
+      else if (!isLibraryPath(At.Link->Path) && Graph.typeOf(*At.Link).Kind != format::TypeKind::VTable && !Graph.targetOf(*At.Link).MayBeCode)
+        Step.insert(0, "[0]");
+    } else if (!In.isRoot() && !In.isView() &&
         Graph.typeOf(*In.From.Link).Kind != format::TypeKind::Reference) {
-      auto Index = (At.Address - First) / Stride - (In.Base - First) / Stride;
-      Step.insert(0, "[" + std::to_string(static_cast<int64_t>(Index)) + "]");
+      Step.insert(0, "[" + std::to_string(Index) + "]");
     }
     Steps.push_back(std::move(Step));
     if (In.isRoot()) {
@@ -154,7 +175,7 @@ std::string rt::pathToByte(const CaptureGraph &Graph, const char *Address) {
     Name += "[" + std::to_string(Offset / std::max<uint64_t>(Stride, 1)) + "]";
     Offset %= std::max<uint64_t>(Stride, 1);
   };
-  if (!R.isRoot() &&
+  if (!R.isRoot() && !R.isView() &&
       Graph.typeOf(*R.From.Link).Kind != format::TypeKind::Reference)
     Index(R.Node->Size);
 

@@ -21,22 +21,35 @@ struct Wording {
 constexpr Wording Wordings[] = {
     {"", " points to host memory, and Ferry cannot know how much",
      " points to host memory, and Ferry cannot know how much",
-     "use a std::span or a std::vector, or device memory"},
+     "build with heap.cfg, or use a std::span or a std::vector, or device memory"},
     {"",
      " is a host pointer that is ambiguous: it is the end of a captured "
      "object, and may be the start of another",
      " holds a host pointer that is ambiguous: it is the end of a captured "
      "object, and may be the start of another",
      "use a std::span or an index, or device memory"},
-    {"", " is the address of host code", " holds the address of host code",
-     "call the function by name, or choose it in the kernel"},
+    {"", " is the address of host code that the kernel cannot call",
+     " holds the address of host code that the kernel cannot call",
+     "define the function in the kernel's file, and let it call only what can "
+     "run on a device"},
     {"it makes a virtual call on the host object ", ", or uses a virtual base",
      " or uses a virtual base",
-     "call the function on the object's own type, declare it final, or "
-     "construct the object in device code"},
+     "define the class and its overriders in the kernel's file, and let them "
+     "call only what can run on a device"},
     {"", " leads to memory that neither the host nor the device has",
      " leads to memory that neither the host nor the device has",
-     "keep that memory allocated until the launch"}};
+     "keep that memory allocated until the launch"},
+    {"", " points to memory that has been freed",
+     " points to memory that has been freed",
+     "keep that memory allocated until the launch, or set the pointer to null"},
+    {"", " points into a mapping whose size Ferry cannot know",
+     " points into a mapping whose size Ferry cannot know",
+     "use a std::span, or copy the data to the heap"},
+    {"", " points to host memory whose size only libferry_heap could know",
+     " points to host memory whose size only libferry_heap could know",
+     "link the program with heap.cfg too, and let libferry_heap see its allocations"},
+    {"it may have freed or resized ", ", which is host memory",
+     " which is host memory", "leave that to the host"}};
 
 constexpr size_t MaxListed = 32;
 
@@ -47,13 +60,15 @@ bool rt::isPageableAllowed() {
   return Allowed;
 }
 
-cudaError_t rt::refuseBadPointers(const CaptureGraph &Graph,
-                                  const std::vector<BadPointer> &All) {
+/// Says what is wrong with each of \p All, and sets \p Fix.
+static std::vector<std::string> describe(const CaptureGraph &Graph,
+                                         const std::vector<BadPointer> &All,
+                                         std::string &Fix) {
   std::vector<std::string> Problems;
   std::set<const format::Link *> Links;
   std::set<std::string> Names;
   std::set<BadPointer::Reason> Reasons;
-  for (const auto &[Site, Why] : All) {
+  for (const auto &[Site, Why, Detail] : All) {
     if (!Links.insert(Site.Link).second)
       continue;
     std::string Name = pathTo(Graph, Site);
@@ -65,23 +80,42 @@ cudaError_t rt::refuseBadPointers(const CaptureGraph &Graph,
     Problems.push_back(Text.Before + ("'" + Name + "'") +
                        (Holder.empty()
                             ? Text.OfPointer
-                            : ", a " + Holder + "," + Text.OfHolder));
+                            : ", a " + Holder + "," + Text.OfHolder) + Detail);
     if (Why == BadPointer::UnknownSize && isPageableAllowed())
       Problems.back() +=
           " (FERRY_PAGEABLE is set, but this device cannot read host memory)";
   }
-
-  std::string Problem = Problems.front(), Fix;
-  if (Problems.size() > 1) {
-    Problem = "it cannot use " + std::to_string(Problems.size()) +
-              " of the pointers that it may follow";
-    for (size_t I = 0; I < std::min(Problems.size(), MaxListed); ++I)
-      Problem += "\n  " + Problems[I];
-    if (Problems.size() > MaxListed)
-      Problem +=
-          "\n  and " + std::to_string(Problems.size() - MaxListed) + " more";
-  }
   for (BadPointer::Reason Why : Reasons)
     Fix += (Fix.empty() ? "" : "; and ") + std::string(Wordings[Why].Fix);
-  return refuse(*Graph.ThePlan, Problem, Fix);
+  return Problems;
+}
+
+static std::string list(const std::vector<std::string> &Problems) {
+  std::string Text;
+  for (size_t I = 0; I < std::min(Problems.size(), MaxListed); ++I)
+    Text += "\n  " + Problems[I];
+  if (Problems.size() > MaxListed)
+    Text += "\n  and " + std::to_string(Problems.size() - MaxListed) + " more";
+  return Text;
+}
+
+cudaError_t rt::refuseBadPointers(const CaptureGraph &Graph,
+                                  const std::vector<BadPointer> &All) {
+  std::string Fix;
+  std::vector<std::string> Problems = describe(Graph, All, Fix);
+  if (Problems.size() == 1)
+    return refuse(*Graph.ThePlan, Problems.front(), Fix);
+  return refuse(*Graph.ThePlan,
+                "it cannot use " + std::to_string(Problems.size()) +
+                    " of the pointers that it may follow" + list(Problems),
+                Fix);
+}
+
+void rt::explainFault(const CaptureGraph &Graph,
+                      const std::vector<BadPointer> &Suspects) {
+  std::string Fix;
+  std::string Causes = list(describe(Graph, Suspects, Fix));
+  say("kernel '" + Graph.ThePlan->Kernel.Name +
+      "' failed, and nothing was written back; the likely cause:" + Causes +
+      "\n  to fix this, " + Fix);
 }

@@ -8,9 +8,21 @@
 namespace ferry::rt {
 
 struct BadPointer {
-  enum Reason : uint8_t { UnknownSize, Ambiguous, Code, VTable, Dangling };
+  enum Reason : uint8_t {
+    UnknownSize,
+    Ambiguous,
+    Code,
+    VTable,
+    Dangling,
+    Freed,
+    UnknownMapping,
+    NoHeap,
+    MayBeFreed,
+  };
   PointerSite Site;
   Reason Why;
+  /// What the message goes on with.
+  std::string Detail = {};
 };
 
 /// Whether FERRY_PAGEABLE lets a kernel follow pointers to the host's memory.
@@ -20,6 +32,9 @@ bool isPageableAllowed();
 /// differ only in their indices, it names the first.
 cudaError_t refuseBadPointers(const CaptureGraph &Graph,
                               const std::vector<BadPointer> &All);
+/// Names \p Suspects as what may have made the kernel fail.
+void explainFault(const CaptureGraph &Graph,
+                  const std::vector<BadPointer> &Suspects);
 
 } // namespace ferry::rt
 

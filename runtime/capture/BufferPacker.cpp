@@ -41,11 +41,9 @@ void BufferPacker::storePointer(RegionId In, const char *Field,
 
 /// Patches the pointer that leads to a region, or each pointer of the container
 /// that does, in the copy of its parent.
-void BufferPacker::relocatePointersTo(RegionId Id) {
+void BufferPacker::relocatePointersTo(RegionId Id, const PointerSite &From) {
   const CaptureGraph &Graph = Layout->graph();
   const HostRegion &R = Graph.Regions[Id];
-  const PointerSite &From = R.From;
-  assert(From.Parent < Id && "the parent must have been copied");
   if (Graph.Regions[From.Parent].storage() == Storage::Resident)
     return;
   // The carrier itself redirects a pointer to what is in the frame.
@@ -65,8 +63,9 @@ void BufferPacker::relocatePointersTo(RegionId Id) {
 void BufferPacker::relocate() {
   const CaptureGraph &Graph = Layout->graph();
   assert(Graph.Batches.empty() && "a batch is relocated as it is copied");
-  for (RegionId Id = Graph.Roots.size(); Id < Graph.Regions.size(); ++Id)
-    relocatePointersTo(Id);
+  Graph.forEachEdge([&](const PointerSite &From, RegionId Id) {
+    relocatePointersTo(Id, From);
+  });
 }
 
 void BufferPacker::packBatch(const ContainerBatch &Batch, size_t Offset) {
@@ -114,12 +113,18 @@ void BufferPacker::pack(const Placement &For, char *Allocation) {
 
   for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id) {
     const HostRegion &R = Graph.Regions[Id];
-    if (!R.empty() &&
-        (R.storage() == Storage::Param || For.of(Id).How == Transfer::Staged))
+    if (!R.empty() && (R.storage() == Storage::Param
+                           ? !R.isView()
+                           : For.of(Id).How == Transfer::Staged))
       std::memcpy(stagedBegin(Id), R.Begin, R.size());
-    if (!R.isRoot())
-      relocatePointersTo(Id);
+    // A parent comes first, so it has been copied.
+    if (!R.isRoot() && !R.isView())
+      relocatePointersTo(Id, R.From);
   }
+  for (const Alias &Each : Graph.Aliases)
+    relocatePointersTo(Each.Target, Each.Site);
+  for (const auto &[Site, Index] : Graph.CodeSites)
+    storePointer(Site.Parent, Site.Address, (*Graph.DeviceCode)[Index]);
   for (size_t I = 0; I < Graph.Batches.size(); ++I)
     packBatch(Graph.Batches[I], For.batchOffset(I));
 }
@@ -168,14 +173,13 @@ std::vector<Mapping> BufferPacker::mappings() const {
 std::vector<Relocation> BufferPacker::relocations() const {
   const CaptureGraph &Graph = placement().graph();
   std::vector<Relocation> All;
-  for (RegionId Id = Graph.Roots.size(); Id < Graph.Regions.size(); ++Id) {
-    const PointerSite &From = Graph.Regions[Id].From;
+  Graph.forEachEdge([&](const PointerSite &From, RegionId Id) {
     if (!Layout->of(From.Parent).isInImage())
-      continue;
+      return;
     Graph.forEachPointer(From, [&](const char *Field) {
       if (const auto *Pointer = readAs<const char *>(Field))
         All.push_back({Field, Pointer, deviceAddress(Id, Pointer)});
     });
-  }
+  });
   return All;
 }

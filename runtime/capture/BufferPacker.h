@@ -49,7 +49,7 @@ public:
 private:
   char *stagedBegin(RegionId Id);
   void storePointer(RegionId In, const char *Field, const char *Value);
-  void relocatePointersTo(RegionId Id);
+  void relocatePointersTo(RegionId Id, const PointerSite &From);
   void packBatch(const ContainerBatch &Batch, size_t Offset);
 
   const Placement *Layout = nullptr;

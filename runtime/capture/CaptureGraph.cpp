@@ -15,11 +15,17 @@ void CaptureGraph::reset(const Plan &P) {
   Regions.clear();
   Roots.clear();
   Batches.clear();
+  Aliases.clear();
+  CodeSites.clear();
+  DeviceCode = nullptr;
+  StoredSites.clear();
+  Constant.clear();
   Residents.clear();
   Consulted.clear();
   Marked.clear();
   Returned.clear();
   WritesBack = WritesInPlace = ConflictsWithSnapshot = false;
+  KeepsAddresses = HasViews = false;
   // In a linked plan, several functions may read one variable.
   MustMerge = !P.Directory.empty();
 }
@@ -39,7 +45,11 @@ std::vector<KnownObject> CaptureGraph::knownObjects() const {
   for (RegionId Id = 0; Id < Regions.size(); ++Id) {
     const HostRegion &R = Regions[Id];
     bool Complete = true;
-    if (!R.isRoot()) {
+    if (R.isView()) {
+      if (R.Node->Type == format::None || R.From.Is == Certainty::Stray)
+        continue;
+      Complete = false;
+    } else if (!R.isRoot()) {
       // What was itself resolved adds no knowledge of sizes.
       const format::Type &Type = typeOf(*R.From.Link);
       if (Type.Kind == TypeKind::Pointer ||

@@ -20,6 +20,7 @@
 #define FERRY_RUNTIME_CAPTURE_CAPTUREGRAPH_H
 
 #include "runtime/capture/ResidentData.h"
+#include "runtime/format/HostExtent.h"
 #include "runtime/registry/Plan.h"
 
 #include <cassert>
@@ -34,11 +35,22 @@ constexpr size_t MinTableSize = 1024;
 /// An index into CaptureGraph::Regions.
 using RegionId = uint32_t;
 
+/// How sure it is that a pointer is one that the kernel may follow. A launch is
+/// refused only for one that is Certain.
+enum class Certainty : uint8_t {
+  Certain,
+  /// It may be in an element that the program does not use, or be no pointer.
+  Doubtful,
+  /// It may even be in another variable than the one that the kernel indexes.
+  Stray,
+};
+
 /// One pointer, reference or container in host memory: an instance of a link.
 struct PointerSite {
   const format::Link *Link = nullptr;
   const char *Address = nullptr;  ///< Of the pointer, not of its target.
   RegionId Parent = format::None; ///< The region that holds the pointer.
+  Certainty Is = Certainty::Certain;
 };
 
 /// Where the kernel finds the bytes of a region.
@@ -60,6 +72,8 @@ public:
         Base(Base), Node(&Node), From(From), Scan(!Node.Links.empty()) {}
 
   bool isRoot() const { return !From.Link; }
+  /// It is the object around the code address at From, as one type sees it.
+  bool isView() const { return Node->IsView; }
   void setRange(HostRange Bytes) { HostRange::operator=(Bytes); }
   bool mayBeWritten() const { return !Node->Written.empty(); }
 
@@ -95,6 +109,12 @@ public:
   bool MayBeDead = false;
   /// How many pointers lead here from a root, up to MaxCheckedOwners + 1.
   uint8_t Depth = 0;
+  /// What libferry_heap has found it to be in, if it was asked.
+  format::HostExtent::Origin Origin = format::HostExtent::Unknown;
+  /// No other region overlaps it, but for those that are Within it.
+  bool IsAlone = false;
+  /// An earlier region that has all its bytes, so that it needs no copy.
+  RegionId Within = format::None;
 
 private:
   Storage Kind = Storage::Buffer;
@@ -102,6 +122,18 @@ private:
     char *ParamCopy = nullptr;
     char *ResidentCopy;
   };
+};
+
+/// A further pointer to a region, which leads to the very same object.
+struct Alias {
+  PointerSite Site;
+  RegionId Target;
+};
+
+/// A pointer to host code, with the index of that in Manifest::Code.
+struct CodeSite {
+  PointerSite Site;
+  uint32_t Index;
 };
 
 /// A host variable or an argument of the kernel.
@@ -171,10 +203,20 @@ struct CaptureGraph {
   /// The type of a region's object, or of each of its elements. It may be None.
   uint32_t typeOf(RegionId Id) const {
     const HostRegion &R = Regions[Id];
-    return R.isRoot() ? Roots[Id].Type : typeOf(*R.From.Link).Element;
+    return R.isRoot() ? Roots[Id].Type : R.isView() ? R.Node->Type : typeOf(*R.From.Link).Element;
   }
   bool isArgument(RegionId Id) const {
+    while (Regions[Id].isView())
+      Id = Regions[Id].From.Parent;
     return Id < Roots.size() && Roots[Id].IsArgument;
+  }
+  /// Calls \p Visit with each pointer that leads to a region, and that region.
+  template <class Visitor> void forEachEdge(Visitor Visit) const {
+    for (RegionId Id = Roots.size(); Id < Regions.size(); ++Id)
+      if (!Regions[Id].isView())
+        Visit(Regions[Id].From, Id);
+    for (const Alias &Each : Aliases)
+      Visit(Each.Site, Each.Target);
   }
   /// The objects that the regions stand for, sorted by address. Arrays of one
   /// type that overlap are joined.
@@ -189,6 +231,14 @@ struct CaptureGraph {
   /// Roots[I] describes Regions[I].
   std::vector<CaptureRoot> Roots;
   std::vector<ContainerBatch> Batches;
+  std::vector<Alias> Aliases;
+  std::vector<CodeSite> CodeSites;
+  /// The device's address for each of Manifest::Code, if that is needed.
+  const std::vector<const char *> *DeviceCode = nullptr;
+  /// Where the kernel may store a pointer that no type of a region tells of.
+  std::vector<PointerSite> StoredSites;
+  /// The bytes that a raw pointer has brought, but that must not change.
+  RangeSet Constant;
   /// The snapshots that the kernel gets.
   std::vector<const ResidentData *> Residents;
   /// For a snapshot: the pointers, containers and selectors that decided what
@@ -206,6 +256,9 @@ struct CaptureGraph {
   /// The kernel may write marked data in page-locked or managed memory. That
   /// needs no copy, but the launch must still wait.
   bool WritesInPlace = false;
+  /// The kernel may store the address of a copy in device memory.
+  bool KeepsAddresses = false;
+  bool HasViews = false;
   /// A snapshot cannot be the only copy of its bytes, so the graph is of no
   /// use. The launch must do without snapshots.
   bool ConflictsWithSnapshot = false;

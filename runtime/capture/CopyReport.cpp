@@ -23,6 +23,8 @@ struct Copied {
 /// An argument is often a closure, which a launcher has named. What it captures
 /// counts as a variable then, and so does each member of a captured `this`.
 bool startsVariable(const CaptureGraph &Graph, const HostRegion &R) {
+  if (R.isView())
+    return false;
   if (R.isRoot() || R.From.Link->HostLocal || Graph.isArgument(R.From.Parent))
     return true;
   const format::Link *Outer = Graph.Regions[R.From.Parent].From.Link;

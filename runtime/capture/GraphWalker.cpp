@@ -27,15 +27,17 @@ using namespace ferry::rt;
 using format::ContainerLayout;
 using format::TypeKind;
 
-/// The most dimensions of the arrays around one pointer.
-static constexpr size_t MaxArrayDepth = 32;
-
 void GraphWalker::reset(const Plan &P, char *Frame, RetainedBuffers *Shared) {
   Graph.reset(P);
   TheFrame = Frame;
   SharedBuffers = Shared;
   ComparedShared = {};
   Bad.clear();
+  Suspects.clear();
+  if (!Blocks.empty())
+    Blocks.clear();
+  Misread = {};
+  TableCopies.clear();
   NextToScan = 0;
   Visited.clear();
   Unresolved.clear();
@@ -47,6 +49,8 @@ HostRegion &GraphWalker::addRegion(const char *Base, const format::Node &Node,
                                    const PointerSite &From) {
   Graph.MustMerge |= Node.AddressSignificant || !Node.Written.empty();
   UnseenUses |= Node.Escapes || Node.HidesPointers;
+  if (Node.Freed && From.Link && (Suspects.empty() || Suspects.back().Site.Link != From.Link))
+    Suspects.push_back({From, BadPointer::MayBeFreed});
   return Graph.Regions.emplace_back(Base, Node, From);
 }
 
@@ -62,7 +66,7 @@ HostRegion &GraphWalker::addTarget(const char *Base, const PointerSite &From) {
   const format::Link &Link = *From.Link;
   HostRegion &Added = addRegion(Base, Graph.targetOf(Link), From);
   Added.WriteBack =
-      Link.WriteBack || Graph.ThePlan->Kernel.WriteBack ||
+      Link.WriteBack || Graph.ThePlan->Kernel.WriteBack || Added.Node->InBlock ||
       (Graph.Regions[From.Parent].WriteBack && passesMarkOn(Graph, Link));
   Added.MayBeDead = mayBeDead(From);
   Added.Depth =
@@ -127,6 +131,8 @@ void GraphWalker::deduplicate(HostRegion &Added) {
 /// wait.
 bool GraphWalker::passesAsItIs(const PointerSite &Site, const char *Pointer) {
   Reach From = reachOf(Graph.ThePlan->Api, Pointer);
+  Graph.KeepsAddresses |=
+      From != Reach::Unknown && Graph.targetOf(*Site.Link).HoldsAddresses;
   if (From == Reach::Both && !Graph.WritesInPlace &&
       !Graph.targetOf(*Site.Link).Written.empty())
     Graph.WritesInPlace = isMarkedInPlace(Graph, Site, Pointer);
@@ -137,7 +143,7 @@ bool GraphWalker::passesAsItIs(const PointerSite &Site, const char *Pointer) {
 /// is the device's, or the launch will be refused.
 bool GraphWalker::isOnHost(const PointerSite &Site, const char *Pointer) {
   HostMapping There = hostMappingOf(Pointer);
-  if (There == HostMapping::Absent &&
+  if (There == HostMapping::Absent && Site.Is == Certainty::Certain &&
       !Graph.targetOf(*Site.Link).Accessed.empty())
     Bad.push_back({Site, BadPointer::Dangling});
   return There == HostMapping::Readable;
@@ -154,7 +160,7 @@ cudaError_t GraphWalker::followContainer(const PointerSite &Site) {
         "the host code has no ferry::container_traits for '" +
             pathTo(Graph, Site) + "'",
         "declare the specialization outside any test of __CUDA_ARCH__");
-  if (mayBeDead(Site) &&
+  if ((mayBeDead(Site) || Site.Is != Certainty::Certain) &&
       !isPlausibleContainer(Graph.Types, P.Image, Type, Site.Address))
     return cudaSuccess;
   const char *First = nullptr;
@@ -201,7 +207,7 @@ void GraphWalker::followReference(const PointerSite &Site,
   HostRegion &Added = addTarget(Referent, Site);
   // A cast to a derived class may be behind a test that this object fails.
   if (HostRange Declared = {Referent, Referent + Added.Node->Size};
-      Added.MayBeDead)
+      Added.MayBeDead || Site.Is != Certainty::Certain)
     Added.setRange(readablePart(Added, {Referent, Referent + 1}));
   else if (!Declared.contains(Added))
     Added.setRange(readablePart(Added, Declared));
@@ -244,27 +250,39 @@ cudaError_t GraphWalker::checkSharedIdentity() const {
   return cudaSuccess;
 }
 
-cudaError_t GraphWalker::follow(const PointerSite &Site) {
+cudaError_t GraphWalker::follow(PointerSite Site) {
   const format::Link &Link = *Site.Link;
   const format::Type &Type = Graph.typeOf(Link);
+  const format::Node &Target = Graph.targetOf(Link);
   // The kernel does not get this pointer, and the host may not have it.
-  if (!Graph.Regions[Site.Parent].overlaps(
-          {Site.Address, Site.Address + Type.Size}))
+  const HostRegion &Parent = Graph.Regions[Site.Parent];
+  if (HostRange Bytes = {Site.Address, Site.Address + Type.Size};
+      !Parent.overlaps(Bytes) ||
+      (Parent.Node->InBlock && Type.Kind == TypeKind::Pointer && !Parent.contains(Bytes)))
     return cudaSuccess;
+  if (Link.Stored)
+    Graph.StoredSites.push_back(Site);
+  if (Link.Unused)
+    return cudaSuccess;
+  if (Link.Doubtful)
+    Site.Is = std::max(Site.Is, Certainty::Doubtful);
   consult(Site.Address, Type.Size);
-  if (Type.Kind == TypeKind::Code || Type.Kind == TypeKind::VTable) {
-    if (isHostCode(readAs<const char *>(Site.Address)))
-      Bad.push_back({Site, Type.Kind == TypeKind::Code ? BadPointer::Code
-                                                       : BadPointer::VTable});
-    return cudaSuccess;
-  }
+  if (bool IsCode = Type.Kind == TypeKind::Code || Type.Kind == TypeKind::VTable;
+      IsCode || Target.MayBeCode)
+    if (followCode(Site) || IsCode || (Target.Called && !isDereferenced(Target)))
+      return cudaSuccess;
   if (SharedBuffers && leadsToNodeBuffer(Site))
     return cudaSuccess;
   if (Type.Kind == TypeKind::Container)
     return followContainer(Site);
 
   const auto *Pointer = readAs<const char *>(Site.Address);
-  const format::Node &Target = Graph.targetOf(Link);
+  const bool HasNoSize =
+      Type.Kind == TypeKind::Pointer || Target.AccessedOutOfObject;
+  if (HasNoSize && Graph.ThePlan->Kernel.UsesHeap) {
+    Last = Pointer ? followIntoHeap(Site, Pointer) : Outcome::Null;
+    return cudaSuccess;
+  }
   if (Link.ByValue && !Target.AddressSignificant) {
     checkPassedPointer(*Graph.ThePlan, Link, *Graph.Roots[Site.Parent].Name,
                        Pointer);
@@ -275,10 +293,10 @@ cudaError_t GraphWalker::follow(const PointerSite &Site) {
   if (!Pointer || (!Link.HostLocal && passesAsItIs(Site, Pointer)))
     return cudaSuccess;
   // What is no address must be a number, in another member of the union.
-  if (mayBeDead(Site) && !isReadable({Pointer, Pointer + 1}) &&
+  if ((mayBeDead(Site) || Site.Is != Certainty::Certain) && !isReadable({Pointer, Pointer + 1}) &&
       (Type.Kind != TypeKind::Pointer || !isReadable({Pointer - 1, Pointer})))
     return cudaSuccess;
-  if (Type.Kind == TypeKind::Pointer || Target.AccessedOutOfObject)
+  if (HasNoSize)
     Unresolved.push_back(Site);
   else if (Link.HostLocal || isOnHost(Site, Pointer))
     followReference(Site, Pointer);
@@ -316,30 +334,24 @@ cudaError_t GraphWalker::followInArrays(PointerSite Site, const char *Object,
 
 /// Follows each link in each element of a region.
 cudaError_t GraphWalker::scan(RegionId Id) {
+  if (Graph.Regions[Id].Node->InBlock)
+    return scanAllocation(Id);
   // A copy, since following a link adds regions.
   const HostRegion R = Graph.Regions[Id];
   auto [First, End] = Graph.elementsOf(R);
   size_t Stride = std::max<size_t>(R.Node->Size, 1);
-  uint64_t Shifts[MaxArrayDepth + 1];
-  Shifts[0] = 0;
+  // A reference has brought a whole allocation, of which some may be unused.
+  const Certainty Is = R.Origin == format::HostExtent::Unknown ? R.From.Is : Certainty::Stray;
   for (const format::Link &Link : R.Node->Links) {
-    if (MayBatch && canBatch(Graph, R, Link) &&
+    if (MayBatch && Is == Certainty::Certain && canBatch(Graph, R, Link) &&
         !(SharedBuffers && R.storage() == Storage::Param)) {
       FERRY_TRY(addBatch(Id, Link));
       continue;
     }
-    for (const char *Object = First; Object < End; Object += Stride) {
-      if (Link.Dimensions.empty() && Link.Conditions.empty())
-        FERRY_TRY(follow({&Link, Object + Link.Offset, Id}));
-      else if (Link.Dimensions.size() <= MaxArrayDepth)
-        FERRY_TRY(followInArrays({&Link, nullptr, Id}, Object, 0, Shifts));
-      else
-        return refuse(*Graph.ThePlan,
-                      "'" + pathTo(Graph, Id) + Link.Path +
-                          "' is inside more than " +
-                          std::to_string(MaxArrayDepth) + " arrays",
-                      "use fewer dimensions");
-    }
+    const bool IsSingle = Link.Dimensions.empty() && Link.Conditions.empty();
+    for (const char *Object = First; Object < End; Object += Stride)
+      FERRY_TRY(IsSingle ? follow({&Link, Object + Link.Offset, Id, Is})
+                         : followInObject(Link, Id, Object, Is));
   }
   return cudaSuccess;
 }
@@ -385,27 +397,32 @@ cudaError_t GraphWalker::splitBatches() {
 /// What comes back may be what a reference in an argument refers to.
 void GraphWalker::keepOutOfFrame() {
   for (HostRegion &R : Graph.Regions)
-    if (!R.isRoot() && R.storage() == Storage::Param &&
+    if (!R.isRoot() && !R.isView() && R.storage() == Storage::Param &&
         !R.From.Link->HostLocal && Graph.Returned.overlaps(R))
       R.setInBuffer();
 }
 
-cudaError_t GraphWalker::walk(Purpose For) {
+cudaError_t GraphWalker::walk(Purpose For, const void *Stack) {
   assert(!Walked && "reset() comes before each walk");
   ForSnapshot = For == Purpose::Snapshot;
   MayBatch = !ForSnapshot;
+  LiveStack = Stack ? Stack : __builtin_frame_address(0);
   Graph.MustMerge |= ForSnapshot;
   FERRY_TRY(scanNewRegions());
   if (Graph.MustMerge || !Unresolved.empty())
     FERRY_TRY(splitBatches());
   if (!Unresolved.empty())
     FERRY_TRY(resolvePointers());
+  if (Misread.Link)
+    return refuseMisread(Misread);
   if (!Bad.empty())
     return refuseBadPointers(Graph, Bad);
   if (ComparedShared.Link)
     FERRY_TRY(checkSharedIdentity());
   if (!Overruns.empty())
     widenOverruns();
+  if (!Blocks.empty())
+    findSharedBlocks();
   if (!Graph.ConflictsWithSnapshot && (ForSnapshot || !Graph.Residents.empty()))
     Graph.ConflictsWithSnapshot =
         ForSnapshot ? writesOthersData(Graph) : conflictsWithSnapshots(Graph);

@@ -3,14 +3,19 @@
 #ifndef FERRY_RUNTIME_CAPTURE_GRAPHWALKER_H
 #define FERRY_RUNTIME_CAPTURE_GRAPHWALKER_H
 
+#include "runtime/capture/BlockIndex.h"
 #include "runtime/capture/CaptureGraph.h"
 #include "runtime/capture/PointerResolver.h"
 #include "runtime/memory/DeviceContext.h"
 
+#include <map>
 #include <set>
 #include <tuple>
 
 namespace ferry::rt {
+
+/// Whether libferry_heap is loaded, and sees the process's allocations.
+bool knowsHeap();
 
 /// The traversal. Call reset(), add the roots, and call walk(). It reads host
 /// memory and changes none. A walker keeps its memory from launch to launch.
@@ -36,7 +41,15 @@ public:
   /// no two copies of one byte, and its graph says what was consulted.
   enum class Purpose : bool { Launch, Snapshot };
   /// Finds all that is reachable from the roots, or refuses the launch.
-  cudaError_t walk(Purpose For);
+  /// What lies below \p Stack on this thread's stack is no variable of the
+  /// program's.
+  cudaError_t walk(Purpose For, const void *Stack = nullptr);
+  /// After walk(): gives the graph the device's code addresses.
+  void setDeviceCode(const std::vector<const char *> *Addresses) {
+    Graph.DeviceCode = Addresses;
+  }
+  /// What the kernel may fault on, though that is too unlikely for a refusal.
+  const std::vector<BadPointer> &suspects() const { return Suspects; }
   /// After walk(): a region that no other overlaps is at \p Copy already.
   void useResidentCopy(RegionId Id, char *Copy) {
     Graph.Regions[Id].setResidentCopy(Copy);
@@ -45,7 +58,8 @@ public:
   size_t capacity() const {
     return Graph.Regions.capacity() * 2 * sizeof(HostRegion) +
            Graph.Marked.ranges().capacity() * sizeof(HostRange) +
-           Unresolved.capacity() * sizeof(PointerSite);
+           Graph.Aliases.capacity() * sizeof(Alias) + Blocks.capacity() +
+           (Unresolved.capacity() + Graph.StoredSites.capacity()) * sizeof(PointerSite);
   }
   /// Whether warnOfUnseenUses() may have something to say.
   bool hasUnseenUses() const { return UnseenUses; }
@@ -56,6 +70,9 @@ public:
   }
 
 private:
+  /// The most dimensions of the arrays around one pointer.
+  static constexpr size_t MaxArrayDepth = 32;
+
   HostRegion &addRoot(const char *Base, uint32_t Node, const CaptureRoot &Root);
   HostRegion &addTarget(const char *Base, const PointerSite &From);
   HostRegion &addRegion(const char *Base, const format::Node &Node,
@@ -73,9 +90,27 @@ private:
   cudaError_t scan(RegionId Id);
   cudaError_t followInArrays(PointerSite Site, const char *Object, size_t Depth,
                              uint64_t *Shifts);
-  cudaError_t follow(const PointerSite &Site);
+  cudaError_t follow(PointerSite Site);
   cudaError_t followContainer(const PointerSite &Site);
   void followReference(const PointerSite &Site, const char *Referent);
+
+  // These are in HeapWalk.cpp.
+  enum class Outcome : uint8_t { Null, Live, Freed, Junk };
+  Outcome followIntoHeap(const PointerSite &Site, const char *Pointer);
+  void addAllocation(const PointerSite &Site, const char *Pointer,
+                     const format::HostExtent &Extent);
+  cudaError_t followInObject(const format::Link &Link, RegionId Id,
+                             const char *Object, Certainty Is);
+  cudaError_t scanAllocation(RegionId Id);
+  cudaError_t scanRepeated(RegionId Id, const format::Link &Link);
+  void findSharedBlocks();
+  void checkUnknownPointers();
+
+  // These are in CodeWalk.cpp.
+  /// \returns false if the pointer at \p Site is not to the host's code.
+  bool followCode(const PointerSite &Site);
+  uint32_t findCode(const char *Pointer, const format::Node &Target);
+  void addView(const PointerSite &Site, const format::Case &Case);
 
   cudaError_t addBatch(RegionId Parent, const format::Link &Link);
   cudaError_t splitBatches();
@@ -83,6 +118,7 @@ private:
   cudaError_t resolvePointers();
   char *resolveInSnapshots(const PointerSite &Site);
   cudaError_t resolve(const PointerSite &Site, bool &Found);
+  cudaError_t refuseMisread(const PointerSite &Site) const;
   void widenOverruns();
   void keepOutOfFrame();
 
@@ -93,13 +129,21 @@ private:
   PointerSite ComparedShared;
   /// The regions from this one on are the work list.
   RegionId NextToScan = 0;
-  /// The objects that have been scanned and that may be reached again.
-  std::set<std::tuple<const char *, const char *, const format::Node *>>
-      Visited;
+  /// The objects that have been scanned and that may be reached again, each
+  /// with the node or the link that it was scanned for.
+  std::set<std::tuple<const char *, const char *, const void *>> Visited;
+  BlockIndex Blocks;
+  const void *LiveStack = nullptr;
+  /// What followIntoHeap() has found last.
+  Outcome Last = Outcome::Null;
+  /// A pointer to host data whose layout differs on the device.
+  PointerSite Misread;
+  /// Caches HostCode::findCopy().
+  std::map<const char *, uint32_t> TableCopies;
   /// Host pointers whose targets have no known size so far.
   std::vector<PointerSite> Unresolved;
-  /// The pointers for which the launch will be refused.
-  std::vector<BadPointer> Bad;
+  /// The pointers for which the launch will be refused, and for which not.
+  std::vector<BadPointer> Bad, Suspects;
   PointerResolver Resolver;
   /// The referents that the kernel may index past their declared type.
   std::vector<RegionId> Overruns;

@@ -14,6 +14,7 @@
 #include "runtime/capture/PointerChecks.h"
 #include "runtime/capture/WriteBack.h"
 #include "runtime/memory/AddressKinds.h"
+#include "runtime/registry/HostCode.h"
 
 #include <utility>
 
@@ -62,6 +63,13 @@ void LaunchBuilder::keepVariable(const format::Root &Root) {
 cudaError_t LaunchBuilder::addVariables(bool UseSnapshots) {
   const Plan &P = *ThePlan;
   for (const format::Root &Root : P.Kernel.Roots) {
+    if (!P.Image.Variables[Root.Variable].Address &&
+        P.Manifest.Variables[Root.Variable].Key == format::BufferBoundsKey) {
+      RegionId Id = Walker.addVariable(Root, reinterpret_cast<char *>(Bounds));
+      if (Root.Kind != format::Route::Param)
+        FramePointers.emplace_back(Root.FrameOffset, Id);
+      continue;
+    }
     if (FromNodes.variables()) {
       keepVariable(Root);
       continue;
@@ -167,6 +175,10 @@ cudaError_t LaunchBuilder::fillFrameOnly(void **Arguments, bool &Filled) {
     for (const format::Link &Link : P.Kernel.Nodes[Each.Node].Links) {
       const auto *Pointer = readAs<const char *>(
           static_cast<const char *>(Arguments[I]) + Link.Offset);
+      if (Link.ByValue && P.Kernel.UsesHeap && Pointer && !isOnDevice(P.Api, Pointer))
+        return cudaSuccess;
+      if (Link.ByValue && P.Kernel.UsesHeap)
+        continue;
       if (Link.ByValue)
         checkPassedPointer(P, Link, Each.Name, Pointer);
       else if (!Pointer || !copyToFrame(Pointer, P.Kernel.Nodes[Link.Target],
@@ -227,7 +239,7 @@ cudaError_t LaunchBuilder::walk(void **Arguments, bool UseSnapshots) {
   Snapshots.clear();
   FERRY_TRY(addVariables(UseSnapshots));
   addArguments(Arguments);
-  return Walker.walk(GraphWalker::Purpose::Launch);
+  return Walker.walk(GraphWalker::Purpose::Launch, LiveStack);
 }
 
 cudaError_t LaunchBuilder::findData(void **Arguments) {
@@ -278,6 +290,8 @@ cudaError_t LaunchBuilder::sendBuffer() {
   RelaxedCapture Relaxed(P.Api);
   char *Buffer = nullptr;
   FERRY_TRY(allocate(Layout.allocationSize(), Buffer));
+  Bounds[0] = reinterpret_cast<uintptr_t>(Buffer);
+  Bounds[1] = Layout.allocationSize();
   Packer.pack(Layout, Buffer);
   storeAddressesInFrame();
   reportCopies(Layout);
@@ -293,10 +307,13 @@ cudaError_t LaunchBuilder::sendBuffer() {
 }
 
 cudaError_t LaunchBuilder::prepare(const Plan &P, void **Arguments) {
+  format::IgnoreAllocations Ignoring;
   ThePlan = &P;
   TheContext = nullptr;
   Transient = nullptr;
-  WritesBack = Waits = false;
+  WritesBack = Waits = HasSuspects = false;
+  Bounds[0] = Bounds[1] = 0;
+  LiveStack = __builtin_frame_address(0);
   InGraph = {};
 
   if (!Arguments && !P.Kernel.Arguments.empty())
@@ -321,8 +338,15 @@ cudaError_t LaunchBuilder::prepare(const Plan &P, void **Arguments) {
     return cudaSuccess;
 
   FERRY_TRY(findDataInTurn(Arguments));
-  if ((Waits = Walker.graph().WritesInPlace))
+  HasSuspects = !Walker.suspects().empty() && !OnSeveralDevices;
+  if ((Waits = Walker.graph().WritesInPlace || HasSuspects))
     FERRY_TRY(enterContext());
+  if (P.Code && (!Walker.graph().CodeSites.empty() || WritesBack)) {
+    const std::vector<const char *> *Addresses = nullptr;
+    FERRY_TRY(enterContext());
+    FERRY_TRY(P.Code->deviceAddresses(P.Api, *TheContext, Addresses));
+    Walker.setDeviceCode(Addresses);
+  }
   if (Walker.hasUnseenUses())
     warnOfUnseenUses(Walker.graph(), returned());
 
@@ -394,6 +418,8 @@ cudaError_t LaunchBuilder::finishLaunch(cudaError_t Result) {
     if (Result || Waits) {
       RelaxedCapture Relaxed(Api);
       cudaError_t Waited = Api.StreamSynchronize(TheStream);
+      if (Waited && !Result && HasSuspects)
+        explainFault(Walker.graph(), Walker.suspects());
       Result = Result ? Result : Waited;
     }
   }

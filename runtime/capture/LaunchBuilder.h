@@ -70,8 +70,12 @@ private:
   bool OnSeveralDevices = false;
   /// finishLaunch() will write to the host.
   bool WritesBack = false;
-  /// It will wait for the kernel, which writes to the host by itself.
-  bool Waits = false;
+  /// It will wait for the kernel, which writes to the host by itself, or which
+  /// may fault on a pointer that only this launch can name.
+  bool Waits = false, HasSuspects = false;
+  const void *LiveStack = nullptr;
+  /// The variable of format::BufferBoundsKey.
+  uint64_t Bounds[2] = {};
 
   GraphWalker Walker;
   Placement Layout;

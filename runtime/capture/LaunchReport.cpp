@@ -55,13 +55,16 @@ void rt::warnOfUnseenUses(const CaptureGraph &Graph, const RangeSet &Returned) {
            "may follow a pointer in '" + pathTo(Graph, Id) +
                "' that Ferry cannot find, and that stays a host address",
            "access the pointer as a member of the object's declared type");
-    bool IsCovered = Returned.contains(R);
+    // What a raw pointer leads to always comes back, but must not be kept.
+    bool IsCovered = Returned.contains(R) &&
+                     !(R.Node->InBlock && (R.Node->Kept || Graph.KeepsAddresses));
     if (R.Node->Escapes && !IsCovered && !isCertainlyCopied(Graph, R) &&
         isFirstWarning(R.Node, Doubt::Escape))
       warn(*Graph.ThePlan,
            "lets the address of '" + pathTo(Graph, Id) +
-               "' escape, but that is the address of a copy, which must not be "
-               "written and lives only until the launch ends",
+               "' escape, but that is the address of a copy, which " +
+               (R.Node->InBlock ? "" : "must not be written and ") +
+               "lives only until the launch ends",
            "store the value instead, or keep the data in device memory");
     if (!IsCovered)
       Done = R.Node;

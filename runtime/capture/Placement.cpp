@@ -42,7 +42,7 @@ static size_t alignmentOf(const CaptureGraph &Graph, const HostRegion &R) {
 /// Two paths can share the copy of one pointer, and access different bytes
 /// behind it. Those must then keep their distance from where it points.
 HostRange Placement::extentOf(const HostRegion &R) const {
-  if (R.isRoot() || Graph->Regions[R.From.Parent].storage() != Storage::Buffer)
+  if (R.isRoot() || R.isView() || (Graph->Regions[R.From.Parent].storage() != Storage::Buffer && !Graph->HasViews))
     return R;
   return {std::min(R.Begin, R.Base), std::max(R.End, R.Base)};
 }
@@ -65,8 +65,9 @@ bool Placement::canSendDirectly(RegionId Id, HostRange Bytes) const {
 void Placement::mergeOverlapping() {
   std::vector<std::pair<const char *, RegionId>> Order;
   for (RegionId Id = 0; Id < Graph->Regions.size(); ++Id)
-    if (Graph->Regions[Id].storage() == Storage::Buffer)
-      Order.emplace_back(extentOf(Graph->Regions[Id]).Begin, Id);
+    if (const HostRegion &R = Graph->Regions[Id];
+        R.storage() == Storage::Buffer && !R.IsAlone && R.Within == format::None)
+      Order.emplace_back(extentOf(R).Begin, Id);
   if (!std::is_sorted(Order.begin(), Order.end()))
     std::sort(Order.begin(), Order.end());
 
@@ -109,9 +110,11 @@ void Placement::place(const CaptureGraph &For, size_t Prefix, bool StageAll) {
   if (For.MustMerge)
     mergeOverlapping();
 
+  bool HasInner = false;
   for (RegionId Id = 0; Id < Regions.size(); ++Id) {
     const HostRegion &R = For.Regions[Id];
-    if (R.storage() != Storage::Buffer || Regions[Id].How == Transfer::Merged)
+    HasInner |= R.Within != format::None;
+    if (R.storage() != Storage::Buffer || Regions[Id].How == Transfer::Merged || R.Within != format::None)
       continue;
     assert(R.Begin <= R.End && "a region ends before it begins");
     if (canSendDirectly(Id, R)) {
@@ -140,6 +143,11 @@ void Placement::place(const CaptureGraph &For, size_t Prefix, bool StageAll) {
     Regions[Id] = {In.Offset + (For.Regions[Id].Begin - In.Begin),
                    In.Direct ? Transfer::Direct : Transfer::Merged};
   }
+  for (RegionId Id = 0; HasInner && Id < Regions.size(); ++Id)
+    if (const HostRegion &R = For.Regions[Id]; R.Within != format::None)
+      Regions[Id] = {Regions[R.Within].Offset +
+                         (R.Begin - For.Regions[R.Within].Begin),
+                     Transfer::Merged};
 }
 
 size_t Placement::allocationSize() const {

@@ -33,10 +33,12 @@ static bool holdsHostAddress(const Cuda &Api, HostRange Bytes) {
 bool rt::holdsUnrelocatedAddress(const CaptureGraph &Graph,
                                  const HostRegion &R) {
   RangeSet Relocated;
-  for (const HostRegion &Each : Graph.Regions)
-    if (!Each.isRoot())
-      Relocated.add({Each.From.Address,
-                     Each.From.Address + Graph.typeOf(*Each.From.Link).Size});
+  auto Add = [&](const PointerSite &Site, uint32_t) {
+    Relocated.add({Site.Address, Site.Address + Graph.typeOf(*Site.Link).Size});
+  };
+  Graph.forEachEdge(Add);
+  for (const auto &[Site, Index] : Graph.CodeSites)
+    Add(Site, Index);
   Relocated.sort();
   bool Found = R.storage() == Storage::Resident;
   Relocated.split(R, [&](HostRange Part, bool IsRelocated) {
@@ -89,6 +91,5 @@ void rt::checkPassedPointer(const Plan &P, const format::Link &Link,
        "may follow '" + Argument + Link.Path +
            "', which is passed by value and points to host memory that the "
            "device cannot read",
-       "pass a reference, a std::span or device memory; Ferry has no heap.cfg "
-       "yet that would find its size");
+       "build with heap.cfg, or pass a reference, a std::span or device memory");
 }

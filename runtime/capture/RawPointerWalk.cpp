@@ -33,6 +33,14 @@ char *GraphWalker::resolveInSnapshots(const PointerSite &Site) {
   return Behind ? Behind + 1 : nullptr;
 }
 
+cudaError_t GraphWalker::refuseMisread(const PointerSite &Site) const {
+  return refuse(*Graph.ThePlan,
+                "'" + pathTo(Graph, Site) +
+                    "' points to host data that the device would misread: " +
+                    Graph.typeOf(*Site.Link).Mismatch,
+                "give the type one layout on both sides");
+}
+
 /// Adds a region for the pointer at \p Site, if what it points into is known.
 cudaError_t GraphWalker::resolve(const PointerSite &Site, bool &Found) {
   const format::Link &Link = *Site.Link;
@@ -45,13 +53,8 @@ cudaError_t GraphWalker::resolve(const PointerSite &Site, bool &Found) {
   Found = In.Found;
   if (!Found)
     return cudaSuccess;
-  if (const std::string &Mismatch = Graph.typeOf(Link).Mismatch;
-      !Mismatch.empty() && isDereferenced(Target))
-    return refuse(
-        *Graph.ThePlan,
-        "'" + pathTo(Graph, Site) +
-            "' points to host data that the device would misread: " + Mismatch,
-        "give the type one layout on both sides");
+  if (!Graph.typeOf(Link).Mismatch.empty() && isDereferenced(Target))
+    return refuseMisread(Site);
 
   HostRegion &Added = addTarget(Pointer, Site);
   if (Copy && Target.Links.empty()) {
@@ -97,7 +100,9 @@ cudaError_t GraphWalker::resolvePointers() {
   }
   // A launch may have what these point to, and a snapshot cannot lead there.
   Graph.ConflictsWithSnapshot |= ForSnapshot && !Unresolved.empty();
-  if (!Graph.ConflictsWithSnapshot)
+  if (!Graph.ConflictsWithSnapshot && Graph.ThePlan->Kernel.UsesHeap)
+    checkUnknownPointers();
+  else if (!Graph.ConflictsWithSnapshot)
     Resolver.checkUnresolved(Unresolved, Bad);
   return cudaSuccess;
 }

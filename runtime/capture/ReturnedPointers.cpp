@@ -11,6 +11,9 @@
 #include "runtime/capture/AccessPaths.h"
 #include "runtime/capture/LaunchReport.h"
 #include "runtime/capture/ObjectLayout.h"
+#include "runtime/capture/PointerChecks.h"
+#include "runtime/memory/AddressKinds.h"
+#include "runtime/registry/HostCode.h"
 
 #include <tuple>
 
@@ -43,6 +46,22 @@ bool holdsOwner(const format::Type *Types, uint32_t Type) {
       [&](const format::Field &F) { return holdsOwner(Types, F.Type); });
 }
 
+/// CUDA says nothing of the device's heap, though it has reserved its addresses.
+bool isDeviceHeap(const Cuda &Api, const char *Pointer) {
+  format::HostExtent Block;
+  return reinterpret_cast<uintptr_t>(Pointer) >> 32 &&
+         !(reinterpret_cast<uintptr_t>(Pointer) >> 48) &&
+         !(ferry_heap_find_block && ferry_heap_find_block(Pointer, &Block)) &&
+         !isOnDevice(Api, Pointer) && !isOnDevice(Api, Pointer - 1) &&
+         hostMappingOf(Pointer) == HostMapping::Reserved;
+}
+
+bool isHostMemory(const char *Pointer) {
+  format::HostExtent Block;
+  return (ferry_heap_find_block && ferry_heap_find_block(Pointer, &Block)) ||
+         isHostCode(Pointer);
+}
+
 class PointerRestorer {
 public:
   PointerRestorer(const BufferPacker &Packer, KernelChanges &Changes)
@@ -68,7 +87,10 @@ private:
   cudaError_t visitChoice(const format::Type &T, const char *Object, Way By);
   bool isResized(uint32_t Type, const char *Container) const;
   bool isMadeInUnion(const format::Type &T, const char *Container) const;
-  cudaError_t visitRelocated(RegionId Id);
+  cudaError_t visitRelocated(const PointerSite &Site, bool MayBeDead);
+  cudaError_t visitAllocation(RegionId Id);
+  cudaError_t visitStored(const PointerSite &Site);
+  bool translateCode(const char *Field);
   cudaError_t checkIntegers();
   cudaError_t translate(Found Pointer);
   cudaError_t translateInUnion(Found Pointer);
@@ -83,6 +105,9 @@ private:
   const CaptureGraph &Graph;
   KernelChanges &Changes;
   std::vector<Found> Pointers;
+  /// Where the kernel may have stored a code address, and has stored the address
+  /// of a copy.
+  std::vector<const char *> CodePointers, Copies;
   /// These go to the host whole. The copy was sent with a relocated pointer in
   /// them, so a byte that has not changed may still differ from the host's.
   std::vector<HostRange> Whole;
@@ -251,24 +276,87 @@ cudaError_t PointerRestorer::visit(uint32_t Type, HostRange Objects, Way By) {
   return cudaSuccess;
 }
 
-/// The launch has relocated the pointer to \p Id, though perhaps no type says
+/// The launch has relocated the pointer at \p Site, though perhaps no type says
 /// that it is one.
-cudaError_t PointerRestorer::visitRelocated(RegionId Id) {
-  const HostRegion &R = Graph.Regions[Id];
+cudaError_t PointerRestorer::visitRelocated(const PointerSite &Site,
+                                            bool MayBeDead) {
   // visitChoice() knows whether it is still there.
-  if (!R.From.Link->Conditions.empty() && !R.MayBeDead)
+  if (!Site.Link->Conditions.empty() && !MayBeDead)
     return cudaSuccess;
   bool Changed = false;
-  Graph.forEachPointer(R.From, [&](const char *Field) {
+  Graph.forEachPointer(Site, [&](const char *Field) {
     if (!Changes.hasChanged(pointerAt(Field)))
       return;
     Whole.push_back(pointerAt(Field));
-    Pointers.push_back({Field, R.MayBeDead, /*BesideNarrow=*/false});
+    Pointers.push_back({Field, MayBeDead || Site.Is != Certainty::Certain,
+                        /*BesideNarrow=*/false});
     Changed = true;
   });
-  return Changed && isOwner(Graph.typeOf(*R.From.Link))
-             ? refuseResize(R.From.Address)
+  return Changed && isOwner(Graph.typeOf(*Site.Link))
+             ? refuseResize(Site.Address)
              : cudaSuccess;
+}
+
+/// Visits what a raw pointer leads to, as far as its type is known to hold.
+cudaError_t PointerRestorer::visitAllocation(RegionId Id) {
+  const HostRegion &R = Graph.Regions[Id];
+  if (!R.Node->InBlock || R.isView() || !R.mayBeWritten() ||
+      R.From.Is == Certainty::Stray)
+    return cudaSuccess;
+  const std::vector<format::Link> &Links = R.Node->Links;
+  bool IsArray = R.Origin == format::HostExtent::Block &&
+                 std::any_of(Links.begin(), Links.end(),
+                             std::mem_fn(&format::Link::Stride));
+  HostRange Objects =
+      IsArray ? Graph.elementsOf(R) : HostRange{R.Base, R.Base + R.Node->Size};
+  return R.Origin == format::HostExtent::Unknown || !R.overlaps(Objects)
+             ? cudaSuccess
+             : visit(Graph.typeOf(Id), Objects, {R.MayBeDead});
+}
+
+/// Gives the pointer at \p Field the host's address, if it leads to code that
+/// has one.
+bool PointerRestorer::translateCode(const char *Field) {
+  if (!Graph.DeviceCode)
+    return false;
+  const std::vector<const char *> &Code = *Graph.DeviceCode;
+  auto Found = std::find(Code.begin(), Code.end(), after(Field));
+  const char *OnHost = Found == Code.end()
+                           ? nullptr
+                           : Graph.ThePlan->Code->hostAddress(Found - Code.begin());
+  if (OnHost)
+    Changes.replacePointer(Field, OnHost);
+  return OnHost;
+}
+
+cudaError_t PointerRestorer::visitStored(const PointerSite &Site) {
+  const TypeKind Kind = Graph.typeOf(*Site.Link).Kind;
+  const Cuda &Api = Graph.ThePlan->Api;
+  const char *LeftOnDevice = nullptr;
+  Graph.forEachPointer(Site, [&](const char *Field) {
+    if (!Changes.hasChanged(pointerAt(Field)))
+      return;
+    if (Kind == TypeKind::Code || Graph.targetOf(*Site.Link).MayBeCode) {
+      CodePointers.push_back(Field);
+      if (Kind == TypeKind::Code ||
+          (Graph.DeviceCode && std::count(Graph.DeviceCode->begin(), Graph.DeviceCode->end(), after(Field))))
+        return;
+    }
+    const char *Value = after(Field);
+    // Another alternative or member may have taken its place.
+    if (Site.Link->InUnion || !Site.Link->Conditions.empty()) {
+      if (findCopy(Value))
+        Pointers.push_back({Field, /*InUnion=*/true, /*BesideNarrow=*/false});
+      return;
+    }
+    if (findCopy(Value))
+      Copies.push_back(Field);
+    else if (Value && Kind != TypeKind::VTable && isDeviceHeap(Api, Value))
+      LeftOnDevice = Field;
+  });
+  if (LeftOnDevice)
+    return refuseAddress(LeftOnDevice, "the address of memory that a kernel has allocated");
+  return cudaSuccess;
 }
 
 /// A number that is stored over part of a relocated pointer leaves the rest of
@@ -296,13 +384,16 @@ cudaError_t PointerRestorer::translateInUnion(Found Pointer) {
 cudaError_t PointerRestorer::translate(Found Pointer) {
   if (Pointer.InUnion)
     return translateInUnion(Pointer);
+  if (translateCode(Pointer.Field))
+    return cudaSuccess;
   const char *Value = after(Pointer.Field);
   if (const Mapping *M = Value ? findCopy(Value) : nullptr)
     Changes.replacePointer(Pointer.Field, M->Begin + (Value - M->Copy));
   else if (isInBuffer(Value))
     return refuseAddress(Pointer.Field, "an address outside the captured data");
   else if (Value &&
-           Changes.findSpan(pointerAt(Pointer.Field))->HoldsDeviceAddresses)
+           Changes.findSpan(pointerAt(Pointer.Field))->HoldsDeviceAddresses &&
+           !(Graph.ThePlan->Kernel.UsesHeap && isHostMemory(Value)))
     return refuseAddress(
         Pointer.Field, "the address of a device's constant or local variable");
   return cudaSuccess;
@@ -329,8 +420,21 @@ cudaError_t PointerRestorer::run() {
   for (const KnownObject &Each : Graph.knownObjects())
     if (Changes.findSpan(Each))
       FERRY_TRY(visit(Each.Type, Each, {Graph.Regions[Each.Region].MayBeDead}));
-  for (RegionId Id = Graph.Roots.size(); Id < Graph.Regions.size(); ++Id)
-    FERRY_TRY(visitRelocated(Id));
+  for (RegionId Id = Graph.Roots.size(); Id < Graph.Regions.size(); ++Id) {
+    const HostRegion &R = Graph.Regions[Id];
+    FERRY_TRY(visitAllocation(Id));
+    if (!R.isView())
+      FERRY_TRY(visitRelocated(R.From, R.MayBeDead));
+  }
+  for (const Alias &Each : Graph.Aliases)
+    FERRY_TRY(visitRelocated(Each.Site, Graph.Regions[Each.Target].MayBeDead));
+  for (const PointerSite &Site : Graph.StoredSites)
+    FERRY_TRY(visitStored(Site));
+  for (const auto &[Site, Index] : Graph.CodeSites)
+    if (Changes.hasChanged(pointerAt(Site.Address))) {
+      Whole.push_back(pointerAt(Site.Address));
+      CodePointers.push_back(Site.Address);
+    }
 
   for (HostRange Each : Dead)
     Accounted.add(Each);
@@ -343,6 +447,12 @@ cudaError_t PointerRestorer::run() {
     if (!I || Pointers[I].Field != Pointers[I - 1].Field)
       FERRY_TRY(translate(Pointers[I]));
   Accounted.sort();
+  // What is translated already is no address of the device's any more.
+  for (const char *Field : CodePointers)
+    translateCode(Field);
+  for (const char *Field : Copies)
+    if (const Mapping *M = findCopy(after(Field)))
+      Changes.replacePointer(Field, M->Begin + (after(Field) - M->Copy));
   FERRY_TRY(checkIntegers());
 
   for (HostRange Each : Whole)

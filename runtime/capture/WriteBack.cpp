@@ -34,6 +34,13 @@ static cudaError_t checkUnmarkedBytes(const CaptureGraph &Graph,
     });
   if (!Lost)
     return cudaSuccess;
+  if (Graph.Constant.contains({Lost, Lost + 1}))
+    return refuse(*Graph.ThePlan,
+                  "it wrote '" + pathToByte(Graph, Lost) +
+                      "', which is a constant, or a variable that it was "
+                      "compiled to only read, so nothing was written back",
+                  "declare the variable [[ferry::writeback]], or reach it only "
+                  "through the pointer");
   return refuse(*Graph.ThePlan,
                 "it wrote '" + pathToByte(Graph, Lost) +
                     "', a part that does not come back, so nothing was written "

@@ -36,7 +36,7 @@ private:
   void addMarksOfGraph();
   void propagate();
   void searchOwners(Depth How);
-  cudaError_t checkReadOnly() const;
+  cudaError_t checkReadOnly();
 
   CaptureGraph &Graph;
   /// The regions that the kernel may change.
@@ -47,7 +47,7 @@ private:
 
 /// Whether \p R holds all that its pointer lies in, whatever its own type is.
 bool WriteCheck::isResolved(const HostRegion &R) const {
-  if (R.isRoot())
+  if (R.isRoot() || R.isView())
     return false;
   TypeKind Kind = Graph.typeOf(*R.From.Link).Kind;
   return Kind == TypeKind::Pointer ||
@@ -107,7 +107,7 @@ void WriteCheck::propagate() {
     std::vector<RegionId> Added;
     for (RegionId Id = Graph.Roots.size(); Id < Graph.Regions.size(); ++Id) {
       HostRegion &R = Graph.Regions[Id];
-      if (!R.WriteBack && passesMarkOn(Graph, *R.From.Link) &&
+      if (!R.WriteBack && (R.isView() || passesMarkOn(Graph, *R.From.Link)) &&
           (Graph.Regions[R.From.Parent].WriteBack ||
            Graph.Marked.contains({R.From.Address, R.From.Address + 1}))) {
         R.WriteBack = true;
@@ -167,20 +167,37 @@ static bool hasAnyMark(const Plan &P) {
 
 /// A kernel in whose file nothing is marked is compiled to read its variables
 /// from a parameter or as constants. The mark may be in another file, though.
-cudaError_t WriteCheck::checkReadOnly() const {
-  const bool MayAlias = hasAnyMark(*Graph.ThePlan);
+/// A raw pointer brings the bytes around its target too, which the kernel is
+/// unlikely to write. So those that it must not write only lose their mark.
+cudaError_t WriteCheck::checkReadOnly() {
+  const bool UsesHeap = Graph.ThePlan->Kernel.UsesHeap;
+  const bool MayAlias = UsesHeap || hasAnyMark(*Graph.ThePlan);
+  RangeSet &Unmarked = Graph.Constant;
   for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id) {
     const HostRegion &R = Graph.Regions[Id];
     bool IsReadOnly = R.storage() == Storage::Param
                           ? R.isRoot() || R.From.Link->HostLocal
                           : R.isRoot() && !MayAlias;
-    if (IsReadOnly && !Graph.isArgument(Id) && Graph.WritesBack &&
-        Graph.Returned.overlaps(R) && Graph.Marked.overlaps(R))
+    if (!IsReadOnly || Graph.isArgument(Id) || !Graph.WritesBack ||
+        !Graph.Returned.overlaps(R) || !Graph.Marked.overlaps(R))
+      continue;
+    if (!UsesHeap)
       return refuse(*Graph.ThePlan,
                     "it may write '" + pathTo(Graph, Id) +
                         "' by another path, but was compiled to only read it",
                     "declare it [[ferry::writeback]] in the kernel's file");
+    Unmarked.add(R);
   }
+  if (Unmarked.empty())
+    return cudaSuccess;
+  Unmarked.sort();
+  RangeSet Rest;
+  for (HostRange Each : Graph.Marked.ranges())
+    Unmarked.split(Each, [&](HostRange Part, bool IsUnmarked) {
+      if (!IsUnmarked)
+        Rest.add(Part);
+    });
+  Graph.Marked = std::move(Rest);
   return cudaSuccess;
 }
 
@@ -232,7 +249,7 @@ bool rt::isMarkedInPlace(const CaptureGraph &Graph, const PointerSite &Site,
   if (Site.Link->WriteBack || Graph.ThePlan->Kernel.WriteBack ||
       (Inherits && Graph.Regions[Site.Parent].WriteBack))
     return true;
-  if (Site.Link->ByValue)
+  if (Site.Link->ByValue || Graph.targetOf(*Site.Link).InBlock)
     return false;
   RangeSet Wanted, Marked;
   Wanted.add({Target, Target + Graph.targetOf(*Site.Link).Size});
@@ -253,7 +270,7 @@ std::string rt::writeBackFix(const CaptureGraph &Graph, RegionId Id) {
     if (Type.Kind == TypeKind::Pointer)
       break;
     std::string Name = Link.Parameter;
-    if (Link.Path.empty() && Graph.isArgument(R->From.Parent))
+    if (Link.Path.empty() && R->From.Parent < Graph.Roots.size() && Graph.isArgument(R->From.Parent))
       Name = *Graph.Roots[R->From.Parent].Name;
     if (!Name.empty() && !Type.Contents.Owns) {
       Subject = "the parameter '" + Name + "'";

@@ -1,8 +1,8 @@
 //===- Manifest.cpp - The manifest's encoding -----------------------------===//
 //
-// The version, then each member in the order that members() and then
-// membersSinceVersion2() list. Integers are LEB128; a string or a vector starts
-// with its length.
+// The version, then each member in the order that members(),
+// membersSinceVersion2() and membersSinceVersion3() list. Integers are LEB128;
+// a string or a vector starts with its length.
 //
 //===----------------------------------------------------------------------===//
 
@@ -64,6 +64,11 @@ template <class Qualified> auto members(Qualified &X) {
                     X.Nodes, X.Frame, X.Recurses, X.Calls, X.Key);
   else if constexpr (std::is_same_v<T, StackFrame>)
     return std::tie(X.Symbol, X.Size, X.Callees, X.Guarded, X.CallsGuarded);
+  else if constexpr (std::is_same_v<T, CodeAddress>)
+    return std::tie(X.Key, X.Identifier, X.Name, X.Class, X.AddressPoint,
+                    X.Offset);
+  else if constexpr (std::is_same_v<T, Case>)
+    return std::tie(X.Code, X.View, X.Offset, X.Problem);
   else
     return std::tie(X.Types, X.Variables, X.Kernels, X.Exports);
 }
@@ -88,6 +93,23 @@ template <class Qualified> auto membersSinceVersion2(Qualified &X) {
     return std::tie();
 }
 
+template <class Qualified> auto membersSinceVersion3(Qualified &X) {
+  using T = std::remove_const_t<Qualified>;
+  if constexpr (std::is_same_v<T, Type>)
+    return std::tie(X.BaseOffsets);
+  else if constexpr (std::is_same_v<T, Link>)
+    return std::tie(X.Stride, X.Doubtful, X.Stored, X.Unused);
+  else if constexpr (std::is_same_v<T, Node>)
+    return std::tie(X.InBlock, X.Freed, X.Kept, X.MayBeCode, X.Called, X.Cases,
+                    X.IsView, X.Type);
+  else if constexpr (std::is_same_v<T, Kernel>)
+    return std::tie(X.UsesHeap);
+  else if constexpr (std::is_same_v<T, Manifest>)
+    return std::tie(X.Code, X.CodeKernel);
+  else
+    return std::tie();
+}
+
 struct Writer {
   std::string Bytes;
 
@@ -103,7 +125,7 @@ struct Writer {
   template <class T> void write(const T &X) {
     if constexpr (std::is_class_v<T>) {
       std::apply([&](auto &...Member) { (write(Member), ...); },
-                 std::tuple_cat(members(X), membersSinceVersion2(X)));
+                 std::tuple_cat(members(X), membersSinceVersion2(X), membersSinceVersion3(X)));
     } else {
       auto Rest = static_cast<uint64_t>(X);
       for (; Rest >= 0x80; Rest >>= 7)
@@ -149,6 +171,11 @@ struct Reader {
       std::apply(ReadAll, members(X));
       if (Version >= 2)
         std::apply(ReadAll, membersSinceVersion2(X));
+      if (Version >= 3)
+        std::apply(ReadAll, membersSinceVersion3(X));
+      // No host code had a counterpart then, whatever a kernel did with it.
+      else if constexpr (std::is_same_v<T, Node>)
+        X.Called = true;
     } else if constexpr (std::is_enum_v<T>) {
       X = static_cast<T>(number(static_cast<uint64_t>(T::Last)));
     } else if constexpr (std::is_same_v<T, bool>) {
@@ -206,7 +233,10 @@ bool isValid(const Root &R, const Kernel &K, const Manifest &M) {
 bool isValid(const Kernel &K, const Manifest &M) {
   auto IsValidNode = [&](const Node &N) {
     return isAlignment(N.Align) && isAlignment(N.WriteUnit) &&
-           N.WriteUnit <= 8 &&
+           N.WriteUnit <= 8 && absentOrIn(N.Type, M.Types) &&
+           all(N.Cases, [&](const Case &C) {
+             return absentOrIn(C.Code, M.Code) && absentOrIn(C.View, K.Nodes);
+           }) &&
            all(N.Casts, [&](uint32_t T) { return T < M.Types.size(); }) &&
            all(N.Links, [&](const Link &L) { return isValid(L, K, M); });
   };
@@ -224,6 +254,7 @@ bool isValid(const Manifest &M) {
     if (!all(M.Frames[I].Callees, [&](uint32_t Callee) { return Callee < I; }))
       return false;
   return all(M.Types, [&](const Type &T) { return isValid(T, M); }) &&
+         all(M.Code, [&](const CodeAddress &C) { return absentOrIn(C.Class, M.Types); }) &&
          all(M.Variables,
              [&](const Variable &V) { return V.Type < M.Types.size(); }) &&
          all(M.Kernels,

@@ -22,9 +22,9 @@
 
 namespace ferry::format {
 
-/// decode() also reads version 1, and gives the members that it lacks their
-/// defaults. Manifest.cpp lists those.
-constexpr uint32_t ManifestVersion = 2;
+/// decode() also reads the earlier versions, and gives the members that they
+/// lack their defaults. Manifest.cpp lists those.
+constexpr uint32_t ManifestVersion = 3;
 
 /// An absent index or offset.
 constexpr uint32_t None = ~0U;
@@ -110,6 +110,8 @@ struct Type {
   /// For a raw pointer, set by the host compilation: how the layout of what it
   /// points to differs between the host and the device.
   std::string Mismatch;
+  /// For a pointer to a member function: where its class has base classes.
+  std::vector<uint64_t> BaseOffsets;
 
   // These are not stored. summarize() derives them from the fields.
 
@@ -140,6 +142,21 @@ struct Variable {
   bool Constant = false; ///< Never changes once initialized.
   bool Manual = false;
   bool WriteBack = false;
+};
+
+/// The Key of a variable that the runtime defines. It holds the start and the
+/// size of the launch's buffer, which the device's `free` must not be given.
+constexpr const char *BufferBoundsKey = "ferry.buffer";
+
+/// A function, or one address point of a virtual table, that has an address on
+/// the host and another on the device.
+struct CodeAddress {
+  std::string Key;        ///< Of the function or class; see Variable::Key.
+  std::string Identifier; ///< The last part of its name.
+  std::string Name;
+  uint32_t Class = None;     ///< None for a function.
+  uint64_t AddressPoint = 0; ///< In bytes from the start of the table.
+  uint64_t Offset = 0;       ///< Of the pointer to it, in the complete object.
 };
 
 struct Dimension {
@@ -175,6 +192,28 @@ struct Link {
   bool ByValue = false;
   /// The function parameter that a closure has captured here, if any.
   std::string Parameter;
+  /// In a node that is InBlock: if not 0, the link is repeated at this distance
+  /// in both directions, as far as the allocation goes.
+  uint64_t Stride = 0;
+  /// No declared type says that there is a pointer here, or the kernel is not
+  /// seen to load it. A launch is not refused for what it holds.
+  bool Doubtful = false;
+  /// The kernel may store a pointer here, which must come back as the host's.
+  bool Stored = false;
+  /// It is there only because it is Stored, and is not followed.
+  bool Unused = false;
+};
+
+/// What follows from a pointer to code being one particular address. For a
+/// virtual table pointer, that is the dynamic type of the object around it.
+struct Case {
+  /// An index into Manifest::Code, or None for any address of the device's.
+  uint32_t Code = None;
+  /// The node that says what the kernel then does with the object, or None.
+  uint32_t View = None;
+  int64_t Offset = 0; ///< From the start of that object to the pointer.
+  /// If not empty, why the kernel cannot run with this address.
+  std::string Problem;
 };
 
 /// No object has this address.
@@ -208,6 +247,22 @@ struct Node {
   uint8_t WriteUnit = 1;
   /// The types with a Key as which the kernel accesses it.
   std::vector<uint32_t> Casts;
+  /// With heap.cfg, for the target of a raw pointer: all offsets count from the
+  /// pointer, and may lie outside Size. If it is AccessedOutOfObject, they have
+  /// no bound but that of the allocation.
+  bool InBlock = false;
+  bool Freed = false; ///< The kernel may pass it to `free`.
+  /// It Escapes, and not just by a store into other host data.
+  bool Kept = false;
+  /// It may be a function or a virtual table, whatever the pointer's type is.
+  bool MayBeCode = false;
+  /// The kernel may call it, or read it as a virtual table. So if it is the
+  /// host's code, it must be among the Cases.
+  bool Called = false;
+  std::vector<Case> Cases;
+  /// It is the View of a Case, with this Type, which may be None.
+  bool IsView = false;
+  uint32_t Type = None;
 };
 
 enum class Route : uint8_t {
@@ -254,6 +309,8 @@ struct Kernel {
   bool WritesLog = false;
   /// If it recurses: its own stack frame, and the guarded ones that it reaches.
   std::vector<uint32_t> Frames;
+  /// It was compiled with heap.cfg.
+  bool UsesHeap = false;
 };
 
 /// A function in the call graph of the kernels that recurse. The graph has no
@@ -286,6 +343,10 @@ struct Manifest {
   std::vector<StackFrame> Frames;
   /// The device code has the kernel SetUpKernel.
   bool HasSetUpKernel = false;
+  std::vector<CodeAddress> Code;
+  /// The symbol of a kernel that stores the device address of each of Code in
+  /// the array that it is given. Empty if there is no Code.
+  std::string CodeKernel;
 };
 
 std::string encode(const Manifest &M);

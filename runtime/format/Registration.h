@@ -14,7 +14,7 @@
 
 namespace ferry::format {
 
-constexpr uint64_t RegistrationVersion = 3;
+constexpr uint64_t RegistrationVersion = 4;
 
 struct VariableRecord {
   char *Address;
@@ -42,6 +42,13 @@ struct ImageRecord {
   const ContentsFunction *Types;
 };
 
+/// The host's side of Manifest::Code, for one image.
+struct CodeRecord {
+  /// Of each function or whole virtual table. Null if the program has none.
+  const void *const *Addresses;
+  const void *Kernel; ///< The handle of Manifest::CodeKernel.
+};
+
 /// One translation unit. Architectures with equal manifests share an image if
 /// all do.
 struct ModuleRecord {
@@ -56,9 +63,14 @@ struct ModuleRecord {
   const ImageRecord *Marked;
   /// The handle of the kernel SetUpKernel, or null. Version 2 lacks it.
   const void *SetUpKernel;
+  /// Parallel to Images, or null. Version 3 ends before it.
+  const CodeRecord *Code;
 
   const ImageRecord *markedVariables() const {
     return Version >= 3 ? Marked : nullptr;
+  }
+  const CodeRecord *code(uint64_t Image) const {
+    return Version >= 4 && Code && Code[Image].Kernel ? &Code[Image] : nullptr;
   }
   const void *setUpKernel() const {
     return Version >= 3 ? SetUpKernel : nullptr;

@@ -2,6 +2,8 @@
 
 #include "runtime/memory/AddressKinds.h"
 
+#include "runtime/format/HostExtent.h"
+
 #include <atomic>
 #include <cerrno>
 #include <ctime>
@@ -75,6 +77,10 @@ static bool isPageReadable(uintptr_t Page) {
 bool rt::isReadable(HostRange Range) {
   if (Range.empty())
     return Range.Begin == Range.End;
+  if (format::HostExtent Block; ferry_heap_find_block &&
+                                ferry_heap_find_block(Range.Begin, &Block) &&
+                                Range.End <= Block.End)
+    return true;
   uintptr_t Last = pageOf(Range.End - 1);
   if (!isPageReadable(Last))
     return false;

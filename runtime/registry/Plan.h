@@ -8,6 +8,8 @@
 
 namespace ferry::rt {
 
+class HostCode;
+
 /// Whether a launch of \p Kernel may do without a CaptureGraph. All that it
 /// reads is in kernel parameters, with no container and no array of pointers,
 /// or in snapshots with no pointers at all. Its arguments are passed as they
@@ -44,6 +46,8 @@ struct Plan {
   const void *Handle = Launched;
   /// The handle of format::SetUpKernel, if the device code has that.
   const void *SetUpKernel = nullptr;
+  /// Null if no host code has a counterpart in the kernel's file.
+  const HostCode *Code = nullptr;
   StackNeed Stack = stackNeedOf(Kernel, Manifest);
   /// In a linked plan, the kernel's frame is followed by this directory, and
   /// then by the frames of its callees. FrameSize counts them all.

@@ -67,10 +67,22 @@ void addFunction(format::Kernel &To, const format::Kernel &From, Shift By,
                  uint32_t FrameStart) {
   auto FirstNode = static_cast<uint32_t>(To.Nodes.size());
   for (const format::Node &Node : From.Nodes) {
-    for (format::Link &Link : To.Nodes.emplace_back(Node).Links) {
+    format::Node &Added = To.Nodes.emplace_back(Node);
+    for (format::Link &Link : Added.Links) {
       Link.Type += By.Type;
       Link.Target += FirstNode;
     }
+    if (Added.Type != format::None)
+      Added.Type += By.Type;
+    // Only the kernel's own file can tell where its code is on the device.
+    Added.Cases.erase(std::remove_if(Added.Cases.begin(), Added.Cases.end(),
+                                     [&](const format::Case &Case) {
+                                       return By.Type && Case.Code != format::None;
+                                     }),
+                      Added.Cases.end());
+    for (format::Case &Case : Added.Cases)
+      if (Case.View != format::None)
+        Case.View += FirstNode;
   }
   for (const format::Root &Root : From.Roots)
     To.Roots.push_back({Root.Variable + By.Variable, Root.Node + FirstNode,
@@ -87,6 +99,7 @@ std::unique_ptr<LinkedPlan> rt::link(const Plan &Kernel, const Exports &Known) {
   const std::string *Ambiguous = nullptr;
   StackNeed Stack = Kernel.Stack;
   for (const Plan *Callee : findCallees(Kernel, Known)) {
+    K.UsesHeap |= Callee->Kernel.UsesHeap;
     K.Recurses |= Callee->Kernel.Recurses;
     K.WritesLog |= Callee->Kernel.WritesLog;
     Stack.cover(Callee->Stack);
@@ -106,7 +119,8 @@ std::unique_ptr<LinkedPlan> rt::link(const Plan &Kernel, const Exports &Known) {
       {&Kernel.Manifest, addFile(*Linked, Kernel)}};
   Linked->Whole = std::make_unique<Plan>(
       Plan{Kernel.Api, Linked->Image, Linked->Manifest, K, Kernel.Launched,
-           Kernel.Handle, Kernel.SetUpKernel, Stack});
+           Kernel.Handle, Kernel.SetUpKernel, Kernel.Code, Stack});
+  Linked->Manifest.Code = Kernel.Manifest.Code;
   std::vector<uint64_t> &Directory = Linked->Whole->Directory;
   uint32_t &FrameSize = Linked->Whole->FrameSize;
   Linked->Whole->Ambiguous = Ambiguous;

@@ -3,6 +3,7 @@
 #include "runtime/registry/Registry.h"
 
 #include "runtime/format/CudaVersion.h"
+#include "runtime/registry/HostCode.h"
 #include "runtime/registry/PlanLinker.h"
 #include "runtime/support/Report.h"
 
@@ -23,6 +24,7 @@ namespace {
 struct Module {
   const format::ModuleRecord *Record = nullptr;
   std::deque<format::Manifest> Manifests;
+  std::deque<HostCode> Code;
   std::deque<Plan> Plans, Exported;
   /// Owns every linked plan that was made, since a launch may still use one.
   std::vector<std::unique_ptr<LinkedPlan>> Linked;
@@ -131,6 +133,9 @@ const format::Manifest *rt::addModule(const format::ModuleRecord *Record,
   for (uint64_t I = 0; I < Record->ImageCount; ++I) {
     const format::ImageRecord &Image = Record->Images[I];
     const format::Manifest &Manifest = addManifest(Added, Image);
+    const HostCode *Code =
+        Record->code(I) ? &Added.Code.emplace_back(Manifest, *Record->code(I))
+                        : nullptr;
     for (const format::Kernel &Function : Manifest.Exports) {
       Added.Exported.push_back({*Api, Image, Manifest, Function, nullptr});
       R.Functions.emplace(Function.Symbol, &Added.Exported.back());
@@ -143,7 +148,7 @@ const format::Manifest *rt::addModule(const format::ModuleRecord *Record,
       Added.Plans.push_back(
           {*Api, Image, Manifest, Manifest.Kernels[K],
            Carrier ? Carrier : Handle, Handle,
-           Manifest.HasSetUpKernel ? Record->setUpKernel() : nullptr});
+           Manifest.HasSetUpKernel ? Record->setUpKernel() : nullptr, Code});
       R.add(Handle, Added, Handle, Added.Plans.back());
       // A graph node names the carrier.
       if (Carrier)

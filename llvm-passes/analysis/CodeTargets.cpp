@@ -1,0 +1,61 @@
+//===- CodeTargets.cpp - What a code address from the host can be ---------===//
+
+#include "llvm-passes/analysis/CodeTargets.h"
+
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/GlobalVariable.h"
+#include "llvm/IR/InstrTypes.h"
+
+using namespace ferry;
+using namespace llvm;
+
+CodeTargets::CodeTargets(const Annotations &Notes) : Code(Notes.Code) {
+  for (const CodeNote &Note : Code)
+    Tables.insert(Note.Global);
+}
+
+Constant *CodeTargets::slot(uint32_t Index, int64_t Offset) const {
+  const Constant *Slots =
+      cast<GlobalVariable>(Code[Index].Global)->getInitializer();
+  uint64_t At = (Code[Index].Info.AddressPoint + Offset) / 8;
+  return At < Slots->getType()->getArrayNumElements()
+             ? Slots->getAggregateElement(At)
+             : nullptr;
+}
+
+Function *CodeTargets::function(uint32_t Index, int64_t Offset,
+                                const FunctionType *Wanted) const {
+  auto *F = dyn_cast_or_null<Function>(slot(Index, Offset));
+  return F && F->getFunctionType() == Wanted ? F : nullptr;
+}
+
+std::optional<int64_t> CodeTargets::number(uint32_t Index,
+                                           int64_t Offset) const {
+  const Constant *Slot = slot(Index, Offset);
+  if (!Slot || isa<Function>(Slot))
+    return std::nullopt;
+  return Slot->isNullValue()
+             ? 0
+             : cast<ConstantInt>(Slot->getOperand(0))->getSExtValue();
+}
+
+SetVector<Function *> CodeTargets::functions() const {
+  SetVector<Function *> All;
+  for (const CodeNote &Note : Code)
+    for (Value *Slot :
+         cast<GlobalVariable>(Note.Global)->getInitializer()->operand_values())
+      if (auto *F = dyn_cast<Function>(Slot))
+        All.insert(F);
+  return All;
+}
+
+bool CodeTargets::isTakenByDevice(const Constant &Taken) const {
+  return any_of(Taken.uses(), [&](const Use &U) {
+    const User *By = U.getUser();
+    if (const auto *Call = dyn_cast<CallBase>(By))
+      return !Call->isCallee(&U);
+    if (isa<GlobalValue>(By))
+      return !Tables.contains(By) && !By->getName().starts_with("llvm.");
+    return !isa<Constant>(By) || isTakenByDevice(*cast<Constant>(By));
+  });
+}

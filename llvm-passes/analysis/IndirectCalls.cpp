@@ -1,0 +1,90 @@
+//===- IndirectCalls.cpp - The shapes of calls through pointers -----------===//
+
+#include "llvm-passes/analysis/IndirectCalls.h"
+
+#include "llvm/IR/PatternMatch.h"
+
+using namespace ferry;
+using namespace llvm;
+
+static std::optional<TableRead> matchTableRead(const Value *V) {
+  const auto *Read = dyn_cast<LoadInst>(V);
+  const auto *Slot =
+      Read ? dyn_cast<GetElementPtrInst>(Read->getPointerOperand()) : nullptr;
+  const auto *Table = Slot && Slot->getNumIndices() == 1
+                          ? dyn_cast<LoadInst>(Slot->getPointerOperand())
+                          : nullptr;
+  if (!Table)
+    return std::nullopt;
+  TableRead Found = {Table, Read, std::nullopt};
+  if (APInt Offset(64, 0);
+      Slot->accumulateConstantOffset(Read->getDataLayout(), Offset))
+    Found.Offset = Offset.getSExtValue();
+  return Found;
+}
+
+std::optional<TableRead> ferry::matchVirtualCall(const CallBase &Call) {
+  unsigned This = Call.hasStructRetAttr();
+  if (This >= Call.arg_size())
+    return std::nullopt;
+  const Value *Callee = Call.getCalledOperand();
+  const auto *Choice = dyn_cast<PHINode>(Callee);
+  for (const Value *Each : Choice ? SmallVector<const Value *>(Choice->operands())
+                                  : SmallVector<const Value *>{Callee})
+    if (auto Read = matchTableRead(Each);
+        Read && Read->object() == Call.getArgOperand(This) &&
+        Read->Offset.has_value() == !Choice)
+      return Read;
+  return std::nullopt;
+}
+
+std::optional<BaseStep> ferry::matchBaseStep(const GetElementPtrInst &GEP) {
+  using namespace PatternMatch;
+  if (!GEP.getSourceElementType()->isIntegerTy(8))
+    return std::nullopt;
+  Value *Index = GEP.getOperand(1), *Loaded = nullptr;
+  const APInt *Further = nullptr;
+  bool Adds = match(Index, m_Add(m_Value(Loaded), m_APInt(Further)));
+  auto Read = matchTableRead(Adds ? Loaded : Index);
+  if (!Read || Read->object() != GEP.getPointerOperand() ||
+      Read->Offset.value_or(0) >= 0)
+    return std::nullopt;
+  return {{*Read, Adds ? Further->getSExtValue() : 0}};
+}
+
+Member ferry::memberAt(const Value &Address, const DataLayout &Layout) {
+  APInt Offset(Layout.getIndexTypeSizeInBits(Address.getType()), 0);
+  const Value *Base = Address.stripAndAccumulateConstantOffsets(
+      Layout, Offset, /*AllowNonInbounds=*/true);
+  return {Base, Offset.getSExtValue()};
+}
+
+std::optional<Member> ferry::matchCallback(const CallBase &Call) {
+  const auto *Callee = dyn_cast<LoadInst>(Call.getCalledOperand());
+  if (!Callee)
+    return std::nullopt;
+  const DataLayout &Layout = Call.getDataLayout();
+  Member Holder = memberAt(*Callee->getPointerOperand(), Layout);
+  auto IsInHolder = [&](const Value *V) {
+    return V->getType()->isPointerTy() &&
+           memberAt(*V, Layout).Base == Holder.Base;
+  };
+  for (const Value *Argument : Call.args())
+    if (const auto *Loaded = dyn_cast<LoadInst>(Argument);
+        IsInHolder(Argument) || (Loaded && Loaded->getType()->isPointerTy() &&
+                                 IsInHolder(Loaded->getPointerOperand())))
+      return Holder;
+  return std::nullopt;
+}
+
+const Value *ferry::matchMemberAdjustment(const GetElementPtrInst &GEP) {
+  const auto *Part = GEP.getSourceElementType()->isIntegerTy(8)
+                         ? dyn_cast<ExtractValueInst>(GEP.getOperand(1))
+                         : nullptr;
+  auto IsCalledWith = [&](const User *U) {
+    const auto *Call = dyn_cast<CallBase>(U);
+    return Call && matchVirtualCall(*Call);
+  };
+  return Part && any_of(GEP.users(), IsCalledWith) ? Part->getAggregateOperand()
+                                                   : nullptr;
+}

@@ -1,0 +1,52 @@
+//===- IndirectCalls.h - The shapes of calls through pointers ---*- C++ -*-===//
+
+#ifndef FERRY_PASSES_ANALYSIS_INDIRECTCALLS_H
+#define FERRY_PASSES_ANALYSIS_INDIRECTCALLS_H
+
+#include "llvm/IR/Instructions.h"
+
+namespace ferry {
+
+/// A load from the virtual table of an object, as Clang emits it:
+///
+///   %table = load ptr, ptr %object
+///   %slot = getelementptr ptr, ptr %table, i64 2
+///   %value = load ptr, ptr %slot
+struct TableRead {
+  const llvm::LoadInst *Table;
+  const llvm::LoadInst *Value;
+  /// From the address point. A pointer to a member function leaves it open.
+  std::optional<int64_t> Offset;
+
+  const llvm::Value *object() const { return Table->getPointerOperand(); }
+};
+
+/// The read that gives \p Call its callee, if the call is virtual.
+std::optional<TableRead> matchVirtualCall(const llvm::CallBase &Call);
+
+/// The step from an object to one of its virtual bases.
+struct BaseStep {
+  TableRead Read;
+  int64_t Further; ///< What is added to the offset from the table.
+};
+std::optional<BaseStep> matchBaseStep(const llvm::GetElementPtrInst &GEP);
+
+/// A constant number of bytes from Base.
+struct Member {
+  const llvm::Value *Base;
+  int64_t Offset;
+};
+Member memberAt(const llvm::Value &Address, const llvm::DataLayout &Layout);
+
+/// Where the callee of \p Call was loaded from, if that is an object that the
+/// call also takes, or takes a member of. A std::function is called so, and so
+/// is a callback that is stored beside its context.
+std::optional<Member> matchCallback(const llvm::CallBase &Call);
+
+/// If \p GEP moves `this` for a call through a pointer to a member function:
+/// that pointer.
+const llvm::Value *matchMemberAdjustment(const llvm::GetElementPtrInst &GEP);
+
+} // namespace ferry
+
+#endif // FERRY_PASSES_ANALYSIS_INDIRECTCALLS_H

@@ -1,0 +1,176 @@
+//===- CodeWalk.cpp - Follow pointers to functions and virtual tables -----===//
+//
+// The part of GraphWalker that finds which of the plan's cases a code address is.
+// That says what the pointer becomes on the device, and which view applies to the
+// object that holds it.
+//
+//===----------------------------------------------------------------------===//
+
+#include "runtime/capture/GraphWalker.h"
+#include "runtime/capture/PointerChecks.h"
+#include "runtime/memory/AddressKinds.h"
+#include "runtime/registry/HostCode.h"
+
+#include <cxxabi.h>
+#include <dlfcn.h>
+
+using namespace ferry;
+using namespace ferry::rt;
+using format::None;
+
+/// \returns "" if \p Name is not a mangled name.
+static std::string demangle(const char *Name) {
+  char *Text = abi::__cxa_demangle(Name, nullptr, nullptr, nullptr);
+  std::string Result = Text ? Text : "";
+  std::free(Text);
+  return Result;
+}
+
+/// What is wrong with host code that has no counterpart.
+static BadPointer describeUnseen(const PointerSite &Site, const char *Code,
+                                 bool IsTable) {
+  std::string Class = classOfTable(Code);
+  // GCC marks the name of a class that only one file has.
+  Class = demangle(Class.c_str() + (Class[0] == '*'));
+  Dl_info Where = {};
+  dladdr(Code, &Where);
+  std::string File = Where.dli_fname ? std::string(" in ") + Where.dli_fname : "";
+  if (IsTable || !Class.empty())
+    return {Site, BadPointer::VTable,
+            ", but the kernel's file has not seen its class" +
+                (Class.empty() ? File : " '" + Class + "'")};
+  std::string Name = Where.dli_saddr == Code ? Where.dli_sname : "";
+  if (Name.rfind("_Z", 0) == 0)
+    Name = demangle(Name.c_str());
+  return {Site, BadPointer::Code,
+          ": the kernel's file has not seen that function" +
+              (Name.empty() ? File : ", '" + Name + "'")};
+}
+
+void GraphWalker::addView(const PointerSite &Site, const format::Case &Case) {
+  const format::Node &Node = Graph.ThePlan->Kernel.Nodes[Case.View];
+  const char *Base = Site.Address - Case.Offset;
+  // A copy, since this adds a region.
+  const HostRegion Holder = Graph.Regions[Site.Parent];
+  HostRegion &Added = addRegion(Base, Node, Site);
+  Added.WriteBack = Holder.WriteBack || Site.Link->WriteBack;
+  Added.MayBeDead = mayBeDead(Site);
+  Added.Depth = Holder.Depth;
+  Graph.HasViews = Graph.MustMerge = true;
+  Graph.ConflictsWithSnapshot |= ForSnapshot || Holder.storage() == Storage::Resident;
+  if (Holder.storage() == Storage::Param) {
+    Added.setRange(Holder);
+    Added.setParamCopy(Holder.paramCopy());
+    return;
+  }
+
+  // It must overlap its holder, so that the two get one copy.
+  const HostRange Pointer = {Site.Address, Site.Address + 1};
+  HostRange Wanted = {std::min(Added.Begin, Pointer.Begin),
+                      std::max(Added.End, Pointer.End)};
+  format::HostExtent Extent;
+  if (Node.InBlock && knowsHeap() &&
+      !ferry_heap_find_block(Site.Address, &Extent) &&
+      Node.AccessedOutOfObject)
+    ferry_heap_find_other(Site.Address, LiveStack, &Extent);
+  const HostRange Whole = {Extent.Begin, Extent.End};
+  if (Extent.isLive())
+    Wanted = Node.AccessedOutOfObject ? Whole : Wanted.intersect(Whole);
+  else if (Node.AccessedOutOfObject)
+    Bad.push_back({Site, BadPointer::UnknownSize});
+  else if (!Holder.contains(Wanted))
+    Wanted = readablePart(Wanted, Pointer);
+  Added.setRange(Wanted);
+  if (Node.AccessedOutOfObject)
+    Added.Origin = Extent.Kind;
+  if (Node.MayOverrun)
+    Overruns.push_back(Graph.Regions.size() - 1);
+  else if (Holder.contains(Wanted) && Node.Align <= HeapAlignment)
+    Added.Within = Site.Parent;
+  else
+    Added.Origin = format::HostExtent::Unknown;
+}
+
+/// The index in Manifest::Code of \p Pointer, or None.
+uint32_t GraphWalker::findCode(const char *Pointer, const format::Node &Target) {
+  const HostCode *Code = Graph.ThePlan->Code;
+  if (!Code)
+    return None;
+  auto [First, End] = Code->find(Pointer);
+  for (const HostCode::Entry *Each = First; End - First > 1 && Each != End; ++Each)
+    for (const format::Case &Case : Target.Cases)
+      if (Case.Code == Each->second)
+        return Case.Code;
+  if (First != End)
+    return First->second;
+  if (Target.Cases.empty())
+    return None;
+  auto [Known, IsNew] = TableCopies.try_emplace(Pointer);
+  if (IsNew)
+    Known->second = Code->findCopy(Pointer);
+  return Known->second;
+}
+
+/// The compiler has assumed that a pointer to a member function moves `this` to
+/// a base of its class, if at all.
+static bool hasExpectedAdjustment(const format::Type &T, const char *Pointer) {
+  return T.BaseOffsets.empty() ||
+         std::count(T.BaseOffsets.begin(), T.BaseOffsets.end(),
+                    readAs<uint64_t>(Pointer + sizeof Pointer));
+}
+
+bool GraphWalker::followCode(const PointerSite &Site) {
+  const format::Node &Target = Graph.targetOf(*Site.Link);
+  const format::Type &Type = Graph.typeOf(*Site.Link);
+  const auto *Pointer = readAs<const char *>(Site.Address);
+  if (!Pointer)
+    return true;
+  std::vector<BadPointer> &List = Site.Is == Certainty::Stray ||
+                                  (Site.Is != Certainty::Certain && Site.Link->Stride) ? Suspects : Bad;
+  if (Target.Called && !mayBeDead(Site) && !hasExpectedAdjustment(Type, Site.Address))
+    List.push_back({Site, BadPointer::Code,
+                    ": it is a member of a derived class, cast to a base"});
+
+  const bool IsTable = Type.Kind == format::TypeKind::VTable;
+  const uint32_t Index = findCode(Pointer, Target);
+  // A session's code is in no file.
+  if (Index == None && Target.Called &&
+      (isHostCode(Pointer) ||
+       (IsTable && hostMappingOf(Pointer) == HostMapping::Readable))) {
+    if (isDereferenced(Target))
+      return false;
+    List.push_back(describeUnseen(Site, Pointer, IsTable));
+    return true;
+  }
+
+  bool IsPrepared = false;
+  const std::string *Problem = nullptr;
+  for (const format::Case &Case : Target.Cases) {
+    if (Case.Code != Index)
+      continue;
+    IsPrepared = true;
+    Problem = Case.Problem.empty() ? Problem : &Case.Problem;
+    if (Case.View != None)
+      addView(Site, Case);
+  }
+  if (Index == None)
+    return false;
+
+  if (Target.Called && (Problem || !IsPrepared)) {
+    const format::CodeAddress &Code = Graph.ThePlan->Manifest.Code[Index];
+    const std::string Why = Problem ? *Problem : "this call was not compiled for it";
+    if (Code.Class == None)
+      List.push_back({Site, BadPointer::Code,
+                      ": that is '" + Code.Name + "', and " + Why});
+    else
+      List.push_back({Site, BadPointer::VTable,
+                      ", but its class '" + Code.Name +
+                          "' cannot be used there: " + Why});
+    return true;
+  }
+  // A snapshot is shared by the kernels of all files.
+  Graph.ConflictsWithSnapshot |=
+      ForSnapshot || Graph.Regions[Site.Parent].storage() == Storage::Resident;
+  Graph.CodeSites.push_back({Site, Index});
+  return true;
+}

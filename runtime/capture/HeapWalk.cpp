@@ -1,0 +1,224 @@
+//===- HeapWalk.cpp - Follow raw pointers into any host memory ------------===//
+//
+// The part of GraphWalker that is for heap.cfg. libferry_heap tells which
+// allocation a pointer is in, and the plan which bytes around the pointer the
+// kernel may access. An index without a bound takes the whole allocation.
+//
+// Nothing tells how many elements of an array are in use. The rest may hold stale
+// pointers, or any bits. So a bad pointer in an array seldom fails the launch. It
+// is passed as it is, and is named if the kernel then faults.
+//
+//===----------------------------------------------------------------------===//
+
+#include "runtime/capture/AccessPaths.h"
+#include "runtime/capture/GraphWalker.h"
+#include "runtime/capture/LaunchReport.h"
+#include "runtime/capture/PointerChecks.h"
+#include "runtime/memory/AddressKinds.h"
+
+using namespace ferry;
+using namespace ferry::rt;
+using format::HostExtent;
+using format::None;
+
+/// A block of up to this size is copied whole, so that all its regions can
+/// share that copy with no search for overlaps.
+static constexpr size_t SmallBlock = 256;
+/// A block of this size may be one that the program has page-locked.
+static constexpr size_t PageSize = 4096;
+
+bool rt::knowsHeap() {
+  static const bool Knows = ferry_heap_problem && !ferry_heap_problem();
+  return Knows;
+}
+
+static bool mayBeAddress(const char *Pointer) {
+  constexpr uintptr_t Highest = uintptr_t(1) << 57;
+  return reinterpret_cast<uintptr_t>(Pointer) - PageSize < Highest;
+}
+
+void GraphWalker::addAllocation(const PointerSite &Site, const char *Pointer,
+                                const HostExtent &Extent) {
+  const format::Node &Target = Graph.targetOf(*Site.Link);
+  const HostRange Whole = {Extent.Begin, Extent.End};
+  const bool IsSmall = Extent.Kind == HostExtent::Block &&
+                       Whole.size() <= SmallBlock;
+  RegionId &Head = Blocks.at(IsSmall ? Whole.Begin : Pointer);
+  RegionId First = None;
+  for (RegionId Id = Head; Id != None; First = Id, Id = Blocks.before(Id))
+    if (const HostRegion &R = Graph.Regions[Id];
+        R.Base == Pointer && R.Node == &Target &&
+        Graph.typeOf(*Site.Link).Kind == Graph.typeOf(*R.From.Link).Kind)
+      return Graph.Aliases.push_back({Site, Id});
+
+  Blocks.add(Head, Graph.Regions.size());
+  Graph.MustMerge = true;
+  HostRegion &Added = addTarget(Pointer, Site);
+  Added.Origin = Extent.Kind;
+  if (IsSmall || Target.AccessedOutOfObject || Target.AddressSignificant)
+    Added.setRange(Whole);
+  else
+    Added.setRange({std::clamp(Added.Begin, Whole.Begin, Whole.End),
+                    std::clamp(Added.End, Whole.Begin, Whole.End)});
+  if (!Extent.Writable)
+    Graph.Constant.add(Added);
+  if (Added.Scan)
+    __builtin_prefetch(Pointer);
+  if (!IsSmall)
+    return;
+  if (First == None)
+    Added.IsAlone = true;
+  else if (Target.Align <= HeapAlignment && !Added.MayBeDead)
+    Added.Within = First;
+  else
+    Graph.Regions[First].IsAlone = false;
+}
+
+GraphWalker::Outcome GraphWalker::followIntoHeap(const PointerSite &Site,
+                                                 const char *Pointer) {
+  if (!mayBeAddress(Pointer))
+    return Outcome::Junk;
+  HostExtent Extent;
+  const bool IsBlock = knowsHeap() && ferry_heap_find_block(Pointer, &Extent);
+  // Asking CUDA takes longer than copying a node does.
+  if ((!IsBlock || size_t(Extent.End - Extent.Begin) >= PageSize ||
+       Site.Parent < Graph.Roots.size()) &&
+      passesAsItIs(Site, Pointer))
+    return Outcome::Live;
+  if (!IsBlock && knowsHeap())
+    ferry_heap_find_other(Pointer, LiveStack, &Extent);
+  // It may still point into a view that the launch captures.
+  if (!Extent.isLive() || ForSnapshot) {
+    Unresolved.push_back(Site);
+    return Extent.Kind == HostExtent::Freed ? Outcome::Freed : Outcome::Junk;
+  }
+  if (const std::string &Mismatch = Graph.typeOf(*Site.Link).Mismatch;
+      !Mismatch.empty() && isDereferenced(Graph.targetOf(*Site.Link)))
+    Misread = Site;
+  Graph.ConflictsWithSnapshot |=
+      Graph.Regions[Site.Parent].storage() == Storage::Resident;
+  addAllocation(Site, Pointer, Extent);
+  return Outcome::Live;
+}
+
+/// Follows the pointers of \p Link in the object at \p Object.
+cudaError_t GraphWalker::followInObject(const format::Link &Link, RegionId Id,
+                                        const char *Object, Certainty Is) {
+  if (Link.Dimensions.empty() && Link.Conditions.empty())
+    return follow({&Link, Object + Link.Offset, Id, Is});
+  uint64_t Shifts[MaxArrayDepth + 1];
+  Shifts[0] = 0;
+  if (Link.Dimensions.size() <= MaxArrayDepth)
+    return followInArrays({&Link, nullptr, Id, Is}, Object, 0, Shifts);
+  return refuse(*Graph.ThePlan,
+                "'" + pathTo(Graph, Id) + Link.Path + "' is inside more than " +
+                    std::to_string(MaxArrayDepth) + " arrays",
+                "use fewer dimensions");
+}
+
+/// Follows \p Link in each element of the allocation that region \p Id is in.
+cudaError_t GraphWalker::scanRepeated(RegionId Id, const format::Link &Link) {
+  // A copy, since following a link adds regions.
+  const HostRegion R = Graph.Regions[Id];
+  const auto Stride = static_cast<ptrdiff_t>(Link.Stride);
+  const char *First = R.Base - (R.Base - R.Begin) / Stride * Stride;
+  const bool InBlock = R.Origin == HostExtent::Block;
+  const bool OnStack = R.Origin == HostExtent::Stack;
+  // Many pointers may lead into one array.
+  if (R.size() > SmallBlock && !OnStack &&
+      !Visited.insert({First, R.End, &Link}).second)
+    return cudaSuccess;
+  const Certainty Is = std::max(R.From.Is, InBlock ? Certainty::Doubtful
+                                                   : Certainty::Stray);
+  const bool IsPointer = Graph.typeOf(Link).Kind == format::TypeKind::Pointer &&
+                         Link.Dimensions.empty() && Link.Conditions.empty();
+  // An untyped link has no element around it that could be cut off.
+  const ptrdiff_t Size = Link.Conditions.empty() ? 1 : Stride;
+
+  // The stack has no bounds between its variables. An array of pointers is
+  // taken to end at the first word that is none.
+  if (OnStack && IsPointer) {
+    for (ptrdiff_t Step : {Stride, -Stride})
+      for (const char *At = R.Base + std::min<ptrdiff_t>(Step, 0);
+           R.contains({At, At + Size}); At += Step) {
+        Last = Outcome::Null;
+        FERRY_TRY(followInObject(Link, Id, At, Is));
+        if (Last == Outcome::Junk && At != R.Base)
+          break;
+      }
+    return cudaSuccess;
+  }
+
+  // Stale elements come after those in use. So in a table of the user's, a freed
+  // pointer that comes before a live one is a mistake.
+  bool IsTable = InBlock && IsPointer && R.Base == R.Begin && !Link.Doubtful &&
+                 R.From.Is == Certainty::Certain &&
+                 R.From.Link->Path.find("._M_") == std::string::npos;
+  size_t FirstFreed = None;
+  bool IsMistake = false;
+  for (const char *At = First; At + Size <= R.End; At += Stride) {
+    Last = Outcome::Null;
+    FERRY_TRY(followInObject(Link, Id, At, Is));
+    IsTable &= Last != Outcome::Junk;
+    IsMistake |= Last == Outcome::Live && FirstFreed != None;
+    if (Last == Outcome::Freed && FirstFreed == None)
+      FirstFreed = Unresolved.size() - 1;
+  }
+  if (IsTable && IsMistake)
+    Unresolved[FirstFreed].Is = Certainty::Certain;
+  return cudaSuccess;
+}
+
+cudaError_t GraphWalker::scanAllocation(RegionId Id) {
+  for (const format::Link &Link : Graph.Regions[Id].Node->Links) {
+    const HostRegion &R = Graph.Regions[Id];
+    FERRY_TRY(Link.Stride ? scanRepeated(Id, Link)
+                          : followInObject(Link, Id, R.Base, R.From.Is));
+  }
+  return cudaSuccess;
+}
+
+/// A container or a reference may lead into a small block too.
+void GraphWalker::findSharedBlocks() {
+  for (const HostRegion &R : Graph.Regions) {
+    HostExtent Extent;
+    if (R.Origin != HostExtent::Unknown || R.Within != None ||
+        R.storage() != Storage::Buffer ||
+        !ferry_heap_find_block(R.Begin, &Extent) ||
+        size_t(Extent.End - Extent.Begin) > SmallBlock)
+      continue;
+    for (RegionId Id = Blocks.at(Extent.Begin); Id != None;
+         Id = Blocks.before(Id))
+      Graph.Regions[Id].IsAlone = false;
+  }
+}
+
+/// Sorts the pointers that lead to no known memory into Bad and Suspects.
+void GraphWalker::checkUnknownPointers() {
+  const Cuda &Api = Graph.ThePlan->Api;
+  if (Unresolved.empty() || (isPageableAllowed() && readsPageableMemory(Api)))
+    return;
+  for (const PointerSite &Site : Unresolved) {
+    const auto *Pointer = readAs<const char *>(Site.Address);
+    const bool IsCertain = Site.Is == Certainty::Certain && !mayBeDead(Site);
+    std::vector<BadPointer> &List = IsCertain ? Bad : Suspects;
+    if (!isDereferenced(Graph.targetOf(*Site.Link)) ||
+        (!List.empty() && List.back().Site.Link == Site.Link) ||
+        isOnDevice(Api, Pointer - 1))
+      continue;
+    HostExtent Extent;
+    if (knowsHeap())
+      ferry_heap_find_other(Pointer, LiveStack, &Extent);
+    const HostMapping There = hostMappingOf(Pointer);
+    if (There == HostMapping::Reserved)
+      continue;
+    if (Extent.Kind == HostExtent::Freed)
+      List.push_back({Site, BadPointer::Freed});
+    else if (There == HostMapping::Absent && IsCertain && !Site.Link->ByValue)
+      List.push_back({Site, BadPointer::Dangling});
+    else if (There == HostMapping::Readable && !knowsHeap())
+      List.push_back({Site, BadPointer::NoHeap});
+    else if (There == HostMapping::Readable && Site.Is != Certainty::Stray)
+      List.push_back({Site, BadPointer::UnknownMapping});
+  }
+}
