@@ -174,6 +174,8 @@ TO_INTEGER(long long, llround, llround) TO_INTEGER(long long, lround, llround)
 
 #include "Complex.c"
 #include "ErrorLog.c"
+#include "HashBytes.c"
 #include "Support.c"
+#include "TreeIterators.c"
 
     // NOLINTEND
