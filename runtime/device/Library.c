@@ -1,7 +1,8 @@
 //===- Library.c - The C library, as far as a kernel can have it ----------===//
 //
 // Compiled to bitcode and built into the passes, which link what ordinary
-// functions call and the device does not define.
+// functions call and the device does not define. That includes the functions of
+// libstdc++.so that containers call, whose mangled names are assembler labels.
 //
 //===----------------------------------------------------------------------===//
 
@@ -175,7 +176,11 @@ TO_INTEGER(long long, llround, llround) TO_INTEGER(long long, lround, llround)
 #include "Complex.c"
 #include "ErrorLog.c"
 #include "HashBytes.c"
+#include "ListLinks.c"
+#include "RehashPolicy.c"
+#include "SliceIndices.c"
 #include "Support.c"
 #include "TreeIterators.c"
+#include "TreeUpdates.c"
 
     // NOLINTEND
