@@ -4,6 +4,8 @@
 #include "expect.h"
 #define EIGEN_NO_CUDA
 #define EIGEN_DONT_VECTORIZE
+#define EIGEN_NO_CPUID
+#define EIGEN_ASM_COMMENT(Text)
 #include <boost/container_hash/hash.hpp>
 #include <boost/math/special_functions/erf.hpp>
 #include <boost/rational.hpp>
@@ -15,6 +17,12 @@ double eigen(double X) {
   Eigen::Matrix3d M;
   M << 4, X, 0, 1, 3, 1, 0, 1, 2;
   return M.inverse().trace() + (M * Eigen::Vector3d(1, 2, X)).norm();
+}
+double dynamicEigen(int Size) {
+  Eigen::MatrixXd M = Eigen::MatrixXd::Identity(Size, Size);
+  Eigen::VectorXd V = Eigen::VectorXd::LinSpaced(Size, 0, 1);
+  M.row(1) += V.transpose();
+  return (M * M).sum() + (M * V).norm();
 }
 float rotate(float X) {
   return (glm::rotate(glm::mat4(1), X, glm::vec3(0, 1, 1)) *
@@ -37,6 +45,9 @@ int fraction(int N) {
 
 int main(int One, char **) {
   SAME(eigen(0.5 * One));
+  // Eigen keeps the sizes of the caches in a static local, which this sets up.
+  Eigen::initParallel();
+  SAME(dynamicEigen(25 * One));
   SAME(rotate(0.3f * One));
   SAME(errorFunction(0.7 * One));
   SAME(checksum(One));
