@@ -9,6 +9,7 @@ set_property(GLOBAL PROPERTY FERRY_PREFIX "${FERRY_PREFIX}")
 
 option(FERRY_SIMULATOR "Run the kernels of each Ferry target on the CPU" OFF)
 option(FERRY_FAST "Compile each Ferry target in memory, with cached headers" OFF)
+option(FERRY_HEAP "Let the kernels of each Ferry target follow pointers to any host memory" OFF)
 set(FERRY_BACKEND nvptx CACHE STRING "The back end of each Ferry target: nvptx or nvvm")
 
 macro(_ferry_adapt_fatbinary prefix)
@@ -31,10 +32,10 @@ function(_ferry_include_ptx target)
 endfunction()
 
 function(ferry_enable target)
-  cmake_parse_arguments(PARSE_ARGV 1 ferry "SIMULATOR;FAST" "BACKEND" "")
+  cmake_parse_arguments(PARSE_ARGV 1 ferry "SIMULATOR;FAST;HEAP" "BACKEND" "")
   if(DEFINED ferry_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "ferry_enable: unknown argument '${ferry_UNPARSED_ARGUMENTS}'; "
-                        "it takes SIMULATOR, FAST and BACKEND nvptx|nvvm")
+                        "it takes SIMULATOR, FAST, HEAP and BACKEND nvptx|nvvm")
   endif()
   if(NOT DEFINED ferry_BACKEND AND NOT ferry_KEYWORDS_MISSING_VALUES)
     set(ferry_BACKEND "${FERRY_BACKEND}")
@@ -68,6 +69,14 @@ function(ferry_enable target)
     list(APPEND libraries "${prefix}/lib/ferry_sim_check.o" "${prefix}/lib/libferry_sim_core.so.1")
     list(APPEND parts ferry_sim_core ferry_sim_check_object)
     set_property(TARGET ${target} PROPERTY CUDA_RUNTIME_LIBRARY None)
+  endif()
+  if(ferry_HEAP OR FERRY_HEAP)
+    list(APPEND flags -fplugin-arg-ferry-heap)
+    list(APPEND parts ferry_heap)
+    # As a link option it precedes any allocator among the libraries. It is PUBLIC because only
+    # the program's own list of libraries comes before the C library.
+    set(heap "LINKER:--push-state,--no-as-needed,${prefix}/lib/libferry_heap.so.1,--pop-state")
+    target_link_options(${target} PUBLIC "$<HOST_LINK:${heap}>")
   endif()
   # nvcc finds Thrust and CUB there by itself.
   if(EXISTS "${CMAKE_CUDA_COMPILER_LIBRARY_ROOT}/include/cccl")

@@ -8,7 +8,7 @@ if(FERRY_CUDA_PATH_FOR_CLANG STREQUAL cuda_links)
   # Clang would not find the headers if the command line named the environment as --cuda-path.
   set(FERRY_CONDA_HEADERS "-idirafter <CFGDIR>/cuda/include")
 endif()
-foreach(file common.cfg gpu.cfg sim.cfg)
+foreach(file common.cfg gpu.cfg heap.cfg sim.cfg)
   configure_file(cmake/${file}.in share/ferry/${file} @ONLY)
 endforeach()
 configure_file(cmake/clangd.yaml share/ferry/clangd.yaml COPYONLY)

@@ -65,4 +65,5 @@ file(GENERATE OUTPUT ${script} CONTENT "GROUP(libferry_rt_glue.a libferry_rt_cor
 install(TARGETS ferry_rt_core ferry_rt_glue LIBRARY DESTINATION lib ARCHIVE DESTINATION lib)
 install(FILES ${script} DESTINATION lib)
 
+add_subdirectory(heap)
 add_subdirectory(sim)

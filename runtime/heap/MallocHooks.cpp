@@ -1,0 +1,187 @@
+//===- MallocHooks.cpp - The C library's allocation functions -------------===//
+//
+// Each function forwards to the next allocator. A block is recorded after it is
+// allocated and forgotten before it is freed, so that no entry is written while
+// another thread may own its address.
+//
+//===----------------------------------------------------------------------===//
+
+#include "runtime/heap/BlockTable.h"
+#include "runtime/heap/Mappings.h"
+#include "runtime/heap/NextLibrary.h"
+#include "runtime/heap/ThreadState.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <malloc.h>
+
+using namespace ferry::heap;
+
+/// The size to ask for, so that blocks lie as the table needs them. glibc's
+/// headers already keep its blocks apart.
+static size_t padded(size_t Size) {
+  if (Next.AllocatorIsGlibc || Size >= AddressLimit)
+    return Size;
+  return std::max(BlockSpacing, alignUp(Size + 1, GranuleSize));
+}
+
+/// Replaces a block that does not start at a granule with a copy that does.
+static void *realign(void *Block, size_t Size) {
+  void *Aligned = nullptr;
+  if (addressOf(Block) % GranuleSize == 0 ||
+      Next.PosixMemalign(&Aligned, GranuleSize, padded(Size)) != 0)
+    return Block;
+  std::memcpy(Aligned, Block, Size);
+  Next.Free(Block);
+  return Aligned;
+}
+
+/// Gets a block of \p Size bytes from \p Forward, which takes the size to ask
+/// the next allocator for, and records it.
+template <typename Function>
+static void *allocate(size_t Size, Function Forward) {
+  if (!resolveNext())
+    return allocateEarly(Size);
+  ThreadState &Thread = ThisThread;
+  // An allocator's calloc, for example, may call malloc.
+  if (Thread.InAllocator)
+    return Forward(Size);
+
+  Thread.InAllocator = true;
+  void *Block = realign(Forward(padded(Size)), Size);
+  Thread.InAllocator = false;
+
+  Address Begin = addressOf(Block);
+  if (!Block || Begin % GranuleSize)
+    return Block;
+  if (!Thread.Ignoring) {
+    recordBlock(Begin, Size);
+    Thread.FastLimit = Next.AllocatorIsGlibc ? LargeSize : 0;
+  } else if (Size >= 16 * PageSize) {
+    // glibc may have mapped this block where the program had a mapping.
+    noteIgnoredMemory({alignDown(Begin, PageSize), Begin + Size});
+  }
+  return Block;
+}
+
+[[gnu::noinline]] static void *mallocSlowly(size_t Size) noexcept {
+  return allocate(Size, [](size_t Asked) { return Next.Malloc(Asked); });
+}
+
+[[gnu::noinline]] static void *recordSlowly(void *Block, size_t Size) noexcept {
+  if (Block)
+    recordBlock(addressOf(Block), Size);
+  return Block;
+}
+
+[[gnu::noinline]] static void freeSlowly(void *Block) noexcept {
+  if (!Block || isEarly(Block) || !resolveNext())
+    return;
+  forgetBlock(addressOf(Block));
+  Next.Free(Block);
+}
+
+static void *failWithoutMemory() {
+  errno = ENOMEM;
+  return nullptr;
+}
+
+extern "C" {
+
+FERRY_INTERPOSE [[gnu::aligned(64)]] void *malloc(size_t Size) noexcept {
+  if (__builtin_expect(Size >= ThisThread.FastLimit, false))
+    return mallocSlowly(Size);
+  void *Block = Next.Malloc(Size);
+  Region *In = regionOf(addressOf(Block));
+  if (__builtin_expect(!Block || !In, false))
+    return recordSlowly(Block, Size);
+  recordSmallBlock(*In, addressOf(Block), Size);
+  return Block;
+}
+
+FERRY_INTERPOSE [[gnu::aligned(64)]] void free(void *Block) noexcept {
+  if (forgetSmallBlock(addressOf(Block)))
+    Next.Free(Block);
+  else
+    freeSlowly(Block);
+}
+
+FERRY_INTERPOSE void *calloc(size_t Count, size_t Each) noexcept {
+  size_t Size;
+  if (__builtin_mul_overflow(Count, Each, &Size))
+    return failWithoutMemory();
+  return allocate(Size, [](size_t Asked) { return Next.Calloc(1, Asked); });
+}
+
+FERRY_INTERPOSE void *realloc(void *Old, size_t Size) noexcept {
+  if (!Old)
+    return mallocSlowly(Size);
+  if (isEarly(Old)) {
+    void *New = mallocSlowly(Size);
+    if (New)
+      std::memcpy(New, Old, std::min(Size, earlySize(Old)));
+    return New;
+  }
+  if (!resolveNext())
+    return failWithoutMemory();
+
+  std::optional<size_t> OldSize = forgetBlock(addressOf(Old));
+  if (Size == 0) {
+    // Allocators differ in whether this frees the block or leaves an empty one.
+    Old = Next.Realloc(Old, 0);
+    if (!Old)
+      return nullptr;
+  }
+  void *New =
+      allocate(Size, [&](size_t Asked) { return Next.Realloc(Old, Asked); });
+  if (!New && OldSize && Size)
+    recordBlock(addressOf(Old), *OldSize);
+  return New;
+}
+
+FERRY_INTERPOSE void *memalign(size_t Alignment, size_t Size) noexcept {
+  return allocate(
+      Size, [&](size_t Asked) { return Next.Memalign(Alignment, Asked); });
+}
+
+FERRY_INTERPOSE void *aligned_alloc(size_t Alignment, size_t Size) noexcept {
+  return allocate(Size, [&](size_t Asked) {
+    // An allocator may insist on a multiple of the alignment.
+    if (Asked != Size && Alignment && Size % Alignment == 0)
+      Asked = std::max(Asked, alignUp(Asked, Alignment));
+    return Next.AlignedAlloc(Alignment, Asked);
+  });
+}
+
+FERRY_INTERPOSE int posix_memalign(void **Result, size_t Alignment,
+                                   size_t Size) noexcept {
+  int Error = ENOMEM;
+  void *Block = allocate(Size, [&](size_t Asked) {
+    void *Made = nullptr;
+    Error = Next.PosixMemalign(&Made, Alignment, Asked);
+    return Error ? nullptr : Made;
+  });
+  if (!Block)
+    return Error;
+  *Result = Block;
+  return 0;
+}
+
+FERRY_INTERPOSE size_t malloc_usable_size(void *Block) noexcept {
+  if (isEarly(Block))
+    return earlySize(Block);
+  if (!Block || !resolveNext())
+    return 0;
+  size_t Size = Next.UsableSize(Block);
+  HostExtent Known;
+  if (ThisThread.InAllocator || !ferry_heap_find_block(Block, &Known))
+    return Size;
+  // The block's end must stay out of the granule where the next block starts.
+  if (!Next.AllocatorIsGlibc && Size >= GranuleSize)
+    Size = alignDown(Size, GranuleSize) - 1;
+  growBlock(addressOf(Block), Size);
+  return Size;
+}
+
+} // extern "C"

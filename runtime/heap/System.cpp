@@ -1,0 +1,97 @@
+//===- System.cpp - Addresses, raw memory and locks -----------------------===//
+
+#include "runtime/heap/System.h"
+#include "runtime/heap/ThreadState.h"
+
+#include <cerrno>
+#include <ctime>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+using namespace ferry::heap;
+
+/// \returns the result, or the negated error number.
+static long systemCall(long Number, long A = 0, long B = 0, long C = 0,
+                       long D = 0, long E = 0) {
+  int Saved = errno;
+  long Result = syscall(Number, A, B, C, D, E, 0L);
+  if (Result == -1)
+    Result = -errno;
+  errno = Saved;
+  return Result;
+}
+
+void *ferry::heap::mapRaw(size_t Size) {
+  long At = systemCall(SYS_mmap, 0, Size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+  if (At < 0)
+    return nullptr;
+  // The tables are sparse, so a huge page would be mostly waste.
+  systemCall(SYS_madvise, At, Size, MADV_NOHUGEPAGE);
+  return pointerTo(At);
+}
+
+void *ferry::heap::mapRawFile(int Descriptor, size_t Size) {
+  long At = systemCall(SYS_mmap, 0, Size, PROT_READ, MAP_PRIVATE, Descriptor);
+  return At < 0 ? nullptr : pointerTo(At);
+}
+
+void ferry::heap::unmapRaw(void *Memory, size_t Size) {
+  systemCall(SYS_munmap, addressOf(Memory), Size);
+}
+
+bool ferry::heap::isReadable(Address At) {
+  // Linux reads the signal set before it refuses the invalid operation.
+  constexpr long SetSize = 8, NoOperation = -1;
+  return systemCall(SYS_rt_sigprocmask, NoOperation, alignDown(At, SetSize), 0,
+                    SetSize) == -EINVAL;
+}
+
+bool ferry::heap::isMapped(Range Bytes) {
+  Address First = alignDown(Bytes.Begin, PageSize);
+  return systemCall(SYS_msync, First, Bytes.End - First, MS_ASYNC) == 0;
+}
+
+bool Lock::acquire() {
+  for (unsigned Tries = 0;; ++Tries) {
+    const void *Holder = nullptr;
+    if (Owner.compare_exchange_strong(Holder, &ThisThread,
+                                      std::memory_order_acquire))
+      return true;
+    if (Holder == &ThisThread)
+      return false;
+    // Sleeping lets a holder with a lower priority run.
+    static constexpr timespec Pause = {0, 50'000};
+    if (Tries < 100)
+      systemCall(SYS_sched_yield);
+    else
+      systemCall(SYS_nanosleep, addressOf(&Pause));
+  }
+}
+
+void Lock::release() { Owner.store(nullptr, std::memory_order_release); }
+
+void Lock::beforeFork() {
+  bool Acquired = acquire();
+  HeldForFork = Acquired;
+}
+
+void Lock::afterFork() {
+  if (!HeldForFork)
+    return;
+  HeldForFork = false;
+  release();
+}
+
+Lock::Guard::Guard(Lock &Wanted) {
+  if (Wanted.acquire())
+    Taken = &Wanted;
+  else
+    Usable = Wanted.HeldForFork;
+}
+
+Lock::Guard::~Guard() {
+  if (Taken)
+    Taken->release();
+}
