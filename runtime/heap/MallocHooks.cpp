@@ -70,8 +70,7 @@ static void *allocate(size_t Size, Function Forward) {
 }
 
 [[gnu::noinline]] static void *recordSlowly(void *Block, size_t Size) noexcept {
-  if (Block)
-    recordBlock(addressOf(Block), Size);
+  recordBlock(addressOf(Block), Size);
   return Block;
 }
 
@@ -93,8 +92,10 @@ FERRY_INTERPOSE [[gnu::aligned(64)]] void *malloc(size_t Size) noexcept {
   if (__builtin_expect(Size >= ThisThread.FastLimit, false))
     return mallocSlowly(Size);
   void *Block = Next.Malloc(Size);
+  if (__builtin_expect(!Block, false))
+    return nullptr;
   Region *In = regionOf(addressOf(Block));
-  if (__builtin_expect(!Block || !In, false))
+  if (__builtin_expect(!In, false))
     return recordSlowly(Block, Size);
   recordSmallBlock(*In, addressOf(Block), Size);
   return Block;

@@ -12,8 +12,8 @@ namespace ferry::heap {
 
 /// The definitions that the program would call without this library.
 struct NextLibrary {
-  void *(*Malloc)(size_t);
-  void (*Free)(void *);
+  void *(*Malloc)(size_t) noexcept;
+  void (*Free)(void *) noexcept;
   void *(*Calloc)(size_t, size_t);
   void *(*Realloc)(void *, size_t);
   void *(*Memalign)(size_t, size_t);
