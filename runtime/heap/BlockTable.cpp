@@ -204,17 +204,11 @@ static bool smallBlockReached(Address Page, Address Goal) {
   if (!In)
     return false;
   const uint8_t *Mark = &In->Granules[Region::granule(Page)];
-  for (Address At = Page; At < Page + PageSize; At += GranuleSize, ++Mark) {
-    if (Mark[0] < Region::Tombstone)
-      continue;
-    // A tombstone has lost the last bit of the size. A later block may have
-    // taken its second byte, and then the size is a guess.
-    uint8_t Entry[] = {
-        uint8_t(Mark[0] & Region::Live ? Mark[0] : Mark[0] << 1 | 1),
-        uint8_t(Mark[1] % (LargeSize >> 7))};
-    if (At + smallSize(Entry) >= Goal)
+  for (Address At = Page; At < Page + PageSize; At += GranuleSize, ++Mark)
+    // A later block may have taken a tombstone's second byte. Then the size is
+    // a guess.
+    if (*Mark >= Region::Tombstone && At + smallSize(Mark) % LargeSize >= Goal)
       return true;
-  }
   return false;
 }
 

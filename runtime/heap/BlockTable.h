@@ -37,8 +37,9 @@ struct Region {
   static constexpr size_t Size = size_t(64) << 20, StretchSize = 1 << 20;
   /// Only the first byte of a live block's entry has this bit.
   static constexpr uint8_t Live = 0x80;
-  /// Freeing a small block shifts its first byte right, which leaves this bit.
-  static constexpr uint8_t Tombstone = Live >> 1;
+  /// The first byte of a small block that was freed. Read as a part of the size,
+  /// it rounds that up.
+  static constexpr uint8_t Tombstone = 0x7f;
 
   /// These stay zero. They let a search load a word that ends at any granule.
   uint8_t BeforeGranules[64];
@@ -74,15 +75,16 @@ inline void recordSmallBlock(Region &In, Address Begin, size_t Size) {
   std::memcpy(&In.Granules[Region::granule(Begin)], &Entry, sizeof Entry);
 }
 
+/// \p Begin must be below AddressLimit.
 /// \returns false if no small block starts at \p Begin.
 inline bool forgetSmallBlock(Address Begin) {
-  Region *In = regionOf(Begin % AddressLimit);
+  Region *In = regionOf(Begin);
   if (__builtin_expect(!In, false))
     return false;
   uint8_t &Mark = In->Granules[Region::granule(Begin)];
   if (__builtin_expect(!(Mark & Region::Live), false))
     return false;
-  Mark >>= 1;
+  Mark = Region::Tombstone;
   return true;
 }
 

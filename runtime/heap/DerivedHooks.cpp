@@ -9,7 +9,6 @@
 
 #include "runtime/heap/System.h"
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <malloc.h>
@@ -35,8 +34,8 @@ FERRY_INTERPOSE void *valloc(size_t Size) noexcept {
 }
 
 FERRY_INTERPOSE void *pvalloc(size_t Size) noexcept {
-  // A size that would wrap around is left as it is, and fails.
-  return memalign(PageSize, std::max(Size, alignUp(Size, PageSize)));
+  // A size that could wrap around is left as it is, and fails.
+  return memalign(PageSize, Size < AddressLimit ? alignUp(Size, PageSize) : Size);
 }
 
 FERRY_INTERPOSE void free_sized(void *Block, size_t) noexcept { free(Block); }
@@ -68,7 +67,7 @@ FERRY_INTERPOSE void *operator new(size_t Size) {
       return Block;
 }
 FERRY_INTERPOSE void *operator new(size_t Size, align_val_t Alignment) {
-  size_t Unit = std::max(size_t(Alignment), sizeof(void *));
+  size_t Unit = alignUp(size_t(Alignment), sizeof(void *));
   for (;; callNewHandler())
     if (void *Block; posix_memalign(&Block, Unit, Size) == 0)
       return Block;
