@@ -21,7 +21,7 @@ struct session_options {
   enum device_kind { automatic, gpu, simulator };
   device_kind device = automatic;
   /// Clang's flags, such as -I, -D, -std= and --cuda-path=. -L and -l load
-  /// libraries.
+  /// libraries. With --heap, kernels can use any host memory.
   std::vector<std::string> flags;
   /// Where to keep precompiled headers. If empty, nothing is written to disk.
   std::string cache;
@@ -36,6 +36,10 @@ struct session_options {
   /// \returns an error message, or an empty string.
   std::string parse(std::vector<std::string> &Words);
   static const char *help();
+  /// --heap needs libferry_heap to be loaded before the C library. If the
+  /// program is not linked with it, this starts the program again, with main's
+  /// \p Arguments and that library. Call it before anything that has effects.
+  void load_heap(char **Arguments) const;
 };
 
 class session {

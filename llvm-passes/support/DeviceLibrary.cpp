@@ -2,6 +2,7 @@
 
 #include "llvm-passes/support/DeviceLibrary.h"
 
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
@@ -17,6 +18,27 @@ asm(".pushsection .rodata\n"
     ".popsection");
 extern "C" LLVM_LIBRARY_VISIBILITY const char FerryLibraryBegin[],
     FerryLibraryEnd[];
+
+/// The linker may give the struct that a library function returns the name of
+/// another with the same members. The calls that expect the first would then
+/// count as indirect.
+static void matchReturnTypes(Module &M) {
+  for (Function &F : M) {
+    auto *Returned = dyn_cast<StructType>(F.getReturnType());
+    for (User *U : make_early_inc_range(F.users())) {
+      auto *Call = dyn_cast<CallInst>(U);
+      auto *Expected = Call ? dyn_cast<StructType>(Call->getType()) : nullptr;
+      if (!Returned || !Expected || Expected == Returned ||
+          Call->getCalledOperand() != &F || !Expected->isLayoutIdentical(Returned))
+        continue;
+      IRBuilder<> Builder(Call);
+      CallInst *Typed = Builder.CreateCall(&F, SmallVector<Value *>(Call->args()));
+      Typed->setAttributes(Call->getAttributes());
+      Call->replaceAllUsesWith(Builder.CreateAggregateCast(Typed, Expected));
+      Call->eraseFromParent();
+    }
+  }
+}
 
 bool ferry::linkNeeded(Module &M, std::unique_ptr<Module> Library) {
   if (!Library)
@@ -42,6 +64,8 @@ bool ferry::linkNeeded(Module &M, std::unique_ptr<Module> Library) {
 bool ferry::linkOwnLibrary(Module &M) {
   SMDiagnostic Ignored;
   StringRef Bitcode(FerryLibraryBegin, FerryLibraryEnd - FerryLibraryBegin);
-  return linkNeeded(
+  bool Linked = linkNeeded(
       M, parseIR({Bitcode, "ferry device library"}, Ignored, M.getContext()));
+  matchReturnTypes(M);
+  return Linked;
 }

@@ -123,6 +123,7 @@ int main(int Count, char **Given) try {
               << ferry::session_options::help();
     return 2;
   }
+  Options.load_heap(Given);
   // An interrupt is for the session's process.
   std::signal(SIGINT, SIG_IGN);
   xeus::xkernel(

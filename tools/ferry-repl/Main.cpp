@@ -121,6 +121,7 @@ int main(int Count, char **Given) {
   std::string Problem = Options.parse(Words);
   if (!Problem.empty())
     return fail(Problem);
+  Options.load_heap(Given);
   for (StringRef Word : Words) {
     if (Word == "--help" || Word == "-h") {
       std::cout << "usage: ferry-repl [OPTION...] [FILE]\n\nRuns CUDA C++ as "

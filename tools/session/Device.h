@@ -16,6 +16,7 @@ namespace ferry::repl {
 /// One cell's device code.
 struct DeviceImage {
   std::string Fatbin, Manifest;
+  bool UsesHeap = false;
   struct Variable {
     std::string Symbol;
     size_t Size;

@@ -31,8 +31,9 @@ using namespace ferry::repl;
 
 llvm::Expected<std::unique_ptr<DeviceCompiler>>
 DeviceCompiler::create(ArrayRef<std::string> Flags, StringRef Cache,
-                       const Device &Target) {
+                       const Device &Target, bool UsesHeap) {
   std::unique_ptr<DeviceCompiler> Made(new DeviceCompiler(Target));
+  Made->UsesHeap = UsesHeap;
   std::vector<std::string> Own = Flags;
   Own.emplace_back("--cuda-device-only");
   if (llvm::Error Failure = Frontend::create(Own, Cache).moveInto(Made->FE))
@@ -78,11 +79,12 @@ GeneratedCode DeviceCompiler::generateAnnotated(ArrayRef<Decl *> Roots,
   const CodeGenOptions &Options = FE->instance().getCodeGenOpts();
   GeneratedCode Code;
   FE->plugin().runCodeGen([&](OverlayTable &Overlays) {
-    TypeDescriber Types(S);
+    TypeDescriber Types(S, UsesHeap);
     Findings Found;
     Found.Notes.Module = {MetadataVersion,       /*LocationsOnly=*/true,
                           /*Relocatable=*/false, Target.isSimulator(),
                           libdeviceOf(Options),  /*InSession=*/true};
+    Found.Notes.Module.UsesHeap = UsesHeap;
     SmallVector<ValueDecl *> Kept;
     for (Decl *Root : Roots)
       Kept.push_back(cast<ValueDecl>(Root));
@@ -152,6 +154,7 @@ DeviceCompiler::compile(ArrayRef<std::string> Symbols,
   markConstantsExternallyInitialized(Code);
   runPipeline(M, "ferry-early");
   DeviceImage Image;
+  Image.UsesHeap = UsesHeap;
   if (Context.getDiagHandlerPtr()->HasErrors ||
       !shareVariables(Code, Target, Image) ||
       !linkLibdevice(M, libdeviceOf(FE->instance().getCodeGenOpts())))

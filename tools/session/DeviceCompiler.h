@@ -16,7 +16,7 @@ class DeviceCompiler {
 public:
   static llvm::Expected<std::unique_ptr<DeviceCompiler>>
   create(llvm::ArrayRef<std::string> Flags, llvm::StringRef Cache,
-         const Device &Target);
+         const Device &Target, bool UsesHeap);
 
   Frontend &frontend() { return *FE; }
   /// Learns the symbols of what has been parsed. Call it before each commit().
@@ -51,6 +51,7 @@ private:
   llvm::Expected<std::string> assemble(llvm::StringRef PTX);
 
   const Device &Target;
+  bool UsesHeap = false;
   std::unique_ptr<Frontend> FE;
   std::unique_ptr<llvm::TargetMachine> BackEnd;
   llvm::StringMap<clang::Decl *> BySymbol;

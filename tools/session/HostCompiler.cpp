@@ -150,7 +150,7 @@ HostCompiler::finish(const DeviceImage *Image,
                      llvm::function_ref<llvm::Error()> LastCheck) {
   Sema &S = FE->sema();
   llvm::LLVMContext &Context = Code.IR->getContext();
-  TypeDescriber Types(S);
+  TypeDescriber Types(S, Image && Image->UsesHeap);
   Findings Found;
   SmallVector<Decl *> Kernels;
   if (Image) {

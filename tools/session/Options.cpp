@@ -2,9 +2,14 @@
 
 #include "ferry/session.h"
 
+#include "runtime/format/HostExtent.h"
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Path.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
 
 using namespace ferry;
 using namespace llvm;
@@ -15,6 +20,7 @@ const char *session_options::help() {
          "  -I DIR, -D NAME[=TEXT], -U NAME, -std=c++NN, --cuda-path=DIR   as "
          "for Clang\n"
          "  -L DIR, -l NAME        load a shared library\n"
+         "  --heap                 let kernels use any host memory, as heap.cfg does\n"
          "  --cache=DIR            keep precompiled headers there; by default "
          "~/.cache/ferry\n"
          "  --no-cache             write nothing to disk\n";
@@ -38,7 +44,7 @@ std::string session_options::parse(std::vector<std::string> &Words) {
       device = *Kind;
     } else if (Word.consume_front("--cache=") || Word == "--no-cache") {
       cache = Words[I] == "--no-cache" ? "" : Word;
-    } else if (Word.starts_with("-std=") || Word.starts_with("--cuda-path=")) {
+    } else if (Word.starts_with("-std=") || Word.starts_with("--cuda-path=") || Word == "--heap") {
       flags.emplace_back(Word);
     } else if (Word.size() > 1 && Word[0] == '-' &&
                StringRef("IDULl").contains(Word[1])) {
@@ -51,4 +57,24 @@ std::string session_options::parse(std::vector<std::string> &Words) {
   }
   Words = std::move(Others);
   return "";
+}
+
+void session_options::load_heap(char **Arguments) const {
+  // This holds the LD_PRELOAD that the program was started with.
+  constexpr const char *Saved = "FERRY_SAVED_PRELOAD";
+  if (const char *Original = std::getenv(Saved)) {
+    *Original ? setenv("LD_PRELOAD", Original, 1) : unsetenv("LD_PRELOAD");
+    unsetenv(Saved);
+    return;
+  }
+  if (ferry_heap_problem || !is_contained(flags, "--heap"))
+    return;
+  Dl_info Self;
+  dladdr(reinterpret_cast<void *>(&help), &Self);
+  const char *Original = std::getenv("LD_PRELOAD");
+  setenv(Saved, Original ? Original : "", 1);
+  setenv("LD_PRELOAD",
+         (sys::path::parent_path(Self.dli_fname) + "/libferry_heap.so.1:" +
+          std::getenv(Saved)).str().c_str(), 1);
+  execv("/proc/self/exe", Arguments);
 }

@@ -11,6 +11,7 @@
 
 #include "llvm-passes/support/Diagnostics.h"
 #include "tools/session/Completion.h"
+#include "runtime/format/HostExtent.h"
 #include "tools/session/DeviceCompiler.h"
 #include "tools/session/HostCompiler.h"
 #include "tools/session/Image.h"
@@ -120,15 +121,20 @@ Error Session::start(const session_options &Options) {
   (void)sys::fs::real_path(sys::path::parent_path(Self.dli_fname), Libraries);
   nvvm::Toolkit Tools;
   std::vector<std::string> Given, Wanted;
+  bool UsesHeap = false;
   for (StringRef Flag : Options.flags) {
     if (Flag.consume_front("--cuda-path="))
       Tools.Root = Flag;
+    else if (Flag == "--heap")
+      UsesHeap = true;
     else
       (Flag.consume_front("-L")   ? LibraryFolders
        : Flag.consume_front("-l") ? Wanted
                                   : Given)
           .emplace_back(Flag);
   }
+  if (UsesHeap && !ferry_heap_problem)
+    return createStringError("--heap needs libferry_heap; link the program with it, or call session_options::load_heap()");
   Expected<std::string> Root = Tools.find("include/cuda_runtime.h");
   if (!Root)
     return Root.takeError();
@@ -162,7 +168,7 @@ Error Session::start(const session_options &Options) {
   llvm::thread DeviceStartup(
       std::optional<unsigned>(clang::DesiredStackSize), [&, Flags] {
         DeviceProblem =
-            toString(DeviceCompiler::create(Flags, Options.cache, *Target)
+            toString(DeviceCompiler::create(Flags, Options.cache, *Target, UsesHeap)
                          .moveInto(Kernels));
       });
   Flags.emplace_back("--cuda-host-only");
