@@ -37,8 +37,8 @@ struct Region {
   static constexpr size_t Size = size_t(64) << 20, StretchSize = 1 << 20;
   /// Only the first byte of a live block's entry has this bit.
   static constexpr uint8_t Live = 0x80;
-  /// The first byte of a small block that was freed. Read as a part of the size,
-  /// it rounds that up.
+  /// The first byte of a small block that was freed. Read as a part of the
+  /// size, it rounds that up.
   static constexpr uint8_t Tombstone = 0x7f;
 
   /// These stay zero. They let a search load a word that ends at any granule.

@@ -35,7 +35,8 @@ FERRY_INTERPOSE void *valloc(size_t Size) noexcept {
 
 FERRY_INTERPOSE void *pvalloc(size_t Size) noexcept {
   // A size that could wrap around is left as it is, and fails.
-  return memalign(PageSize, Size < AddressLimit ? alignUp(Size, PageSize) : Size);
+  return memalign(PageSize,
+                  Size < AddressLimit ? alignUp(Size, PageSize) : Size);
 }
 
 FERRY_INTERPOSE void free_sized(void *Block, size_t) noexcept { free(Block); }

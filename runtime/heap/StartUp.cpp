@@ -81,8 +81,9 @@ static void explain() {
 }
 
 const char *ferry_heap_problem() {
-  // The constructor below is the last chance for the first call, so the program
-  // has normally started no thread yet.
+  // This needs no lock. The first call comes from the constructor below, or
+  // from an earlier one, and at the latest before pthread_create starts a
+  // thread.
   if (Current == Status::Unchecked) {
     bool Works = seesAllocations();
     if (!Works)
