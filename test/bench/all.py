@@ -14,6 +14,7 @@ from harness import CUDA, HERE, PREFIX
 
 SECTIONS = {
     "Launches and kernels": ["launches.py"],
+    "The heap": ["heap_allocator.py"],
     "Recursion": ["recursion.py"],
     "libNVVM": ["back_ends.py", "intrinsics.py"],
     "Compiling": ["builds.py", "compile_time.py"],
