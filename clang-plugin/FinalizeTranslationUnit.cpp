@@ -31,9 +31,11 @@ static bool describeKernels(ArrayRef<Decl *> Roots, TypeDescriber &Types,
 
 /// Describes the arguments and the variables that may be host data, and notes
 /// whether there are any. \returns the types of the constants.
-static SmallVector<QualType> describeHostData(ASTContext &Context, ArrayRef<Decl *> Roots,
-                                const DeviceCallGraph &Graph,
-                                TypeDescriber &Types, Findings &Found) {
+static SmallVector<QualType> describeHostData(ASTContext &Context,
+                                              ArrayRef<Decl *> Roots,
+                                              const DeviceCallGraph &Graph,
+                                              TypeDescriber &Types,
+                                              Findings &Found) {
   Found.MayReadHostData |=
       describeKernels(Roots, Types, /*WithPointers=*/false) ||
       !Found.Inferred.empty() || !Found.Code.empty() || Types.usesHeap();
@@ -64,7 +66,8 @@ static SmallVector<QualType> describeHostData(ASTContext &Context, ArrayRef<Decl
 static void describeDeviceTypes(ASTContext &Context, ArrayRef<Decl *> Roots,
                                 const DeviceCallGraph &Graph,
                                 TypeDescriber &Types, Findings &Found) {
-  SmallVector<QualType> Constants = describeHostData(Context, Roots, Graph, Types, Found);
+  SmallVector<QualType> Constants =
+      describeHostData(Context, Roots, Graph, Types, Found);
   if (!Found.MayReadHostData)
     return;
 
@@ -74,7 +77,8 @@ static void describeDeviceTypes(ASTContext &Context, ArrayRef<Decl *> Roots,
     describeKernels(Roots, Types, /*WithPointers=*/true);
     for (FunctionDecl *F : llvm::make_first_range(Graph.Functions))
       describeCastTargets(*F, Types);
-    for (const CXXRecordDecl *Class : llvm::make_first_range(Found.Code.Classes))
+    for (const CXXRecordDecl *Class :
+         llvm::make_first_range(Found.Code.Classes))
       Types.describeWithKey(*Class);
   });
 }
@@ -98,8 +102,8 @@ PendingDecls ferry::finalizeDevice(Sema &S, const CodeGenOptions &CodeGen,
   bool ForHostCode = false;
   DeviceCallGraph Graph([&](FunctionUse &M) {
     const auto *Method = dyn_cast<CXXMethodDecl>(M.Function);
-    if (!ForHostCode && Method && Method->isVirtual() && !Method->isPureVirtual() &&
-        !isDeviceCode(*Method) && !M.Reference &&
+    if (!ForHostCode && Method && Method->isVirtual() &&
+        !Method->isPureVirtual() && !isDeviceCode(*Method) && !M.Reference &&
         !isa<CXXDestructorDecl>(Method) &&
         Done.VTables.contains(Method->getParent()->getCanonicalDecl()))
       error(S.Diags, Method->getLocation(),

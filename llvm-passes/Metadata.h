@@ -137,8 +137,8 @@ constexpr const char *UnsupportedPrefix = "ferry.unsupported: ";
 /// As vprintf, but to stderr. It is only declared until the late passes.
 constexpr const char *PrintToStderr = "ferry_vprintf_stderr";
 
-/// With heap.cfg, device code calls this in place of `free`. It refuses a copy of
-/// host memory, which it knows by the variable BufferBounds.
+/// With heap.cfg, device code calls this in place of `free`. It refuses a copy
+/// of host memory, which it knows by the variable BufferBounds.
 constexpr const char *GuardedFree = "ferry_free";
 constexpr const char *BufferBounds = "ferry_buffer";
 

@@ -97,6 +97,7 @@ config.substitutions += [
         "%{fuzz-for}",
         f"-max_total_time={params['fuzz']}" if "fuzz" in params else "-seed=1 -runs=50000",
     ),
+    ("%{heap}", f"--config={prefix}/share/ferry/heap.cfg"),
     ("%{builtins}", builtins if Path(builtins).exists() else ""),
     ("%{repl}", f"ferry-repl {session}"),
     ("%{session}", session),

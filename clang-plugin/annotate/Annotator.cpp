@@ -182,7 +182,8 @@ void Annotator::annotateOnDevice(llvm::GlobalVariable &Global,
 
 /// Whether this is more than a plain CUDA file.
 bool Annotator::usesHostData() const {
-  return !isStockCode(M, Notes) || !Notes.Globals.empty() || Notes.Module.UsesHeap || !Found.Code.empty() ||
+  return !isStockCode(M, Notes) || !Notes.Globals.empty() ||
+         Notes.Module.UsesHeap || !Found.Code.empty() ||
          llvm::any_of(Notes.Kernels, [](const KernelNote &Note) {
            return llvm::any_of(Note.Arguments, [](const format::Argument &A) {
              return A.Type != format::None;

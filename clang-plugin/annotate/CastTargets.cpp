@@ -41,8 +41,9 @@ void ferry::describeCastTargets(FunctionDecl &Definition,
   });
 }
 
-SmallVector<const RecordDecl *> ferry::findCastTargets(Sema &S, ArrayRef<format::Type> Wanted,
-                            TypeDescriber &Types) {
+SmallVector<const RecordDecl *>
+ferry::findCastTargets(Sema &S, ArrayRef<format::Type> Wanted,
+                       TypeDescriber &Types) {
   llvm::StringSet<> Names, Missing;
   for (const format::Type &T : Wanted) {
     Names.insert(T.Name);

@@ -13,8 +13,9 @@ void describeCastTargets(clang::FunctionDecl &Definition, TypeDescriber &Types);
 
 /// On the host side: finds the classes that the device side has described as
 /// \p Wanted, and describes them too. What cannot be found is left out.
-llvm::SmallVector<const clang::RecordDecl *> findCastTargets(clang::Sema &S, llvm::ArrayRef<format::Type> Wanted,
-                     TypeDescriber &Types);
+llvm::SmallVector<const clang::RecordDecl *>
+findCastTargets(clang::Sema &S, llvm::ArrayRef<format::Type> Wanted,
+                TypeDescriber &Types);
 
 } // namespace ferry
 

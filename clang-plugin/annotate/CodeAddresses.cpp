@@ -1,7 +1,8 @@
 //===- CodeAddresses.cpp - Host code that has a counterpart ---------------===//
 //
 // A launch replaces the address of a host function or virtual table by that of
-// its counterpart on the device. So both compilations list such code by one key.
+// its counterpart on the device. So both compilations list such code by one
+// key.
 //
 // Clang makes a virtual table on the device only for a class that device code
 // constructs or whose key function is in the file, and may make it before it is
@@ -126,9 +127,9 @@ llvm::Value *CodeDescriber::addOffsetFromTable(llvm::Value *Object,
 
 llvm::Function *CodeDescriber::makeThunk(llvm::Function &Callee,
                                          const ThunkInfo &Thunk) {
-  auto *Made =
-      llvm::Function::Create(Callee.getFunctionType(),
-                             llvm::GlobalValue::InternalLinkage, "ferry_thunk", M);
+  auto *Made = llvm::Function::Create(Callee.getFunctionType(),
+                                      llvm::GlobalValue::InternalLinkage,
+                                      "ferry_thunk", M);
   Made->setAttributes(Callee.getAttributes());
   auto NewBlock = [&] {
     return llvm::BasicBlock::Create(M.getContext(), "", Made);
@@ -147,7 +148,8 @@ llvm::Function *CodeDescriber::makeThunk(llvm::Function &Callee,
                            Builder.getInt64(Thunk.This.NonVirtual)),
       Thunk.This.Virtual.Itanium.VCallOffsetOffset);
   llvm::CallInst *Call = Builder.CreateCall(&Callee, Arguments);
-  Call->setAttributes(Callee.getAttributes().removeFnAttributes(M.getContext()));
+  Call->setAttributes(
+      Callee.getAttributes().removeFnAttributes(M.getContext()));
   if (Thunk.Return.isEmpty()) {
     Builder.CreateRet(Call->getType()->isVoidTy() ? nullptr : Call);
     return Made;
@@ -208,8 +210,8 @@ void CodeDescriber::describeClass(const CXXRecordDecl &Class,
       Known = llvm::ConstantFoldLoadFromConst(
           Own->getInitializer(), Builder.getPtrTy(),
           llvm::APInt(64, I * SlotSize), M.getDataLayout());
-    Slots.push_back(isa_and_nonnull<llvm::Function>(Known) ? Known
-                                                           : slotFor(Layout, I));
+    Slots.push_back(
+        isa_and_nonnull<llvm::Function>(Known) ? Known : slotFor(Layout, I));
   }
 
   // A class shares its address point with its primary base.
@@ -223,7 +225,8 @@ void CodeDescriber::describeClass(const CXXRecordDecl &Class,
     Notes.push_back({{Types.types()[Type].Key, identifierOf(Class).str(),
                       nameOf(Class), Type, AddressPoint, Offset},
                      Table,
-                     Own, FunctionSlots});
+                     Own,
+                     FunctionSlots});
 }
 
 void CodeDescriber::describeDevice(const HostCode &Code) {

@@ -43,7 +43,8 @@ StringRef ferry::identifierOf(const RecordDecl &Record) {
 TypeDescriber::TypeDescriber(Sema &S, bool UsesHeap)
     : S(S), Context(S.Context),
       FerryNamespace(lookUp<NamespaceDecl>(Context.getTranslationUnitDecl(),
-                                           Context, "ferry")), UsesHeap(UsesHeap) {}
+                                           Context, "ferry")),
+      UsesHeap(UsesHeap) {}
 
 QualType TypeDescriber::customElement(QualType Class) {
   auto *Traits =

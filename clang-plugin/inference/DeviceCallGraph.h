@@ -41,7 +41,9 @@ public:
   clang::FunctionDecl *addHostFunction(clang::FunctionDecl &F);
   /// Follows the overriders in \p Class of all that is called virtually. That
   /// leaves out its destructor, since a kernel cannot free a host object.
-  void addHostClass(const clang::CXXRecordDecl &Class) { OnHost.insert(&Class); }
+  void addHostClass(const clang::CXXRecordDecl &Class) {
+    OnHost.insert(&Class);
+  }
 
   /// The uses in each function definition, in the order of discovery.
   llvm::MapVector<clang::FunctionDecl *, llvm::SmallVector<FunctionUse, 0>>
@@ -65,7 +67,8 @@ private:
   void scan(clang::Stmt &S);
   void addUse(clang::FunctionDecl *F, clang::Expr *Reference = nullptr);
   void addDestructorUse(clang::QualType T);
-  void followVirtualCalls(const clang::CXXRecordDecl &Class, bool WithDestructor);
+  void followVirtualCalls(const clang::CXXRecordDecl &Class,
+                          bool WithDestructor);
   void noteDispatch(const clang::Stmt &S);
 
   Hook Prepare;

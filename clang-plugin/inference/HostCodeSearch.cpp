@@ -1,15 +1,16 @@
 //===- HostCodeSearch.cpp - The host code that kernels may meet -----------===//
 //
-// Which function a pointer from the host leads to is known only at the launch. So
-// each that could be meant is compiled for the device:
+// Which function a pointer from the host leads to is known only at the launch.
+// So each that could be meant is compiled for the device:
 //
-//   a call through a pointer   the functions of that type whose address is taken
-//   a virtual call             the overriders in each class that derives from the
+//   a call through a pointer   the functions of that type whose address is
+//   taken a virtual call             the overriders in each class that derives
+//   from the
 //                              function's own
 //
-// These may make such calls themselves, so the search iterates. Finding too much
-// costs only time. The passes drop what no kernel can get to, and what cannot run
-// on a device fails only the launch that meets it.
+// These may make such calls themselves, so the search iterates. Finding too
+// much costs only time. The passes drop what no kernel can get to, and what
+// cannot run on a device fails only the launch that meets it.
 //
 //===----------------------------------------------------------------------===//
 

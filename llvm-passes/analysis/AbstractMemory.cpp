@@ -194,7 +194,8 @@ PointsToSet AbstractMemory::load(const PointsToSet &From, int64_t Size,
         declaredPointers(T, Size,
                          IsPointer   ? PointsTo::Address
                          : Size == 1 ? PointsTo::Stray
-                                     : PointsTo::Number, By);
+                                     : PointsTo::Number,
+                         By);
     bool IsWhole = IsPointer || (Size >= PointerSize && T.At.isExact());
     // No loop over an array without pointers loads one.
     if (IsPointer && all_of(Declared, [](const MemoryObject::Cell &C) {
@@ -210,7 +211,8 @@ PointsToSet AbstractMemory::load(const PointsToSet &From, int64_t Size,
       if (IsPointer)
         Result.add(PointsToSet(&Object), Exactly);
     } else if (IsPointer && Object.Kind >= MemoryObject::Argument &&
-               (Declared.empty() || (Object.Use.InBlock && !isDescribed(T, Size)))) {
+               (Declared.empty() ||
+                (Object.Use.InBlock && !isDescribed(T, Size)))) {
       MemoryObject::Edge *Untyped = followUntyped(T, What, By);
       Result.add(PointsToSet(Untyped ? Untyped->To : unknown()), Exactly);
     } else if (What == LoadKind::Integer) {
@@ -287,7 +289,8 @@ void AbstractMemory::noteStoredPointers(const PointsTo &To,
   if (IsKnown && (UsesHeap || IsCode) && Stored.Size == PointerSize &&
       (!IsDeclared || !isDescribed(At, PointerSize)) &&
       !Types.hasNumberAt(To.Object->Type, At.At.Anchor))
-    if (MemoryObject::Edge *Untyped = followUntyped(At, LoadKind::Pointer, By)) {
+    if (MemoryObject::Edge *Untyped =
+            followUntyped(At, LoadKind::Pointer, By)) {
       Untyped->Through.Link.Stored = true;
       Untyped->To->Use.MayBeCode |= IsCode;
     }
@@ -296,10 +299,9 @@ void AbstractMemory::noteStoredPointers(const PointsTo &To,
 void AbstractMemory::storePointers(const PointsTo &To,
                                    MemoryObject::Cell Stored, Access By) {
   MemoryObject &Object = *To.Object;
-  if (Stored.Pointees.empty())
+  if (Stored.Pointees.empty() || (UsesHeap && By.User->isDead(*By.Instruction)))
     return;
-  if (Object.isHostData() && Object.Kind != MemoryObject::Code &&
-      !By.User->isDead(*By.Instruction))
+  if (Object.isHostData() && Object.Kind != MemoryObject::Code)
     noteStoredPointers(To, Stored, By);
   // An array's end is no place to store to.
   Stored.At =
@@ -325,7 +327,7 @@ void AbstractMemory::storePointers(const PointsTo &To,
   // Another path may lead to the same host object, and knows nothing of this
   // cell.
   if (Object.isHostData() || Object.Use.IsView)
-    expose(Stored.Pointees, /*MayWrite=*/true, By);
+    expose(Stored.Pointees, Exposure::Stored, By);
   else if (Object.Escaped)
     escape(Stored.Pointees, By);
   else if (Object.Inspected)

@@ -38,7 +38,8 @@ public:
   using PassedPointer = std::pair<const llvm::Value *, int64_t>;
   /// The pointers \p Followed are treated as those in a host variable are.
   /// With \p UsesHeap, all are.
-  AbstractMemory(TypeLayouts &Types, std::set<PassedPointer> Followed, bool UsesHeap);
+  AbstractMemory(TypeLayouts &Types, std::set<PassedPointer> Followed,
+                 bool UsesHeap);
 
   MemoryObject *unknown() { return &Objects.front(); }
   MemoryObject *create(MemoryObject::Origin Kind,
@@ -73,6 +74,9 @@ public:
   /// TablePointer.
   llvm::SmallVector<MemoryObject *> codePointersAt(const PointsTo &T,
                                                    LoadKind What, Access By);
+  /// Whether \p T is the head of a list or a tree, which has the links of a \p
+  /// Node but is none. Code that casts it to one does not run for it.
+  bool isSentinel(const PointsTo &T, const llvm::StructType &Node) const;
   /// The view, of type \p Type, of the object that has the pointer to \p Code
   /// at \p Offset, for when that is the target numbered \p Index.
   MemoryObject *viewOf(MemoryObject &Holder, MemoryObject &Code, uint32_t Index,
@@ -105,7 +109,9 @@ private:
   void recordWrite(const PointsTo &T, int64_t Size, Access By);
   /// Stored.At counts from \p To.
   void storePointers(const PointsTo &To, MemoryObject::Cell Stored, Access By);
-  void expose(const PointsToSet &Pointers, bool MayWrite, Access By);
+  /// Stored stands for a store in host data, from which another path may load.
+  enum class Exposure { Read, Stored, Unknown };
+  void expose(const PointsToSet &Pointers, Exposure How, Access By);
   bool isOwned(const MemoryObject &Object) const;
   bool hasOneCopy(const MemoryObject &Object) const;
   bool addCell(MemoryObject &Object, const MemoryObject::Cell &Added);
@@ -144,7 +150,7 @@ private:
                              const PointerField &Through,
                              MemoryObject::Origin Kind, Access By);
   MemoryObject *findRecurrence(MemoryObject &From, int64_t Key,
-                                MemoryObject::Origin Kind, const void *LoadedBy);
+                               MemoryObject::Origin Kind, const void *LoadedBy);
 
   TypeLayouts &Types;
   std::set<PassedPointer> Followed;
@@ -157,6 +163,12 @@ private:
   /// The objects behind the pointers without a type that link nodes of one
   /// kind, by the first such node and the key of the edge.
   std::map<std::pair<const MemoryObject *, int64_t>, MemoryObject *> Siblings;
+  /// The same for views, and the views of objects without a type, by the index
+  /// of their code address and an offset.
+  std::map<std::pair<uint32_t, int64_t>, MemoryObject *> ChildrenOfViews,
+      SharedViews;
+  unsigned UntypedObjects = 0;
+  MemoryObject *AnyUntyped = nullptr;
 };
 
 } // namespace ferry

@@ -75,7 +75,8 @@ void Solver::run(const KernelNote &Kernel) {
 }
 
 AccessAnalysis::AccessAnalysis(Module &M, const Annotations &Notes,
-                               TypeLayouts &Types, ArrayRef<const Function *> Published)
+                               TypeLayouts &Types,
+                               ArrayRef<const Function *> Published)
     : Types(Types), Relocatable(Notes.Module.Relocatable),
       UsesHeap(Notes.Module.UsesHeap), Code(Notes) {
   for (const GlobalNote &Note : Notes.Globals)
@@ -84,7 +85,8 @@ AccessAnalysis::AccessAnalysis(Module &M, const Annotations &Notes,
   for (const ClosureNote &Note : Notes.Closures)
     Closures[Note.Body] = &Note;
   for (const Function &F : M)
-    if (!F.hasKernelCallingConv() && isCalledThroughPointer(F) && (Code.isTakenByDevice(F) || is_contained(Published, &F)))
+    if (!F.hasKernelCallingConv() && isCalledThroughPointer(F) &&
+        (Code.isTakenByDevice(F) || is_contained(Published, &F)))
       AddressTaken.push_back(&F);
 }
 
@@ -94,7 +96,8 @@ AccessAnalysis::AccessAnalysis(Module &M, const Annotations &Notes,
 std::unique_ptr<KernelAccessInfo>
 AccessAnalysis::analyze(const KernelNote &Kernel, bool KeepValues) {
   for (std::set<AbstractMemory::PassedPointer> Followed;;) {
-    auto Accesses = std::make_unique<KernelAccessInfo>(Types, Followed, UsesHeap);
+    auto Accesses =
+        std::make_unique<KernelAccessInfo>(Types, Followed, UsesHeap);
     Solver State(*this, *Accesses, Kernel.Kernel->getDataLayout());
     State.run(Kernel);
     size_t Before = Followed.size();

@@ -30,7 +30,8 @@ struct ContextValues {
 /// owns.
 struct KernelAccessInfo {
   KernelAccessInfo(TypeLayouts &Types,
-                   std::set<AbstractMemory::PassedPointer> Followed, bool UsesHeap)
+                   std::set<AbstractMemory::PassedPointer> Followed,
+                   bool UsesHeap)
       : Memory(Types, std::move(Followed), UsesHeap) {}
 
   AbstractMemory Memory;

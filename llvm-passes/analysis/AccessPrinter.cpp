@@ -218,7 +218,9 @@ void AccessPrinter::printObject(const MemoryObject &Object) {
               {Use.MayOverrun, "may-overrun"},
               {Use.HidesPointers, "hides-pointers"},
               {Use.Forward, "forward"},
-              {Use.Backward, "backward"}, {Use.InBlock, "in-block"}, {Use.Freed, "freed"}});
+              {Use.Backward, "backward"},
+              {Use.InBlock, "in-block"},
+              {Use.Freed, "freed"}});
   for (const MemoryObject::Edge &Edge : make_second_range(Object.Edges)) {
     const format::Link &Link = Edge.Through.Link;
     Out << "    field " << Link.Path << (Link.Path.empty() ? "" : " ") << "at "

@@ -20,15 +20,16 @@ using namespace llvm;
 void AbstractMemory::escape(const PointsToSet &Pointers, Access By) {
   for (const PointsTo &T : Pointers)
     T.Object->Use.Kept |= T.Object->Use.InBlock && T.Is == PointsTo::Address;
-  expose(Pointers, /*MayWrite=*/true, By);
+  expose(Pointers, Exposure::Unknown, By);
 }
 
 void AbstractMemory::inspect(const PointsToSet &Pointers, Access By) {
-  expose(Pointers, /*MayWrite=*/false, By);
+  expose(Pointers, Exposure::Read, By);
 }
 
-void AbstractMemory::expose(const PointsToSet &Pointers, bool MayWrite,
+void AbstractMemory::expose(const PointsToSet &Pointers, Exposure How,
                             Access By) {
+  const bool MayWrite = How != Exposure::Read;
   PointsToSet Pending = Pointers;
   while (!Pending.empty()) {
     PointsTo T = Pending.pop_back_val();
@@ -56,10 +57,13 @@ void AbstractMemory::expose(const PointsToSet &Pointers, bool MayWrite,
         true;
     if (MayWrite && Object.isHostData()) {
       Object.Use.Escapes = true;
-      Object.EscapedAt = By.callChain();
+      // With heap.cfg, the launch finds what is stored in host data.
+      if (How == Exposure::Unknown || !UsesHeap)
+        Object.EscapedAt = By.callChain();
     }
     // Without heap.cfg, a raw pointer nearly always points to device memory, so
-    // the pointers behind it are not followed. If it does not, the launch warns.
+    // the pointers behind it are not followed. If it does not, the launch
+    // warns.
     if (Object.Use.InBlock) {
       recordRead({&Object, StridedInterval::multiplesOf(1)}, 1, By);
     } else if (Object.Kind >= MemoryObject::Pointee) {
@@ -94,7 +98,8 @@ void AbstractMemory::compare(const PointsToSet &Left,
       return;
     bool WithCode = Other.Kind == MemoryObject::Function ||
                     Other.Kind == MemoryObject::Code;
-    if (Host.Kind == MemoryObject::Code || (WithCode && Host.Type == format::None)) {
+    if (Host.Kind == MemoryObject::Code ||
+        (WithCode && Host.Type == format::None)) {
       Host.Use.MayBeCode = true;
       Host.Use.AddressSignificant |=
           WithCode || Other.Kind == MemoryObject::Device || Other.Use.InBlock;
@@ -154,6 +159,7 @@ void AbstractMemory::finish() {
     if (Object.Use.Escapes)
       Object.Use.WriteUnit = 1;
     for (MemoryObject::Edge &Edge : make_second_range(Object.Edges))
-      Edge.Through.Link.Doubtful |= UsesHeap && !Edge.Loaded && !Edge.Through.Link.ByValue;
+      Edge.Through.Link.Doubtful |=
+          UsesHeap && !Edge.Loaded && !Edge.Through.Link.ByValue;
   }
 }

@@ -13,6 +13,7 @@
 #include "llvm-passes/analysis/CallContext.h"
 
 #include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
 
 using namespace ferry;
 using namespace llvm;
@@ -208,10 +209,13 @@ static bool isPlainNumbers(const Type &T) {
 }
 
 /// Telling the instances of a number apart would gain nothing, and each call
-/// that gets its address would need a new context.
+/// that gets its address would need a new context. Those of an allocation could
+/// get to the call that makes them, and multiply without end.
 PointsToSet CallContext::temporary(const Value &For) {
   const auto *Local = dyn_cast<AllocaInst>(&For);
-  bool IsShared = Local && isPlainNumbers(*Local->getAllocatedType());
+  const auto *Call = dyn_cast<CallBase>(&For);
+  bool IsShared = Local ? isPlainNumbers(*Local->getAllocatedType())
+                        : Call && Call->getType()->isPointerTy();
   MemoryObject *&Object = (IsShared ? Owner.SharedLocals : Temporaries)[&For];
   if (!Object)
     Object = Memory.create(MemoryObject::Local, &For);
@@ -225,6 +229,28 @@ void CallContext::visitReturnInst(ReturnInst &I) {
     for (CallContext *Waiting : Callers)
       if (Waiting != ActiveCaller)
         Waiting->invalidate();
+}
+
+/// Whether \p F is `malloc`, or does no more than call that and check its
+/// result.
+static bool isAllocation(const Function &F, unsigned Depth = 0) {
+  if (F.getName() == "malloc")
+    return F.isDeclaration();
+  if (F.isDeclaration() || Depth > 2 ||
+      (!Depth && !is_contained({"_Znwm", "_Znam"}, F.getName())))
+    return false;
+  bool Allocates = false;
+  for (const Instruction &I : instructions(F)) {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+    if (Callee && isAllocation(*Callee, Depth + 1))
+      Allocates = true;
+    else if (Call ? !Callee || !(Callee->isIntrinsic() ||
+                                 Callee->getName() == "__assertfail")
+                  : any_of(I.operands(), IsaPred<GlobalValue, ConstantExpr>))
+      return false;
+  }
+  return Allocates;
 }
 
 void CallContext::visitCallBase(CallBase &I) {
@@ -242,6 +268,9 @@ void CallContext::call(const CallBase &I, const Function &Callee,
   Owner.Accesses.Functions.insert(&Callee);
   if (Callee.getName() == GuardedFree)
     return callFree(I, Callee);
+  // What a kernel keeps in a container of its own then does not escape.
+  if (Memory.usesHeap() && isAllocation(Callee))
+    return define(I, temporary(I));
   if (Callee.isDeclaration())
     return callExternal(I, Callee.getName(), 0);
   // The linker may choose another body, and va_arg is not followed.
@@ -292,7 +321,9 @@ void CallContext::checkClosureAddress(const ClosureNote &Closure,
                                       ArrayRef<PointsToSet> Actuals,
                                       const CallBase &I) {
   unsigned This = Closure.Body->hasStructRetAttr();
-  if (This < Actuals.size() &&
+  // The invokers of all std::functions meet in a copy of one.
+  auto IsInBlock = [](const PointsTo &T) { return T.Object->Use.InBlock; };
+  if (This < Actuals.size() && none_of(Actuals[This], IsInBlock) &&
       any_of(
           Actuals[This],
           [](const PointsTo &T) {

@@ -1,16 +1,16 @@
 //===- DispatchRules.cpp - Calls through pointers, and virtual bases ------===//
 //
 // A pointer to code that comes from the host may be any of the CodeTargets that
-// fit. Each is called in turn, and gets a case, by which the launch learns whether
-// the kernel is prepared for the address that it finds.
+// fit. Each is called in turn, and gets a case, by which the launch learns
+// whether the kernel is prepared for the address that it finds.
 //
 // If the callee is given the object that held its address, it gets the view for
 // that address. What one class's overrider reads then does not count for the
 // objects of another class, where the same bytes may be no pointer.
 //
 // A call through an unknown pointer may reach each function of its type whose
-// address device code takes, and with -fgpu-rdc those of other files. So may one
-// through a pointer from the host, since that can hold a device address.
+// address device code takes, and with -fgpu-rdc those of other files. So may
+// one through a pointer from the host, since that can hold a device address.
 //
 //===----------------------------------------------------------------------===//
 
@@ -63,7 +63,8 @@ bool CallContext::Dispatch::mayBe(const MemoryObject &Pointer,
     return false;
   uint32_t Declared = Pointer.link().Type;
   return !Virtual || Types[Declared].Kind != format::TypeKind::VTable ||
-         Declared == Types.tablePointerAt(Code[Index].Class, Code[Index].Offset);
+         Declared ==
+             Types.tablePointerAt(Code[Index].Class, Code[Index].Offset);
 }
 
 bool CallContext::Dispatch::canHaveViews(const MemoryObject &Object) const {
@@ -88,7 +89,8 @@ void CallContext::Dispatch::forEachCase(const PointsTo &T, int64_t Offset,
     Pointer->Use.MayBeCode = true;
     // A view knows the class of all its bases.
     bool IsKnown = false;
-    for (uint32_t Index = 0; Virtual && IsOfClass && Index < Code.size(); ++Index)
+    for (uint32_t Index = 0; Virtual && IsOfClass && Index < Code.size();
+         ++Index)
       if (auto At = StridedInterval::exactly(int64_t(Code[Index].Offset));
           Code[Index].Class == Object.Type && T.At.mayOverlap(1, At, 1) &&
           mayBe(*Pointer, Index)) {
@@ -119,8 +121,8 @@ void CallContext::Dispatch::forEachCase(const PointsTo &T, int64_t Offset,
              StridedInterval::exactly(At)});
     };
     for (uint32_t Index : Targets)
-        Add(Index, int64_t(Code[Index].Offset),
-            Virtual ? Code[Index].Class : Declared);
+      Add(Index, int64_t(Code[Index].Offset),
+          Virtual ? Code[Index].Class : Declared);
     Add(None, 0, Declared);
   }
 }
@@ -213,8 +215,12 @@ void CallContext::callIndirectly(const CallBase &I) {
     if (Index == None)
       return AddUnknown(Objects);
     MemoryObject::Case &Case = Pointer.Cases[{Index, 0}];
+    if (Memory.usesHeap() && CalleesIn(Index).empty() && I.arg_size() == 1 &&
+        I.getType()->isVoidTy())
+      Pointer.Parent->Use.Freed = true;
     for (const Function *F : CalleesIn(Index)) {
-      if (Attribute Why = F->getFnAttribute(CannotRunAttribute); Why.isValid()) {
+      if (Attribute Why = F->getFnAttribute(CannotRunAttribute);
+          Why.isValid()) {
         if (!MayBeUnused)
           Case.Problem = Why.getValueAsString();
         continue;
@@ -263,13 +269,13 @@ void CallContext::callIndirectly(const CallBase &I) {
       continue;
     }
     Dispatch(*this, I, Read.has_value())
-        .forEachCase(T, Holder->Offset, Fits,
-                     [&](MemoryObject &Pointer, uint32_t Index,
-                         const PointsTo &Object) {
-                       PointsToSet Objects;
-                       Objects.push_back(Object);
-                       AddCase(Pointer, Index, Objects);
-                     });
+        .forEachCase(
+            T, Holder->Offset, Fits,
+            [&](MemoryObject &Pointer, uint32_t Index, const PointsTo &Object) {
+              PointsToSet Objects;
+              Objects.push_back(Object);
+              AddCase(Pointer, Index, Objects);
+            });
   }
   if (!Holder) {
     AddTargets(valueOf(I.getCalledOperand()), {}, /*Virtual=*/false);

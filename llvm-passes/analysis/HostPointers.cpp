@@ -4,13 +4,13 @@
 // from host data, and decides which object that edge leads to.
 //
 // A declared type says where most pointers are. But code that works on any node
-// of a std::map has only a pointer to the nodes' base class, and a callback has a
-// `void *`. So with heap.cfg, a word that the kernel uses as a pointer is one,
-// whatever the type says, and no container needs to be known.
+// of a std::map has only a pointer to the nodes' base class, and a callback has
+// a `void *`. So with heap.cfg, a word that the kernel uses as a pointer is
+// one, whatever the type says, and no container needs to be known.
 //
-// A recursive structure would make an endless chain of objects. So an edge leads
-// back to an earlier object of the same type, or, without a type, to one that was
-// loaded through the same member of the same struct.
+// A recursive structure would make an endless chain of objects. So an edge
+// leads back to an earlier object of the same type, or, without a type, to one
+// that was loaded through the same member of the same struct.
 //
 //===----------------------------------------------------------------------===//
 
@@ -31,6 +31,8 @@ constexpr int64_t Unbounded = StridedInterval::Unbounded;
 /// Past this many host objects, all further instances of a pointer field share
 /// one pointee.
 constexpr unsigned HostObjectLimit = 4096;
+/// Past this many, all further pointers without a type share one pointee.
+constexpr unsigned UntypedLimit = 256;
 /// A longer copy has one edge for all its undeclared pointers.
 constexpr int64_t LongCopy = 512;
 } // namespace
@@ -59,9 +61,10 @@ MemoryObject *AbstractMemory::findRecurrence(MemoryObject &From, int64_t Key,
   const bool ByLoader = UsesHeap && Key < 0;
   // A list may lead from host data into device memory, which is written with no
   // attribute. Without heap.cfg, that needs an object for each field.
-  bool ByType = Element != None && Types[Element].Kind == TypeKind::Record &&
-                !Link.HostLocal &&
-                (isInView(&From) || (UsesHeap && Kind == MemoryObject::Pointee));
+  bool ByType =
+      Element != None && Types[Element].Kind == TypeKind::Record &&
+      !Link.HostLocal &&
+      (isInView(&From) || (UsesHeap && Kind == MemoryObject::Pointee));
   for (MemoryObject *Up = &From; Up->Parent; Up = Up->Parent) {
     if (Up->Use.IsView)
       continue;
@@ -111,6 +114,17 @@ MemoryObject::Edge &AbstractMemory::follow(MemoryObject &From, int64_t Key,
     Sibling = &Siblings[{First, Key}];
     Edge.To = Edge.To ? Edge.To : *Sibling;
   }
+  // Nor need those of the objects that have one callback.
+  if (UsesHeap && Key < 0 && From.ViewFor != None) {
+    Sibling = &ChildrenOfViews[{From.ViewFor, Key}];
+    Edge.To = Edge.To ? Edge.To : *Sibling;
+  }
+  if (UsesHeap && Key < 0 && !Edge.To && ++UntypedObjects > UntypedLimit &&
+      Kind == MemoryObject::Pointee) {
+    Sibling = &AnyUntyped;
+    Edge.To = AnyUntyped;
+    Limits.HostObjects = true;
+  }
   MemoryObject *&First = FirstOfField[{From.Type, Key}];
   if (!Edge.To && First && !ByValue && HostObjects > HostObjectLimit) {
     Edge.To = First;
@@ -120,10 +134,9 @@ MemoryObject::Edge &AbstractMemory::follow(MemoryObject &From, int64_t Key,
     Edge.To->HasOtherParents = true;
     return Edge;
   }
-  Edge.To = create(Kind, nullptr,
-                   Kind == MemoryObject::Passed
-                       ? None
-                       : Types[Through.Link.Type].Element);
+  Edge.To = create(
+      Kind, nullptr,
+      Kind == MemoryObject::Passed ? None : Types[Through.Link.Type].Element);
   Edge.To->Parent = &From;
   Edge.To->EdgeInParent = Key;
   Edge.To->LoadedBy = LoadedBy;
@@ -220,12 +233,13 @@ AbstractMemory::undeclaredPointers(const PointsTo &T, int64_t Size, Access By) {
       bool IsDeclared = false;
       forEachDeclared(Word, PointerSize, By,
                       [&](auto &, auto &) { IsDeclared = true; });
-      if (IsDeclared || Types.hasNumberAt(Object.Type,
-                                          mod(Word.At.Anchor, ObjectSize)))
+      if (IsDeclared ||
+          Types.hasNumberAt(Object.Type, mod(Word.At.Anchor, ObjectSize)))
         return;
     }
     if (MemoryObject::Edge *Edge = followUntyped(Word, LoadKind::Integer, By))
-      Found.push_back({Word.At, PointsToSet(Edge->To).atMost(PointsTo::Number)});
+      Found.push_back(
+          {Word.At, PointsToSet(Edge->To).atMost(PointsTo::Number)});
   };
   if (T.At.Anchor % PointerSize || T.At.Stride % PointerSize)
     return Found;
@@ -258,20 +272,20 @@ MemoryObject::Edge *AbstractMemory::followUntyped(const PointsTo &T,
   MemoryObject &Object = *T.Object;
   PointerField Untyped;
   Untyped.Link.Type = Types.untypedPointer();
-  // Only a view knows what its object is.
-  Untyped.Link.Doubtful = UsesHeap && !Object.Use.IsView;
+  Untyped.Link.Doubtful = UsesHeap;
   const bool IsTable = What == LoadKind::TablePointer;
   auto Follow = [&](int64_t Offset, int64_t Key) -> MemoryObject::Edge & {
     Untyped.Link.Offset = Offset;
     Untyped.Link.Path = IsTable ? "" : nameOfUntyped(Object, Offset, Types);
-    MemoryObject::Edge &Edge = follow(Object, Key - (IsTable ? 3 * Unbounded : 0), Untyped,
-                  IsTable ? MemoryObject::Code : MemoryObject::Pointee, By);
+    MemoryObject::Edge &Edge =
+        follow(Object, Key - (IsTable ? 3 * Unbounded : 0), Untyped,
+               IsTable ? MemoryObject::Code : MemoryObject::Pointee, By);
     Edge.Loaded = true;
     return Edge;
   };
 
-  if (Object.Use.InBlock && !T.At.isBounded()) {
-    constexpr int64_t LongestStride = 1 << 24;
+  if (constexpr int64_t LongestStride = 1 << 24;
+      Object.Use.InBlock && T.At.Hi - T.At.Lo >= LongestStride) {
     bool IsAligned =
         T.At.Stride % PointerSize == 0 && T.At.Stride < LongestStride;
     int64_t Stride = IsAligned ? T.At.Stride : PointerSize;
@@ -287,7 +301,9 @@ MemoryObject::Edge *AbstractMemory::followUntyped(const PointsTo &T,
   std::optional<StridedInterval> At =
       T.At.within(Bytes.Begin, Bytes.End - PointerSize);
   if (!At || At->Stride % PointerSize) {
-    Object.Use.HidesPointers |= What != LoadKind::Integer;
+    // With heap.cfg, a load outside a whole object is one for a larger object.
+    Object.Use.HidesPointers |=
+        What != LoadKind::Integer && !(UsesHeap && Object.Complete && !At);
     return nullptr;
   }
   MemoryObject::Edge &Edge = Follow(At->Lo, At->Lo - 2 * Unbounded);
@@ -330,6 +346,27 @@ AbstractMemory::codePointersAt(const PointsTo &T, LoadKind What, Access By) {
   return Found;
 }
 
+/// The name of an IR struct, without its scopes and Clang's suffixes.
+static StringRef identifierOf(const StructType &Struct) {
+  StringRef Name = Struct.hasName() ? Struct.getName() : "";
+  Name = Name.split('.').second.split('.').first;
+  return Name.substr(Name.rfind(':') + 1);
+}
+
+bool AbstractMemory::isSentinel(const PointsTo &T,
+                                const StructType &Node) const {
+  if (!UsesHeap || T.Object->Kind < MemoryObject::Argument || !T.At.isExact())
+    return false;
+  SmallVector<StringRef> Names;
+  for (const auto *Part = &Node; Part;
+       Part = Part->getNumElements()
+                  ? dyn_cast<StructType>(Part->getElementType(0))
+                  : nullptr)
+    Names.push_back(identifierOf(*Part));
+  return Names.size() > 1 && Types.hasOnlyBaseAt(T.Object->Type, T.At.Anchor,
+                                                 Names, T.Object->Complete);
+}
+
 MemoryObject *AbstractMemory::viewOf(MemoryObject &Holder, MemoryObject &Code,
                                      uint32_t Index, int64_t Offset,
                                      uint32_t Type) {
@@ -338,10 +375,20 @@ MemoryObject *AbstractMemory::viewOf(MemoryObject &Holder, MemoryObject &Code,
   Holder.NeedsGlobalMemory = Holder.Indexed = true;
   if (View)
     return View;
-  View = create(Holder.Kind == MemoryObject::Argument ? MemoryObject::Argument
-                : UsesHeap                            ? MemoryObject::Pointee
-                                                      : MemoryObject::Referent,
-                nullptr, Type);
+  // Of a holder without a type, nothing but the code address tells.
+  MemoryObject *Unshared = nullptr;
+  MemoryObject *&Shared = Holder.Use.InBlock && Holder.Type == None
+                              ? SharedViews[{Index, Offset}]
+                              : Unshared;
+  if (Shared) {
+    Shared->HasOtherParents = true;
+    return View = Shared;
+  }
+  View = Shared =
+      create(Holder.Kind == MemoryObject::Argument ? MemoryObject::Argument
+             : UsesHeap                            ? MemoryObject::Pointee
+                                                   : MemoryObject::Referent,
+             nullptr, Type);
   View->Use.IsView = true;
   View->Use.Type = Type;
   View->Complete = false;

@@ -29,8 +29,9 @@ std::optional<TableRead> ferry::matchVirtualCall(const CallBase &Call) {
     return std::nullopt;
   const Value *Callee = Call.getCalledOperand();
   const auto *Choice = dyn_cast<PHINode>(Callee);
-  for (const Value *Each : Choice ? SmallVector<const Value *>(Choice->operands())
-                                  : SmallVector<const Value *>{Callee})
+  for (const Value *Each : Choice
+                               ? SmallVector<const Value *>(Choice->operands())
+                               : SmallVector<const Value *>{Callee})
     if (auto Read = matchTableRead(Each);
         Read && Read->object() == Call.getArgOperand(This) &&
         Read->Offset.has_value() == !Choice)

@@ -83,10 +83,13 @@ void CallContext::visitGetElementPtrInst(GetElementPtrInst &I) {
         }))
       return define(I, Base + Owner.types().memberAdjustments());
   }
-  if (auto *Struct = dyn_cast<StructType>(I.getSourceElementType()))
+  if (auto *Struct = dyn_cast<StructType>(I.getSourceElementType())) {
+    erase_if(Base,
+             [&](const PointsTo &T) { return Memory.isSentinel(T, *Struct); });
     for (const PointsTo &T : Base)
       Memory.useAs(T, Struct->hasName() ? Struct->getName() : "",
                    sizeOf(Struct), I.getResultElementType()->isPointerTy());
+  }
   define(I, applyGEP(std::move(Base), cast<GEPOperator>(I), Owner.Layout));
   // With no object to start from, the index is the address.
   if (isa<ConstantPointerNull>(I.getPointerOperand()))
@@ -105,7 +108,7 @@ void CallContext::load(const Instruction &I, const PointsToSet &From) {
   }
   define(I, Memory.load(From, sizeOf(T),
                         Body.TablePointers.contains(&I) ? LoadKind::TablePointer
-                        : T->isPtrOrPtrVectorTy()   ? LoadKind::Pointer
+                        : T->isPtrOrPtrVectorTy()       ? LoadKind::Pointer
                         : T->isIntOrIntVectorTy() ? LoadKind::Integer
                                                   : LoadKind::FloatingPoint,
                         at(I)));

@@ -134,6 +134,30 @@ uint32_t TypeLayouts::classAt(uint32_t Index, int64_t Offset) const {
   return None;
 }
 
+bool TypeLayouts::hasOnlyBaseAt(uint32_t Index, int64_t Offset,
+                                llvm::ArrayRef<llvm::StringRef> Names,
+                                bool Complete) const {
+  if (Index == None || Offset < 0 || uint64_t(Offset) >= Types[Index].Size)
+    return false;
+  const Type &T = Types[Index];
+  if (T.Kind != TypeKind::Record || T.Union || (!Offset && T.Name == Names[0]))
+    return false;
+  auto IsLink = [&](const Field &F) {
+    return Types[F.Type].Kind == TypeKind::Pointer &&
+           Types[F.Type].Element == Index;
+  };
+  if (!Offset && llvm::is_contained(Names.drop_front(), T.Name) &&
+      llvm::any_of(T.Fields, IsLink))
+    return Complete;
+  // A member of the user's may be the start of any struct, as is usual in C.
+  return llvm::any_of(T.Fields, [&](const Field &F) {
+    return hasOnlyBaseAt(
+        F.Type, Offset - int64_t(F.BitOffset / 8), Names,
+        Complete ||
+            (!F.Name.empty() && llvm::StringRef(F.Name).starts_with("_M_")));
+  });
+}
+
 uint32_t TypeLayouts::tablePointerAt(uint32_t Index, uint64_t Offset) {
   for (const PointerField &S : flatTypeOf(Index).PointerFields)
     if (S.Link.Offset == Offset && Types[S.Link.Type].Kind == TypeKind::VTable)

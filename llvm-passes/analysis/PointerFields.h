@@ -69,6 +69,12 @@ public:
   bool hasNumberAt(uint32_t Type, int64_t Offset) const;
   /// The outermost class in \p Type that starts at \p Offset, or None.
   uint32_t classAt(uint32_t Type, int64_t Offset) const;
+  /// Whether the object at \p Offset in \p Type is certain to be no \p
+  /// Names[0], but has one of the other \p Names, its bases, and that points to
+  /// its own kind. Unless \p Complete, \p Type may be the base of anything.
+  bool hasOnlyBaseAt(uint32_t Type, int64_t Offset,
+                     llvm::ArrayRef<llvm::StringRef> Names,
+                     bool Complete) const;
   /// The type of the virtual table pointer at \p Offset in \p Type, or None.
   uint32_t tablePointerAt(uint32_t Type, uint64_t Offset);
   /// All that a pointer to a member function may add to `this`.

@@ -2,8 +2,9 @@
 //
 // A kernel works on a copy, so some code that is right on the host would
 // silently do the wrong thing: a write is lost, or a stored address dangles.
-// These are diagnosed here if the object is certain to be host memory. Behind a reference or a raw pointer there may be
-// device memory, which only the runtime can tell, so it checks those.
+// These are diagnosed here if the object is certain to be host memory. Behind a
+// reference or a raw pointer there may be device memory, which only the runtime
+// can tell, so it checks those.
 //
 //===----------------------------------------------------------------------===//
 

@@ -107,7 +107,8 @@ void ferry::selectFunctions(Module &M, const Annotations &Notes,
                   return Types.mayReachHostData(A.Type) ||
                          Types.hasConditionalClosure(A.Type) ||
                          (A.Type != format::None &&
-                          (InferredIndirectly || Notes.Module.UsesHeap || !Notes.Code.empty() ||
+                          (InferredIndirectly || Notes.Module.UsesHeap ||
+                           !Notes.Code.empty() ||
                            Checked.contains(Note.Kernel)));
                 }) ||
          (Notes.Module.Relocatable && !findExportCalls(*Note.Kernel).empty())))

@@ -160,8 +160,8 @@ void CaptureHostData::findConstantsToDemote(const KernelAccessInfo &Accesses,
   }
 }
 
-/// Fills in Kernels, which count only if ToDemote stays empty and \p Again stays
-/// false. It goes on after an error, to report those of all kernels.
+/// Fills in Kernels, which count only if ToDemote stays empty and \p Again
+/// stays false. It goes on after an error, to report those of all kernels.
 bool CaptureHostData::planOnce(AccessChecker &Checker, bool &Again) {
   Kernels.clear();
   Code.restart();
@@ -290,7 +290,8 @@ static void noteAddedSharedMemory(Module &M, format::Manifest &Manifest) {
 }
 
 bool CaptureHostData::run() {
-  AccessChecker Checker(Types, Found.Captured.HostVariables, Code.targets().functions());
+  AccessChecker Checker(Types, Found.Captured.HostVariables,
+                        Code.targets().functions());
   if (!findCandidates(M, Notes, Types, Found) || !plan(Checker))
     return false;
   while (!ToDemote.empty()) {

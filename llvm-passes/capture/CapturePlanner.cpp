@@ -352,13 +352,14 @@ std::optional<CapturePlan> CapturePlanner::run(std::vector<std::string> Calls) {
   Plan.ReadsHostData =
       !K.Roots.empty() || any_of(Accesses.Arguments, leadsToHostData);
   K.UsesHeap = Accesses.Memory.usesHeap();
-  Plan.ChecksArguments =
-      Plan.ReadsHostData || K.UsesHeap ||
-      any_of(Accesses.Memory.objects(),
-             [](const MemoryObject &Object) { return !Object.Cases.empty(); }) ||
-      any_of(Accesses.Functions, [](const Function *F) {
-        return F->hasMetadata(InferredFunctionTag);
-      });
+  Plan.ChecksArguments = Plan.ReadsHostData || K.UsesHeap ||
+                         any_of(Accesses.Memory.objects(),
+                                [](const MemoryObject &Object) {
+                                  return !Object.Cases.empty();
+                                }) ||
+                         any_of(Accesses.Functions, [](const Function *F) {
+                           return F->hasMetadata(InferredFunctionTag);
+                         });
   for (auto [Described, Object] : zip(Note.Arguments, Accesses.Arguments))
     addArgument(Described, Object);
   K.Arguments.resize(Note.Kernel->arg_size());

@@ -203,7 +203,8 @@ bool CapturedGlobals::demote(Module &M, Annotations &Notes, TypeLayouts &Types,
   useHostConstant(M, Note);
   // The host's constant points to the host's string literals, which a launch
   // without heap.cfg would refuse.
-  if (!Notes.Module.UsesHeap && Own->hasInitializer() && Own->getInitializer()->needsRelocation() &&
+  if (!Notes.Module.UsesHeap && Own->hasInitializer() &&
+      Own->getInitializer()->needsRelocation() &&
       anyKernelFollowsRawPointer(M, Notes, Types, *Note.Global)) {
     Note.Global->replaceAllUsesWith(
         ConstantExpr::getPointerBitCastOrAddrSpaceCast(Own,

@@ -1,10 +1,11 @@
 //===- CodeTable.cpp - The device's addresses for host code ---------------===//
 //
 // The plugin has compiled each function that a pointer from the host might lead
-// to. This keeps those that a kernel has a case for, and adds a kernel from which
-// the runtime learns their addresses:
+// to. This keeps those that a kernel has a case for, and adds a kernel from
+// which the runtime learns their addresses:
 //
-//   define ptx_kernel void @k$code(ptr %out) { store [N x ptr] [...], ptr %out }
+//   define ptx_kernel void @k$code(ptr %out) { store [N x ptr] [...], ptr %out
+//   }
 //
 // An indirect call is slow on a GPU, and cannot be inlined. So a call with few
 // targets first compares the function's address, or the virtual table's, with
@@ -111,8 +112,9 @@ Function *CodeTable::stubFor(Function *F) {
     Stub->setAttributes(F->getAttributes().removeFnAttributes(M.getContext()));
   Builder.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Stub));
   if (F)
-    emitTrap(Builder, "ferry: the kernel called '" + sourceName(F->getName()) +
-                          "' through a pointer from the host, but cannot run it");
+    emitTrap(Builder,
+             "ferry: the kernel called '" + sourceName(F->getName()) +
+                 "' through a pointer from the host, but cannot run it");
   else
     emitTrap(Builder, "ferry: the kernel deleted or destroyed a host object");
   Builder.CreateUnreachable();
@@ -169,8 +171,9 @@ void CodeTable::addCodeKernel(ArrayRef<Constant *> Addresses,
   Kernel->setCallingConv(CallingConv::PTX_Kernel);
   Builder.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Kernel));
   for (auto [Index, Address] : enumerate(Addresses))
-    Builder.CreateStore(Address, Builder.CreateConstGEP1_64(
-                                     Builder.getPtrTy(), Kernel->getArg(0), Index));
+    Builder.CreateStore(Address,
+                        Builder.CreateConstGEP1_64(Builder.getPtrTy(),
+                                                   Kernel->getArg(0), Index));
   Builder.CreateRetVoid();
 }
 
@@ -206,13 +209,14 @@ void CodeTable::finish(ArrayRef<format::Kernel *> Plans,
     for (const format::Node &Node : Plan->Nodes) {
       for (const format::Case &Case : Node.Cases)
         Kept.insert(Case.Code);
-      SeesCode |= Node.MayBeCode || any_of(Node.Links, std::mem_fn(&format::Link::Stored));
+      SeesCode |= Node.MayBeCode ||
+                  any_of(Node.Links, std::mem_fn(&format::Link::Stored));
     }
   Kept.erase(None);
   // A kernel may compare or store what it has from the host, or from its code.
   for (auto [Index, Note] : enumerate(Notes.Code))
-    if (const Constant *Own = Targets.isTable(Index) ? Note.ClangTable
-                                                     : Targets.slot(Index, 0);
+    if (const Constant *Own =
+            Targets.isTable(Index) ? Note.ClangTable : Targets.slot(Index, 0);
         Publishes || (SeesCode && Own && Targets.isTakenByDevice(*Own)))
       Kept.insert(Index);
 
@@ -238,7 +242,9 @@ void CodeTable::finish(ArrayRef<format::Kernel *> Plans,
   if (!Kept.empty()) {
     // With -fgpu-rdc, it must differ from that of each other file.
     Manifest.CodeKernel =
-        "ferry_code_" + utohexstr(xxh3_64bits(sys::path::filename(M.getSourceFileName()).str() + Keys + Plans.front()->Symbol));
+        "ferry_code_" +
+        utohexstr(xxh3_64bits(sys::path::filename(M.getSourceFileName()).str() +
+                              Keys + Plans.front()->Symbol));
     addCodeKernel(Addresses, Manifest.CodeKernel);
   }
 

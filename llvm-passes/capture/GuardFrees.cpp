@@ -1,7 +1,7 @@
 //===- GuardFrees.cpp - Keep kernels from freeing host memory -------------===//
 //
-// With heap.cfg, a pointer that a kernel frees may be one from the device's heap,
-// or one to the launch's copy of a host block. Only its value tells:
+// With heap.cfg, a pointer that a kernel frees may be one from the device's
+// heap, or one to the launch's copy of a host block. Only its value tells:
 //
 //   void ferry_free(void *P) {
 //     if (&Bounds && P - Bounds.Start < Bounds.Size) trap("freed host memory");
@@ -23,9 +23,10 @@ using namespace ferry;
 using namespace llvm;
 
 static GlobalVariable *addBounds(Module &M, Annotations &Notes) {
-  auto *Bounds = new GlobalVariable(
-      M, ArrayType::get(Type::getInt64Ty(M.getContext()), 2),
-      /*isConstant=*/false, GlobalValue::ExternalLinkage, nullptr, BufferBounds);
+  auto *Bounds =
+      new GlobalVariable(M, ArrayType::get(Type::getInt64Ty(M.getContext()), 2),
+                         /*isConstant=*/false, GlobalValue::ExternalLinkage,
+                         nullptr, BufferBounds);
   Bounds->setAlignment(Align(8));
   GlobalNote &Note = Notes.Globals.emplace_back();
   Note.Global = Bounds;

@@ -162,7 +162,8 @@ static void printPlan(raw_ostream &Out, StringRef Kind, const format::Kernel &K,
       printLink(Out, Link);
     for (const format::Case &Case : Node.Cases)
       Line(Out, 2, "case")
-          .add(Case.Code == None ? "any device address" : "code " + Twine(Case.Code))
+          .add(Case.Code == None ? "any device address"
+                                 : "code " + Twine(Case.Code))
           .addIndex("view node", Case.View)
           .addIf(Case.Offset != 0, "from offset " + Twine(-Case.Offset))
           .addIf(!Case.Problem.empty(), Case.Problem);

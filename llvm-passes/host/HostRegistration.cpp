@@ -69,7 +69,8 @@ bool needsRuntime(const format::Kernel &K) {
            !all_of(K.Nodes[Each.Node].Links,
                    std::mem_fn(&format::Link::ByValue));
   };
-  return K.Recurses || K.UsesHeap || !K.Roots.empty() || any_of(K.Arguments, HasMore);
+  return K.Recurses || K.UsesHeap || !K.Roots.empty() ||
+         any_of(K.Arguments, HasMore);
 }
 
 class Registrar {
@@ -91,7 +92,8 @@ private:
   Constant *describe(const format::Variable &Variable);
   Constant *describe(const format::Kernel &Kernel);
   Constant *describe(const ManifestNote &Image);
-  Constant *describeCode(const format::Manifest &Manifest, const format::Kernel *Kernel);
+  Constant *describeCode(const format::Manifest &Manifest,
+                         const format::Kernel *Kernel);
   Constant *makeImage(uint32_t Architecture, const format::Manifest &Manifest,
                       StringRef Bytes,
                       function_ref<uint32_t(uint32_t)> HostTypeOf);
@@ -370,7 +372,8 @@ Constant *Registrar::describe(const ManifestNote &Image) {
   });
   if (Manifest.HasSetUpKernel && Launchable != Manifest.Kernels.end())
     registerAdded(Kernels.at(Launchable->Symbol), format::SetUpKernel);
-  CodeRecords.push_back(describeCode(Manifest, Launchable == Manifest.Kernels.end() ? nullptr : &*Launchable));
+  CodeRecords.push_back(describeCode(
+      Manifest, Launchable == Manifest.Kernels.end() ? nullptr : &*Launchable));
   if (Plans.hasChangedManifest())
     Bytes = encode(Manifest);
   return makeImage(Image.Architecture, Manifest, Bytes,
@@ -453,7 +456,8 @@ bool Registrar::run() {
                  Builder.getInt64(Notes.Module.CudaVersion), MarkedImage,
                  AddedHandles.contains(format::SetUpKernel)
                      ? AddedHandles[format::SetUpKernel]
-                     : Null, storeArray(CodeRecords, "ferry.code")}),
+                     : Null,
+                 storeArray(CodeRecords, "ferry.code")}),
             "ferry.module"));
   return true;
 }

@@ -74,9 +74,10 @@ PlanCheck::Object PlanCheck::viewOf(const Node &View, uint32_t Index,
                                     const Object &Holder) const {
   uint32_t OnHost = None;
   if (View.Type != None)
-    OnHost = View.Type == Holder.DeviceType
-                 ? Holder.HostType
-                 : HostTypesByKey.contains(Types[View.Type].Key) ? HostTypesByKey.at(Types[View.Type].Key) : Layouts.hostTypeOf(View.Type);
+    OnHost = View.Type == Holder.DeviceType ? Holder.HostType
+             : HostTypesByKey.contains(Types[View.Type].Key)
+                 ? HostTypesByKey.at(Types[View.Type].Key)
+                 : Layouts.hostTypeOf(View.Type);
   return {Index, View.Type, OnHost, Holder.Name};
 }
 
@@ -109,7 +110,8 @@ std::optional<LayoutProblem> PlanCheck::checkOwned(Kernel &K, Object First) {
         PendingPointers.emplace_back(&L, Target);
       for (Case &Each : K.Nodes[L.Target].Cases)
         if (Each.View != None && SeenCases.insert(&Each).second)
-          PendingCases.emplace_back(&Each, viewOf(K.Nodes[Each.View], Each.View, Holder));
+          PendingCases.emplace_back(
+              &Each, viewOf(K.Nodes[Each.View], Each.View, Holder));
       if (T.Kind != TypeKind::Reference && T.Kind != TypeKind::Container)
         continue;
       std::string Name = "'" + Holder.Name + L.Path + "'";

@@ -48,7 +48,8 @@ private:
                                           const std::string &Name);
   Object targetOf(const format::Link &Link, const format::Node &In,
                   const Object &Holder) const;
-  Object viewOf(const format::Node &View, uint32_t Index, const Object &Holder) const;
+  Object viewOf(const format::Node &View, uint32_t Index,
+                const Object &Holder) const;
   std::optional<std::string> findMismatch(format::Kernel &K, Object Target);
 
   std::vector<format::Type> &Types;

@@ -240,8 +240,9 @@ SmallVector<bool> Validator::findLive(ArrayRef<CallInst *> Sites) {
     if (F.isDeclaration())
       continue;
     F.addFnAttr("function-inline-threshold", "3000");
-    F.setLinkage(is_contained(Entries, &F) || Choices.contains(&F) ? GlobalValue::ExternalLinkage
-                                           : GlobalValue::InternalLinkage);
+    F.setLinkage(is_contained(Entries, &F) || Choices.contains(&F)
+                     ? GlobalValue::ExternalLinkage
+                     : GlobalValue::InternalLinkage);
   }
   runPipeline(*Copy, DeadCodePipeline);
 
@@ -264,8 +265,9 @@ SmallVector<bool> Validator::findLive(ArrayRef<CallInst *> Sites) {
   for (auto [InCopy, F] : Choices)
     if (SmallVector<size_t> Numbers = SitesFrom(InCopy); !Numbers.empty())
       F->addFnAttr(CannotRunAttribute,
-                   "it reaches " + describe(*cast<Function>(
-                                       Sites[Numbers.front()]->getCalledOperand())));
+                   "it reaches " +
+                       describe(*cast<Function>(
+                           Sites[Numbers.front()]->getCalledOperand())));
   SmallVector<bool> Live(Sites.size());
   for (size_t Number : SitesFrom(Entries))
     Live[Number] = true;

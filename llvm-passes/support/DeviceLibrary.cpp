@@ -2,8 +2,8 @@
 
 #include "llvm-passes/support/DeviceLibrary.h"
 
-#include "llvm/IR/IRBuilder.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Support/SourceMgr.h"
@@ -29,10 +29,12 @@ static void matchReturnTypes(Module &M) {
       auto *Call = dyn_cast<CallInst>(U);
       auto *Expected = Call ? dyn_cast<StructType>(Call->getType()) : nullptr;
       if (!Returned || !Expected || Expected == Returned ||
-          Call->getCalledOperand() != &F || !Expected->isLayoutIdentical(Returned))
+          Call->getCalledOperand() != &F ||
+          !Expected->isLayoutIdentical(Returned))
         continue;
       IRBuilder<> Builder(Call);
-      CallInst *Typed = Builder.CreateCall(&F, SmallVector<Value *>(Call->args()));
+      CallInst *Typed =
+          Builder.CreateCall(&F, SmallVector<Value *>(Call->args()));
       Typed->setAttributes(Call->getAttributes());
       Call->replaceAllUsesWith(Builder.CreateAggregateCast(Typed, Expected));
       Call->eraseFromParent();

@@ -125,10 +125,13 @@ std::string rt::pathTo(const CaptureGraph &Graph, const PointerSite &Site) {
     if (In.Node->InBlock && !In.isView() && !At.Link->Stride) {
       if (!Step.empty() && Step.front() == '.')
         Step.replace(0, 1, "->");
-      else if (!isLibraryPath(At.Link->Path) && Graph.typeOf(*At.Link).Kind != format::TypeKind::VTable && !Graph.targetOf(*At.Link).MayBeCode)
+      else if (!isLibraryPath(At.Link->Path) &&
+               Graph.typeOf(*At.Link).Kind != format::TypeKind::VTable &&
+               !Graph.targetOf(*At.Link).MayBeCode)
         Step.insert(0, "[0]");
     } else if (!In.isRoot() && !In.isView() &&
-        Graph.typeOf(*In.From.Link).Kind != format::TypeKind::Reference) {
+               Graph.typeOf(*In.From.Link).Kind !=
+                   format::TypeKind::Reference) {
       Step.insert(0, "[" + std::to_string(Index) + "]");
     }
     Steps.push_back(std::move(Step));

@@ -21,7 +21,8 @@ struct Wording {
 constexpr Wording Wordings[] = {
     {"", " points to host memory, and Ferry cannot know how much",
      " points to host memory, and Ferry cannot know how much",
-     "build with heap.cfg, or use a std::span or a std::vector, or device memory"},
+     "build with heap.cfg, or use a std::span or a std::vector, or device "
+     "memory"},
     {"",
      " is a host pointer that is ambiguous: it is the end of a captured "
      "object, and may be the start of another",
@@ -47,7 +48,8 @@ constexpr Wording Wordings[] = {
      "use a std::span, or copy the data to the heap"},
     {"", " points to host memory whose size only libferry_heap could know",
      " points to host memory whose size only libferry_heap could know",
-     "link the program with heap.cfg too, and let libferry_heap see its allocations"},
+     "link the program with heap.cfg too, and let libferry_heap see its "
+     "allocations"},
     {"it may have freed or resized ", ", which is host memory",
      " which is host memory", "leave that to the host"}};
 
@@ -80,7 +82,8 @@ static std::vector<std::string> describe(const CaptureGraph &Graph,
     Problems.push_back(Text.Before + ("'" + Name + "'") +
                        (Holder.empty()
                             ? Text.OfPointer
-                            : ", a " + Holder + "," + Text.OfHolder) + Detail);
+                            : ", a " + Holder + "," + Text.OfHolder) +
+                       Detail);
     if (Why == BadPointer::UnknownSize && isPageableAllowed())
       Problems.back() +=
           " (FERRY_PAGEABLE is set, but this device cannot read host memory)";

@@ -113,9 +113,9 @@ void BufferPacker::pack(const Placement &For, char *Allocation) {
 
   for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id) {
     const HostRegion &R = Graph.Regions[Id];
-    if (!R.empty() && (R.storage() == Storage::Param
-                           ? !R.isView()
-                           : For.of(Id).How == Transfer::Staged))
+    if (!R.empty() &&
+        (R.storage() == Storage::Param ? !R.isView()
+                                       : For.of(Id).How == Transfer::Staged))
       std::memcpy(stagedBegin(Id), R.Begin, R.size());
     // A parent comes first, so it has been copied.
     if (!R.isRoot() && !R.isView())

@@ -203,7 +203,9 @@ struct CaptureGraph {
   /// The type of a region's object, or of each of its elements. It may be None.
   uint32_t typeOf(RegionId Id) const {
     const HostRegion &R = Regions[Id];
-    return R.isRoot() ? Roots[Id].Type : R.isView() ? R.Node->Type : typeOf(*R.From.Link).Element;
+    return R.isRoot()   ? Roots[Id].Type
+           : R.isView() ? R.Node->Type
+                        : typeOf(*R.From.Link).Element;
   }
   bool isArgument(RegionId Id) const {
     while (Regions[Id].isView())

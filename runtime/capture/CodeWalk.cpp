@@ -1,8 +1,8 @@
 //===- CodeWalk.cpp - Follow pointers to functions and virtual tables -----===//
 //
-// The part of GraphWalker that finds which of the plan's cases a code address is.
-// That says what the pointer becomes on the device, and which view applies to the
-// object that holds it.
+// The part of GraphWalker that finds which of the plan's cases a code address
+// is. That says what the pointer becomes on the device, and which view applies
+// to the object that holds it.
 //
 //===----------------------------------------------------------------------===//
 
@@ -34,7 +34,8 @@ static BadPointer describeUnseen(const PointerSite &Site, const char *Code,
   Class = demangle(Class.c_str() + (Class[0] == '*'));
   Dl_info Where = {};
   dladdr(Code, &Where);
-  std::string File = Where.dli_fname ? std::string(" in ") + Where.dli_fname : "";
+  std::string File =
+      Where.dli_fname ? std::string(" in ") + Where.dli_fname : "";
   if (IsTable || !Class.empty())
     return {Site, BadPointer::VTable,
             ", but the kernel's file has not seen its class" +
@@ -57,7 +58,8 @@ void GraphWalker::addView(const PointerSite &Site, const format::Case &Case) {
   Added.MayBeDead = mayBeDead(Site);
   Added.Depth = Holder.Depth;
   Graph.HasViews = Graph.MustMerge = true;
-  Graph.ConflictsWithSnapshot |= ForSnapshot || Holder.storage() == Storage::Resident;
+  Graph.ConflictsWithSnapshot |=
+      ForSnapshot || Holder.storage() == Storage::Resident;
   if (Holder.storage() == Storage::Param) {
     Added.setRange(Holder);
     Added.setParamCopy(Holder.paramCopy());
@@ -70,8 +72,7 @@ void GraphWalker::addView(const PointerSite &Site, const format::Case &Case) {
                       std::max(Added.End, Pointer.End)};
   format::HostExtent Extent;
   if (Node.InBlock && knowsHeap() &&
-      !ferry_heap_find_block(Site.Address, &Extent) &&
-      Node.AccessedOutOfObject)
+      !ferry_heap_find_block(Site.Address, &Extent) && Node.AccessedOutOfObject)
     ferry_heap_find_other(Site.Address, LiveStack, &Extent);
   const HostRange Whole = {Extent.Begin, Extent.End};
   if (Extent.isLive())
@@ -92,12 +93,14 @@ void GraphWalker::addView(const PointerSite &Site, const format::Case &Case) {
 }
 
 /// The index in Manifest::Code of \p Pointer, or None.
-uint32_t GraphWalker::findCode(const char *Pointer, const format::Node &Target) {
+uint32_t GraphWalker::findCode(const char *Pointer,
+                               const format::Node &Target) {
   const HostCode *Code = Graph.ThePlan->Code;
   if (!Code)
     return None;
   auto [First, End] = Code->find(Pointer);
-  for (const HostCode::Entry *Each = First; End - First > 1 && Each != End; ++Each)
+  for (const HostCode::Entry *Each = First; End - First > 1 && Each != End;
+       ++Each)
     for (const format::Case &Case : Target.Cases)
       if (Case.Code == Each->second)
         return Case.Code;
@@ -125,9 +128,13 @@ bool GraphWalker::followCode(const PointerSite &Site) {
   const auto *Pointer = readAs<const char *>(Site.Address);
   if (!Pointer)
     return true;
-  std::vector<BadPointer> &List = Site.Is == Certainty::Stray ||
-                                  (Site.Is != Certainty::Certain && Site.Link->Stride) ? Suspects : Bad;
-  if (Target.Called && !mayBeDead(Site) && !hasExpectedAdjustment(Type, Site.Address))
+  std::vector<BadPointer> &List =
+      Site.Is == Certainty::Stray ||
+              (Site.Is != Certainty::Certain && Site.Link->Stride)
+          ? Suspects
+          : Bad;
+  if (Target.Called && !mayBeDead(Site) &&
+      !hasExpectedAdjustment(Type, Site.Address))
     List.push_back({Site, BadPointer::Code,
                     ": it is a member of a derived class, cast to a base"});
 
@@ -158,14 +165,15 @@ bool GraphWalker::followCode(const PointerSite &Site) {
 
   if (Target.Called && (Problem || !IsPrepared)) {
     const format::CodeAddress &Code = Graph.ThePlan->Manifest.Code[Index];
-    const std::string Why = Problem ? *Problem : "this call was not compiled for it";
+    const std::string Why =
+        Problem ? *Problem : "this call was not compiled for it";
     if (Code.Class == None)
       List.push_back({Site, BadPointer::Code,
                       ": that is '" + Code.Name + "', and " + Why});
     else
-      List.push_back({Site, BadPointer::VTable,
-                      ", but its class '" + Code.Name +
-                          "' cannot be used there: " + Why});
+      List.push_back(
+          {Site, BadPointer::VTable,
+           ", but its class '" + Code.Name + "' cannot be used there: " + Why});
     return true;
   }
   // A snapshot is shared by the kernels of all files.

@@ -24,7 +24,8 @@ inline bool canBatch(const CaptureGraph &Graph, const HostRegion &Parent,
                      const format::Link &Link) {
   const format::Type &Type = Graph.typeOf(Link);
   const format::Node &Target = Graph.targetOf(Link);
-  return !Parent.isRoot() && !Link.Stored && !Target.Freed && Parent.Node->Size && !Parent.MayBeDead &&
+  return !Parent.isRoot() && !Link.Stored && !Target.Freed &&
+         Parent.Node->Size && !Parent.MayBeDead &&
          Parent.storage() == Storage::Buffer && !Link.InUnion &&
          !Target.Escapes && !Target.HidesPointers &&
          Graph.typeOf(*Parent.From.Link).Kind == format::TypeKind::Container &&

@@ -49,7 +49,8 @@ HostRegion &GraphWalker::addRegion(const char *Base, const format::Node &Node,
                                    const PointerSite &From) {
   Graph.MustMerge |= Node.AddressSignificant || !Node.Written.empty();
   UnseenUses |= Node.Escapes || Node.HidesPointers;
-  if (Node.Freed && From.Link && (Suspects.empty() || Suspects.back().Site.Link != From.Link))
+  if (Node.Freed && From.Link &&
+      (Suspects.empty() || Suspects.back().Site.Link != From.Link))
     Suspects.push_back({From, BadPointer::MayBeFreed});
   return Graph.Regions.emplace_back(Base, Node, From);
 }
@@ -66,7 +67,8 @@ HostRegion &GraphWalker::addTarget(const char *Base, const PointerSite &From) {
   const format::Link &Link = *From.Link;
   HostRegion &Added = addRegion(Base, Graph.targetOf(Link), From);
   Added.WriteBack =
-      Link.WriteBack || Graph.ThePlan->Kernel.WriteBack || Added.Node->InBlock ||
+      Link.WriteBack || Graph.ThePlan->Kernel.WriteBack ||
+      Added.Node->InBlock ||
       (Graph.Regions[From.Parent].WriteBack && passesMarkOn(Graph, Link));
   Added.MayBeDead = mayBeDead(From);
   Added.Depth =
@@ -258,7 +260,8 @@ cudaError_t GraphWalker::follow(PointerSite Site) {
   const HostRegion &Parent = Graph.Regions[Site.Parent];
   if (HostRange Bytes = {Site.Address, Site.Address + Type.Size};
       !Parent.overlaps(Bytes) ||
-      (Parent.Node->InBlock && Type.Kind == TypeKind::Pointer && !Parent.contains(Bytes)))
+      (Parent.Node->InBlock && Type.Kind == TypeKind::Pointer &&
+       !Parent.contains(Bytes)))
     return cudaSuccess;
   if (Link.Stored)
     Graph.StoredSites.push_back(Site);
@@ -267,9 +270,11 @@ cudaError_t GraphWalker::follow(PointerSite Site) {
   if (Link.Doubtful)
     Site.Is = std::max(Site.Is, Certainty::Doubtful);
   consult(Site.Address, Type.Size);
-  if (bool IsCode = Type.Kind == TypeKind::Code || Type.Kind == TypeKind::VTable;
+  if (bool IsCode =
+          Type.Kind == TypeKind::Code || Type.Kind == TypeKind::VTable;
       IsCode || Target.MayBeCode)
-    if (followCode(Site) || IsCode || (Target.Called && !isDereferenced(Target)))
+    if (followCode(Site) || IsCode ||
+        (Target.Called && !isDereferenced(Target)))
       return cudaSuccess;
   if (SharedBuffers && leadsToNodeBuffer(Site))
     return cudaSuccess;
@@ -293,7 +298,8 @@ cudaError_t GraphWalker::follow(PointerSite Site) {
   if (!Pointer || (!Link.HostLocal && passesAsItIs(Site, Pointer)))
     return cudaSuccess;
   // What is no address must be a number, in another member of the union.
-  if ((mayBeDead(Site) || Site.Is != Certainty::Certain) && !isReadable({Pointer, Pointer + 1}) &&
+  if ((mayBeDead(Site) || Site.Is != Certainty::Certain) &&
+      !isReadable({Pointer, Pointer + 1}) &&
       (Type.Kind != TypeKind::Pointer || !isReadable({Pointer - 1, Pointer})))
     return cudaSuccess;
   if (HasNoSize)
@@ -341,7 +347,8 @@ cudaError_t GraphWalker::scan(RegionId Id) {
   auto [First, End] = Graph.elementsOf(R);
   size_t Stride = std::max<size_t>(R.Node->Size, 1);
   // A reference has brought a whole allocation, of which some may be unused.
-  const Certainty Is = R.Origin == format::HostExtent::Unknown ? R.From.Is : Certainty::Stray;
+  const Certainty Is =
+      R.Origin == format::HostExtent::Unknown ? R.From.Is : Certainty::Stray;
   for (const format::Link &Link : R.Node->Links) {
     if (MayBatch && Is == Certainty::Certain && canBatch(Graph, R, Link) &&
         !(SharedBuffers && R.storage() == Storage::Param)) {

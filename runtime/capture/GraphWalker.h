@@ -59,7 +59,8 @@ public:
     return Graph.Regions.capacity() * 2 * sizeof(HostRegion) +
            Graph.Marked.ranges().capacity() * sizeof(HostRange) +
            Graph.Aliases.capacity() * sizeof(Alias) + Blocks.capacity() +
-           (Unresolved.capacity() + Graph.StoredSites.capacity()) * sizeof(PointerSite);
+           (Unresolved.capacity() + Graph.StoredSites.capacity()) *
+               sizeof(PointerSite);
   }
   /// Whether warnOfUnseenUses() may have something to say.
   bool hasUnseenUses() const { return UnseenUses; }

@@ -4,9 +4,9 @@
 // allocation a pointer is in, and the plan which bytes around the pointer the
 // kernel may access. An index without a bound takes the whole allocation.
 //
-// Nothing tells how many elements of an array are in use. The rest may hold stale
-// pointers, or any bits. So a bad pointer in an array seldom fails the launch. It
-// is passed as it is, and is named if the kernel then faults.
+// Nothing tells how many elements of an array are in use. The rest may hold
+// stale pointers, or any bits. So a bad pointer in an array seldom fails the
+// launch. It is passed as it is, and is named if the kernel then faults.
 //
 //===----------------------------------------------------------------------===//
 
@@ -41,8 +41,8 @@ void GraphWalker::addAllocation(const PointerSite &Site, const char *Pointer,
                                 const HostExtent &Extent) {
   const format::Node &Target = Graph.targetOf(*Site.Link);
   const HostRange Whole = {Extent.Begin, Extent.End};
-  const bool IsSmall = Extent.Kind == HostExtent::Block &&
-                       Whole.size() <= SmallBlock;
+  const bool IsSmall =
+      Extent.Kind == HostExtent::Block && Whole.size() <= SmallBlock;
   RegionId &Head = Blocks.at(IsSmall ? Whole.Begin : Pointer);
   RegionId First = None;
   for (RegionId Id = Head; Id != None; First = Id, Id = Blocks.before(Id))
@@ -128,8 +128,8 @@ cudaError_t GraphWalker::scanRepeated(RegionId Id, const format::Link &Link) {
   if (R.size() > SmallBlock && !OnStack &&
       !Visited.insert({First, R.End, &Link}).second)
     return cudaSuccess;
-  const Certainty Is = std::max(R.From.Is, InBlock ? Certainty::Doubtful
-                                                   : Certainty::Stray);
+  const Certainty Is =
+      std::max(R.From.Is, InBlock ? Certainty::Doubtful : Certainty::Stray);
   const bool IsPointer = Graph.typeOf(Link).Kind == format::TypeKind::Pointer &&
                          Link.Dimensions.empty() && Link.Conditions.empty();
   // An untyped link has no element around it that could be cut off.
@@ -149,8 +149,8 @@ cudaError_t GraphWalker::scanRepeated(RegionId Id, const format::Link &Link) {
     return cudaSuccess;
   }
 
-  // Stale elements come after those in use. So in a table of the user's, a freed
-  // pointer that comes before a live one is a mistake.
+  // Stale elements come after those in use. So in a table of the user's, a
+  // freed pointer that comes before a live one is a mistake.
   bool IsTable = InBlock && IsPointer && R.Base == R.Begin && !Link.Doubtful &&
                  R.From.Is == Certainty::Certain &&
                  R.From.Link->Path.find("._M_") == std::string::npos;

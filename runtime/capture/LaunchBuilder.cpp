@@ -175,7 +175,8 @@ cudaError_t LaunchBuilder::fillFrameOnly(void **Arguments, bool &Filled) {
     for (const format::Link &Link : P.Kernel.Nodes[Each.Node].Links) {
       const auto *Pointer = readAs<const char *>(
           static_cast<const char *>(Arguments[I]) + Link.Offset);
-      if (Link.ByValue && P.Kernel.UsesHeap && Pointer && !isOnDevice(P.Api, Pointer))
+      if (Link.ByValue && P.Kernel.UsesHeap && Pointer &&
+          !isOnDevice(P.Api, Pointer))
         return cudaSuccess;
       if (Link.ByValue && P.Kernel.UsesHeap)
         continue;

@@ -56,8 +56,9 @@ void rt::warnOfUnseenUses(const CaptureGraph &Graph, const RangeSet &Returned) {
                "' that Ferry cannot find, and that stays a host address",
            "access the pointer as a member of the object's declared type");
     // What a raw pointer leads to always comes back, but must not be kept.
-    bool IsCovered = Returned.contains(R) &&
-                     !(R.Node->InBlock && (R.Node->Kept || Graph.KeepsAddresses));
+    bool IsCovered =
+        Returned.contains(R) &&
+        !(R.Node->InBlock && (R.Node->Kept || Graph.KeepsAddresses));
     if (R.Node->Escapes && !IsCovered && !isCertainlyCopied(Graph, R) &&
         isFirstWarning(R.Node, Doubt::Escape))
       warn(*Graph.ThePlan,

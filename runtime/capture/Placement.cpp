@@ -42,7 +42,9 @@ static size_t alignmentOf(const CaptureGraph &Graph, const HostRegion &R) {
 /// Two paths can share the copy of one pointer, and access different bytes
 /// behind it. Those must then keep their distance from where it points.
 HostRange Placement::extentOf(const HostRegion &R) const {
-  if (R.isRoot() || R.isView() || (Graph->Regions[R.From.Parent].storage() != Storage::Buffer && !Graph->HasViews))
+  if (R.isRoot() || R.isView() ||
+      (Graph->Regions[R.From.Parent].storage() != Storage::Buffer &&
+       !Graph->HasViews))
     return R;
   return {std::min(R.Begin, R.Base), std::max(R.End, R.Base)};
 }
@@ -66,7 +68,8 @@ void Placement::mergeOverlapping() {
   std::vector<std::pair<const char *, RegionId>> Order;
   for (RegionId Id = 0; Id < Graph->Regions.size(); ++Id)
     if (const HostRegion &R = Graph->Regions[Id];
-        R.storage() == Storage::Buffer && !R.IsAlone && R.Within == format::None)
+        R.storage() == Storage::Buffer && !R.IsAlone &&
+        R.Within == format::None)
       Order.emplace_back(extentOf(R).Begin, Id);
   if (!std::is_sorted(Order.begin(), Order.end()))
     std::sort(Order.begin(), Order.end());
@@ -114,7 +117,8 @@ void Placement::place(const CaptureGraph &For, size_t Prefix, bool StageAll) {
   for (RegionId Id = 0; Id < Regions.size(); ++Id) {
     const HostRegion &R = For.Regions[Id];
     HasInner |= R.Within != format::None;
-    if (R.storage() != Storage::Buffer || Regions[Id].How == Transfer::Merged || R.Within != format::None)
+    if (R.storage() != Storage::Buffer || Regions[Id].How == Transfer::Merged ||
+        R.Within != format::None)
       continue;
     assert(R.Begin <= R.End && "a region ends before it begins");
     if (canSendDirectly(Id, R)) {

@@ -87,9 +87,10 @@ void rt::checkPassedPointer(const Plan &P, const format::Link &Link,
       !isReadable({Pointer, Pointer + 1}) || readsPageableMemory(P.Api) ||
       !isFirstWarning(&Link, Doubt::HostPointer))
     return;
-  warn(P,
-       "may follow '" + Argument + Link.Path +
-           "', which is passed by value and points to host memory that the "
-           "device cannot read",
-       "build with heap.cfg, or pass a reference, a std::span or device memory");
+  warn(
+      P,
+      "may follow '" + Argument + Link.Path +
+          "', which is passed by value and points to host memory that the "
+          "device cannot read",
+      "build with heap.cfg, or pass a reference, a std::span or device memory");
 }

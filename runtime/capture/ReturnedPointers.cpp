@@ -46,8 +46,9 @@ bool holdsOwner(const format::Type *Types, uint32_t Type) {
       [&](const format::Field &F) { return holdsOwner(Types, F.Type); });
 }
 
-/// CUDA says nothing of the device's heap, though it has reserved its addresses.
-bool isDeviceHeap(const Cuda &Api, const char *Pointer) {
+/// CUDA says nothing of the device's heap and stacks, though it has reserved
+/// their addresses.
+bool isDevicePrivate(const Cuda &Api, const char *Pointer) {
   format::HostExtent Block;
   return reinterpret_cast<uintptr_t>(Pointer) >> 32 &&
          !(reinterpret_cast<uintptr_t>(Pointer) >> 48) &&
@@ -105,8 +106,8 @@ private:
   const CaptureGraph &Graph;
   KernelChanges &Changes;
   std::vector<Found> Pointers;
-  /// Where the kernel may have stored a code address, and has stored the address
-  /// of a copy.
+  /// Where the kernel may have stored a code address, and has stored the
+  /// address of a copy.
   std::vector<const char *> CodePointers, Copies;
   /// These go to the host whole. The copy was sent with a relocated pointer in
   /// them, so a byte that has not changed may still differ from the host's.
@@ -321,9 +322,10 @@ bool PointerRestorer::translateCode(const char *Field) {
     return false;
   const std::vector<const char *> &Code = *Graph.DeviceCode;
   auto Found = std::find(Code.begin(), Code.end(), after(Field));
-  const char *OnHost = Found == Code.end()
-                           ? nullptr
-                           : Graph.ThePlan->Code->hostAddress(Found - Code.begin());
+  const char *OnHost =
+      Found == Code.end()
+          ? nullptr
+          : Graph.ThePlan->Code->hostAddress(Found - Code.begin());
   if (OnHost)
     Changes.replacePointer(Field, OnHost);
   return OnHost;
@@ -339,7 +341,9 @@ cudaError_t PointerRestorer::visitStored(const PointerSite &Site) {
     if (Kind == TypeKind::Code || Graph.targetOf(*Site.Link).MayBeCode) {
       CodePointers.push_back(Field);
       if (Kind == TypeKind::Code ||
-          (Graph.DeviceCode && std::count(Graph.DeviceCode->begin(), Graph.DeviceCode->end(), after(Field))))
+          (Graph.DeviceCode &&
+           std::count(Graph.DeviceCode->begin(), Graph.DeviceCode->end(),
+                      after(Field))))
         return;
     }
     const char *Value = after(Field);
@@ -351,11 +355,11 @@ cudaError_t PointerRestorer::visitStored(const PointerSite &Site) {
     }
     if (findCopy(Value))
       Copies.push_back(Field);
-    else if (Value && Kind != TypeKind::VTable && isDeviceHeap(Api, Value))
+    else if (Value && Kind != TypeKind::VTable && isDevicePrivate(Api, Value))
       LeftOnDevice = Field;
   });
   if (LeftOnDevice)
-    return refuseAddress(LeftOnDevice, "the address of memory that a kernel has allocated");
+    return refuseAddress(LeftOnDevice, "the address of a kernel's own memory");
   return cudaSuccess;
 }
 

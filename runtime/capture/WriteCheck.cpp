@@ -270,7 +270,8 @@ std::string rt::writeBackFix(const CaptureGraph &Graph, RegionId Id) {
     if (Type.Kind == TypeKind::Pointer)
       break;
     std::string Name = Link.Parameter;
-    if (Link.Path.empty() && R->From.Parent < Graph.Roots.size() && Graph.isArgument(R->From.Parent))
+    if (Link.Path.empty() && R->From.Parent < Graph.Roots.size() &&
+        Graph.isArgument(R->From.Parent))
       Name = *Graph.Roots[R->From.Parent].Name;
     if (!Name.empty() && !Type.Contents.Owns) {
       Subject = "the parameter '" + Name + "'";

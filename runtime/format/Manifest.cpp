@@ -125,7 +125,8 @@ struct Writer {
   template <class T> void write(const T &X) {
     if constexpr (std::is_class_v<T>) {
       std::apply([&](auto &...Member) { (write(Member), ...); },
-                 std::tuple_cat(members(X), membersSinceVersion2(X), membersSinceVersion3(X)));
+                 std::tuple_cat(members(X), membersSinceVersion2(X),
+                                membersSinceVersion3(X)));
     } else {
       auto Rest = static_cast<uint64_t>(X);
       for (; Rest >= 0x80; Rest >>= 7)
@@ -234,9 +235,11 @@ bool isValid(const Kernel &K, const Manifest &M) {
   auto IsValidNode = [&](const Node &N) {
     return isAlignment(N.Align) && isAlignment(N.WriteUnit) &&
            N.WriteUnit <= 8 && absentOrIn(N.Type, M.Types) &&
-           all(N.Cases, [&](const Case &C) {
-             return absentOrIn(C.Code, M.Code) && absentOrIn(C.View, K.Nodes);
-           }) &&
+           all(N.Cases,
+               [&](const Case &C) {
+                 return absentOrIn(C.Code, M.Code) &&
+                        absentOrIn(C.View, K.Nodes);
+               }) &&
            all(N.Casts, [&](uint32_t T) { return T < M.Types.size(); }) &&
            all(N.Links, [&](const Link &L) { return isValid(L, K, M); });
   };
@@ -254,7 +257,10 @@ bool isValid(const Manifest &M) {
     if (!all(M.Frames[I].Callees, [&](uint32_t Callee) { return Callee < I; }))
       return false;
   return all(M.Types, [&](const Type &T) { return isValid(T, M); }) &&
-         all(M.Code, [&](const CodeAddress &C) { return absentOrIn(C.Class, M.Types); }) &&
+         all(M.Code,
+             [&](const CodeAddress &C) {
+               return absentOrIn(C.Class, M.Types);
+             }) &&
          all(M.Variables,
              [&](const Variable &V) { return V.Type < M.Types.size(); }) &&
          all(M.Kernels,

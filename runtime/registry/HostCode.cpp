@@ -29,7 +29,8 @@ HostCode::find(const char *Pointer) const {
 std::string rt::classOfTable(const char *Table) {
   constexpr size_t LongestName = 4096;
   auto PointerAt = [](const char *At) {
-    return isReadable({At, At + sizeof At}) ? readAs<const char *>(At) : nullptr;
+    return isReadable({At, At + sizeof At}) ? readAs<const char *>(At)
+                                            : nullptr;
   };
   // The Itanium ABI puts the type_info before the address point, and its name
   // after its own virtual table pointer.

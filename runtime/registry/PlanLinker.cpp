@@ -77,7 +77,8 @@ void addFunction(format::Kernel &To, const format::Kernel &From, Shift By,
     // Only the kernel's own file can tell where its code is on the device.
     Added.Cases.erase(std::remove_if(Added.Cases.begin(), Added.Cases.end(),
                                      [&](const format::Case &Case) {
-                                       return By.Type && Case.Code != format::None;
+                                       return By.Type &&
+                                              Case.Code != format::None;
                                      }),
                       Added.Cases.end());
     for (format::Case &Case : Added.Cases)

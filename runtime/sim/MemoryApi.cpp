@@ -252,7 +252,8 @@ FERRY_SIM_API cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *Out,
   return api([&] {
     FERRY_SIM_TRY(answer(Out, cudaPointerAttributes{}));
     Out->device = cudaInvalidDeviceId;
-    if (const Region *Found = memory().find(Pointer)) {
+    // A GPU says nothing of what a kernel has allocated.
+    if (const Region *Found = memory().find(Pointer); Found && !Found->InHeap) {
       Out->type = Found->Type;
       Out->device = Found->Device;
       Out->devicePointer = const_cast<void *>(Pointer);

@@ -20,7 +20,8 @@ const char *session_options::help() {
          "  -I DIR, -D NAME[=TEXT], -U NAME, -std=c++NN, --cuda-path=DIR   as "
          "for Clang\n"
          "  -L DIR, -l NAME        load a shared library\n"
-         "  --heap                 let kernels use any host memory, as heap.cfg does\n"
+         "  --heap                 let kernels use any host memory, as "
+         "heap.cfg does\n"
          "  --cache=DIR            keep precompiled headers there; by default "
          "~/.cache/ferry\n"
          "  --no-cache             write nothing to disk\n";
@@ -44,7 +45,8 @@ std::string session_options::parse(std::vector<std::string> &Words) {
       device = *Kind;
     } else if (Word.consume_front("--cache=") || Word == "--no-cache") {
       cache = Words[I] == "--no-cache" ? "" : Word;
-    } else if (Word.starts_with("-std=") || Word.starts_with("--cuda-path=") || Word == "--heap") {
+    } else if (Word.starts_with("-std=") || Word.starts_with("--cuda-path=") ||
+               Word == "--heap") {
       flags.emplace_back(Word);
     } else if (Word.size() > 1 && Word[0] == '-' &&
                StringRef("IDULl").contains(Word[1])) {
@@ -74,7 +76,10 @@ void session_options::load_heap(char **Arguments) const {
   const char *Original = std::getenv("LD_PRELOAD");
   setenv(Saved, Original ? Original : "", 1);
   setenv("LD_PRELOAD",
-         (sys::path::parent_path(Self.dli_fname) + "/libferry_heap.so.1:" +
-          std::getenv(Saved)).str().c_str(), 1);
+         (sys::path::parent_path(Self.dli_fname) +
+          "/libferry_heap.so.1:" + std::getenv(Saved))
+             .str()
+             .c_str(),
+         1);
   execv("/proc/self/exe", Arguments);
 }

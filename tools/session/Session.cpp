@@ -10,8 +10,8 @@
 #include "tools/session/StaleKernels.h"
 
 #include "llvm-passes/support/Diagnostics.h"
-#include "tools/session/Completion.h"
 #include "runtime/format/HostExtent.h"
+#include "tools/session/Completion.h"
 #include "tools/session/DeviceCompiler.h"
 #include "tools/session/HostCompiler.h"
 #include "tools/session/Image.h"
@@ -134,7 +134,8 @@ Error Session::start(const session_options &Options) {
           .emplace_back(Flag);
   }
   if (UsesHeap && !ferry_heap_problem)
-    return createStringError("--heap needs libferry_heap; link the program with it, or call session_options::load_heap()");
+    return createStringError("--heap needs libferry_heap; link the program "
+                             "with it, or call session_options::load_heap()");
   Expected<std::string> Root = Tools.find("include/cuda_runtime.h");
   if (!Root)
     return Root.takeError();
@@ -167,9 +168,9 @@ Error Session::start(const session_options &Options) {
   std::string DeviceProblem;
   llvm::thread DeviceStartup(
       std::optional<unsigned>(clang::DesiredStackSize), [&, Flags] {
-        DeviceProblem =
-            toString(DeviceCompiler::create(Flags, Options.cache, *Target, UsesHeap)
-                         .moveInto(Kernels));
+        DeviceProblem = toString(
+            DeviceCompiler::create(Flags, Options.cache, *Target, UsesHeap)
+                .moveInto(Kernels));
       });
   Flags.emplace_back("--cuda-host-only");
   Expected<std::unique_ptr<Frontend>> Parser =
