@@ -25,6 +25,7 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/xxhash.h"
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 using namespace ferry;
 using namespace llvm;
@@ -73,7 +74,16 @@ Constant *CodeTable::addressOf(uint32_t Index) const {
       ConstantInt::get(Type::getInt64Ty(Context), Note.Info.AddressPoint));
 }
 
+/// Whether \p Call can get its callee from nowhere but the cases of the host.
+bool CodeTable::isClosed(const CallBase &Call) const {
+  return !Publishes && !Notes.Module.Relocatable && !Notes.Module.InSession &&
+         !TakenTypes.contains(Call.getFunctionType());
+}
+
 void CodeTable::promoteCalls() {
+  for (const Function &F : M)
+    if (!Calls.empty() && Targets.isTakenByDevice(F))
+      TakenTypes.insert(F.getFunctionType());
   for (auto &[Call, Indices] : Calls) {
     std::optional<TableRead> Read = matchVirtualCall(*Call);
     const bool ByTable = Read && Read->Offset;
@@ -86,13 +96,17 @@ void CodeTable::promoteCalls() {
     if (Callees.size() > PromotionLimit)
       continue;
     for (auto &[F, Tables] : Callees) {
-      if (!isLegalToPromote(*Call, F))
-        continue;
       if (ByTable)
         promoteCallWithVTableCmp(*Call, const_cast<LoadInst *>(Read->Table), F,
                                  Tables, nullptr);
       else
         promoteCallWithIfThenElse(*Call, F);
+    }
+    // The indirect call would keep the optimizer from much, though it never
+    // runs. Only a pointer that the launch has named as doubtful gets there.
+    if (isClosed(*Call) && !(Read && !Read->Offset)) {
+      IRBuilder<>(Call).CreateIntrinsic(Intrinsic::trap, {});
+      changeToUnreachable(Call);
     }
   }
 }

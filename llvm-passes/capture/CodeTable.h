@@ -31,6 +31,7 @@ public:
 
 private:
   llvm::Constant *addressOf(uint32_t Index) const;
+  bool isClosed(const llvm::CallBase &Call) const;
   llvm::Function *stubFor(llvm::Function *F);
   void completeTable(const CodeNote &Note);
   void addCodeKernel(llvm::ArrayRef<llvm::Constant *> Addresses,
@@ -42,6 +43,8 @@ private:
   bool Publishes = false;
   llvm::MapVector<llvm::CallBase *, std::set<uint32_t>> Calls;
   llvm::DenseSet<const llvm::Function *> Reached;
+  /// Of the functions whose address device code takes.
+  llvm::DenseSet<const llvm::FunctionType *> TakenTypes;
   llvm::DenseMap<const llvm::Function *, llvm::Function *> Stubs;
 };
 

@@ -113,6 +113,8 @@ void BufferPacker::pack(const Placement &For, char *Allocation) {
 
   for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id) {
     const HostRegion &R = Graph.Regions[Id];
+    if (constexpr RegionId Ahead = 16; Id + Ahead < Graph.Regions.size())
+      __builtin_prefetch(Graph.Regions[Id + Ahead].Begin);
     if (!R.empty() &&
         (R.storage() == Storage::Param ? !R.isView()
                                        : For.of(Id).How == Transfer::Staged))

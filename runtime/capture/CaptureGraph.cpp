@@ -16,6 +16,9 @@ void CaptureGraph::reset(const Plan &P) {
   Roots.clear();
   Batches.clear();
   Aliases.clear();
+  Shared.clear();
+  Inner.clear();
+  AloneSize = 0;
   CodeSites.clear();
   DeviceCode = nullptr;
   StoredSites.clear();

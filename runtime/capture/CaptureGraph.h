@@ -32,6 +32,13 @@ constexpr size_t HeapAlignment = 16;
 /// From this size on, a region is aligned for coalesced loads.
 constexpr size_t MinTableSize = 1024;
 
+/// The unused bytes after each copy. A pointer that comes back must not be both
+/// one copy's end and the start of the next. And the simulator finds an access
+/// that misses its copy by up to this much.
+inline size_t gapAfterCopies(const Cuda &Api) {
+  return Api.has(Api.DescribeBuffer) ? 64 : 1;
+}
+
 /// An index into CaptureGraph::Regions.
 using RegionId = uint32_t;
 
@@ -98,6 +105,16 @@ public:
     return ResidentCopy;
   }
 
+  /// It has the place \p Offset among the blocks that are alone.
+  void setAlone(size_t Offset) {
+    IsAlone = true;
+    AloneOffset = Offset;
+  }
+  size_t aloneOffset() const {
+    assert(IsAlone && "Placement chooses its offset");
+    return AloneOffset;
+  }
+
   const char *Base; ///< Where the pointer to the region points.
   const format::Node *Node;
   PointerSite From; ///< Empty for a root.
@@ -111,7 +128,7 @@ public:
   uint8_t Depth = 0;
   /// What libferry_heap has found it to be in, if it was asked.
   format::HostExtent::Origin Origin = format::HostExtent::Unknown;
-  /// No other region overlaps it, but for those that are Within it.
+  /// It is a whole small block, and is not in CaptureGraph::Shared.
   bool IsAlone = false;
   /// An earlier region that has all its bytes, so that it needs no copy.
   RegionId Within = format::None;
@@ -121,6 +138,7 @@ private:
   union {
     char *ParamCopy = nullptr;
     char *ResidentCopy;
+    size_t AloneOffset;
   };
 };
 
@@ -234,6 +252,12 @@ struct CaptureGraph {
   std::vector<CaptureRoot> Roots;
   std::vector<ContainerBatch> Batches;
   std::vector<Alias> Aliases;
+  /// The regions that others may overlap, other than by being Within them.
+  std::vector<RegionId> Shared;
+  /// The other regions that are Within one, in order.
+  std::vector<RegionId> Inner;
+  /// The room for all the regions that are alone.
+  size_t AloneSize = 0;
   std::vector<CodeSite> CodeSites;
   /// The device's address for each of Manifest::Code, if that is needed.
   const std::vector<const char *> *DeviceCode = nullptr;

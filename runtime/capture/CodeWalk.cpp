@@ -86,10 +86,11 @@ void GraphWalker::addView(const PointerSite &Site, const format::Case &Case) {
     Added.Origin = Extent.Kind;
   if (Node.MayOverrun)
     Overruns.push_back(Graph.Regions.size() - 1);
-  else if (Holder.contains(Wanted) && Node.Align <= HeapAlignment)
+  else if (Holder.contains(Wanted) && Node.Align <= HeapAlignment) {
     Added.Within = Site.Parent;
-  else
-    Added.Origin = format::HostExtent::Unknown;
+    Graph.Inner.push_back(Graph.Shared.back());
+    Graph.Shared.pop_back();
+  }
 }
 
 /// The index in Manifest::Code of \p Pointer, or None.
@@ -128,11 +129,10 @@ bool GraphWalker::followCode(const PointerSite &Site) {
   const auto *Pointer = readAs<const char *>(Site.Address);
   if (!Pointer)
     return true;
+  const bool IsCertain = Site.Is == Certainty::Certain;
+  // The object is alive, but may be an element that the kernel does not use.
   std::vector<BadPointer> &List =
-      Site.Is == Certainty::Stray ||
-              (Site.Is != Certainty::Certain && Site.Link->Stride)
-          ? Suspects
-          : Bad;
+      Site.Is == Certainty::Stray || (!IsCertain && Site.Link->Stride) ? Suspects : Bad;
   if (Target.Called && !mayBeDead(Site) &&
       !hasExpectedAdjustment(Type, Site.Address))
     List.push_back({Site, BadPointer::Code,
@@ -146,7 +146,8 @@ bool GraphWalker::followCode(const PointerSite &Site) {
        (IsTable && hostMappingOf(Pointer) == HostMapping::Readable))) {
     if (isDereferenced(Target))
       return false;
-    List.push_back(describeUnseen(Site, Pointer, IsTable));
+    BadPointer Unseen = describeUnseen(Site, Pointer, IsTable);
+    (IsCertain || Unseen.Why == BadPointer::VTable ? List : Suspects).push_back(std::move(Unseen));
     return true;
   }
 
@@ -164,14 +165,15 @@ bool GraphWalker::followCode(const PointerSite &Site) {
     return false;
 
   if (Target.Called && (Problem || !IsPrepared)) {
+    std::vector<BadPointer> &To = Problem || IsCertain ? List : Suspects;
     const format::CodeAddress &Code = Graph.ThePlan->Manifest.Code[Index];
     const std::string Why =
         Problem ? *Problem : "this call was not compiled for it";
     if (Code.Class == None)
-      List.push_back({Site, BadPointer::Code,
+      To.push_back({Site, BadPointer::Code,
                       ": that is '" + Code.Name + "', and " + Why});
     else
-      List.push_back(
+      To.push_back(
           {Site, BadPointer::VTable,
            ", but its class '" + Code.Name + "' cannot be used there: " + Why});
     return true;

@@ -5,6 +5,7 @@
 #include "runtime/capture/AccessPaths.h"
 #include "runtime/support/Report.h"
 
+#include <atomic>
 #include <mutex>
 #include <unordered_map>
 #include <utility>
@@ -120,13 +121,24 @@ void rt::trace(const Plan &P, const std::string &Name, uint64_t Bytes,
 void rt::reportCopies(const Placement &Layout) {
   const CaptureGraph &Graph = Layout.graph();
   const Plan &P = *Graph.ThePlan;
-  for (const Copied &Each : countBytes(Layout)) {
+  // Counting a million nodes takes a tenth of their launch. So of such launches
+  // only some are counted, and stand for those before them.
+  constexpr size_t ManyRegions = 1 << 16, CountedEvery = size_t(256) << 20;
+  static std::atomic<size_t> Uncounted;
+  size_t Weight = 1;
+  if (Graph.Regions.size() > ManyRegions && !isTracing()) {
+    const size_t Size = std::max<size_t>(Layout.allocationSize(), 1);
+    if ((Uncounted += Size) < CountedEvery)
+      return;
+    Weight = Uncounted.exchange(0) / Size;
+  }
+  for (Copied &Each : countBytes(Layout)) {
     if (isTracing() && Each.InParam)
       trace(P, pathTo(Graph, Each.Region), Each.InParam,
             P.Kernel.Frame.Spilled ? "in a buffer" : "in a kernel parameter");
     if (isTracing() && Each.InBuffer)
       trace(P, pathTo(Graph, Each.Region), Each.InBuffer, "in a buffer");
-    if (Each.InBuffer)
+    if ((Each.InBuffer *= Weight))
       countCopy(Graph, Each);
   }
 }

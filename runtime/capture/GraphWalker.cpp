@@ -1,7 +1,7 @@
 //===- GraphWalker.cpp - Find the objects that a launch needs -------------===//
 //
-// The walk is breadth-first, from the roots along the links of the plan, so a
-// long list needs no deep stack.
+// The walk goes from the roots along the links of the plan. It has work lists,
+// so a long list needs no deep stack.
 //
 // Two copies of one object do no harm unless the kernel can tell them apart, by
 // writing one or by comparing addresses. So in the common case, a tree of
@@ -30,6 +30,7 @@ using format::TypeKind;
 void GraphWalker::reset(const Plan &P, char *Frame, RetainedBuffers *Shared) {
   Graph.reset(P);
   TheFrame = Frame;
+  Gap = gapAfterCopies(P.Api);
   SharedBuffers = Shared;
   ComparedShared = {};
   Bad.clear();
@@ -39,19 +40,29 @@ void GraphWalker::reset(const Plan &P, char *Frame, RetainedBuffers *Shared) {
   Misread = {};
   TableCopies.clear();
   NextToScan = 0;
+  ToScan.clear();
+  BlocksToScan.clear();
   Visited.clear();
   Unresolved.clear();
   Overruns.clear();
-  UnseenUses = Walked = false;
+  UnseenUses = MayWrite = Walked = false;
 }
 
-HostRegion &GraphWalker::addRegion(const char *Base, const format::Node &Node,
-                                   const PointerSite &From) {
+void GraphWalker::noteUses(const format::Node &Node, const PointerSite &From) {
   Graph.MustMerge |= Node.AddressSignificant || !Node.Written.empty();
+  MayWrite |= Node.Escapes || !Node.Written.empty();
   UnseenUses |= Node.Escapes || Node.HidesPointers;
   if (Node.Freed && From.Link &&
       (Suspects.empty() || Suspects.back().Site.Link != From.Link))
     Suspects.push_back({From, BadPointer::MayBeFreed});
+}
+
+HostRegion &GraphWalker::addRegion(const char *Base, const format::Node &Node,
+                                   const PointerSite &From) {
+  noteUses(Node, From);
+  if (!Node.Links.empty())
+    ToScan.push_back(Graph.Regions.size());
+  Graph.Shared.push_back(Graph.Regions.size());
   return Graph.Regions.emplace_back(Base, Node, From);
 }
 
@@ -364,9 +375,21 @@ cudaError_t GraphWalker::scan(RegionId Id) {
 }
 
 cudaError_t GraphWalker::scanNewRegions() {
-  for (; NextToScan < Graph.Regions.size(); ++NextToScan)
-    if (Graph.Regions[NextToScan].Scan)
-      FERRY_TRY(scan(NextToScan));
+  while (NextToScan < ToScan.size() || !BlocksToScan.empty()) {
+    if (NextToScan < ToScan.size()) {
+      if (RegionId Id = ToScan[NextToScan++]; Graph.Regions[Id].Scan)
+        FERRY_TRY(scan(Id));
+      continue;
+    }
+    // The blocks that were found last are likely near each other. A few are
+    // taken at once, so that their cache misses overlap.
+    RegionId Latest[8];
+    const size_t Count = std::min(BlocksToScan.size(), std::size(Latest));
+    std::copy(BlocksToScan.end() - Count, BlocksToScan.end(), Latest);
+    BlocksToScan.resize(BlocksToScan.size() - Count);
+    for (size_t I = 0; I < Count; ++I)
+      FERRY_TRY(scanAllocation(Latest[I]));
+  }
   return cudaSuccess;
 }
 
@@ -435,8 +458,7 @@ cudaError_t GraphWalker::walk(Purpose For, const void *Stack) {
         ForSnapshot ? writesOthersData(Graph) : conflictsWithSnapshots(Graph);
   if (UnseenUses && !Graph.ConflictsWithSnapshot)
     FERRY_TRY(checkHiddenPointers(Graph));
-  // A region that may be written has set MustMerge.
-  if (Graph.MustMerge && !Graph.ConflictsWithSnapshot)
+  if (MayWrite && Graph.MustMerge && !Graph.ConflictsWithSnapshot)
     FERRY_TRY(checkWrites(Graph));
   if (!Graph.Returned.empty())
     keepOutOfFrame();

@@ -78,6 +78,7 @@ private:
   HostRegion &addTarget(const char *Base, const PointerSite &From);
   HostRegion &addRegion(const char *Base, const format::Node &Node,
                         const PointerSite &From);
+  void noteUses(const format::Node &Node, const PointerSite &From);
   void deduplicate(HostRegion &Added);
   void findInSnapshots(HostRegion &Added);
   void consult(const char *Begin, size_t Size);
@@ -98,10 +99,13 @@ private:
   // These are in HeapWalk.cpp.
   enum class Outcome : uint8_t { Null, Live, Freed, Junk };
   Outcome followIntoHeap(const PointerSite &Site, const char *Pointer);
+  void addSmallBlock(const PointerSite &Site, const char *Pointer, HostRange Whole);
+  bool addAlias(const PointerSite &Site, const char *Pointer, RegionId Head, RegionId &First);
   void addAllocation(const PointerSite &Site, const char *Pointer,
                      const format::HostExtent &Extent);
   cudaError_t followInObject(const format::Link &Link, RegionId Id,
                              const char *Object, Certainty Is);
+  bool isPlainPointer(const format::Link &Link) const;
   cudaError_t scanAllocation(RegionId Id);
   cudaError_t scanRepeated(RegionId Id, const format::Link &Link);
   void findSharedBlocks();
@@ -128,13 +132,15 @@ private:
   RetainedBuffers *SharedBuffers = nullptr;
   /// A pointer into one of those whose value the kernel may compare.
   PointerSite ComparedShared;
-  /// The regions from this one on are the work list.
-  RegionId NextToScan = 0;
+  /// A queue that starts at NextToScan, and a stack for the small blocks.
+  std::vector<RegionId> ToScan, BlocksToScan;
+  size_t NextToScan = 0;
   /// The objects that have been scanned and that may be reached again, each
   /// with the node or the link that it was scanned for.
   std::set<std::tuple<const char *, const char *, const void *>> Visited;
   BlockIndex Blocks;
   const void *LiveStack = nullptr;
+  size_t Gap = 0;
   /// What followIntoHeap() has found last.
   Outcome Last = Outcome::Null;
   /// A pointer to host data whose layout differs on the device.
@@ -149,7 +155,7 @@ private:
   /// The referents that the kernel may index past their declared type.
   std::vector<RegionId> Overruns;
   bool MayBatch = false, ForSnapshot = false;
-  bool UnseenUses = false, Walked = false;
+  bool UnseenUses = false, MayWrite = false, Walked = false;
 };
 
 } // namespace ferry::rt

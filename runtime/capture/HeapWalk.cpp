@@ -11,10 +11,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "runtime/capture/AccessPaths.h"
+#include "runtime/capture/ContainerBatches.h"
 #include "runtime/capture/GraphWalker.h"
 #include "runtime/capture/LaunchReport.h"
 #include "runtime/capture/PointerChecks.h"
 #include "runtime/memory/AddressKinds.h"
+
+#include <utility>
 
 using namespace ferry;
 using namespace ferry::rt;
@@ -37,47 +40,84 @@ static bool mayBeAddress(const char *Pointer) {
   return reinterpret_cast<uintptr_t>(Pointer) - PageSize < Highest;
 }
 
+/// Looks through the regions from \p Head on for one that the pointer at \p Site
+/// can share. If there is none, \p First is the earliest of them, or None.
+inline bool GraphWalker::addAlias(const PointerSite &Site, const char *Pointer,
+                           RegionId Head, RegionId &First) {
+  First = None;
+  for (RegionId Id = Head; Id != None; Id = Blocks.before(Id)) {
+    const HostRegion &R = Graph.Regions[Id];
+    if (R.Origin == HostExtent::Block && R.Node->InBlock && R.size() <= SmallBlock && R.Within == None)
+      First = Id;
+    if (R.Base == Pointer && R.Node == &Graph.targetOf(*Site.Link)) {
+      Graph.Aliases.push_back({Site, Id});
+      return true;
+    }
+  }
+  return false;
+}
+
+/// This is the way of each node of a list or a tree.
+inline void GraphWalker::addSmallBlock(const PointerSite &Site, const char *Pointer,
+                                HostRange Whole) {
+  RegionId &Head = Blocks.at(Whole.Begin), First = None;
+  if (addAlias(Site, Pointer, Head, First))
+    return;
+  const format::Node &Target = Graph.targetOf(*Site.Link);
+  const RegionId Id = Graph.Regions.size();
+  Blocks.add(Head, Id);
+  noteUses(Target, Site);
+  const bool MayBeDead = mayBeDead(Site);
+  HostRegion &Added = Graph.Regions.emplace_back(Pointer, Target, Site);
+  Added.setRange(Whole);
+  Added.WriteBack = true;
+  Added.MayBeDead = MayBeDead;
+  Added.Depth = MaxCheckedOwners + 1;
+  Added.Origin = HostExtent::Block;
+  if (Added.Scan)
+    BlocksToScan.push_back(Id);
+  const bool IsAligned = Target.Align <= HeapAlignment && !MayBeDead;
+  if (First == None && IsAligned) {
+    const size_t Offset = offsetInBatch(Graph.AloneSize, Whole.Begin);
+    Added.setAlone(Offset);
+    Graph.AloneSize = Offset + Whole.size() + Gap;
+  } else if (IsAligned) {
+    Added.Within = First;
+    Graph.Inner.push_back(Id);
+  } else {
+    Graph.Shared.push_back(Id);
+    if (First != None && std::exchange(Graph.Regions[First].IsAlone, false))
+      Graph.Shared.push_back(First);
+  }
+}
+
 void GraphWalker::addAllocation(const PointerSite &Site, const char *Pointer,
                                 const HostExtent &Extent) {
   const format::Node &Target = Graph.targetOf(*Site.Link);
   const HostRange Whole = {Extent.Begin, Extent.End};
-  const bool IsSmall =
-      Extent.Kind == HostExtent::Block && Whole.size() <= SmallBlock;
-  RegionId &Head = Blocks.at(IsSmall ? Whole.Begin : Pointer);
-  RegionId First = None;
-  for (RegionId Id = Head; Id != None; First = Id, Id = Blocks.before(Id))
-    if (const HostRegion &R = Graph.Regions[Id];
-        R.Base == Pointer && R.Node == &Target &&
-        Graph.typeOf(*Site.Link).Kind == Graph.typeOf(*R.From.Link).Kind)
-      return Graph.Aliases.push_back({Site, Id});
-
-  Blocks.add(Head, Graph.Regions.size());
   Graph.MustMerge = true;
+  if (Extent.Kind == HostExtent::Block && Whole.size() <= SmallBlock && Target.InBlock)
+    return addSmallBlock(Site, Pointer, Whole);
+  RegionId &Head = Blocks.at(Pointer), First = None;
+  if (addAlias(Site, Pointer, Head, First))
+    return;
+  Blocks.add(Head, Graph.Regions.size());
   HostRegion &Added = addTarget(Pointer, Site);
   Added.Origin = Extent.Kind;
-  if (IsSmall || Target.AccessedOutOfObject || Target.AddressSignificant)
+  if (Target.AccessedOutOfObject || Target.AddressSignificant)
     Added.setRange(Whole);
   else
     Added.setRange({std::clamp(Added.Begin, Whole.Begin, Whole.End),
                     std::clamp(Added.End, Whole.Begin, Whole.End)});
   if (!Extent.Writable)
     Graph.Constant.add(Added);
-  if (Added.Scan)
-    __builtin_prefetch(Pointer);
-  if (!IsSmall)
-    return;
-  if (First == None)
-    Added.IsAlone = true;
-  else if (Target.Align <= HeapAlignment && !Added.MayBeDead)
-    Added.Within = First;
-  else
-    Graph.Regions[First].IsAlone = false;
 }
 
 GraphWalker::Outcome GraphWalker::followIntoHeap(const PointerSite &Site,
                                                  const char *Pointer) {
   if (!mayBeAddress(Pointer))
     return Outcome::Junk;
+  __builtin_prefetch(Pointer);
   HostExtent Extent;
   const bool IsBlock = knowsHeap() && ferry_heap_find_block(Pointer, &Extent);
   // Asking CUDA takes longer than copying a node does.
@@ -169,27 +209,46 @@ cudaError_t GraphWalker::scanRepeated(RegionId Id, const format::Link &Link) {
   return cudaSuccess;
 }
 
+/// Whether follow() would do no more for \p Link than call followIntoHeap().
+inline bool GraphWalker::isPlainPointer(const format::Link &Link) const {
+  return Graph.typeOf(Link).Kind == format::TypeKind::Pointer &&
+         Link.Dimensions.empty() && Link.Conditions.empty() && !Link.Stored &&
+         !Graph.targetOf(Link).MayBeCode && !ForSnapshot && !SharedBuffers;
+}
+
 cudaError_t GraphWalker::scanAllocation(RegionId Id) {
-  for (const format::Link &Link : Graph.Regions[Id].Node->Links) {
-    const HostRegion &R = Graph.Regions[Id];
-    FERRY_TRY(Link.Stride ? scanRepeated(Id, Link)
-                          : followInObject(Link, Id, R.Base, R.From.Is));
+  const HostRegion &R = Graph.Regions[Id];
+  const HostRange Bytes = R;
+  const char *const Base = R.Base;
+  const Certainty Is = R.From.Is;
+  for (const format::Link &Link : R.Node->Links) {
+    const char *Field = Base + Link.Offset;
+    if (Link.Stride) {
+      FERRY_TRY(scanRepeated(Id, Link));
+    } else if (!isPlainPointer(Link)) {
+      FERRY_TRY(followInObject(Link, Id, Base, Is));
+    } else if (Bytes.contains({Field, Field + sizeof Field})) {
+      if (const auto *Pointer = readAs<const char *>(Field))
+        followIntoHeap({&Link, Field, Id, Link.Doubtful ? std::max(Is, Certainty::Doubtful) : Is}, Pointer);
+    }
   }
   return cudaSuccess;
 }
 
 /// A container or a reference may lead into a small block too.
 void GraphWalker::findSharedBlocks() {
-  for (const HostRegion &R : Graph.Regions) {
+  // This appends to Shared.
+  for (size_t I = 0, Count = Graph.Shared.size(); I < Count; ++I) {
+    const HostRegion &R = Graph.Regions[Graph.Shared[I]];
     HostExtent Extent;
-    if (R.Origin != HostExtent::Unknown || R.Within != None ||
-        R.storage() != Storage::Buffer ||
+    if (R.storage() != Storage::Buffer ||
         !ferry_heap_find_block(R.Begin, &Extent) ||
         size_t(Extent.End - Extent.Begin) > SmallBlock)
       continue;
     for (RegionId Id = Blocks.at(Extent.Begin); Id != None;
          Id = Blocks.before(Id))
-      Graph.Regions[Id].IsAlone = false;
+      if (std::exchange(Graph.Regions[Id].IsAlone, false))
+        Graph.Shared.push_back(Id);
   }
 }
 

@@ -13,8 +13,6 @@ using namespace ferry::rt;
 static constexpr size_t DeviceAlignment = 256;
 /// A table that is aligned so is read in fewer memory transactions.
 static constexpr size_t TableAlignment = 512;
-/// The simulator finds an access that misses its copy by up to this much.
-static constexpr size_t RedZone = 64;
 /// Write-back finds what a kernel has changed, so it misses a narrow member of
 /// a union that is set to the very bytes of the relocated pointer beside it.
 /// With this alignment, the lowest of those bytes is the same as on the host.
@@ -66,10 +64,9 @@ bool Placement::canSendDirectly(RegionId Id, HostRange Bytes) const {
 /// Makes regions that overlap or are adjacent on the host so on the device too.
 void Placement::mergeOverlapping() {
   std::vector<std::pair<const char *, RegionId>> Order;
-  for (RegionId Id = 0; Id < Graph->Regions.size(); ++Id)
+  for (RegionId Id : Graph->Shared)
     if (const HostRegion &R = Graph->Regions[Id];
-        R.storage() == Storage::Buffer && !R.IsAlone &&
-        R.Within == format::None)
+        R.storage() == Storage::Buffer)
       Order.emplace_back(extentOf(R).Begin, Id);
   if (!std::is_sorted(Order.begin(), Order.end()))
     std::sort(Order.begin(), Order.end());
@@ -98,7 +95,11 @@ void Placement::mergeOverlapping() {
 
 void Placement::place(const CaptureGraph &For, size_t Prefix, bool StageAll) {
   Graph = &For;
-  Regions.assign(For.Regions.size(), {});
+  // Of a large structure, most regions need no entry.
+  if (Regions.size() < For.Regions.size())
+    Regions.resize(For.Regions.size());
+  for (RegionId Id : For.Shared)
+    Regions[Id] = {};
   Blocks.clear();
   Members.clear();
   BatchOffsets.clear();
@@ -106,19 +107,13 @@ void Placement::place(const CaptureGraph &For, size_t Prefix, bool StageAll) {
   Alignment = DeviceAlignment;
   NeedsBuffer = Prefix != 0;
   MaySendDirectly = !StageAll;
-  // A pointer that comes back must not be both one copy's end and the start of
-  // the next.
-  const Cuda &Api = For.ThePlan->Api;
-  Gap = Api.has(Api.DescribeBuffer) ? RedZone : 1;
+  Gap = gapAfterCopies(For.ThePlan->Api);
   if (For.MustMerge)
     mergeOverlapping();
 
-  bool HasInner = false;
-  for (RegionId Id = 0; Id < Regions.size(); ++Id) {
+  for (RegionId Id : For.Shared) {
     const HostRegion &R = For.Regions[Id];
-    HasInner |= R.Within != format::None;
-    if (R.storage() != Storage::Buffer || Regions[Id].How == Transfer::Merged ||
-        R.Within != format::None)
+    if (R.storage() != Storage::Buffer || Regions[Id].How == Transfer::Merged)
       continue;
     assert(R.Begin <= R.End && "a region ends before it begins");
     if (canSendDirectly(Id, R)) {
@@ -134,6 +129,8 @@ void Placement::place(const CaptureGraph &For, size_t Prefix, bool StageAll) {
     BatchOffsets.push_back(reserve(nullptr, 0, HeapAlignment));
     Size += B.Size;
   }
+  if (For.AloneSize)
+    AloneStart = reserve(nullptr, For.AloneSize, HeapAlignment);
   ImageSize = Size - (Size > Prefix ? Gap : 0);
 
   for (Block &Each : Blocks) {
@@ -147,11 +144,11 @@ void Placement::place(const CaptureGraph &For, size_t Prefix, bool StageAll) {
     Regions[Id] = {In.Offset + (For.Regions[Id].Begin - In.Begin),
                    In.Direct ? Transfer::Direct : Transfer::Merged};
   }
-  for (RegionId Id = 0; HasInner && Id < Regions.size(); ++Id)
-    if (const HostRegion &R = For.Regions[Id]; R.Within != format::None)
-      Regions[Id] = {Regions[R.Within].Offset +
-                         (R.Begin - For.Regions[R.Within].Begin),
-                     Transfer::Merged};
+  for (RegionId Id : For.Inner) {
+    const HostRegion &R = For.Regions[Id];
+    Regions[Id] = {of(R.Within).Offset + (R.Begin - For.Regions[R.Within].Begin),
+                   Transfer::Merged};
+  }
 }
 
 size_t Placement::allocationSize() const {

@@ -2,13 +2,14 @@
 //
 // A launch has at most one buffer of its own on the device:
 //
-//   | prefix | merged blocks | other regions | batches | direct blocks |
-//   |<--------------- the staging image -------------->|
+//   | prefix | merged blocks | other regions | batches | nodes | direct blocks |
+//   |<------------------- the staging image ------------------>|
 //
 // The image is put together on the host and sent in one transfer. A large block
 // without pointers needs no relocation, so it is sent directly. If it comes
 // back, it has a second copy, which shows what the kernel has changed. The
-// prefix is the frame, if that is not passed in kernel parameters alone.
+// prefix is the frame, if that is not passed in kernel parameters alone. The
+// nodes are the small heap blocks that are alone, which the traversal lays out.
 //
 // A copy is aligned as its original is, modulo 16 bytes or its node's
 // alignment.
@@ -61,7 +62,11 @@ public:
     assert(Graph && "place() comes first");
     return *Graph;
   }
-  const RegionPlacement &of(RegionId Id) const { return Regions[Id]; }
+  RegionPlacement of(RegionId Id) const {
+    const HostRegion &R = Graph->Regions[Id];
+    return R.IsAlone ? RegionPlacement{AloneStart + R.aloneOffset(), Transfer::Staged}
+                     : Regions[Id];
+  }
   const std::vector<Block> &blocks() const { return Blocks; }
   /// The regions in each block by address, each with the index of its block.
   const std::vector<std::pair<RegionId, uint32_t>> &members() const {
@@ -89,7 +94,7 @@ private:
   std::vector<Block> Blocks;
   std::vector<std::pair<RegionId, uint32_t>> Members;
   std::vector<size_t> BatchOffsets;
-  size_t PrefixSize = 0, ImageSize = 0, Size = 0, Alignment = 1;
+  size_t PrefixSize = 0, AloneStart = 0, ImageSize = 0, Size = 0, Alignment = 1;
   /// The unused bytes after each copy.
   size_t Gap = 0;
   bool NeedsBuffer = false, MaySendDirectly = true;
