@@ -181,7 +181,8 @@ llvm::Constant *CodeDescriber::slotFor(const VTableLayout &Layout,
   case VTableComponent::CK_OffsetToTop:
     return Number(Slot.getOffsetToTop());
   case VTableComponent::CK_FunctionPointer:
-    Overrider = emitted(Slot.getFunctionDecl());
+    if (!Slot.getFunctionDecl()->isPureVirtual())
+      Overrider = emitted(Slot.getFunctionDecl());
     break;
   default:
     break;
@@ -210,8 +211,10 @@ void CodeDescriber::describeClass(const CXXRecordDecl &Class,
       Known = llvm::ConstantFoldLoadFromConst(
           Own->getInitializer(), Builder.getPtrTy(),
           llvm::APInt(64, I * SlotSize), M.getDataLayout());
-    Slots.push_back(
-        isa_and_nonnull<llvm::Function>(Known) ? Known : slotFor(Layout, I));
+    Slots.push_back(isa_and_nonnull<llvm::Function>(Known) &&
+                            !Known->getName().starts_with("__cxa_")
+                        ? Known
+                        : slotFor(Layout, I));
   }
 
   // A class shares its address point with its primary base.

@@ -51,10 +51,15 @@ template <class Root> void findAddressesTaken(Root &&Code, FunctionSet &Taken) {
   forEachEvaluatedStmt(Code, [&](Stmt *&S) {
     if (auto *Call = dyn_cast<CallExpr>(S))
       Callees.insert(Call->getCallee()->IgnoreParenImpCasts());
-    if (auto *Name = dyn_cast<DeclRefExpr>(S); Name && !Callees.contains(S))
-      if (auto *F = dyn_cast<FunctionDecl>(Name->getDecl());
-          F && !isDeviceOnly(*F) && !F->isVariadic() && !F->isConsteval())
-        Taken.insert(F->getCanonicalDecl());
+    ValueDecl *Named = nullptr;
+    if (auto *Name = dyn_cast<DeclRefExpr>(S))
+      Named = Name->getDecl();
+    else if (auto *Member = dyn_cast<MemberExpr>(S))
+      Named = Member->getMemberDecl();
+    if (auto *F = dyn_cast_or_null<FunctionDecl>(Named);
+        F && !Callees.contains(S) && !isDeviceOnly(*F) && !F->isVariadic() &&
+        !F->isConsteval())
+      Taken.insert(F->getCanonicalDecl());
     return true;
   });
 }
@@ -101,7 +106,7 @@ void HostCodeSearch::consider(Decl &D) {
       findAddressesTaken(static_cast<Stmt *>(Variable->getInit()), Functions);
   } else if (auto *Class = dyn_cast<CXXRecordDecl>(&D);
              Class && Class->isThisDeclarationADefinition() &&
-             Class->isDynamicClass() && !Class->isAbstract()) {
+             Class->isDynamicClass()) {
     // Otherwise its overriders have not been instantiated.
     if (!Class->getTemplateInstantiationPattern() ||
         S.VTablesUsed.contains(Class->getCanonicalDecl()))
@@ -160,6 +165,10 @@ void HostCodeSearch::run() {
       Grew = true;
     }
   }
+  // A kernel may construct one of these in host memory.
+  for (const CXXRecordDecl *Class : Graph.Constructed)
+    if (OtherFiles)
+      Code.addClass(*Class);
   if (Code.Classes.empty())
     return;
   for (CXXMethodDecl *Overrider : Graph.Overriders)

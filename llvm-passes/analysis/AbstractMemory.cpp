@@ -148,8 +148,10 @@ void AbstractMemory::recordRead(const PointsTo &T, int64_t Size, Access By) {
 void AbstractMemory::recordWrite(const PointsTo &T, int64_t Size, Access By) {
   Interval Bytes = recordAccess(T, Size, By);
   MemoryObject &Object = *T.Object;
-  if (!Object.isHostData() || By.User->isDead(*By.Instruction))
+  if (Object.Kind < MemoryObject::Argument || By.User->isDead(*By.Instruction))
     return;
+  if (!Object.isHostData())
+    return Object.Assigned.cover(Bytes);
   uint64_t Unit = Size < StridedInterval::Unbounded
                       ? MinAlign(Size, std::min<uint64_t>(By.Alignment, 8))
                       : 1;
@@ -270,7 +272,8 @@ void AbstractMemory::noteStoredPointers(const PointsTo &To,
                      Target.Kind == MemoryObject::Code;
     if (T.Is >= PointsTo::Piece && (MayBeCode || Target.Use.InBlock))
       Shared.push_back(T);
-    IsCode |= MayBeCode;
+    IsCode |= MayBeCode || (Target.Kind == MemoryObject::Device &&
+                            Target.Source->getName().starts_with("_ZTV"));
     // A copy from device memory may have a pointer at any offset.
     IsKnown |= T.Is >= PointsTo::Piece
                    ? &Target != unknown() || Stored.At.Stride != 1

@@ -95,6 +95,12 @@ public:
   /// The kernel computes with the bits of these addresses, and the result
   /// depends on their remainders modulo \p Alignment.
   void observeBits(const PointsToSet &Pointers, uint64_t Alignment);
+  /// The kernel tests whether one of these addresses is less than another.
+  void order(const PointsToSet &Left, const PointsToSet &Right);
+  /// The kernel adds \p Index to \p Base.
+  void useAsIndex(const PointsToSet &Index, const PointsToSet &Base);
+  /// Lets the objects escape that were StoredUnused, and are accessed by now.
+  void exposeStored();
   /// The alignment for a computation that does not tell which bits it needs.
   static constexpr uint64_t PageAlignment = 4096;
   /// Draws the conclusions that need the whole graph.
@@ -168,6 +174,7 @@ private:
   std::map<std::pair<uint32_t, int64_t>, MemoryObject *> ChildrenOfViews,
       SharedViews;
   unsigned UntypedObjects = 0;
+  std::vector<std::pair<MemoryObject *, Access>> StoredUnused;
   MemoryObject *AnyUntyped = nullptr;
 };
 

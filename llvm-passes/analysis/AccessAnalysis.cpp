@@ -64,8 +64,10 @@ void Solver::run(const KernelNote &Kernel) {
   while (!Worklist.empty()) {
     while (!Worklist.empty())
       Worklist.pop_back_val()->run();
-    for (const std::unique_ptr<CallContext> &Each : Contexts)
-      Each->assumeUnknownPointers();
+    Memory.exposeStored();
+    if (Worklist.empty())
+      for (const std::unique_ptr<CallContext> &Each : Contexts)
+        Each->assumeUnknownPointers();
   }
   assert(none_of(Contexts, [](auto &Each) { return Each->isStale(); }) &&
          "a stale context must be on the worklist");

@@ -41,6 +41,13 @@ void AbstractMemory::expose(const PointsToSet &Pointers, Exposure How,
       Object.Use.AddressSignificant |= Object.Kind == MemoryObject::Pointee;
       continue;
     }
+    // A pointer that is only moved about keeps the host's bits.
+    if (How == Exposure::Stored && Object.Use.InBlock &&
+        Object.FirstAccess.empty()) {
+      if (!std::exchange(Object.StoredUnused, true))
+        StoredUnused.emplace_back(&Object, By);
+      continue;
+    }
     (MayWrite ? Object.Escaped : Object.Inspected) = true;
     Object.SharedByThreads |= MayWrite;
     for (Dependent *Reader : Object.Readers)
@@ -76,6 +83,33 @@ void AbstractMemory::expose(const PointsToSet &Pointers, Exposure How,
         Pending.append(C.Pointees);
     });
   }
+}
+
+void AbstractMemory::exposeStored() {
+  // Exposing one may add others.
+  for (size_t I = 0; I < StoredUnused.size(); ++I)
+    if (auto [Object, By] = StoredUnused[I]; !Object->FirstAccess.empty())
+      expose(PointsToSet(Object), Exposure::Stored, By);
+}
+
+void AbstractMemory::order(const PointsToSet &Left, const PointsToSet &Right) {
+  auto Counts = [](const PointsTo &T) {
+    return T.Is == PointsTo::Address && T.Object->isHostData();
+  };
+  if (UsesHeap && any_of(Left, Counts) && any_of(Right, Counts))
+    for (const PointsTo &T : concat<const PointsTo>(Left, Right))
+      T.Object->Use.Ordered |= Counts(T);
+}
+
+/// A copy keeps the low bits of its address, but no more than a page's worth.
+void AbstractMemory::useAsIndex(const PointsToSet &Index,
+                                const PointsToSet &Base) {
+  for (const PointsTo &T : Index)
+    T.Object->Use.Hashed |=
+        UsesHeap && T.Object->AllBitsObserved &&
+        any_of(Base, [&](const PointsTo &Table) {
+          return Table.Object->isHostData() && Table.Object != T.Object;
+        });
 }
 
 /// Whether no other container has the elements that \p Object stands for.
@@ -158,8 +192,13 @@ void AbstractMemory::finish() {
       Object.Use.AddressSignificant = true;
     if (Object.Use.Escapes)
       Object.Use.WriteUnit = 1;
-    for (MemoryObject::Edge &Edge : make_second_range(Object.Edges))
-      Edge.Through.Link.Doubtful |=
-          UsesHeap && !Edge.Loaded && !Edge.Through.Link.ByValue;
+    for (MemoryObject::Edge &Edge : make_second_range(Object.Edges)) {
+      format::Link &Link = Edge.Through.Link;
+      Link.Doubtful |= UsesHeap && !Edge.Loaded && !Link.ByValue;
+      const auto At = static_cast<int64_t>(Link.Offset);
+      Link.Stored |= Link.ByValue && Edge.To->Use.Freed &&
+                     !Edge.To->Use.Written.empty() &&
+                     Object.Assigned.overlaps({At, At + 1});
+    }
   }
 }

@@ -39,13 +39,20 @@ std::optional<int64_t> CodeTargets::number(uint32_t Index,
              : cast<ConstantInt>(Slot->getOperand(0))->getSExtValue();
 }
 
+SmallVector<Function *> CodeTargets::functionsOf(uint32_t Index) const {
+  SmallVector<Function *> Found;
+  for (Value *Slot : cast<GlobalVariable>(Code[Index].Global)
+                         ->getInitializer()
+                         ->operand_values())
+    if (auto *F = dyn_cast<Function>(Slot))
+      Found.push_back(F);
+  return Found;
+}
+
 SetVector<Function *> CodeTargets::functions() const {
   SetVector<Function *> All;
-  for (const CodeNote &Note : Code)
-    for (Value *Slot :
-         cast<GlobalVariable>(Note.Global)->getInitializer()->operand_values())
-      if (auto *F = dyn_cast<Function>(Slot))
-        All.insert(F);
+  for (uint32_t Index = 0; Index < size(); ++Index)
+    All.insert_range(functionsOf(Index));
   return All;
 }
 

@@ -34,6 +34,7 @@ public:
   /// Whether device code can get the address of \p Code, a function or a table
   /// of Clang's, other than from the host.
   bool isTakenByDevice(const llvm::Constant &Code) const;
+  llvm::SmallVector<llvm::Function *> functionsOf(uint32_t Index) const;
   /// Each function that is a target, or in a table.
   llvm::SetVector<llvm::Function *> functions() const;
 

@@ -286,8 +286,7 @@ MemoryObject::Edge *AbstractMemory::followUntyped(const PointsTo &T,
 
   if (constexpr int64_t LongestStride = 1 << 24;
       Object.Use.InBlock && T.At.Hi - T.At.Lo >= LongestStride) {
-    bool IsAligned =
-        T.At.Stride % PointerSize == 0 && T.At.Stride < LongestStride;
+    bool IsAligned = T.At.Stride >= PointerSize && T.At.Stride < LongestStride;
     int64_t Stride = IsAligned ? T.At.Stride : PointerSize;
     int64_t Offset = IsAligned ? mod(T.At.Anchor, Stride) : 0;
     Untyped.Link.Stride = Stride;

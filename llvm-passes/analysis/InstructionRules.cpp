@@ -90,6 +90,8 @@ void CallContext::visitGetElementPtrInst(GetElementPtrInst &I) {
       Memory.useAs(T, Struct->hasName() ? Struct->getName() : "",
                    sizeOf(Struct), I.getResultElementType()->isPointerTy());
   }
+  for (const Value *Index : I.indices())
+    Memory.useAsIndex(valueOf(Index), Base);
   define(I, applyGEP(std::move(Base), cast<GEPOperator>(I), Owner.Layout));
   // With no object to start from, the index is the address.
   if (isa<ConstantPointerNull>(I.getPointerOperand()))
@@ -194,7 +196,10 @@ void CallContext::visitCastInst(CastInst &I) {
 }
 
 void CallContext::visitICmpInst(ICmpInst &I) {
-  Memory.compare(valueOf(I.getOperand(0)), valueOf(I.getOperand(1)));
+  PointsToSet Left = valueOf(I.getOperand(0)), Right = valueOf(I.getOperand(1));
+  Memory.compare(Left, Right);
+  if (I.isRelational())
+    Memory.order(Left, Right);
 }
 
 PointsToSet CallContext::scramble(PointsToSet Value, uint64_t Alignment) {
@@ -300,6 +305,12 @@ void CallContext::visitBinaryOperator(BinaryOperator &I) {
     bool IsRemainder = Opcode == Instruction::URem ||
                        Opcode == Instruction::SRem ||
                        (Opcode == Instruction::And && Small);
+    bool Mixes = Opcode == Instruction::Mul || Opcode == Instruction::Xor ||
+                 (Opcode == Instruction::And && !Number) ||
+                 (IsRemainder && Opcode != Instruction::And &&
+                  !(Number && Number->isPowerOf2()));
+    for (const PointsTo &T : Both)
+      T.Object->AllBitsObserved |= Mixes && T.Is == PointsTo::Address;
     Both = scramble(std::move(Both), alignmentFor(I, Number));
     return define(I, IsRemainder ? Both.atMost(PointsTo::Number) : Both);
   }

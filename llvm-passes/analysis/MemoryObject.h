@@ -146,10 +146,16 @@ struct MemoryObject {
   bool Synchronizes = false;
   /// The kernel computes with its address, other than by adding a number.
   bool BitsObserved = false;
+  /// It does so as a hash function would.
+  bool AllBitsObserved = false;
   /// Two pointers into it are compared, which may be in two of its instances.
   bool ComparedWithItself = false;
   /// An edge other than that of its Parent leads to it too.
   bool HasOtherParents = false;
+  /// Its address is stored in host data, but it is not accessed so far.
+  bool StoredUnused = false;
+  /// For an argument: the bytes that the kernel may assign to.
+  format::Interval Assigned;
   /// The struct or the code through which its pointer was first loaded. It
   /// stands in for the type of a pointer that has none.
   const void *LoadedBy = nullptr;

@@ -307,8 +307,15 @@ bool CaptureHostData::run() {
 
   format::Manifest Manifest;
   SmallVector<format::Kernel *> Plans;
-  for (PlannedKernel &Kernel : Kernels)
-    Plans.push_back(&Kernel.Plan.Kernel);
+  for (PlannedKernel &Kernel : Kernels) {
+    CapturePlan &Plan = Kernel.Plan;
+    Plans.push_back(&Plan.Kernel);
+    // Only a static local can lack a value until its function has run.
+    for (auto [Root, Variable] : zip_equal(Plan.Kernel.Roots, Plan.Variables))
+      if (StringRef(Variable->Info.Key).starts_with("_ZZ") &&
+          !Notes.Code.empty())
+        Code.findReaders(*Kernel.Kernel, Root, *Variable->Global);
+  }
   Code.promoteCalls();
   Code.finish(Plans, Manifest);
   describeVariablesAndExports(Manifest);

@@ -20,6 +20,7 @@
 #include "llvm-passes/analysis/IndirectCalls.h"
 #include "llvm-passes/support/CallChains.h"
 #include "llvm-passes/support/DeviceTraps.h"
+#include "llvm-passes/support/IRUtils.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Path.h"
@@ -57,6 +58,28 @@ bool CodeTable::addKernel(const KernelAccessInfo &Accesses) {
         return Object.Kind == MemoryObject::Code && Object.Escaped;
       });
   return Escapes && !std::exchange(Publishes, true);
+}
+
+void CodeTable::findReaders(Function &Kernel, format::Root &Root,
+                            GlobalVariable &Variable) const {
+  auto Reads = [&](ArrayRef<Function *> From) {
+    const CallerMap Reached = findReachable(From);
+    bool Found = false;
+    forEachMention(Variable, [&](Value &Mention) {
+      auto *I = dyn_cast<Instruction>(&Mention);
+      Found |= !I || Reached.contains(I->getFunction());
+    });
+    return Found;
+  };
+  SmallVector<Function *> Others = {&Kernel};
+  for (Function &F : M)
+    if (Targets.isTakenByDevice(F) && !F.hasKernelCallingConv())
+      Others.push_back(&F);
+  if (Publishes || Reads(Others))
+    return;
+  for (auto [Index, Note] : enumerate(Notes.Code))
+    if (Reads(Targets.functionsOf(Index)))
+      Root.ReadBy.push_back(Index);
 }
 
 /// Objects that device code constructs have Clang's table, so that is the one
@@ -248,11 +271,17 @@ void CodeTable::finish(ArrayRef<format::Kernel *> Plans,
     Addresses.push_back(addressOf(Index));
     Keys += Note.Info.Key;
   }
-  for (format::Kernel *Plan : Plans)
+  for (format::Kernel *Plan : Plans) {
     for (format::Node &Node : Plan->Nodes)
       for (format::Case &Case : Node.Cases)
         if (Case.Code != None)
           Case.Code = Numbers.at(Case.Code);
+    for (format::Root &Root : Plan->Roots) {
+      erase_if(Root.ReadBy, [&](uint32_t Code) { return !Kept.count(Code); });
+      for (uint32_t &Code : Root.ReadBy)
+        Code = Numbers.at(Code);
+    }
+  }
   if (!Kept.empty()) {
     // With -fgpu-rdc, it must differ from that of each other file.
     Manifest.CodeKernel =

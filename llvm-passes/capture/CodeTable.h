@@ -22,6 +22,9 @@ public:
   /// \returns whether published() has grown.
   bool addKernel(const KernelAccessInfo &Accesses);
 
+  /// Sets Root::ReadBy for \p Variable, which is a root of \p Kernel.
+  void findReaders(llvm::Function &Kernel, format::Root &Root,
+                   llvm::GlobalVariable &Variable) const;
   /// Calls the few targets of a call directly. The analysis must be gone.
   void promoteCalls();
   /// Lists the targets that \p Plans need in \p Manifest, renumbers their

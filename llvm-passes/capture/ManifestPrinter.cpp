@@ -116,6 +116,8 @@ static void printNode(raw_ostream &Out, size_t Index,
       .addIf(Node.InBlock, "in-block")
       .addIf(Node.Freed, "freed")
       .addIf(Node.Kept, "kept")
+      .addIf(Node.Ordered, "ordered")
+      .addIf(Node.Hashed, "hashed")
       .addIf(Node.MayBeCode, "code")
       .addIf(Node.MayBeCode && Node.Called, "called")
       .addIf(Node.IsView, "view")
@@ -155,7 +157,8 @@ static void printPlan(raw_ostream &Out, StringRef Kind, const format::Kernel &K,
         .addIndex("variable", R.Variable)
         .addIndex("node", R.Node)
         .add("route " + wordFor(R.Kind, {"param", "buffer", "cached"}))
-        .addIndex("frame offset", R.FrameOffset);
+        .addIndex("frame offset", R.FrameOffset)
+        .addIf(!R.ReadBy.empty(), "only for some code");
   for (auto [Index, Node] : enumerate(K.Nodes)) {
     printNode(Out, Index, Node);
     for (const format::Link &Link : Node.Links)

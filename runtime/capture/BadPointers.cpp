@@ -51,7 +51,17 @@ constexpr Wording Wordings[] = {
      "link the program with heap.cfg too, and let libferry_heap see its "
      "allocations"},
     {"it may have freed or resized ", ", which is host memory",
-     " which is host memory", "leave that to the host"}};
+     " which is host memory", "leave that to the host"},
+    {"it may look ",
+     " up by its address in a table of the host's, but has only the address of "
+     "a copy",
+     " up by its address in a table of the host's, but has only the address of "
+     "a copy",
+     "use an index as the key, or a std::map, or do not follow the pointer"},
+    {"it may assign to or reset ",
+     ", of which each thread has a copy, but the host only one",
+     " of which each thread has a copy, but the host only one",
+     "copy it to a variable of the kernel's own first"}};
 
 constexpr size_t MaxListed = 32;
 

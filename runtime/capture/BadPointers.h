@@ -18,6 +18,8 @@ struct BadPointer {
     UnknownMapping,
     NoHeap,
     MayBeFreed,
+    Hashed,
+    Released,
   };
   PointerSite Site;
   Reason Why;

@@ -28,7 +28,7 @@ void CaptureGraph::reset(const Plan &P) {
   Marked.clear();
   Returned.clear();
   WritesBack = WritesInPlace = ConflictsWithSnapshot = false;
-  KeepsAddresses = HasViews = false;
+  KeepsAddresses = Ordered = HasViews = false;
   // In a linked plan, several functions may read one variable.
   MustMerge = !P.Directory.empty();
 }

@@ -285,6 +285,8 @@ struct CaptureGraph {
   /// The kernel may store the address of a copy in device memory.
   bool KeepsAddresses = false;
   bool HasViews = false;
+  /// Some copies must lie in the order of their originals.
+  bool Ordered = false;
   /// A snapshot cannot be the only copy of its bytes, so the graph is of no
   /// use. The launch must do without snapshots.
   bool ConflictsWithSnapshot = false;

@@ -38,6 +38,7 @@ void GraphWalker::reset(const Plan &P, char *Frame, RetainedBuffers *Shared) {
   if (!Blocks.empty())
     Blocks.clear();
   Misread = {};
+  Optional.clear();
   TableCopies.clear();
   NextToScan = 0;
   ToScan.clear();
@@ -52,6 +53,10 @@ void GraphWalker::noteUses(const format::Node &Node, const PointerSite &From) {
   Graph.MustMerge |= Node.AddressSignificant || !Node.Written.empty();
   MayWrite |= Node.Escapes || !Node.Written.empty();
   UnseenUses |= Node.Escapes || Node.HidesPointers;
+  Graph.Ordered |= Node.Ordered;
+  if (Node.Hashed && From.Link && From.Is != Certainty::Stray &&
+      (Bad.empty() || Bad.back().Why != BadPointer::Hashed))
+    Bad.push_back({From, BadPointer::Hashed});
   if (Node.Freed && From.Link &&
       (Suspects.empty() || Suspects.back().Site.Link != From.Link))
     Suspects.push_back({From, BadPointer::MayBeFreed});
@@ -274,7 +279,7 @@ cudaError_t GraphWalker::follow(PointerSite Site) {
       (Parent.Node->InBlock && Type.Kind == TypeKind::Pointer &&
        !Parent.contains(Bytes)))
     return cudaSuccess;
-  if (Link.Stored)
+  if (Link.Stored && !Link.ByValue)
     Graph.StoredSites.push_back(Site);
   if (Link.Unused)
     return cudaSuccess;
@@ -439,8 +444,9 @@ cudaError_t GraphWalker::walk(Purpose For, const void *Stack) {
   LiveStack = Stack ? Stack : __builtin_frame_address(0);
   Graph.MustMerge |= ForSnapshot;
   FERRY_TRY(scanNewRegions());
-  if (Graph.MustMerge || !Unresolved.empty())
+  if (Graph.MustMerge || !Unresolved.empty() || !Optional.empty())
     FERRY_TRY(splitBatches());
+  FERRY_TRY(followOptional());
   if (!Unresolved.empty())
     FERRY_TRY(resolvePointers());
   if (Misread.Link)

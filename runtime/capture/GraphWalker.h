@@ -99,8 +99,13 @@ private:
   // These are in HeapWalk.cpp.
   enum class Outcome : uint8_t { Null, Live, Freed, Junk };
   Outcome followIntoHeap(const PointerSite &Site, const char *Pointer);
-  void addSmallBlock(const PointerSite &Site, const char *Pointer, HostRange Whole);
-  bool addAlias(const PointerSite &Site, const char *Pointer, RegionId Head, RegionId &First);
+  void addNeighbors(const format::Node &Target, const char *Pointer,
+                    format::HostExtent &Extent) const;
+  cudaError_t followOptional();
+  void addSmallBlock(const PointerSite &Site, const char *Pointer,
+                     HostRange Whole);
+  bool addAlias(const PointerSite &Site, const char *Pointer, RegionId Head,
+                RegionId &First);
   void addAllocation(const PointerSite &Site, const char *Pointer,
                      const format::HostExtent &Extent);
   cudaError_t followInObject(const format::Link &Link, RegionId Id,
@@ -139,6 +144,8 @@ private:
   /// with the node or the link that it was scanned for.
   std::set<std::tuple<const char *, const char *, const void *>> Visited;
   BlockIndex Blocks;
+  /// The pointers for followOptional().
+  std::vector<std::pair<PointerSite, format::HostExtent>> Optional;
   const void *LiveStack = nullptr;
   size_t Gap = 0;
   /// What followIntoHeap() has found last.

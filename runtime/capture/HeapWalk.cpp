@@ -40,14 +40,15 @@ static bool mayBeAddress(const char *Pointer) {
   return reinterpret_cast<uintptr_t>(Pointer) - PageSize < Highest;
 }
 
-/// Looks through the regions from \p Head on for one that the pointer at \p Site
-/// can share. If there is none, \p First is the earliest of them, or None.
+/// Looks through the regions from \p Head on for one that the pointer at \p
+/// Site can share. If there is none, \p First is the earliest of them, or None.
 inline bool GraphWalker::addAlias(const PointerSite &Site, const char *Pointer,
-                           RegionId Head, RegionId &First) {
+                                  RegionId Head, RegionId &First) {
   First = None;
   for (RegionId Id = Head; Id != None; Id = Blocks.before(Id)) {
     const HostRegion &R = Graph.Regions[Id];
-    if (R.Origin == HostExtent::Block && R.Node->InBlock && R.size() <= SmallBlock && R.Within == None)
+    if (R.Origin == HostExtent::Block && R.Node->InBlock &&
+        R.size() <= SmallBlock && R.Within == None)
       First = Id;
     if (R.Base == Pointer && R.Node == &Graph.targetOf(*Site.Link)) {
       Graph.Aliases.push_back({Site, Id});
@@ -58,8 +59,8 @@ inline bool GraphWalker::addAlias(const PointerSite &Site, const char *Pointer,
 }
 
 /// This is the way of each node of a list or a tree.
-inline void GraphWalker::addSmallBlock(const PointerSite &Site, const char *Pointer,
-                                HostRange Whole) {
+inline void GraphWalker::addSmallBlock(const PointerSite &Site,
+                                       const char *Pointer, HostRange Whole) {
   RegionId &Head = Blocks.at(Whole.Begin), First = None;
   if (addAlias(Site, Pointer, Head, First))
     return;
@@ -76,7 +77,9 @@ inline void GraphWalker::addSmallBlock(const PointerSite &Site, const char *Poin
   Added.Origin = HostExtent::Block;
   if (Added.Scan)
     BlocksToScan.push_back(Id);
-  const bool IsAligned = Target.Align <= HeapAlignment && !MayBeDead;
+  // Otherwise Placement must see it.
+  const bool IsAligned =
+      Target.Align <= HeapAlignment && !MayBeDead && !Target.Ordered;
   if (First == None && IsAligned) {
     const size_t Offset = offsetInBatch(Graph.AloneSize, Whole.Begin);
     Added.setAlone(Offset);
@@ -96,7 +99,12 @@ void GraphWalker::addAllocation(const PointerSite &Site, const char *Pointer,
   const format::Node &Target = Graph.targetOf(*Site.Link);
   const HostRange Whole = {Extent.Begin, Extent.End};
   Graph.MustMerge = true;
-  if (Extent.Kind == HostExtent::Block && Whole.size() <= SmallBlock && Target.InBlock)
+  if (!Graph.typeOf(*Site.Link).Mismatch.empty() && isDereferenced(Target))
+    Misread = Site;
+  if (Site.Link->Stored && Site.Link->ByValue)
+    Bad.push_back({Site, BadPointer::Released});
+  if (Extent.Kind == HostExtent::Block && Whole.size() <= SmallBlock &&
+      Target.InBlock)
     return addSmallBlock(Site, Pointer, Whole);
   RegionId &Head = Blocks.at(Pointer), First = None;
   if (addAlias(Site, Pointer, Head, First))
@@ -113,32 +121,96 @@ void GraphWalker::addAllocation(const PointerSite &Site, const char *Pointer,
     Graph.Constant.add(Added);
 }
 
+/// A pointer at the border of an allocation may be meant for the next one, if
+/// that is indexed from 1, or for the one before, as its end.
+void GraphWalker::addNeighbors(const format::Node &Target, const char *Pointer,
+                               HostExtent &Extent) const {
+  HostExtent Other;
+  if (Target.AccessedOutOfObject && Target.Forward &&
+      (Extent.Kind == HostExtent::Block ? Pointer == Extent.End
+                                        : !Extent.isLive()) &&
+      ferry_heap_find_block(Pointer + HeapAlignment, &Other) &&
+      Pointer < Other.Begin) {
+    if (Extent.isLive())
+      Extent.End = Other.End;
+    else
+      Extent = Other;
+  } else if (Extent.Kind == HostExtent::Mapping
+                 ? Pointer == Extent.Begin
+                 : !Extent.isLive() && !Target.Forward) {
+    if (Target.Backward || Target.AddressSignificant)
+      ferry_heap_find_other(Pointer - 1, LiveStack, &Other);
+    if (Other.Kind == HostExtent::Mapping && Extent.isLive())
+      Extent.Begin = Other.Begin;
+    else if (Other.Kind == HostExtent::Mapping)
+      Extent = Other;
+  }
+}
+
 GraphWalker::Outcome GraphWalker::followIntoHeap(const PointerSite &Site,
                                                  const char *Pointer) {
   if (!mayBeAddress(Pointer))
     return Outcome::Junk;
   __builtin_prefetch(Pointer);
+  const format::Node &Target = Graph.targetOf(*Site.Link);
   HostExtent Extent;
   const bool IsBlock = knowsHeap() && ferry_heap_find_block(Pointer, &Extent);
   // Asking CUDA takes longer than copying a node does.
-  if ((!IsBlock || size_t(Extent.End - Extent.Begin) >= PageSize ||
+  const bool Passes =
+      (!IsBlock || size_t(Extent.End - Extent.Begin) >= PageSize ||
        Site.Parent < Graph.Roots.size()) &&
-      passesAsItIs(Site, Pointer))
+      passesAsItIs(Site, Pointer);
+  if (Passes && !IsBlock)
     return Outcome::Live;
   if (!IsBlock && knowsHeap())
     ferry_heap_find_other(Pointer, LiveStack, &Extent);
+  if ((!IsBlock || Pointer == Extent.End) && knowsHeap())
+    addNeighbors(Target, Pointer, Extent);
   // It may still point into a view that the launch captures.
   if (!Extent.isLive() || ForSnapshot) {
     Unresolved.push_back(Site);
     return Extent.Kind == HostExtent::Freed ? Outcome::Freed : Outcome::Junk;
   }
-  if (const std::string &Mismatch = Graph.typeOf(*Site.Link).Mismatch;
-      !Mismatch.empty() && isDereferenced(Graph.targetOf(*Site.Link)))
-    Misread = Site;
   Graph.ConflictsWithSnapshot |=
       Graph.Regions[Site.Parent].storage() == Storage::Resident;
-  addAllocation(Site, Pointer, Extent);
+  if (Passes || !isDereferenced(Target))
+    Optional.push_back({Site, Extent});
+  else
+    addAllocation(Site, Pointer, Extent);
   return Outcome::Live;
+}
+
+/// A pointer that the kernel only compares, or that leads to page-locked
+/// memory, needs no copy. But if its allocation has one, it must lead there
+/// too.
+cudaError_t GraphWalker::followOptional() {
+  for (bool Added = true; !Optional.empty() && std::exchange(Added, false);) {
+    RangeSet Copied;
+    for (RegionId Id : Graph.Shared)
+      if (Graph.Regions[Id].storage() == Storage::Buffer)
+        Copied.add(Graph.Regions[Id]);
+    Copied.sort();
+    auto HasCopy = [&](const HostExtent &Extent) {
+      return Copied.overlaps({Extent.Begin, Extent.End}) ||
+             Blocks.at(Extent.Begin) != None ||
+             std::any_of(Graph.Residents.begin(), Graph.Residents.end(),
+                         [&](const ResidentData *Data) {
+                           return Data->overlaps({Extent.Begin, Extent.End});
+                         });
+    };
+    for (const auto &[Site, Extent] : std::exchange(Optional, {})) {
+      // The order of a host address and the address of a copy means nothing.
+      if (HasCopy(Extent) ||
+          (Graph.Ordered && Graph.targetOf(*Site.Link).Ordered)) {
+        addAllocation(Site, readAs<const char *>(Site.Address), Extent);
+        Added = true;
+      } else {
+        Optional.push_back({Site, Extent});
+      }
+    }
+    FERRY_TRY(scanNewRegions());
+  }
+  return cudaSuccess;
 }
 
 /// Follows the pointers of \p Link in the object at \p Object.
@@ -176,16 +248,18 @@ cudaError_t GraphWalker::scanRepeated(RegionId Id, const format::Link &Link) {
   const ptrdiff_t Size = Link.Conditions.empty() ? 1 : Stride;
 
   // The stack has no bounds between its variables. An array of pointers is
-  // taken to end at the first word that is none.
+  // taken to end at a run of words that are none.
   if (OnStack && IsPointer) {
-    for (ptrdiff_t Step : {Stride, -Stride})
+    constexpr int LongestGap = 8;
+    for (ptrdiff_t Step : {Stride, -Stride}) {
+      int Junk = 0;
       for (const char *At = R.Base + std::min<ptrdiff_t>(Step, 0);
-           R.contains({At, At + Size}); At += Step) {
+           R.contains({At, At + Size}) && Junk <= LongestGap; At += Step) {
         Last = Outcome::Null;
         FERRY_TRY(followInObject(Link, Id, At, Is));
-        if (Last == Outcome::Junk && At != R.Base)
-          break;
+        Junk = Last == Outcome::Live ? 0 : Junk + (Last == Outcome::Junk);
       }
+    }
     return cudaSuccess;
   }
 
@@ -219,17 +293,28 @@ inline bool GraphWalker::isPlainPointer(const format::Link &Link) const {
 cudaError_t GraphWalker::scanAllocation(RegionId Id) {
   const HostRegion &R = Graph.Regions[Id];
   const HostRange Bytes = R;
-  const char *const Base = R.Base;
   const Certainty Is = R.From.Is;
+  // The head of a list is no node, and is followed by other variables.
+  const Certainty IfUntyped =
+      std::max(Is, R.Origin > HostExtent::Mapping ? Certainty::Stray
+                                                  : Certainty::Doubtful);
+  // A kernel that clears the low bits of a pointer has kept a tag there.
+  const char *Base = R.Base;
+  if (R.Node->Backward && R.Node->AddressSignificant && !R.isView() &&
+      Graph.typeOf(Id) != None)
+    Base -=
+        reinterpret_cast<uintptr_t>(Base) %
+        std::min<uint64_t>(Graph.Types[Graph.typeOf(Id)].Align, sizeof Base);
   for (const format::Link &Link : R.Node->Links) {
     const char *Field = Base + Link.Offset;
     if (Link.Stride) {
       FERRY_TRY(scanRepeated(Id, Link));
     } else if (!isPlainPointer(Link)) {
-      FERRY_TRY(followInObject(Link, Id, Base, Is));
+      FERRY_TRY(followInObject(Link, Id, Base, Link.Doubtful ? IfUntyped : Is));
     } else if (Bytes.contains({Field, Field + sizeof Field})) {
       if (const auto *Pointer = readAs<const char *>(Field))
-        followIntoHeap({&Link, Field, Id, Link.Doubtful ? std::max(Is, Certainty::Doubtful) : Is}, Pointer);
+        followIntoHeap({&Link, Field, Id, Link.Doubtful ? IfUntyped : Is},
+                       Pointer);
     }
   }
   return cudaSuccess;

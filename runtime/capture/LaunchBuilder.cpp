@@ -60,6 +60,15 @@ void LaunchBuilder::keepVariable(const format::Root &Root) {
   retainBufferAt(ThePlan->Api, Copy, Node, Shared);
 }
 
+static cudaError_t refuseUninitialized(const Plan &P,
+                                       const format::Root &Root) {
+  return refuse(P,
+                "it reads the static local '" +
+                    P.Manifest.Variables[Root.Variable].Name +
+                    "', which the host has not initialized yet",
+                "call its function on the host first");
+}
+
 cudaError_t LaunchBuilder::addVariables(bool UseSnapshots) {
   const Plan &P = *ThePlan;
   for (const format::Root &Root : P.Kernel.Roots) {
@@ -85,12 +94,12 @@ cudaError_t LaunchBuilder::addVariables(bool UseSnapshots) {
       continue;
     }
     const char *Guard = P.Image.Variables[Root.Variable].InitGuard;
-    if (Guard && !__atomic_load_n(Guard, __ATOMIC_ACQUIRE))
-      return refuse(P,
-                    "it reads the static local '" +
-                        P.Manifest.Variables[Root.Variable].Name +
-                        "', which the host has not initialized yet",
-                    "call its function on the host first");
+    if (Guard && !__atomic_load_n(Guard, __ATOMIC_ACQUIRE)) {
+      if (Root.ReadBy.empty())
+        return refuseUninitialized(P, Root);
+      Uninitialized.push_back(&Root);
+      continue;
+    }
     if (Root.Kind == format::Route::Param) {
       Walker.addVariable(Root);
       continue;
@@ -237,10 +246,16 @@ bool LaunchBuilder::mayCompareTwoSnapshots() const {
 cudaError_t LaunchBuilder::walk(void **Arguments, bool UseSnapshots) {
   Walker.reset(*ThePlan, Frame.data(), FromNodes.any() ? &Shared : nullptr);
   FramePointers.clear();
+  Uninitialized.clear();
   Snapshots.clear();
   FERRY_TRY(addVariables(UseSnapshots));
   addArguments(Arguments);
-  return Walker.walk(GraphWalker::Purpose::Launch, LiveStack);
+  FERRY_TRY(Walker.walk(GraphWalker::Purpose::Launch, LiveStack));
+  for (const format::Root *Root : Uninitialized)
+    for (const CodeSite &Met : Walker.graph().CodeSites)
+      if (std::count(Root->ReadBy.begin(), Root->ReadBy.end(), Met.Index))
+        return refuseUninitialized(*ThePlan, *Root);
+  return cudaSuccess;
 }
 
 cudaError_t LaunchBuilder::findData(void **Arguments) {

@@ -71,17 +71,27 @@ void Placement::mergeOverlapping() {
   if (!std::is_sorted(Order.begin(), Order.end()))
     std::sort(Order.begin(), Order.end());
 
+  // Direct blocks come after the image, so those in order are all direct or
+  // none.
+  const bool StagesOrdered =
+      Graph->Ordered &&
+      std::any_of(Order.begin(), Order.end(), [&](auto &Each) {
+        const HostRegion &R = Graph->Regions[Each.second];
+        return R.Node->Ordered && !canSendDirectly(Each.second, R);
+      });
   for (size_t First = 0, Next = 0; First < Order.size(); First = Next) {
     Block Run = {{Order[First].first, Order[First].first}, Order[First].second};
+    bool IsOrdered = false;
     for (; Next < Order.size() && Order[Next].first <= Run.End; ++Next) {
       const HostRegion &R = Graph->Regions[Order[Next].second];
       Run.End = std::max(Run.End, extentOf(R).End);
       Run.Align = std::max(Run.Align, alignmentOf(*Graph, R));
       Run.First = std::min(Run.First, Order[Next].second);
+      IsOrdered |= R.Node->Ordered;
     }
-    if (Next - First == 1)
+    if (Next - First == 1 && !IsOrdered)
       continue;
-    Run.Direct = true;
+    Run.Direct = !IsOrdered || !StagesOrdered;
     for (size_t I = First; I < Next; ++I) {
       Run.Direct = Run.Direct && canSendDirectly(Order[I].second, Run);
       Regions[Order[I].second].How = Transfer::Merged;
@@ -146,7 +156,8 @@ void Placement::place(const CaptureGraph &For, size_t Prefix, bool StageAll) {
   }
   for (RegionId Id : For.Inner) {
     const HostRegion &R = For.Regions[Id];
-    Regions[Id] = {of(R.Within).Offset + (R.Begin - For.Regions[R.Within].Begin),
+    Regions[Id] = {of(R.Within).Offset +
+                       (R.Begin - For.Regions[R.Within].Begin),
                    Transfer::Merged};
   }
 }

@@ -11,7 +11,6 @@
 #include "runtime/capture/AccessPaths.h"
 #include "runtime/capture/LaunchReport.h"
 #include "runtime/capture/ObjectLayout.h"
-#include "runtime/capture/PointerChecks.h"
 #include "runtime/memory/AddressKinds.h"
 #include "runtime/registry/HostCode.h"
 
@@ -46,21 +45,26 @@ bool holdsOwner(const format::Type *Types, uint32_t Type) {
       [&](const format::Field &F) { return holdsOwner(Types, F.Type); });
 }
 
-/// CUDA says nothing of the device's heap and stacks, though it has reserved
-/// their addresses.
-bool isDevicePrivate(const Cuda &Api, const char *Pointer) {
-  format::HostExtent Block;
-  return reinterpret_cast<uintptr_t>(Pointer) >> 32 &&
-         !(reinterpret_cast<uintptr_t>(Pointer) >> 48) &&
-         !(ferry_heap_find_block && ferry_heap_find_block(Pointer, &Block)) &&
-         !isOnDevice(Api, Pointer) && !isOnDevice(Api, Pointer - 1) &&
-         hostMappingOf(Pointer) == HostMapping::Reserved;
+bool isLikelyAddress(const char *Pointer) {
+  const auto Bits = reinterpret_cast<uintptr_t>(Pointer);
+  return Bits >> 32 && !(Bits >> 48);
 }
 
 bool isHostMemory(const char *Pointer) {
-  format::HostExtent Block;
-  return (ferry_heap_find_block && ferry_heap_find_block(Pointer, &Block)) ||
-         isHostCode(Pointer);
+  format::HostExtent Found;
+  if (!ferry_heap_find_block || ferry_heap_find_block(Pointer, &Found))
+    return Found.isLive();
+  // The simulator maps the stacks of its threads.
+  ferry_heap_find_other(Pointer, __builtin_frame_address(0), &Found);
+  return Found.Kind > format::HostExtent::Mapping;
+}
+
+/// CUDA says nothing of the device's heap and stacks, though it has reserved
+/// their addresses.
+bool isDevicePrivate(const Cuda &Api, const char *Pointer) {
+  return isLikelyAddress(Pointer) && !isHostMemory(Pointer) &&
+         !isOnDevice(Api, Pointer) && !isOnDevice(Api, Pointer - 1) &&
+         hostMappingOf(Pointer) == HostMapping::Reserved;
 }
 
 class PointerRestorer {
@@ -355,7 +359,9 @@ cudaError_t PointerRestorer::visitStored(const PointerSite &Site) {
     }
     if (findCopy(Value))
       Copies.push_back(Field);
-    else if (Value && Kind != TypeKind::VTable && isDevicePrivate(Api, Value))
+    else if (isDevicePrivate(Api, Value) ||
+             (Changes.findSpan(pointerAt(Field))->HoldsDeviceAddresses &&
+              isLikelyAddress(Value) && !isHostMemory(Value)))
       LeftOnDevice = Field;
   });
   if (LeftOnDevice)

@@ -100,8 +100,10 @@ template <class Qualified> auto membersSinceVersion3(Qualified &X) {
   else if constexpr (std::is_same_v<T, Link>)
     return std::tie(X.Stride, X.Doubtful, X.Stored, X.Unused);
   else if constexpr (std::is_same_v<T, Node>)
-    return std::tie(X.InBlock, X.Freed, X.Kept, X.MayBeCode, X.Called, X.Cases,
-                    X.IsView, X.Type);
+    return std::tie(X.InBlock, X.Freed, X.Kept, X.Ordered, X.Hashed,
+                    X.MayBeCode, X.Called, X.Cases, X.IsView, X.Type);
+  else if constexpr (std::is_same_v<T, Root>)
+    return std::tie(X.ReadBy);
   else if constexpr (std::is_same_v<T, Kernel>)
     return std::tie(X.UsesHeap);
   else if constexpr (std::is_same_v<T, Manifest>)
@@ -226,6 +228,8 @@ bool isValid(const Link &L, const Kernel &K, const Manifest &M) {
 
 bool isValid(const Root &R, const Kernel &K, const Manifest &M) {
   return R.Variable < M.Variables.size() && R.Node < K.Nodes.size() &&
+         all(
+             R.ReadBy, [&](uint32_t Code) { return Code < M.Code.size(); }) &&
          K.Frame.contains(R.FrameOffset, R.Kind == Route::Param
                                              ? K.Nodes[R.Node].Accessed.size()
                                              : FrameLayout::PointerSize);

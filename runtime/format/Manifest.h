@@ -199,6 +199,7 @@ struct Link {
   /// seen to load it. A launch is not refused for what it holds.
   bool Doubtful = false;
   /// The kernel may store a pointer here, which must come back as the host's.
+  /// In an argument: it may release the reference that the pointer holds.
   bool Stored = false;
   /// It is there only because it is Stored, and is not followed.
   bool Unused = false;
@@ -254,6 +255,11 @@ struct Node {
   bool Freed = false; ///< The kernel may pass it to `free`.
   /// It Escapes, and not just by a store into other host data.
   bool Kept = false;
+  /// With heap.cfg: the kernel may test whether its address is less than
+  /// another.
+  bool Ordered = false;
+  /// With heap.cfg: it may compute an index into host data from its address.
+  bool Hashed = false;
   /// It may be a function or a virtual table, whatever the pointer's type is.
   bool MayBeCode = false;
   /// The kernel may call it, or read it as a virtual table. So if it is the
@@ -278,6 +284,8 @@ struct Root {
   uint32_t Node = None;
   Route Kind = Route::Param;
   uint32_t FrameOffset = 0;
+  /// If not empty, the kernel reads it only by way of these of Manifest::Code.
+  std::vector<uint32_t> ReadBy = {};
 };
 
 struct Argument {

@@ -48,6 +48,12 @@ uint32_t HostCode::findCopy(const char *Table) const {
   if (Name.empty() || Name.find("_GLOBAL__N") != std::string::npos ||
       Name.find_first_of("$*") != std::string::npos || Name.front() == 'Z')
     return format::None;
+  // With virtual bases, it may be the table of an object under construction.
+  constexpr uint64_t FirstAddressPoint = 2 * sizeof Table;
+  if (std::none_of(Code.begin(), Code.end(), [&](const format::CodeAddress &C) {
+        return C.Key == "_ZTS" + Name && C.AddressPoint == FirstAddressPoint;
+      }))
+    return format::None;
   const auto ToTop = readAs<int64_t>(Table - 2 * sizeof Table);
   for (uint32_t Index = 0; Index < Code.size(); ++Index)
     if (Code[Index].Class != format::None && Code[Index].Key == "_ZTS" + Name &&
