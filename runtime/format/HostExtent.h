@@ -12,11 +12,15 @@
 
 namespace ferry::format {
 
+/// The ELF section where the compiler puts the shadows of device variables.
+constexpr char ShadowSection[] = "ferry_shadows";
+
 /// The memory around a host pointer, which may also point to its end.
 struct HostExtent {
   enum Origin : uint8_t {
     Unknown,
     Freed,   ///< It was allocated once. Begin and End are not set.
+    Shadow,  ///< The section of the host's stand-ins for device variables.
     Block,   ///< Exactly the bytes that malloc or new was asked for.
     Mapping, ///< The readable part of an anonymous mapping.
     Static,  ///< It holds a variable or a literal, and may hold its neighbors.
@@ -38,7 +42,8 @@ extern "C" {
 ferry_heap_find_block(const void *Pointer, ferry::format::HostExtent *Found);
 /// Finds what else \p Pointer leads to. What lies below \p Frame on the stack
 /// of this thread is Freed. If \p Pointer is both the end of one variable and
-/// the start of the next, the extent has both.
+/// the start of the next, the extent has both. A Shadow is never joined with
+/// a variable, so the end of one that touches the section's start is a Shadow.
 [[gnu::weak, gnu::visibility("default")]] void
 ferry_heap_find_other(const void *Pointer, const void *Frame,
                       ferry::format::HostExtent *Found);

@@ -100,6 +100,28 @@ static ArrayView<Elf64_Shdr> sectionsOf(const MappedFile &File,
   return File.array<Elf64_Shdr>(Header->e_shoff, Header->e_shnum);
 }
 
+/// The sections with shadows of device variables. Stripping a file leaves the
+/// names of its sections.
+static std::vector<Range> shadowsOf(const MappedFile &File,
+                                    ArrayView<Elf64_Shdr> Sections,
+                                    Address Base) {
+  using ferry::format::ShadowSection;
+  if (!Sections.Size)
+    return {};
+  size_t Names = File.array<Elf64_Ehdr>(0, 1).Data->e_shstrndx;
+  if (Names >= Sections.Size)
+    return {};
+  std::vector<Range> Shadows;
+  for (const Elf64_Shdr &Section : Sections) {
+    Address Begin = Base + Section.sh_addr;
+    if (Section.sh_flags & SHF_ALLOC &&
+        File.holds(Sections.Data[Names].sh_offset + Section.sh_name,
+                   ShadowSection, sizeof ShadowSection))
+      Shadows.push_back({Begin, Begin + Section.sh_size});
+  }
+  return Shadows;
+}
+
 /// Sorts \p Ranges, and joins those that overlap.
 static void makeDisjoint(std::vector<Range> &Ranges) {
   std::sort(Ranges.begin(), Ranges.end(),
@@ -212,13 +234,19 @@ std::vector<DataPiece> ferry::heap::readDataPieces(const dl_phdr_info &Object) {
   ArrayView<Elf64_Shdr> Sections = sectionsOf(File, Object);
   std::vector<Range> Variables = variablesOf(File, Sections, Object.dlpi_addr);
   std::vector<Range> Areas = dataAreas(Object, Sections);
+  std::vector<Range> Shadows = shadowsOf(File, Sections, Object.dlpi_addr);
 
   std::vector<DataPiece> Pieces;
   for (DataPiece Part : readableParts(Object))
     for (Range Area : Areas) {
       Range Common = {std::max(Part.Begin, Area.Begin),
                       std::min(Part.End, Area.End)};
-      if (Common.Begin < Common.End)
+      if (Common.Begin >= Common.End)
+        continue;
+      if (std::any_of(Shadows.begin(), Shadows.end(),
+                      [&](Range S) { return S.contains(Common.Begin); }))
+        Pieces.push_back({Common, Part.Writable, /*IsShadow=*/true});
+      else
         divide({Common, Part.Writable}, Variables, Pieces);
     }
   return Pieces;

@@ -14,6 +14,8 @@ namespace ferry::heap {
 /// symbol are.
 struct DataPiece : Range {
   bool Writable;
+  /// The piece is a whole section of shadows of device variables.
+  bool IsShadow = false;
 };
 
 /// Divides the data of a loaded object into disjoint pieces, in the order of

@@ -90,9 +90,11 @@ static std::optional<HostExtent> findInList(Address At) {
     return std::nullopt;
 
   Range Bytes = *Piece;
+  if (Piece->IsShadow)
+    return extentOf(Bytes, HostExtent::Shadow, Piece->Writable);
   if (At == Piece->Begin && Piece != Object->Pieces->data()) {
     const DataPiece &Lower = Piece[-1];
-    if (Lower.End == At && Lower.Writable == Piece->Writable)
+    if (Lower.End == At && !Lower.IsShadow && Lower.Writable == Piece->Writable)
       Bytes.Begin = Lower.Begin;
   }
   return extentOf(Bytes, HostExtent::Static, Piece->Writable);
