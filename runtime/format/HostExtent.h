@@ -28,6 +28,7 @@ struct HostExtent {
   };
   const char *Begin = nullptr, *End = nullptr;
   Origin Kind = Unknown;
+  /// It is false if any part of the extent is read-only.
   bool Writable = true;
 
   bool isLive() const { return Kind >= Block; }
@@ -37,7 +38,8 @@ struct HostExtent {
 
 extern "C" {
 /// Finds the live Block that \p Pointer is in or at the end of. It takes no
-/// lock and makes no system call, and \p Pointer may be made of any bits.
+/// lock and makes no system call, and \p Pointer may be made of any bits. In a
+/// block with guard pages, the extent is the readable part around \p Pointer.
 [[gnu::weak, gnu::visibility("default")]] bool
 ferry_heap_find_block(const void *Pointer, ferry::format::HostExtent *Found);
 /// Finds what else \p Pointer leads to. What lies below \p Frame on the stack

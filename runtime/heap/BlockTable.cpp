@@ -1,6 +1,7 @@
 //===- BlockTable.cpp - The live blocks, by address -----------------------===//
 
 #include "runtime/heap/BlockTable.h"
+#include "runtime/heap/Protection.h"
 
 #include <algorithm>
 
@@ -24,8 +25,7 @@ static Region *makeRegion(Address At) {
   return Known;
 }
 
-/// Makes the regions of \p Bytes, and that of the address at their end.
-static bool makeRegions(Range Bytes) {
+bool ferry::heap::makeRegions(Range Bytes) {
   for (Address At = alignDown(Bytes.Begin, Region::Size); At <= Bytes.End;
        At += Region::Size)
     if (!makeRegion(At))
@@ -103,11 +103,22 @@ static bool answer(std::optional<Range> Block, Address At, HostExtent &Found) {
   return true;
 }
 
+/// Only a large block can have a page of its own to protect.
+static bool answerLarge(std::optional<Range> Block, Address At,
+                        HostExtent &Found) {
+  if (!Block || !Block->reaches(At))
+    return false;
+  auto Part = readablePart(extentOf(*Block, HostExtent::Block), At);
+  if (Part)
+    Found = *Part;
+  return Part.has_value();
+}
+
 [[gnu::noinline]] static bool findDistantBlock(Address At, HostExtent &Found) {
   const Region *In = regionOf(At);
-  return (In && answer(largeBlockInPage(*In, At), At, Found)) ||
+  return (In && answerLarge(largeBlockInPage(*In, At), At, Found)) ||
          answer(smallBlockBefore(At), At, Found) ||
-         (In && answer(largeBlockBefore(*In, At), At, Found));
+         (In && answerLarge(largeBlockBefore(*In, At), At, Found));
 }
 
 bool ferry_heap_find_block(const void *Pointer, HostExtent *Found) {

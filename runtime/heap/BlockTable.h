@@ -33,6 +33,9 @@ constexpr size_t BlockSpacing = 2 * GranuleSize;
 /// A block is large from this size on, so at most one starts in each page.
 constexpr size_t LargeSize = PageSize;
 
+/// What the program may do with a page, from the most to the least.
+enum class Access : uint8_t { Full, ReadOnly, None };
+
 struct Region {
   static constexpr size_t Size = size_t(64) << 20, StretchSize = 1 << 20;
   /// Only the first byte of a live block's entry has this bit.
@@ -56,6 +59,12 @@ struct Region {
   uint8_t UsedPages[Size / PageSize];
   uint8_t UsedStretches[Size / StretchSize];
 
+  /// What mprotect has left of each page. The flags let a search skip each MiB
+  /// and each region that never had a protected page.
+  Access PageAccess[Size / PageSize];
+  bool ProtectedStretches[Size / StretchSize];
+  bool HasProtectedPage;
+
   static size_t granule(Address At) { return At % Size / GranuleSize; }
   static size_t page(Address At) { return At % Size / PageSize; }
   static size_t stretch(Address At) { return At % Size / StretchSize; }
@@ -68,6 +77,9 @@ struct Region {
 inline Region *regionOf(Address At) {
   return Regions[At / Region::Size].load(std::memory_order_acquire);
 }
+
+/// Makes the regions of \p Bytes, and that of the address at their end.
+bool makeRegions(Range Bytes);
 
 inline void recordSmallBlock(Region &In, Address Begin, size_t Size) {
   // The sum moves all but the low seven bits into the second byte.

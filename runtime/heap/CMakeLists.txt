@@ -6,6 +6,7 @@ add_library(ferry_heap SHARED
   Mappings.cpp
   NextLibrary.cpp
   ObjectFile.cpp
+  Protection.cpp
   Stacks.cpp
   StartUp.cpp
   Statics.cpp

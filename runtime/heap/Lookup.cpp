@@ -3,6 +3,7 @@
 #include "runtime/heap/BlockTable.h"
 #include "runtime/heap/Mappings.h"
 #include "runtime/heap/NextLibrary.h"
+#include "runtime/heap/Protection.h"
 #include "runtime/heap/Stacks.h"
 #include "runtime/heap/Statics.h"
 #include "runtime/heap/ThreadState.h"
@@ -28,6 +29,8 @@ static HostExtent findOther(Address At, Address Frame) {
     return *Found;
   if (auto Found = findOtherMapping(At))
     return *Found;
+  if (isInGuardPage(At) || isInGuardPage(At - 1))
+    return {};
   Range BreakHeap = {Next.FirstBreak, addressOf(sbrk(0))};
   if (BreakHeap.contains(At) || wasAllocatorMemory(At) || isInEndedStack(At))
     return FreedExtent;
@@ -43,6 +46,10 @@ void ferry_heap_find_other(const void *Pointer, const void *Frame,
     return;
   ScopedValue KeepError(errno, 0);
   *Found = findOther(At, addressOf(Frame));
+  if (Found->Kind == HostExtent::Static || Found->Kind == HostExtent::Stack) {
+    recheckProtection({addressOf(Found->Begin), addressOf(Found->End)});
+    *Found = readablePart(*Found, At).value_or(HostExtent());
+  }
 }
 
 bool ferry_heap_ignore(bool Ignore) {

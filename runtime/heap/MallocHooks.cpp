@@ -9,6 +9,7 @@
 #include "runtime/heap/BlockTable.h"
 #include "runtime/heap/Mappings.h"
 #include "runtime/heap/NextLibrary.h"
+#include "runtime/heap/Protection.h"
 #include "runtime/heap/ThreadState.h"
 
 #include <algorithm>
@@ -38,9 +39,10 @@ static void *realign(void *Block, size_t Size) {
 }
 
 /// Gets a block of \p Size bytes from \p Forward, which takes the size to ask
-/// the next allocator for, and records it.
+/// the next allocator for, and records it. \p Resized is the block that
+/// realloc was given, whose pages keep their protection if it stays in place.
 template <typename Function>
-static void *allocate(size_t Size, Function Forward) {
+static void *allocate(size_t Size, Function Forward, Range Resized = {}) {
   if (!resolveNext())
     return allocateEarly(Size);
   ThreadState &Thread = ThisThread;
@@ -56,6 +58,9 @@ static void *allocate(size_t Size, Function Forward) {
   if (!Block || Begin % GranuleSize)
     return Block;
   if (!Thread.Ignoring) {
+    if (size_t Kept = Begin == Resized.Begin ? Resized.size() : 0;
+        Size >= LargeSize && Size > Kept)
+      forgetProtection({Begin + Kept, Begin + Size});
     recordBlock(Begin, Size);
     Thread.FastLimit = Next.AllocatorIsGlibc ? LargeSize : 0;
   } else if (Size >= 16 * PageSize) {
@@ -77,7 +82,9 @@ static void *allocate(size_t Size, Function Forward) {
 [[gnu::noinline]] static void freeSlowly(void *Block) noexcept {
   if (!Block || isEarly(Block) || !resolveNext())
     return;
-  forgetBlock(addressOf(Block));
+  Address Begin = addressOf(Block);
+  if (std::optional<size_t> Size = forgetBlock(Begin))
+    forgetProtection({Begin, Begin + *Size});
   Next.Free(Block);
 }
 
@@ -128,14 +135,15 @@ FERRY_INTERPOSE void *realloc(void *Old, size_t Size) noexcept {
     return failWithoutMemory();
 
   std::optional<size_t> OldSize = forgetBlock(addressOf(Old));
+  Range OldBytes = {addressOf(Old), addressOf(Old) + OldSize.value_or(0)};
   if (Size == 0) {
     // Allocators differ in whether this frees the block or leaves an empty one.
     Old = Next.Realloc(Old, 0);
     if (!Old)
       return nullptr;
   }
-  void *New =
-      allocate(Size, [&](size_t Asked) { return Next.Realloc(Old, Asked); });
+  void *New = allocate(
+      Size, [&](size_t Asked) { return Next.Realloc(Old, Asked); }, OldBytes);
   if (!New && OldSize && Size)
     recordBlock(addressOf(Old), *OldSize);
   return New;

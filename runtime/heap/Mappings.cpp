@@ -12,6 +12,7 @@
 #include "runtime/heap/Mappings.h"
 #include "runtime/heap/BlockTable.h"
 #include "runtime/heap/NextLibrary.h"
+#include "runtime/heap/Protection.h"
 #include "runtime/heap/RangeMap.h"
 #include "runtime/heap/StartUp.h"
 #include "runtime/heap/ThreadState.h"
@@ -142,6 +143,14 @@ static std::optional<Mapping> mappingAt(Address At) {
   return *Part;
 }
 
+/// Whether \p Pages may be a part of a block, a stack or static data. A
+/// reservation that the table lacks can be too large to mark each of its pages.
+static bool mayHoldVariables(Range Pages) {
+  constexpr size_t LargestVariable = size_t(4) << 30;
+  return !mappingAt(Pages.Begin) &&
+         (Pages.size() <= LargestVariable || wasAllocatorMemory(Pages.Begin));
+}
+
 static void *map(void *Hint, size_t Size, int Protection, int Flags, int File,
                  off_t Offset, const void *Caller) {
   if (!resolveNext())
@@ -191,11 +200,14 @@ FERRY_INTERPOSE int mprotect(void *Begin, size_t Size,
   int Result = Next.Mprotect(Begin, Size, Protection);
   if (Result != 0 || isAllocatorCall(__builtin_return_address(0)))
     return Result;
+  Range Pages = pagesOf(Begin, Size);
   if (Lock::Guard Held(TableLock); Held)
-    Table.update(pagesOf(Begin, Size), [&](Mapping &Part) {
+    Table.update(Pages, [&](Mapping &Part) {
       if (Part.Kind == Mapping::Anonymous)
         Part.Protection = Protection;
     });
+  if (Protection & PROT_WRITE || mayHoldVariables(Pages))
+    noteProtection(Pages, Protection);
   return Result;
 }
 

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <ctime>
+#include <linux/futex.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -13,9 +14,9 @@ using namespace ferry::heap;
 
 /// \returns the result, or the negated error number.
 static long systemCall(long Number, long A = 0, long B = 0, long C = 0,
-                       long D = 0, long E = 0) {
+                       long D = 0, long E = 0, long F = 0) {
   int Saved = errno;
-  long Result = syscall(Number, A, B, C, D, E, 0L);
+  long Result = syscall(Number, A, B, C, D, E, F);
   if (Result == -1)
     Result = -errno;
   errno = Saved;
@@ -46,6 +47,15 @@ bool ferry::heap::isReadable(Address At) {
   constexpr long SetSize = 8, NoOperation = -1;
   return systemCall(SYS_rt_sigprocmask, NoOperation, alignDown(At, SetSize), 0,
                     SetSize) == -EINVAL;
+}
+
+bool ferry::heap::isWritable(Address At) {
+  // Linux adds zero to the word atomically. At worst, that wakes a waiter on
+  // the word spuriously, which each user of a futex must allow for.
+  int Unused = 0;
+  return systemCall(SYS_futex, addressOf(&Unused), FUTEX_WAKE_OP_PRIVATE, 0, 0,
+                    alignDown(At, sizeof(int)),
+                    FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 1)) >= 0;
 }
 
 bool ferry::heap::isMapped(Range Bytes) {

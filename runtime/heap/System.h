@@ -61,6 +61,7 @@ void *mapRawFile(int Descriptor, size_t Size);
 void unmapRaw(void *Memory, size_t Size);
 
 bool isReadable(Address At);
+bool isWritable(Address At);
 /// Whether each page of \p Bytes is mapped, with any protection.
 bool isMapped(Range Bytes);
 
