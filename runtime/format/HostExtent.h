@@ -52,6 +52,12 @@ ferry_heap_find_other(const void *Pointer, const void *Frame,
 /// Says whether the memory that this thread allocates or maps from now on stays
 /// unknown. \returns the previous setting.
 [[gnu::weak, gnu::visibility("default")]] bool ferry_heap_ignore(bool Ignore);
+/// Begins or ends a hold of this thread. Holds nest. A Block or a Mapping that
+/// is found during a hold stays readable until its end, even if another thread
+/// calls free, realloc or munmap. It is Freed from then on, and may hold any
+/// bytes. A hold does not guard against mremap, mprotect, dlclose or the end of
+/// a thread.
+[[gnu::weak, gnu::visibility("default")]] void ferry_heap_hold(bool Hold);
 /// Why the library does not see the process's allocations, or null if it does.
 [[gnu::weak, gnu::visibility("default")]] const char *ferry_heap_problem();
 }
@@ -73,6 +79,22 @@ public:
 
 private:
   bool Before;
+};
+
+/// A launch may follow a stale pointer to memory that another thread is about
+/// to free. This keeps such memory readable until the end of the scope.
+class HoldMemory {
+public:
+  HoldMemory() {
+    if (ferry_heap_hold)
+      ferry_heap_hold(true);
+  }
+  ~HoldMemory() {
+    if (ferry_heap_hold)
+      ferry_heap_hold(false);
+  }
+  HoldMemory(const HoldMemory &) = delete;
+  HoldMemory &operator=(const HoldMemory &) = delete;
 };
 
 } // namespace ferry::format

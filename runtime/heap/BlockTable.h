@@ -36,6 +36,8 @@ constexpr size_t LargeSize = PageSize;
 /// What the program may do with a page, from the most to the least.
 enum class Access : uint8_t { Full, ReadOnly, None };
 
+struct Retired;
+
 struct Region {
   static constexpr size_t Size = size_t(64) << 20, StretchSize = 1 << 20;
   /// Only the first byte of a live block's entry has this bit.
@@ -64,6 +66,11 @@ struct Region {
   Access PageAccess[Size / PageSize];
   bool ProtectedStretches[Size / StretchSize];
   bool HasProtectedPage;
+
+  /// The highest small block that was freed here during a hold. Its rank orders
+  /// it by when it was retired, and then by its address. See retireSmallBlock.
+  Retired *Pin;
+  std::atomic<uint64_t> PinRank;
 
   static size_t granule(Address At) { return At % Size / GranuleSize; }
   static size_t page(Address At) { return At % Size / PageSize; }

@@ -1,6 +1,7 @@
 add_library(ferry_heap SHARED
   BlockTable.cpp
   DerivedHooks.cpp
+  Holds.cpp
   Lookup.cpp
   MallocHooks.cpp
   Mappings.cpp

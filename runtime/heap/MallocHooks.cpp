@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "runtime/heap/BlockTable.h"
+#include "runtime/heap/Holds.h"
 #include "runtime/heap/Mappings.h"
 #include "runtime/heap/NextLibrary.h"
 #include "runtime/heap/Protection.h"
@@ -83,9 +84,37 @@ static void *allocate(size_t Size, Function Forward, Range Resized = {}) {
   if (!Block || isEarly(Block) || !resolveNext())
     return;
   Address Begin = addressOf(Block);
-  if (std::optional<size_t> Size = forgetBlock(Begin))
+  if (std::optional<size_t> Size = forgetBlock(Begin)) {
     forgetProtection({Begin, Begin + *Size});
+    if (isHeld())
+      return retireBlock({Begin, Begin + *Size});
+  }
   Next.Free(Block);
+}
+
+/// Does realloc's work without giving back any of \p Old, which a holder may be
+/// reading. The table has forgotten that block.
+static void *moveHeldBlock(Range Old, size_t Size) {
+  void *New = nullptr;
+  if (Size) {
+    New = mallocSlowly(Size);
+    if (!New) {
+      recordBlock(Old.Begin, Old.size());
+      return nullptr;
+    }
+    // A guard page has no contents to copy.
+    size_t Count = std::min(Size, Old.size());
+    for (Address At = Old.Begin, End = At + Count; At < End;) {
+      Address Stop = std::min(End, alignUp(At + 1, PageSize));
+      if (!isInGuardPage(At))
+        std::memcpy(static_cast<char *>(New) + (At - Old.Begin), pointerTo(At),
+                    Stop - At);
+      At = Stop;
+    }
+  }
+  forgetProtection(Old);
+  retireBlock(Old);
+  return New;
 }
 
 static void *failWithoutMemory() {
@@ -109,10 +138,12 @@ FERRY_INTERPOSE [[gnu::aligned(64)]] void *malloc(size_t Size) noexcept {
 }
 
 FERRY_INTERPOSE [[gnu::aligned(64)]] void free(void *Block) noexcept {
-  if (forgetSmallBlock(addressOf(Block)))
-    Next.Free(Block);
-  else
+  if (!forgetSmallBlock(addressOf(Block)))
     freeSlowly(Block);
+  else if (__builtin_expect(seemsHeld(), false))
+    retireSmallBlock(Block);
+  else
+    Next.Free(Block);
 }
 
 FERRY_INTERPOSE void *calloc(size_t Count, size_t Each) noexcept {
@@ -136,6 +167,8 @@ FERRY_INTERPOSE void *realloc(void *Old, size_t Size) noexcept {
 
   std::optional<size_t> OldSize = forgetBlock(addressOf(Old));
   Range OldBytes = {addressOf(Old), addressOf(Old) + OldSize.value_or(0)};
+  if (OldSize && (*OldSize < LargeSize ? seemsHeld() : isHeld()))
+    return moveHeldBlock(OldBytes, Size);
   if (Size == 0) {
     // Allocators differ in whether this frees the block or leaves an empty one.
     Old = Next.Realloc(Old, 0);

@@ -3,6 +3,8 @@
 // The table is updated after each call, with no lock held during it. By then
 // another thread may have mapped the addresses that the call released. So each
 // mapping has a time, and a call releases only those that are older than it.
+// munmap updates the table first, so that no lookup finds what is about to go.
+// Calls that touch retired pages are made with the lock held.
 //
 // The allocator's own calls stay out of the table. Its arenas are not the
 // program's mappings, and it may hold locks that fork takes after the table's.
@@ -11,6 +13,7 @@
 
 #include "runtime/heap/Mappings.h"
 #include "runtime/heap/BlockTable.h"
+#include "runtime/heap/Holds.h"
 #include "runtime/heap/NextLibrary.h"
 #include "runtime/heap/Protection.h"
 #include "runtime/heap/RangeMap.h"
@@ -32,7 +35,8 @@ struct Mapping {
     Anonymous,
     Opaque, ///< It maps a file, or has replaced a part of another mapping.
     Unmapped,
-    Reused, ///< It was unmapped, and ignored memory has taken its place.
+    Retired, ///< The program has unmapped it, but a holder may be reading it.
+    Reused,  ///< It was unmapped, and ignored memory has taken its place.
   };
   /// When it was mapped or unmapped. The parts of one mapping share it.
   uint64_t Time;
@@ -97,7 +101,8 @@ std::optional<HostExtent> ferry::heap::findOtherMapping(Address At) {
     return std::nullopt;
   if (Part->isMapped())
     return HostExtent();
-  if (Part->Kind == Mapping::Reused || !isReadable(At))
+  if (Part->Kind == Mapping::Reused || Part->Kind == Mapping::Retired ||
+      !isReadable(At))
     return FreedExtent;
   return std::nullopt;
 }
@@ -135,6 +140,112 @@ static void noteUnmapped(Range Pages, uint64_t CallTime) {
     });
 }
 
+/// The pages that a call names, or none if Linux will refuse them.
+static Range validPages(const void *Begin, size_t Size) {
+  Address At = addressOf(Begin);
+  if (At % PageSize || At >= AddressLimit || Size > AddressLimit - At)
+    return {};
+  return pagesOf(Begin, Size);
+}
+
+/// Unmaps the retired parts of \p Pages, or only those retired at \p Time. The
+/// caller has the lock, so that no MAP_FIXED can reuse them meanwhile.
+static void unmapRetired(Range Pages, std::optional<uint64_t> Time = {}) {
+  auto IsDue = [&](const Mapping &Part) {
+    return Part.Kind == Mapping::Retired && (!Time || Part.Time == *Time);
+  };
+  Table.forEach(Pages, [&](const auto &Part) {
+    if (IsDue(Part))
+      Next.Munmap(pointerTo(Part.Begin), Part.size());
+  });
+  Table.update(Pages, [&](Mapping &Part) {
+    if (IsDue(Part))
+      Part.Kind = Mapping::Unmapped;
+  });
+}
+
+void ferry::heap::finishUnmapping(Range Pages, uint64_t Time) {
+  if (Lock::Guard Held(TableLock); Held)
+    unmapRetired(Pages, Time);
+}
+
+/// Marks the parts of \p Pages that a holder may be reading as retired, and
+/// unmaps the others. The caller has the lock. \returns munmap's result.
+static int unmapAroundData(Range Pages, uint64_t Time) {
+  int Result = 0;
+  Address At = Pages.Begin;
+  auto UnmapUpTo = [&](Address End) {
+    if (At < End && Next.Munmap(pointerTo(At), End - At) != 0)
+      Result = -1;
+  };
+  Table.forEach(Pages, [&](const auto &Part) {
+    if (!Part.isData() && Part.Kind != Mapping::Retired)
+      return;
+    UnmapUpTo(Part.Begin);
+    At = Part.End;
+    if (shouldDiscard(Pages.size()))
+      discardPages(Part);
+  });
+  UnmapUpTo(Pages.End);
+  Table.update(Pages, [&](Mapping &Part) {
+    if (Part.isMapped())
+      Part = {Time, Part.isData() ? Mapping::Retired : Mapping::Unmapped,
+              PROT_NONE};
+  });
+  return Result;
+}
+
+static int unmap(Range Pages) {
+  std::optional<int> Result;
+  uint64_t Time = 0;
+  if (Lock::Guard Held(TableLock); Held) {
+    Time = ++Clock;
+    // Pages that are retired already must not be unmapped twice either.
+    bool Wait = isHeld();
+    if (Table.anyOf(Pages, [&](const Mapping &Part) {
+          return Part.Kind == Mapping::Retired || (Wait && Part.isData());
+        }))
+      Result = unmapAroundData(Pages, Time);
+    else
+      Table.update(Pages, [&](Mapping &Part) {
+        if (Part.isMapped())
+          Part = {Time, Mapping::Unmapped, PROT_NONE};
+      });
+  }
+  if (!Result)
+    return Next.Munmap(pointerTo(Pages.Begin), Pages.size());
+  retirePages(Pages, Time);
+  return *Result;
+}
+
+/// Maps \p Pages, which the program has chosen, through \p Forward, which takes
+/// the flags. To the program, retired pages are free.
+template <typename Function>
+static void *mapFixed(Range Pages, int Flags, Function Forward) {
+  if (Lock::Guard Held(TableLock); Held) {
+    size_t RetiredSize = 0;
+    Table.forEach(Pages, [&](const auto &Part) {
+      if (Part.Kind == Mapping::Retired)
+        RetiredSize += Part.size();
+    });
+    if (RetiredSize) {
+      // Replacing the pages leaves no moment at which a holder would fault.
+      if (RetiredSize == Pages.size())
+        Flags = (Flags & ~MAP_FIXED_NOREPLACE) | MAP_FIXED;
+      else if (Flags & MAP_FIXED_NOREPLACE)
+        unmapRetired(Pages);
+      void *Result = Forward(Flags);
+      if (Result != MAP_FAILED)
+        Table.update(Pages, [](Mapping &Part) {
+          if (Part.Kind == Mapping::Retired)
+            Part.Kind = Mapping::Unmapped;
+        });
+      return Result;
+    }
+  }
+  return Forward(Flags);
+}
+
 static std::optional<Mapping> mappingAt(Address At) {
   Lock::Guard Held(TableLock);
   const auto *Part = Held ? Table.find(At) : nullptr;
@@ -156,7 +267,13 @@ static void *map(void *Hint, size_t Size, int Protection, int Flags, int File,
   if (!resolveNext())
     return pointerTo(syscall(SYS_mmap, Hint, Size, long(Protection),
                              long(Flags), long(File), Offset));
-  void *Result = Next.Mmap(Hint, Size, Protection, Flags, File, Offset);
+  auto Forward = [&](int How) {
+    return Next.Mmap(Hint, Size, Protection, How, File, Offset);
+  };
+  void *Result =
+      Flags & (MAP_FIXED | MAP_FIXED_NOREPLACE) && !isAllocatorCall(Caller)
+          ? mapFixed(validPages(Hint, Size), Flags, Forward)
+          : Forward(Flags);
   if (Result == MAP_FAILED || isKnownBypassed())
     return Result;
   Range Pages = pagesOf(Result, Size);
@@ -186,11 +303,10 @@ FERRY_INTERPOSE void *mmap64(void *Hint, size_t Size, int Protection, int Flags,
 FERRY_INTERPOSE int munmap(void *Begin, size_t Size) noexcept {
   if (!resolveNext())
     return syscall(SYS_munmap, Begin, Size);
-  uint64_t CallTime = ++Clock;
-  int Result = Next.Munmap(Begin, Size);
-  if (Result == 0 && !isAllocatorCall(__builtin_return_address(0)))
-    noteUnmapped(pagesOf(Begin, Size), CallTime);
-  return Result;
+  Range Pages = validPages(Begin, Size);
+  if (!Pages.size() || isAllocatorCall(__builtin_return_address(0)))
+    return Next.Munmap(Begin, Size);
+  return unmap(Pages);
 }
 
 FERRY_INTERPOSE int mprotect(void *Begin, size_t Size,
@@ -225,6 +341,11 @@ FERRY_INTERPOSE void *mremap(void *Old, size_t OldSize, size_t Size, int Flags,
         syscall(SYS_mremap, Old, OldSize, Size, long(Flags), Target));
   if (isAllocatorCall(__builtin_return_address(0)))
     return Next.Mremap(Old, OldSize, Size, Flags, Target);
+
+  // Retired pages must make room, if the mapping can go nowhere else.
+  if (Flags & MREMAP_FIXED || !(Flags & MREMAP_MAYMOVE))
+    if (Lock::Guard Held(TableLock); Held)
+      unmapRetired(validPages(Flags & MREMAP_FIXED ? Target : Old, Size));
 
   std::optional<Mapping> Source = mappingAt(addressOf(Old));
   uint64_t CallTime = ++Clock;

@@ -20,6 +20,9 @@ std::optional<HostExtent> findOtherMapping(Address At);
 /// unmapped there is still Freed, though it can be read again.
 void noteIgnoredMemory(Range Bytes);
 
+/// Unmaps what is left of the \p Pages that were retired at \p Time.
+void finishUnmapping(Range Pages, uint64_t Time);
+
 Lock &mappingsLock();
 
 } // namespace ferry::heap

@@ -5,6 +5,7 @@
 
 #include "runtime/heap/System.h"
 
+#include <algorithm>
 #include <map>
 #include <new>
 
@@ -80,6 +81,16 @@ public:
       if (Test(It->second))
         return true;
     return false;
+  }
+
+  /// Calls \p Visit with each entry that overlaps \p Bytes, cut to fit them.
+  template <typename Function> void forEach(Range Bytes, Function Visit) {
+    anyOf(Bytes, [&](Entry Part) {
+      Part.Begin = std::max(Part.Begin, Bytes.Begin);
+      Part.End = std::min(Part.End, Bytes.End);
+      Visit(Part);
+      return false;
+    });
   }
 
   void assign(Range Bytes, const Value &New) {

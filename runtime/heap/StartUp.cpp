@@ -1,6 +1,7 @@
 //===- StartUp.cpp - Whether the library is in effect ---------------------===//
 
 #include "runtime/heap/StartUp.h"
+#include "runtime/heap/Holds.h"
 #include "runtime/heap/Mappings.h"
 #include "runtime/heap/Stacks.h"
 #include "runtime/heap/Statics.h"
@@ -98,9 +99,11 @@ static void beforeFork() {
   staticsLock().beforeFork();
   stacksLock().beforeFork();
   mappingsLock().beforeFork();
+  holdsLock().beforeFork();
 }
 
 static void afterFork() {
+  holdsLock().afterFork();
   mappingsLock().afterFork();
   stacksLock().afterFork();
   staticsLock().afterFork();
@@ -114,5 +117,6 @@ static void afterFork() {
   pthread_atfork(beforeFork, afterFork, [] {
     afterFork();
     endOtherThreads();
+    endOtherHolds();
   });
 }

@@ -42,6 +42,13 @@ void ferry::heap::unmapRaw(void *Memory, size_t Size) {
   systemCall(SYS_munmap, addressOf(Memory), Size);
 }
 
+void ferry::heap::discardPages(Range Bytes) {
+  Range Pages = {alignUp(Bytes.Begin, PageSize),
+                 alignDown(Bytes.End, PageSize)};
+  if (Pages.Begin < Pages.End)
+    systemCall(SYS_madvise, Pages.Begin, Pages.size(), MADV_DONTNEED);
+}
+
 bool ferry::heap::isReadable(Address At) {
   // Linux reads the signal set before it refuses the invalid operation.
   constexpr long SetSize = 8, NoOperation = -1;

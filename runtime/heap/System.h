@@ -59,6 +59,8 @@ void *mapRaw(size_t Size);
 /// Maps the first \p Size bytes of a file to read. \returns null on failure.
 void *mapRawFile(int Descriptor, size_t Size);
 void unmapRaw(void *Memory, size_t Size);
+/// Lets Linux take the whole pages in \p Bytes back. They stay readable.
+void discardPages(Range Bytes);
 
 bool isReadable(Address At);
 bool isWritable(Address At);

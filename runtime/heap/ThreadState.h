@@ -13,6 +13,9 @@ struct ThreadState {
   size_t FastLimit = 0;
   /// The part of the stack that can hold frames. It is empty until needed.
   Range Stack;
+  /// How many holds the thread has nested, and the phase that counts them.
+  unsigned HoldDepth = 0;
+  bool HoldPhase = false;
   bool Ignoring = false;
   /// The thread is in a call that was forwarded to the next allocator.
   bool InAllocator = false;
