@@ -1,11 +1,13 @@
 add_library(ferry_heap SHARED
   BlockTable.cpp
   DerivedHooks.cpp
+  Holds.cpp
   Lookup.cpp
   MallocHooks.cpp
   Mappings.cpp
   NextLibrary.cpp
   ObjectFile.cpp
+  Protection.cpp
   Stacks.cpp
   StartUp.cpp
   Statics.cpp

@@ -7,8 +7,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "runtime/heap/BlockTable.h"
+#include "runtime/heap/Holds.h"
 #include "runtime/heap/Mappings.h"
 #include "runtime/heap/NextLibrary.h"
+#include "runtime/heap/Protection.h"
 #include "runtime/heap/ThreadState.h"
 
 #include <algorithm>
@@ -38,9 +40,10 @@ static void *realign(void *Block, size_t Size) {
 }
 
 /// Gets a block of \p Size bytes from \p Forward, which takes the size to ask
-/// the next allocator for, and records it.
+/// the next allocator for, and records it. \p Resized is the block that
+/// realloc was given, whose pages keep their protection if it stays in place.
 template <typename Function>
-static void *allocate(size_t Size, Function Forward) {
+static void *allocate(size_t Size, Function Forward, Range Resized = {}) {
   if (!resolveNext())
     return allocateEarly(Size);
   ThreadState &Thread = ThisThread;
@@ -56,6 +59,9 @@ static void *allocate(size_t Size, Function Forward) {
   if (!Block || Begin % GranuleSize)
     return Block;
   if (!Thread.Ignoring) {
+    if (size_t Kept = Begin == Resized.Begin ? Resized.size() : 0;
+        Size >= LargeSize && Size > Kept)
+      forgetProtection({Begin + Kept, Begin + Size});
     recordBlock(Begin, Size);
     Thread.FastLimit = Next.AllocatorIsGlibc ? LargeSize : 0;
   } else if (Size >= 16 * PageSize) {
@@ -77,8 +83,38 @@ static void *allocate(size_t Size, Function Forward) {
 [[gnu::noinline]] static void freeSlowly(void *Block) noexcept {
   if (!Block || isEarly(Block) || !resolveNext())
     return;
-  forgetBlock(addressOf(Block));
+  Address Begin = addressOf(Block);
+  if (std::optional<size_t> Size = forgetBlock(Begin)) {
+    forgetProtection({Begin, Begin + *Size});
+    if (isHeld())
+      return retireBlock({Begin, Begin + *Size});
+  }
   Next.Free(Block);
+}
+
+/// Does realloc's work without giving back any of \p Old, which a holder may be
+/// reading. The table has forgotten that block.
+static void *moveHeldBlock(Range Old, size_t Size) {
+  void *New = nullptr;
+  if (Size) {
+    New = mallocSlowly(Size);
+    if (!New) {
+      recordBlock(Old.Begin, Old.size());
+      return nullptr;
+    }
+    // A guard page has no contents to copy.
+    size_t Count = std::min(Size, Old.size());
+    for (Address At = Old.Begin, End = At + Count; At < End;) {
+      Address Stop = std::min(End, alignUp(At + 1, PageSize));
+      if (!isInGuardPage(At))
+        std::memcpy(static_cast<char *>(New) + (At - Old.Begin), pointerTo(At),
+                    Stop - At);
+      At = Stop;
+    }
+  }
+  forgetProtection(Old);
+  retireBlock(Old);
+  return New;
 }
 
 static void *failWithoutMemory() {
@@ -102,10 +138,12 @@ FERRY_INTERPOSE [[gnu::aligned(64)]] void *malloc(size_t Size) noexcept {
 }
 
 FERRY_INTERPOSE [[gnu::aligned(64)]] void free(void *Block) noexcept {
-  if (forgetSmallBlock(addressOf(Block)))
-    Next.Free(Block);
-  else
+  if (!forgetSmallBlock(addressOf(Block)))
     freeSlowly(Block);
+  else if (__builtin_expect(seemsHeld(), false))
+    retireSmallBlock(Block);
+  else
+    Next.Free(Block);
 }
 
 FERRY_INTERPOSE void *calloc(size_t Count, size_t Each) noexcept {
@@ -128,14 +166,17 @@ FERRY_INTERPOSE void *realloc(void *Old, size_t Size) noexcept {
     return failWithoutMemory();
 
   std::optional<size_t> OldSize = forgetBlock(addressOf(Old));
+  Range OldBytes = {addressOf(Old), addressOf(Old) + OldSize.value_or(0)};
+  if (OldSize && (*OldSize < LargeSize ? seemsHeld() : isHeld()))
+    return moveHeldBlock(OldBytes, Size);
   if (Size == 0) {
     // Allocators differ in whether this frees the block or leaves an empty one.
     Old = Next.Realloc(Old, 0);
     if (!Old)
       return nullptr;
   }
-  void *New =
-      allocate(Size, [&](size_t Asked) { return Next.Realloc(Old, Asked); });
+  void *New = allocate(
+      Size, [&](size_t Asked) { return Next.Realloc(Old, Asked); }, OldBytes);
   if (!New && OldSize && Size)
     recordBlock(addressOf(Old), *OldSize);
   return New;
