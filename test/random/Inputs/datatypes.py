@@ -22,6 +22,8 @@ class Type:
     movable = True
     # It holds a raw pointer or a reference that the kernel uses.
     linked = False
+    # A kernel may exchange two objects of this type.
+    swappable = False
 
     def inherit(self, *parts: "Type") -> None:
         self.trivial = all(part.trivial for part in parts)
@@ -60,11 +62,11 @@ class Type:
 
     def read(self, e: str) -> Lines:
         """Adds every number in the object to the checksum h."""
-        return self.each(e, lambda t, x: [t.mix(x)] if isinstance(t, Scalar) else [])
+        return [line for way, part, x in self.parts(e) for line in nested(way, part.read(x))]
 
     def write(self, e: str) -> Lines:
         """Changes every number in the object."""
-        return self.each(e, lambda t, x: [t.change(x)] if isinstance(t, Scalar) else [])
+        return [line for way, part, x in self.parts(e) for line in nested(way, part.write(x))]
 
 
 class Scalar(Type):
@@ -86,6 +88,12 @@ class Scalar(Type):
 
     def change(self, e: str) -> str:
         return f"{e} = {self.convert(f'Sum({e}) * 3 + 0x0123456789abcdefull + n')};"
+
+    def read(self, e: str) -> Lines:
+        return [self.mix(e)]
+
+    def write(self, e: str) -> Lines:
+        return [self.change(e)]
 
     def initializer(self, c: Choices) -> str:
         return self.convert(f"{c.getrandbits(64):#x}ull")
