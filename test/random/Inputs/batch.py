@@ -12,6 +12,8 @@ from pathlib import Path
 from program import namespace
 
 HERE = Path(__file__).resolve().parent
+# With this status, a program says that the last seed that it reported has ended the CUDA context.
+STATUS_AFTER_FAULT = 3
 COMPILER_CRASH = re.compile(
     r"PLEASE submit|Stack dump|error in backend|nvJitLink failed|LLVM ERROR"
 )
@@ -25,7 +27,7 @@ class Result:
     detail: str
 
 
-def translation_unit(sources: dict[int, str]) -> str:
+def translation_unit(sources: dict[int, str], header: str) -> str:
     """Each seed's lines count as a file of their own, so that messages name the seed."""
     parts = [f'#line 1 "{namespace(seed)}"\n{source}' for seed, source in sources.items()]
     table = ", ".join(f"{{{seed}, {namespace(seed)}::run}}" for seed in sources)
@@ -36,7 +38,7 @@ def translation_unit(sources: dict[int, str]) -> str:
         "  return runSeeds(std::begin(seeds), std::end(seeds), count, arguments);\n"
         "}\n"
     )
-    return "\n".join(["#include <trial.h>\n", *parts, main])
+    return "\n".join([f"#include <{header}>\n", *parts, main])
 
 
 def execute(command: list[str], seconds: float, **environment: str) -> tuple[int, str]:
@@ -79,7 +81,10 @@ def refusals(diagnostics: str, seeds: list[int]) -> dict[int, Result]:
 class Builder:
     """Compiles with one command. `seconds` limits the time that one seed may take."""
 
-    def __init__(self, command: list[str], folder: Path, seconds: int, uses_ferry: bool) -> None:
+    def __init__(
+        self, command: list[str], header: str, folder: Path, seconds: int, uses_ferry: bool
+    ) -> None:
+        self.header = header
         self.command = [*command, "-std=c++20", "-w", "-ferror-limit=0", f"-I{HERE}"]
         self.command += ["-fno-crash-diagnostics", "-fno-caret-diagnostics"]
         self.folder, self.seconds, self.uses_ferry = folder, seconds, uses_ferry
@@ -89,7 +94,7 @@ class Builder:
     def compile_support(self) -> None:
         source = self.folder / f"support{self.suffix}"
         # With the same first line as a batch, it fills the cache of headers for all of them.
-        source.write_text('#include <trial.h>\n#include "trial.cpp"\n')
+        source.write_text(f'#include <{self.header}>\n#include "trial.cpp"\n#include "heap.cpp"\n')
         status, output = execute([*self.command, "-c", str(source), "-o", str(self.support)], 600)
         if status:
             raise SystemExit(f"{output}The compiler {ending(status)} on trial.cpp.")
@@ -97,7 +102,7 @@ class Builder:
     def results(self, sources: dict[int, str]) -> dict[int, Result]:
         with tempfile.TemporaryDirectory(dir=self.folder) as folder:
             source, program = Path(folder, f"batch{self.suffix}"), f"{folder}/batch"
-            source.write_text(translation_unit(sources))
+            source.write_text(translation_unit(sources, self.header))
             command = [*self.command, str(source), str(self.support), "-o", program]
             status, output = execute(command, self.seconds + 5 * len(sources))
             if status == 0:
@@ -145,6 +150,8 @@ class Builder:
                 [program, *map(str, left)],
                 self.seconds * (len(left) + 1),
                 SECONDS_FOR_EACH_SEED=str(self.seconds),
+                # Programs leave the blocks behind their raw pointers allocated.
+                ASAN_OPTIONS="detect_leaks=0",
             )
             said: list[str] = []
             last = None
@@ -156,7 +163,7 @@ class Builder:
                 results[last] = self.judge(match[2], match[3], "\n".join(said))
                 said = []
             unfinished = [seed for seed in left if seed not in results]
-            reported = last is not None and results[last].verdict == "crashed"
+            reported = last is not None and status == STATUS_AFTER_FAULT
             if (status or unfinished) and not reported:
                 detail = f"the program {ending(status)}: {' '.join(said)[:400]}"
                 results[(unfinished or left[-1:])[0]] = Result("crashed", detail)
@@ -169,6 +176,10 @@ class Builder:
             if not reason:
                 return Result("wrong", "the launch failed without a message from Ferry")
             return Result(verdict, f"launching: {reason[1]}")
+        if verdict == "failed":
+            if detail in messages:
+                return Result("right", f"failed with '{detail}'")
+            return Result("wrong", f"the message lacks '{detail}': {' '.join(messages.split())}")
         if verdict == "crashed":
             detail += ": " + messages.replace("\n", " ")
         return Result(verdict, detail)

@@ -14,8 +14,10 @@ from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from actions import generate
+import actions
+import heap_actions
 from batch import Builder, Result, translation_unit
+from program import Program
 
 VERDICTS = ("right", "refused", "wrong", "crashed")
 Results = dict[tuple[int, str], Result]
@@ -47,6 +49,12 @@ def parse_options() -> argparse.Namespace:
         help="host checks the programs themselves, with sanitizers and without Ferry",
     )
     add("seeds", type=seed_list, help="such as 1-2000 or 7,12")
+    add("--heap", action="store_true", help="add heap.cfg, and default to --programs=heap")
+    add(
+        "--programs",
+        choices=["basic", "code", "heap"],
+        help="basic (the default) has no code addresses, and only heap has pointers to any memory",
+    )
     add("--levels", default="0,2", help="optimization levels (default: %(default)s)")
     add("--jobs", "-j", type=positive, default=len(os.sched_getaffinity(0)))
     add("--flags", default="", help="more flags for the compiler, as in --flags=-g")
@@ -58,7 +66,11 @@ def parse_options() -> argparse.Namespace:
     add("--verbose", "-v", action="store_true", help="also print a line for each right seed")
     add("--source", action="store_true", help="print the source, and run nothing")
     options = parser.parse_args()
+    options.programs = options.programs or ("heap" if options.heap else "basic")
+    options.header = "trial.h" if options.programs == "basic" else "heap.h"
     needs_ferry = options.device != "host" and not options.source
+    if needs_ferry and options.programs == "heap" and not options.heap:
+        parser.error("--programs=heap needs --heap")
     if needs_ferry and not (options.prefix / "share/ferry/common.cfg").exists():
         parser.error(f"{options.prefix} is no build folder or installation of Ferry")
     return options
@@ -74,8 +86,9 @@ def make_builder(options: argparse.Namespace, level: str, folder: Path) -> Build
             "-D_GLIBCXX_ASSERTIONS",
         ]
     else:
+        configs = [options.device] + ["heap"] * options.heap
+        command += [f"--config={options.prefix.resolve()}/share/ferry/{c}.cfg" for c in configs]
         command += [
-            f"--config={options.prefix.resolve()}/share/ferry/{options.device}.cfg",
             f"--offload-arch={options.arch}",
             "--cuda-host-only",
             "-fplugin-arg-ferry-in-memory",
@@ -85,7 +98,8 @@ def make_builder(options: argparse.Namespace, level: str, folder: Path) -> Build
         command += ["-Xarch_host", "-O0"]
         command += ["-Xcuda-ptxas", "-O0"] if options.device == "sim" else []
     command += shlex.split(options.flags)
-    builder = Builder(command, folder, options.timeout, uses_ferry=options.device != "host")
+    uses_ferry = options.device != "host"
+    builder = Builder(command, options.header, folder, options.timeout, uses_ferry)
     builder.compile_support()
     return builder
 
@@ -157,15 +171,21 @@ def report(results: Results, doubtful: set[int], strict: bool) -> bool:
     return not (failed or unstable or (strict and (undue or uneven)))
 
 
+def generate(options: argparse.Namespace, seed: int) -> Program:
+    if options.programs == "basic":
+        return actions.generate(seed, not options.basic_writeback)
+    return heap_actions.generate(seed, heap=options.programs == "heap")
+
+
 def main() -> int:
     options = parse_options()
-    programs = {seed: generate(seed, not options.basic_writeback) for seed in options.seeds}
+    programs = {seed: generate(options, seed) for seed in options.seeds}
     doubtful = {seed for seed, program in programs.items() if program.doubts}
     # A compile error makes its whole batch compile again, so the likely ones share batches.
     order = sorted(programs, key=lambda seed: seed not in doubtful)
     sources = {seed: programs[seed].source() for seed in order}
     if options.source:
-        print(translation_unit(sources), end="")
+        print(translation_unit(sources, options.header), end="")
         return 0
     start = time.monotonic()
     results = run_all(options, sources)

@@ -8,6 +8,8 @@
 namespace {
 
 constexpr int Rounds = 2;
+// batch.py knows this number too.
+constexpr int StatusAfterFault = 3;
 constexpr size_t SumsSize = Trial::MaxThreads * sizeof(Sum);
 
 std::string hexadecimal(const std::string &LittleEndian) {
@@ -90,6 +92,14 @@ void Trial::restore() {
   DeviceSums = clearedSums();
 }
 
+bool Trial::mustFail(int Launch, const char *Words) {
+#ifdef __CUDA__
+  if (Launch == Round)
+    ExpectedWords = Words;
+#endif
+  return ExpectedWords;
+}
+
 Snapshot &Trial::afterKernel() {
   Failure = finishLaunch(KernelSums, DeviceSums, Refused);
   return AfterKernel = {};
@@ -124,12 +134,24 @@ std::string Trial::damageAfterRefusal() const {
   return "";
 }
 
+std::string Trial::verdictOnBadInput() const {
+  if (!Refused && Failure.empty())
+    return std::string("wrong no launch has failed with: ") + ExpectedWords;
+  for (size_t I = 0; I < Before.Values.size(); ++I)
+    if (AfterKernel.Values.at(I).Contents != Before.Values[I].Contents)
+      return std::string("wrong a failed launch has changed ") +
+             Before.Values[I].Path;
+  return std::string("failed ") + ExpectedWords;
+}
+
 bool Trial::nextRound() {
   if (Round++ == 0)
     return true;
   for (Sum Each : HostSums)
     mix(AllSums, Each);
-  if (!Failure.empty())
+  if (ExpectedWords)
+    Verdict = verdictOnBadInput();
+  else if (!Failure.empty())
     Verdict = "crashed " + Failure;
   else if (std::string Fault =
                Refused ? damageAfterRefusal() : firstDifference();
@@ -160,8 +182,8 @@ int runSeeds(const Seed *First, const Seed *Last, int Count, char **Arguments) {
     First->Run(T);
     std::printf("seed %d: %s\n", First->Number, T.Verdict.c_str());
     // A kernel's fault ends the CUDA context, so the other seeds need a new process.
-    if (T.Verdict.starts_with("crashed"))
-      return 1;
+    if (T.hasFaulted())
+      return StatusAfterFault;
   }
   return 0;
 }

@@ -104,20 +104,27 @@ public:
   Snapshot &before();
   Snapshot &afterHost();
   void restore();
+  /// If the next launch has this number, it must fail, with `Words` in Ferry's
+  /// message and the data unchanged. Returns whether that is so.
+  bool mustFail(int Launch, const char *Words);
   Snapshot &afterKernel();
+  bool hasFaulted() const { return !Failure.empty(); }
 
-  /// "right", "wrong", "refused" or "crashed", and then the details.
+  /// "right", "wrong", "refused", "crashed" or "failed", and then the details.
+  /// A launch has "failed" if it had to, and the details are the words to expect.
   std::string Verdict;
 
 private:
   std::string firstDifference() const;
   std::string damageAfterRefusal() const;
+  std::string verdictOnBadInput() const;
 
   int Round = 0;
   Sum AllSums = 0;
   Sum KernelSums[MaxThreads] = {};
   bool Refused = false;
   std::string Failure;
+  const char *ExpectedWords = nullptr;
   Snapshot Before, AfterHost, AfterKernel;
 };
 
