@@ -59,7 +59,7 @@ def parse_options() -> argparse.Namespace:
     add("--jobs", "-j", type=positive, default=len(os.sched_getaffinity(0)))
     add("--flags", default="", help="more flags for the compiler, as in --flags=-g")
     add("--arch", default="sm_90", help="the GPU's architecture (default: %(default)s)")
-    add("--batch", type=positive, default=50, help="seeds in one file (default: %(default)s)")
+    add("--batch", type=positive, help="seeds in one file (default: 50 basic ones, or 5 others)")
     add("--timeout", type=positive, default=60, help="seconds for one seed (default: %(default)s)")
     add("--basic-writeback", action="store_true", help="put writeback on no view and no kernel")
     add("--strict", action="store_true", help="also fail if a program that must work is refused")
@@ -67,6 +67,8 @@ def parse_options() -> argparse.Namespace:
     add("--source", action="store_true", help="print the source, and run nothing")
     options = parser.parse_args()
     options.programs = options.programs or ("heap" if options.heap else "basic")
+    # Each indirect call may reach the functions of all seeds in its file, which slows the compiler.
+    options.batch = options.batch or (50 if options.programs == "basic" else 5)
     options.header = "trial.h" if options.programs == "basic" else "heap.h"
     needs_ferry = options.device != "host" and not options.source
     if needs_ferry and options.programs == "heap" and not options.heap:
