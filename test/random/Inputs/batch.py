@@ -172,7 +172,9 @@ class Builder:
     @staticmethod
     def judge(verdict: str, detail: str, messages: str) -> Result:
         if verdict == "refused":
-            reason = re.search(r"the launch of kernel .*? failed:? *(?:.* may follow\n)?(.*)", messages)
+            reason = re.search(
+                r"the launch of kernel .*? failed:? *(?:.* may follow\n)?(.*)", messages
+            )
             if not reason:
                 return Result("wrong", "the launch failed without a message from Ferry")
             return Result(verdict, f"launching: {reason[1]}")
