@@ -40,21 +40,26 @@ static SmallVector<const Decl *> namesakesOf(const NamedDecl &D) {
 }
 
 /// This must not depend on linkage, since an ordinary function is inline only
-/// in the device compilation. CUDA gives each closure a number of its own.
-static bool needsPosition(const NamedDecl &D) {
+/// in the device compilation.
+static bool needsPosition(const NamedDecl &D, bool OfClosures) {
   if (const auto *Variable = dyn_cast<VarDecl>(&D))
     return Variable->isStaticLocal();
+  if (const auto *Class = dyn_cast<CXXRecordDecl>(&D);
+      Class && Class->isLambda())
+    return OfClosures;
   const auto *Tag = dyn_cast<TagDecl>(&D);
-  return Tag && !(isa<CXXRecordDecl>(D) && cast<CXXRecordDecl>(D).isLambda()) &&
-         (D.getDeclContext()->isFunctionOrMethod() ||
-          !Tag->hasNameForLinkage());
+  return Tag && (D.getDeclContext()->isFunctionOrMethod() ||
+                 !Tag->hasNameForLinkage());
 }
 
 namespace {
 
 class PositionWriter : public DynamicRecursiveASTVisitor {
 public:
-  explicit PositionWriter(raw_ostream &Out) : Out(Out) {}
+  /// CUDA numbers the closures of a function, but a test of __CUDA_ARCH__ can
+  /// give one closure the number that another has in the other compilation.
+  PositionWriter(raw_ostream &Out, bool OfClosures)
+      : Out(Out), OfClosures(OfClosures) {}
 
   /// Goes through \p Innermost, its scopes and their template arguments.
   void write(const Decl &Innermost) {
@@ -62,7 +67,7 @@ public:
          !isa<TranslationUnitDecl>(D) && Seen.insert(D).second;
          D = Decl::castFromDeclContext(D->getDeclContext())) {
       if (const auto *Named = dyn_cast<NamedDecl>(D);
-          Named && needsPosition(*Named))
+          Named && needsPosition(*Named, OfClosures))
         writePosition(*Named);
       if (const auto *Class = dyn_cast<ClassTemplateSpecializationDecl>(D))
         TraverseTemplateArguments(Class->getTemplateArgs().asArray());
@@ -93,6 +98,7 @@ private:
   }
 
   raw_ostream &Out;
+  bool OfClosures;
   llvm::SmallPtrSet<const Decl *, 8> Seen;
 };
 
@@ -126,7 +132,7 @@ std::string ferry::keyOf(const VarDecl &Variable) {
     Key.resize(Rest.size());
   }
   llvm::raw_string_ostream Out(Key);
-  PositionWriter(Out).write(*Variable.getCanonicalDecl());
+  PositionWriter(Out, /*OfClosures=*/false).write(*Variable.getCanonicalDecl());
   return Key;
 }
 
@@ -136,14 +142,14 @@ std::string ferry::keyOf(const FunctionDecl &F) {
       Mangler.mangleCXXName(&F, Out);
     else
       Out << F.getName();
-    PositionWriter(Out).write(*F.getCanonicalDecl());
+    PositionWriter(Out, /*OfClosures=*/true).write(*F.getCanonicalDecl());
   });
 }
 
 std::string ferry::keyOf(ASTContext &Context, QualType T) {
   return mangle(Context, [&](auto &Mangler, auto &Out) {
     Mangler.mangleCanonicalTypeName(T, Out);
-    PositionWriter(Out).TraverseType(T.getCanonicalType());
+    PositionWriter(Out, /*OfClosures=*/true).TraverseType(T.getCanonicalType());
   });
 }
 

@@ -76,8 +76,22 @@ void HostDeviceInference::addHostDeviceAttrs(FunctionDecl &F) {
       continue;
     Each->addAttr(CUDAHostAttr::CreateImplicit(F.getASTContext()));
     Each->addAttr(CUDADeviceAttr::CreateImplicit(F.getASTContext()));
-    addMarker(*Each, marker::Inferred);
+    if (!hasOwnMarker(*Each, marker::Inferred))
+      addMarker(*Each, marker::Inferred);
   }
+}
+
+void HostDeviceInference::restoreVirtualFunctions(const CXXRecordDecl &Class) {
+  auto Restore = [](const CXXRecordDecl *Each) {
+    for (CXXMethodDecl *Method : Each->methods())
+      for (FunctionDecl *F : Method->redecls())
+        if (Method->isVirtual() && !isa<CXXDestructorDecl>(Method) &&
+            hasOwnMarker(*F, marker::Inferred))
+          F->dropAttrs<CUDAHostAttr, CUDADeviceAttr>();
+    return true;
+  };
+  Restore(&Class);
+  Class.forallBases(Restore);
 }
 
 /// Whether \p F was a host function, before any addHostDeviceAttrs().

@@ -30,6 +30,9 @@ public:
   /// Makes \p F __host__ __device__, so that it also gets its entry in a vtable
   /// on the device.
   static void addHostDeviceAttrs(clang::FunctionDecl &F);
+  /// Undoes that for the virtual functions of \p Class and its bases. Clang
+  /// lets no host function override a __host__ __device__ one.
+  static void restoreVirtualFunctions(const clang::CXXRecordDecl &Class);
 
   /// The definitions of the host functions that have become device code.
   llvm::SetVector<const clang::FunctionDecl *> Inferred;

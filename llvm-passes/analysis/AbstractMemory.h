@@ -174,6 +174,8 @@ private:
   std::map<std::pair<uint32_t, int64_t>, MemoryObject *> ChildrenOfViews,
       SharedViews;
   unsigned UntypedObjects = 0;
+  /// A code address of the host's is compared with one of the device's.
+  bool ComparesDeviceCode = false;
   std::vector<std::pair<MemoryObject *, Access>> StoredUnused;
   MemoryObject *AnyUntyped = nullptr;
 };

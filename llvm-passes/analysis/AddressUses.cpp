@@ -135,6 +135,7 @@ void AbstractMemory::compare(const PointsToSet &Left,
     if (Host.Kind == MemoryObject::Code ||
         (WithCode && Host.Type == format::None)) {
       Host.Use.MayBeCode = true;
+      ComparesDeviceCode |= !Other.isHostData() && &Other != unknown();
       Host.Use.AddressSignificant |=
           WithCode || Other.Kind == MemoryObject::Device || Other.Use.InBlock;
     } else if (&Host == &Other) {
@@ -187,7 +188,17 @@ bool AbstractMemory::hasOneCopy(const MemoryObject &Object) const {
 }
 
 void AbstractMemory::finish() {
+  // Otherwise the host's code addresses can be compared as they are, also with
+  // those that the program has put in device memory.
+  const bool MeetsDeviceCode =
+      ComparesDeviceCode || any_of(Objects, [](const MemoryObject &Object) {
+        return Object.Use.Called || !Object.Cases.empty() ||
+               (Object.Kind == MemoryObject::Code && Object.Escaped) ||
+               (Object.Parent && Object.link().Stored);
+      });
   for (MemoryObject &Object : Objects) {
+    if (Object.Kind == MemoryObject::Code && !MeetsDeviceCode)
+      Object.Use.AddressSignificant = Object.Use.MayBeCode = false;
     if (Object.ComparedWithItself && !hasOneCopy(Object))
       Object.Use.AddressSignificant = true;
     if (Object.Use.Escapes)

@@ -285,8 +285,11 @@ MemoryObject::Edge *AbstractMemory::followUntyped(const PointsTo &T,
   };
 
   if (constexpr int64_t LongestStride = 1 << 24;
-      Object.Use.InBlock && T.At.Hi - T.At.Lo >= LongestStride) {
-    bool IsAligned = T.At.Stride >= PointerSize && T.At.Stride < LongestStride;
+      Object.Use.InBlock &&
+      (T.At.Hi - T.At.Lo >= LongestStride || T.At.Stride % PointerSize)) {
+    bool IsAligned = T.At.Stride >= PointerSize &&
+                     T.At.Stride < LongestStride &&
+                     T.At.Hi - T.At.Lo >= LongestStride;
     int64_t Stride = IsAligned ? T.At.Stride : PointerSize;
     int64_t Offset = IsAligned ? mod(T.At.Anchor, Stride) : 0;
     Untyped.Link.Stride = Stride;

@@ -310,10 +310,11 @@ bool CaptureHostData::run() {
   for (PlannedKernel &Kernel : Kernels) {
     CapturePlan &Plan = Kernel.Plan;
     Plans.push_back(&Plan.Kernel);
-    // Only a static local can lack a value until its function has run.
+    // A static local may lack a value, and a pointer may dangle.
     for (auto [Root, Variable] : zip_equal(Plan.Kernel.Roots, Plan.Variables))
-      if (StringRef(Variable->Info.Key).starts_with("_ZZ") &&
-          !Notes.Code.empty())
+      if (!Notes.Code.empty() &&
+          (StringRef(Variable->Info.Key).starts_with("_ZZ") ||
+           !Plan.Kernel.Nodes[Root.Node].Links.empty()))
         Code.findReaders(*Kernel.Kernel, Root, *Variable->Global);
   }
   Code.promoteCalls();

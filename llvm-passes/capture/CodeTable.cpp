@@ -145,7 +145,8 @@ Function *CodeTable::stubFor(Function *F) {
       F ? F->getFunctionType()
         : FunctionType::get(Builder.getVoidTy(), Builder.getPtrTy(), false),
       GlobalValue::InternalLinkage, "ferry_stub", M);
-  if (F)
+  // A function that only a virtual table names is declared without parameters.
+  if (F && F->arg_size())
     Stub->setAttributes(F->getAttributes().removeFnAttributes(M.getContext()));
   Builder.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Stub));
   if (F)

@@ -14,6 +14,7 @@ using namespace llvm;
 namespace {
 
 constexpr StringLiteral RegisterFunction = "__cudaRegisterFunction";
+constexpr StringLiteral RegisterVariable = "__cudaRegisterVar";
 constexpr unsigned CallHandle = 1, CallSymbol = 2, CallName = 3;
 
 constexpr StringLiteral EntrySection = "llvm_offload_entries";
@@ -98,6 +99,23 @@ void ferry::escapeRegisteredNames(Module &M) {
               Escape(Entry.getInitializer()->getOperand(EntrySymbol)))
         Entry.setInitializer(ConstantFoldInsertValueInstruction(
             Entry.getInitializer(), Escaped, EntrySymbol));
+}
+
+SmallVector<GlobalVariable *> ferry::findShadows(Module &M) {
+  SmallVector<GlobalVariable *> Found;
+  auto Add = [&](Value *Handle) {
+    if (auto *Shadow = dyn_cast<GlobalVariable>(Handle);
+        Shadow && !Shadow->isDeclaration())
+      Found.push_back(Shadow);
+  };
+  if (Function *Register = M.getFunction(RegisterVariable))
+    for (User *U : Register->users())
+      if (auto *Call = dyn_cast<CallInst>(U))
+        Add(Call->getArgOperand(CallHandle));
+  for (GlobalVariable &Entry : M.globals())
+    if (Entry.getSection() == EntrySection)
+      Add(Entry.getInitializer()->getOperand(EntryHandle));
+  return Found;
 }
 
 void ferry::setKernelRegistrationPriority(Module &M, int Priority) {

@@ -10,6 +10,8 @@
 //   entry: a global in the section llvm_offload_entries whose fields 4 and 5
 //   are the stub and the symbol.
 // - The functions __cudaRegister... take each symbol as a constant string.
+// - A variable is registered by __cudaRegisterVar(fatbin, shadow, ...), or by
+//   an offload entry whose field 4 is the shadow.
 // - The calls are made from the global constructor __cuda_module_ctor.
 //
 // test/llvm-passes/host/clang-registration.cu fails if Clang's output changes.
@@ -45,6 +47,9 @@ private:
 
 /// Registers each kernel and variable by the name that escapeNames() gives it.
 void escapeRegisteredNames(llvm::Module &M);
+
+/// The host's stand-ins for the __device__ and __constant__ variables of \p M.
+llvm::SmallVector<llvm::GlobalVariable *> findShadows(llvm::Module &M);
 
 /// Makes Clang register the kernels of \p M at \p Priority. By itself it does
 /// so only after the file's static constructors.

@@ -18,6 +18,7 @@
 #include "llvm-passes/host/ClangRegistration.h"
 #include "llvm-passes/host/HostRegistration.h"
 
+#include "runtime/format/HostExtent.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 
@@ -173,12 +174,25 @@ void notifyAfter(Function &Original, StringRef HookName) {
       });
 }
 
+/// A launch must not take the shadow of a device variable for host data. The
+/// host can read a constant's, though, and a large one would grow the file.
+void setShadowsApart(Module &M) {
+  constexpr uint64_t LargestShadow = 1 << 20;
+  for (GlobalVariable *Shadow : findShadows(M))
+    if (!Shadow->hasSection() && !Shadow->isConstant() &&
+        M.getDataLayout().getTypeAllocSize(Shadow->getValueType()) <=
+            LargestShadow)
+      Shadow->setSection(format::ShadowSection);
+}
+
 } // namespace
 
 bool ferry::interceptLaunches(Module &M, Annotations &Notes) {
+  if (Notes.Module.UsesHeap)
+    setShadowsApart(M);
   DenseSet<const Function *> Planned;
   if (!registerManifests(M, Notes, Planned))
-    return false;
+    return Notes.Module.UsesHeap;
   escapeRegisteredNames(M);
 
   auto MayCapture = [&](Use &U) {

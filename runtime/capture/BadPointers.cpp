@@ -61,7 +61,10 @@ constexpr Wording Wordings[] = {
     {"it may assign to or reset ",
      ", of which each thread has a copy, but the host only one",
      " of which each thread has a copy, but the host only one",
-     "copy it to a variable of the kernel's own first"}};
+     "copy it to a variable of the kernel's own first"},
+    {"", " is the host's address of a __device__ or __constant__ variable",
+     " holds the host's address of a __device__ or __constant__ variable",
+     "use cudaGetSymbolAddress, or name the variable in the kernel"}};
 
 constexpr size_t MaxListed = 32;
 

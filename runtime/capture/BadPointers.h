@@ -20,6 +20,7 @@ struct BadPointer {
     MayBeFreed,
     Hashed,
     Released,
+    Shadow,
   };
   PointerSite Site;
   Reason Why;

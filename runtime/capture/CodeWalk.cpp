@@ -123,16 +123,29 @@ static bool hasExpectedAdjustment(const format::Type &T, const char *Pointer) {
                     readAs<uint64_t>(Pointer + sizeof Pointer));
 }
 
+/// If so, the kernel may copy the object and call its other pointers from
+/// there.
+static bool holdsCalledCode(const CaptureGraph &Graph,
+                            const format::Node &Holder) {
+  return std::any_of(
+      Holder.Links.begin(), Holder.Links.end(),
+      [&](const format::Link &Link) { return Graph.targetOf(Link).Called; });
+}
+
 bool GraphWalker::followCode(const PointerSite &Site) {
   const format::Node &Target = Graph.targetOf(*Site.Link);
   const format::Type &Type = Graph.typeOf(*Site.Link);
   const auto *Pointer = readAs<const char *>(Site.Address);
-  if (!Pointer)
-    return true;
+  // As in plain CUDA, an argument that is only passed on keeps its bits.
+  if (!Pointer || (Site.Link->ByValue && !Target.MayBeCode &&
+                   !holdsCalledCode(Graph, *Graph.Regions[Site.Parent].Node)))
+    return !Pointer;
   const bool IsCertain = Site.Is == Certainty::Certain;
   // The object is alive, but may be an element that the kernel does not use.
   std::vector<BadPointer> &List =
-      Site.Is == Certainty::Stray || (!IsCertain && Site.Link->Stride) ? Suspects : Bad;
+      Site.Is == Certainty::Stray || (!IsCertain && Site.Link->Stride)
+          ? Suspects
+          : Bad;
   if (Target.Called && !mayBeDead(Site) &&
       !hasExpectedAdjustment(Type, Site.Address))
     List.push_back({Site, BadPointer::Code,
@@ -147,7 +160,9 @@ bool GraphWalker::followCode(const PointerSite &Site) {
     if (isDereferenced(Target))
       return false;
     BadPointer Unseen = describeUnseen(Site, Pointer, IsTable);
-    (IsCertain || Unseen.Why == BadPointer::VTable ? List : Suspects).push_back(std::move(Unseen));
+    // A stale pointer may have led to an object without a virtual table.
+    (IsCertain || !classOfTable(Pointer).empty() ? List : Suspects)
+        .push_back(std::move(Unseen));
     return true;
   }
 
@@ -171,7 +186,7 @@ bool GraphWalker::followCode(const PointerSite &Site) {
         Problem ? *Problem : "this call was not compiled for it";
     if (Code.Class == None)
       To.push_back({Site, BadPointer::Code,
-                      ": that is '" + Code.Name + "', and " + Why});
+                    ": that is '" + Code.Name + "', and " + Why});
     else
       To.push_back(
           {Site, BadPointer::VTable,

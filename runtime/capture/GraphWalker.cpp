@@ -102,6 +102,9 @@ RegionId GraphWalker::addVariable(const format::Root &Root, const char *Copy) {
               {&Variable.Name, Address, Variable.Type, /*IsArgument=*/false,
                Variable.Constant || Variable.Manual});
   Added.WriteBack = Variable.WriteBack || P.Kernel.WriteBack;
+  // The launch may meet none of the functions that read it.
+  if (!Root.ReadBy.empty())
+    Added.From.Is = Certainty::Doubtful;
   if (Root.Kind == format::Route::Param)
     Added.setParamCopy(TheFrame + Root.FrameOffset);
   return Graph.Regions.size() - 1;

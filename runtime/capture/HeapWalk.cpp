@@ -117,8 +117,12 @@ void GraphWalker::addAllocation(const PointerSite &Site, const char *Pointer,
   else
     Added.setRange({std::clamp(Added.Begin, Whole.Begin, Whole.End),
                     std::clamp(Added.End, Whole.Begin, Whole.End)});
-  if (!Extent.Writable)
+  if (Extent.WritableBegin) {
+    Graph.Constant.add({Whole.Begin, Extent.WritableBegin});
+    Graph.Constant.add({Extent.WritableEnd, Whole.End});
+  } else if (!Extent.Writable) {
     Graph.Constant.add(Added);
+  }
 }
 
 /// A pointer at the border of an allocation may be meant for the next one, if
@@ -135,6 +139,9 @@ void GraphWalker::addNeighbors(const format::Node &Target, const char *Pointer,
       Extent.End = Other.End;
     else
       Extent = Other;
+  } else if (Extent.Kind == HostExtent::Shadow) {
+    if (Pointer == Extent.Begin && !Target.Forward)
+      ferry_heap_find_other(Pointer - 1, LiveStack, &Extent);
   } else if (Extent.Kind == HostExtent::Mapping
                  ? Pointer == Extent.Begin
                  : !Extent.isLive() && !Target.Forward) {
@@ -236,14 +243,14 @@ cudaError_t GraphWalker::scanRepeated(RegionId Id, const format::Link &Link) {
   const char *First = R.Base - (R.Base - R.Begin) / Stride * Stride;
   const bool InBlock = R.Origin == HostExtent::Block;
   const bool OnStack = R.Origin == HostExtent::Stack;
+  const bool IsPointer = Graph.typeOf(Link).Kind == format::TypeKind::Pointer &&
+                         Link.Dimensions.empty() && Link.Conditions.empty();
   // Many pointers may lead into one array.
-  if (R.size() > SmallBlock && !OnStack &&
+  if (R.size() > SmallBlock && !(OnStack && IsPointer) &&
       !Visited.insert({First, R.End, &Link}).second)
     return cudaSuccess;
   const Certainty Is =
       std::max(R.From.Is, InBlock ? Certainty::Doubtful : Certainty::Stray);
-  const bool IsPointer = Graph.typeOf(Link).Kind == format::TypeKind::Pointer &&
-                         Link.Dimensions.empty() && Link.Conditions.empty();
   // An untyped link has no element around it that could be cut off.
   const ptrdiff_t Size = Link.Conditions.empty() ? 1 : Stride;
 
@@ -255,6 +262,9 @@ cudaError_t GraphWalker::scanRepeated(RegionId Id, const format::Link &Link) {
       int Junk = 0;
       for (const char *At = R.Base + std::min<ptrdiff_t>(Step, 0);
            R.contains({At, At + Size}) && Junk <= LongestGap; At += Step) {
+        // An earlier scan has come this way, and has gone at least as far.
+        if (!Junk && !Visited.insert({At, At + Step, &Link}).second)
+          break;
         Last = Outcome::Null;
         FERRY_TRY(followInObject(Link, Id, At, Is));
         Junk = Last == Outcome::Live ? 0 : Junk + (Last == Outcome::Junk);
@@ -266,7 +276,7 @@ cudaError_t GraphWalker::scanRepeated(RegionId Id, const format::Link &Link) {
   // Stale elements come after those in use. So in a table of the user's, a
   // freed pointer that comes before a live one is a mistake.
   bool IsTable = InBlock && IsPointer && R.Base == R.Begin && !Link.Doubtful &&
-                 R.From.Is == Certainty::Certain &&
+                 R.From.Is == Certainty::Certain && Stride == sizeof First &&
                  R.From.Link->Path.find("._M_") == std::string::npos;
   size_t FirstFreed = None;
   bool IsMistake = false;
@@ -358,6 +368,8 @@ void GraphWalker::checkUnknownPointers() {
       continue;
     if (Extent.Kind == HostExtent::Freed)
       List.push_back({Site, BadPointer::Freed});
+    else if (Extent.Kind == HostExtent::Shadow)
+      List.push_back({Site, BadPointer::Shadow});
     else if (There == HostMapping::Absent && IsCertain && !Site.Link->ByValue)
       List.push_back({Site, BadPointer::Dangling});
     else if (There == HostMapping::Readable && !knowsHeap())

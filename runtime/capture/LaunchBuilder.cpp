@@ -353,6 +353,7 @@ cudaError_t LaunchBuilder::prepare(const Plan &P, void **Arguments) {
   if (Filled)
     return cudaSuccess;
 
+  format::HoldMemory Holding;
   FERRY_TRY(findDataInTurn(Arguments));
   HasSuspects = !Walker.suspects().empty() && !OnSeveralDevices;
   if ((Waits = Walker.graph().WritesInPlace || HasSuspects))

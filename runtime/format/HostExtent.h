@@ -30,6 +30,9 @@ struct HostExtent {
   Origin Kind = Unknown;
   /// It is false if any part of the extent is read-only.
   bool Writable = true;
+  /// If it is false for a Mapping, these are the bytes around the pointer that
+  /// can be written all the same.
+  const char *WritableBegin = nullptr, *WritableEnd = nullptr;
 
   bool isLive() const { return Kind >= Block; }
 };

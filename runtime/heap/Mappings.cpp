@@ -91,7 +91,12 @@ std::optional<HostExtent> ferry::heap::findMapping(Address At) {
   };
   while (Absorb(Bytes.Begin - 1) || Absorb(Bytes.End))
     continue;
-  return extentOf(Bytes, HostExtent::Mapping, Writable);
+  HostExtent Found = extentOf(Bytes, HostExtent::Mapping, Writable);
+  if (!Writable && Part->Protection & PROT_WRITE) {
+    Found.WritableBegin = Found.Begin + (Part->Begin - Bytes.Begin);
+    Found.WritableEnd = Found.WritableBegin + Part->size();
+  }
+  return Found;
 }
 
 std::optional<HostExtent> ferry::heap::findOtherMapping(Address At) {

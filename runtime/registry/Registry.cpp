@@ -3,6 +3,7 @@
 #include "runtime/registry/Registry.h"
 
 #include "runtime/format/CudaVersion.h"
+#include "runtime/format/HostExtent.h"
 #include "runtime/registry/HostCode.h"
 #include "runtime/registry/PlanLinker.h"
 #include "runtime/support/Report.h"
@@ -216,6 +217,7 @@ cudaError_t rt::findPlan(const void *Handle, const Plan *&Found) {
     return cudaSuccess;
 
   Found = nullptr;
+  format::IgnoreAllocations Ignoring;
   Registry &R = registry();
   std::shared_lock Guard(R.Lock);
   auto Alias = R.Aliases.find(Handle);

@@ -8,6 +8,7 @@
 #include "tools/session/DeviceCompiler.h"
 
 #include "clang-plugin/codegen/PassHooks.h"
+#include "clang-plugin/inference/HostDeviceInference.h"
 #include "clang-plugin/support/CUDATargets.h"
 #include "llvm-passes/Passes.h"
 #include "llvm-passes/host/StackFrames.h"
@@ -89,14 +90,18 @@ GeneratedCode DeviceCompiler::generateAnnotated(ArrayRef<Decl *> Roots,
     for (Decl *Root : Roots)
       Kept.push_back(cast<ValueDecl>(Root));
     DeclSet ToEmit(llvm::from_range, findComplexHelpers(S.Context));
+    llvm::SetVector<const CXXRecordDecl *> Classes;
     auto AddDefinitions = [&](ArrayRef<Decl *> More) {
       auto Inferred = std::move(Found.Inferred);
       PendingDecls Ready =
           finalizeDevice(S, Options, More, Overlays, {}, Types, Found);
       Found.Inferred.insert_range(Inferred);
-      for (const Decl *D : Ready.Reached)
+      for (const Decl *D : Ready.Reached) {
         if (Decl *Definition = definitionOf(*D))
           ToEmit.insert(Definition);
+        if (const auto *Method = dyn_cast<CXXMethodDecl>(D))
+          Classes.insert(Method->getParent());
+      }
       return Ready;
     };
     Kept.append(AddDefinitions(Roots).Needed);
@@ -108,6 +113,9 @@ GeneratedCode DeviceCompiler::generateAnnotated(ArrayRef<Decl *> Roots,
     if (Code.IR)
       annotate(*Code.IR, Found, Types);
     Found.HostStatics.restoreBodies();
+    // A later cell may derive from these.
+    for (const CXXRecordDecl *Class : Classes)
+      HostDeviceInference::restoreVirtualFunctions(*Class);
   });
   return Code;
 }
