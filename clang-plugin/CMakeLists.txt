@@ -20,6 +20,7 @@ add_library(ferry_frontend OBJECT
   driver/InProcessDeviceCompile.cpp
   driver/ToolkitCheck.cpp
   inference/DeviceCallGraph.cpp
+  inference/HostCode.cpp
   inference/HostCodeSearch.cpp
   inference/HostDeviceInference.cpp
   inference/LauncherStatics.cpp

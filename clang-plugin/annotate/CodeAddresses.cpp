@@ -16,7 +16,6 @@
 #include "clang-plugin/annotate/Keys.h"
 #include "clang-plugin/support/Diagnostics.h"
 #include "clang/AST/ASTContext.h"
-#include "clang/AST/Attr.h"
 #include "clang/AST/VTableBuilder.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Analysis/ConstantFolding.h"
@@ -28,38 +27,7 @@
 using namespace clang;
 using namespace ferry;
 
-/// Only the mangler of the code generator knows the number that it has given a
-/// local or unnamed class, and a plugin cannot ask it. So it is made to declare
-/// `void ferry_class(Class *)`, whose symbol ends with the name of the class.
-static constexpr llvm::StringLiteral MarkerName = "ferry_class";
-static constexpr llvm::StringLiteral MarkerPrefix = "_Z11ferry_classP";
 static constexpr uint64_t SlotSize = 8;
-
-void HostCode::addClass(const CXXRecordDecl &Class) {
-  FunctionDecl *&Marker = Classes[&Class];
-  if (Marker)
-    return;
-  ASTContext &Context = Class.getASTContext();
-  QualType Pointer =
-      Context.getPointerType(Context.getCanonicalTagType(&Class));
-  Marker = FunctionDecl::Create(
-      Context, Context.getTranslationUnitDecl(), {}, {},
-      &Context.Idents.get(MarkerName),
-      Context.getFunctionType(Context.VoidTy, {Pointer}, {}), nullptr, SC_None);
-  ParmVarDecl *Parameter = ParmVarDecl::Create(
-      Context, Marker, {}, {}, nullptr, Pointer, nullptr, SC_None, nullptr);
-  Parameter->setScopeInfo(0, 0);
-  Marker->setParams(Parameter);
-  Marker->addAttr(NoDebugAttr::CreateImplicit(Context));
-  Marker->addAttr(CUDAHostAttr::CreateImplicit(Context));
-  Marker->addAttr(CUDADeviceAttr::CreateImplicit(Context));
-}
-
-void HostCode::appendNeeded(SmallVectorImpl<ValueDecl *> &Needed) const {
-  llvm::append_range(Needed, llvm::make_second_range(Functions));
-  llvm::append_range(Needed, llvm::make_second_range(Classes));
-  llvm::append_range(Needed, Overriders);
-}
 
 namespace {
 
@@ -83,6 +51,7 @@ private:
   llvm::GlobalVariable *makeTable(ArrayRef<llvm::Constant *> Slots);
   llvm::Value *addOffsetFromTable(llvm::Value *Object, int64_t At);
   llvm::Function *makeThunk(llvm::Function &Callee, const ThunkInfo &Thunk);
+  llvm::Function *method(const FunctionDecl &Method);
   llvm::Constant *slotFor(const VTableLayout &Layout, size_t Index);
   void describeClass(const CXXRecordDecl &Class, StringRef Symbol);
 
@@ -90,6 +59,7 @@ private:
   const EmittedDecls &Emitted;
   TypeDescriber &Types;
   llvm::IRBuilder<> Builder;
+  llvm::DenseMap<const Decl *, llvm::Function *> Methods;
 };
 
 } // namespace
@@ -98,7 +68,7 @@ std::string CodeDescriber::takeTableSymbol(const FunctionDecl &Marker) {
   llvm::Function *Declared = emitted(&Marker);
   assert(Declared && "the marker is among the needed declarations");
   std::string Symbol =
-      ("_ZTV" + Declared->getName().drop_front(MarkerPrefix.size())).str();
+      ("_ZTV" + Declared->getName().drop_front(ClassMarkerPrefix.size())).str();
   Declared->eraseFromParent();
   return Symbol;
 }
@@ -165,6 +135,31 @@ llvm::Function *CodeDescriber::makeThunk(llvm::Function &Callee,
   return Made;
 }
 
+/// Clang declares a method that is named, but not called, without its `this`.
+static llvm::Function *withThis(llvm::Function &F, const FunctionDecl &Method) {
+  const unsigned This = F.hasStructRetAttr();
+  if (!F.isDeclaration() || F.arg_size() != Method.getNumParams() + This)
+    return &F;
+  SmallVector<llvm::Type *> Parameters(F.getFunctionType()->params());
+  Parameters.insert(Parameters.begin() + This,
+                    llvm::PointerType::getUnqual(F.getContext()));
+  auto *Fixed = llvm::Function::Create(
+      llvm::FunctionType::get(F.getReturnType(), Parameters, F.isVarArg()),
+      F.getLinkage(), "", F.getParent());
+  Fixed->copyAttributesFrom(&F);
+  Fixed->takeName(&F);
+  F.replaceAllUsesWith(Fixed);
+  F.setAttributes({});
+  return Fixed;
+}
+
+llvm::Function *CodeDescriber::method(const FunctionDecl &Method) {
+  auto [Entry, IsNew] = Methods.try_emplace(Method.getCanonicalDecl());
+  if (llvm::Function *F = IsNew ? emitted(&Method) : nullptr)
+    Entry->second = withThis(*F, Method);
+  return Entry->second;
+}
+
 llvm::Constant *CodeDescriber::slotFor(const VTableLayout &Layout,
                                        size_t Index) {
   auto Number = [&](CharUnits Offset) {
@@ -182,7 +177,7 @@ llvm::Constant *CodeDescriber::slotFor(const VTableLayout &Layout,
     return Number(Slot.getOffsetToTop());
   case VTableComponent::CK_FunctionPointer:
     if (!Slot.getFunctionDecl()->isPureVirtual())
-      Overrider = emitted(Slot.getFunctionDecl());
+      Overrider = method(*Slot.getFunctionDecl());
     break;
   default:
     break;
@@ -233,8 +228,13 @@ void CodeDescriber::describeClass(const CXXRecordDecl &Class,
 }
 
 void CodeDescriber::describeDevice(const HostCode &Code) {
+  for (const FunctionDecl *Method : Code.Overriders)
+    method(*Method);
   for (auto [OnHost, OnDevice] : Code.Functions)
-    if (llvm::Function *F = emitted(OnDevice))
+    if (const auto *Method = dyn_cast<CXXMethodDecl>(OnDevice);
+        llvm::Function *F = Method && Method->isImplicitObjectMemberFunction()
+                                ? method(*Method)
+                                : emitted(OnDevice))
       Notes.push_back(
           {{keyOf(*OnHost), OnHost->getNameAsString(), nameOf(*OnHost)},
            makeTable({F})});

@@ -3,8 +3,8 @@
 #ifndef FERRY_PLUGIN_INFERENCE_HOSTCODESEARCH_H
 #define FERRY_PLUGIN_INFERENCE_HOSTCODESEARCH_H
 
-#include "clang-plugin/annotate/CodeAddresses.h"
 #include "clang-plugin/inference/DeviceCallGraph.h"
+#include "clang-plugin/inference/HostCode.h"
 
 namespace ferry {
 

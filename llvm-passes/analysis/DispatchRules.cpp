@@ -212,6 +212,11 @@ void CallContext::callIndirectly(const CallBase &I) {
         Owner.types()[Pointer.link().Type].Kind != format::TypeKind::Code;
     Pointer.Use.Called |= !MayBeUnused;
     Pointer.Use.MayBeCode = true;
+    // Plain CUDA may pass a host function that the kernel then does not call.
+    if (format::Link &Link =
+            Pointer.Parent->Edges.at(Pointer.EdgeInParent).Through.Link;
+        Link.ByValue && !Read && !isRunByAllThreads(I))
+      Link.Doubtful = true;
     if (Index == None)
       return AddUnknown(Objects);
     MemoryObject::Case &Case = Pointer.Cases[{Index, 0}];

@@ -39,6 +39,9 @@ constexpr int64_t LongCopy = 512;
 
 /// The value of MemoryObject::LoadedBy for a pointer that \p I loads.
 static const void *loaderOf(const Instruction &I) {
+  // Most integers are no pointers, so they must not share the target of one.
+  if (isa<LoadInst>(I) && I.getType()->isIntegerTy())
+    return I.getType();
   if (const Value *Address = getLoadStorePointerOperand(&I))
     if (const auto *Member = dyn_cast<GEPOperator>(Address);
         Member && Member->getSourceElementType()->isStructTy())

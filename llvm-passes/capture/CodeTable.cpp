@@ -145,8 +145,7 @@ Function *CodeTable::stubFor(Function *F) {
       F ? F->getFunctionType()
         : FunctionType::get(Builder.getVoidTy(), Builder.getPtrTy(), false),
       GlobalValue::InternalLinkage, "ferry_stub", M);
-  // A function that only a virtual table names is declared without parameters.
-  if (F && F->arg_size())
+  if (F)
     Stub->setAttributes(F->getAttributes().removeFnAttributes(M.getContext()));
   Builder.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Stub));
   if (F)

@@ -64,7 +64,10 @@ constexpr Wording Wordings[] = {
      "copy it to a variable of the kernel's own first"},
     {"", " is the host's address of a __device__ or __constant__ variable",
      " holds the host's address of a __device__ or __constant__ variable",
-     "use cudaGetSymbolAddress, or name the variable in the kernel"}};
+     "use cudaGetSymbolAddress, or name the variable in the kernel"},
+    {"", " has no virtual table, so it is deleted or not yet constructed",
+     " has no virtual table, so it is deleted or not yet constructed",
+     "keep the object alive until the launch"}};
 
 constexpr size_t MaxListed = 32;
 

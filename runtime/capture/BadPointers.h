@@ -21,6 +21,7 @@ struct BadPointer {
     Hashed,
     Released,
     Shadow,
+    Unconstructed,
   };
   PointerSite Site;
   Reason Why;

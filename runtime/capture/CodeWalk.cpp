@@ -142,17 +142,17 @@ bool GraphWalker::followCode(const PointerSite &Site) {
     return !Pointer;
   const bool IsCertain = Site.Is == Certainty::Certain;
   // The object is alive, but may be an element that the kernel does not use.
-  std::vector<BadPointer> &List =
-      Site.Is == Certainty::Stray || (!IsCertain && Site.Link->Stride)
-          ? Suspects
-          : Bad;
+  const bool MayBeUnused =
+      Site.Is == Certainty::Stray ||
+      (!IsCertain && (Site.Link->Stride || Site.Link->ByValue));
+  std::vector<BadPointer> &List = MayBeUnused ? Suspects : Bad;
   if (Target.Called && !mayBeDead(Site) &&
       !hasExpectedAdjustment(Type, Site.Address))
     List.push_back({Site, BadPointer::Code,
                     ": it is a member of a derived class, cast to a base"});
 
   const bool IsTable = Type.Kind == format::TypeKind::VTable;
-  const uint32_t Index = findCode(Pointer, Target);
+  const uint32_t Index = Pointer ? findCode(Pointer, Target) : None;
   // A session's code is in no file.
   if (Index == None && Target.Called &&
       (isHostCode(Pointer) ||
@@ -169,15 +169,21 @@ bool GraphWalker::followCode(const PointerSite &Site) {
   bool IsPrepared = false;
   const std::string *Problem = nullptr;
   for (const format::Case &Case : Target.Cases) {
-    if (Case.Code != Index)
+    if (Case.Code != Index || !Pointer)
       continue;
     IsPrepared = true;
     Problem = Case.Problem.empty() ? Problem : &Case.Problem;
     if (Case.View != None)
       addView(Site, Case);
   }
-  if (Index == None)
+  if (Index == None) {
+    // The kernel may construct the object before it makes the call.
+    if (IsTable && Target.Called && IsCertain &&
+        Graph.Regions[Site.Parent].Origin == format::HostExtent::Block &&
+        hostMappingOf(Pointer) == HostMapping::Absent)
+      Suspects.push_back({Site, BadPointer::Unconstructed});
     return false;
+  }
 
   if (Target.Called && (Problem || !IsPrepared)) {
     std::vector<BadPointer> &To = Problem || IsCertain ? List : Suspects;
@@ -198,4 +204,28 @@ bool GraphWalker::followCode(const PointerSite &Site) {
       ForSnapshot || Graph.Regions[Site.Parent].storage() == Storage::Resident;
   Graph.CodeSites.push_back({Site, Index});
   return true;
+}
+
+bool GraphWalker::metReaderOf(const format::Root &Root) const {
+  return std::any_of(
+      Graph.CodeSites.begin(), Graph.CodeSites.end(), [&](const CodeSite &Met) {
+        return std::count(Root.ReadBy.begin(), Root.ReadBy.end(), Met.Index);
+      });
+}
+
+/// A bad pointer does no harm in a variable that only unmet functions read. It
+/// stays a suspect, since a pointer may lead to that variable too.
+void GraphWalker::excuseUnreadVariables() {
+  auto MayBeRead = [&](const BadPointer &Each) {
+    RegionId Top = Each.Site.Parent;
+    while (!Graph.Regions[Top].isRoot())
+      Top = Graph.Regions[Top].From.Parent;
+    for (auto [Id, Root] : ReadByHostCode)
+      if (Id == Top)
+        return metReaderOf(*Root);
+    return true;
+  };
+  auto Unread = std::partition(Bad.begin(), Bad.end(), MayBeRead);
+  Suspects.insert(Suspects.end(), Unread, Bad.end());
+  Bad.erase(Unread, Bad.end());
 }

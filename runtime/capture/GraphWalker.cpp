@@ -46,6 +46,7 @@ void GraphWalker::reset(const Plan &P, char *Frame, RetainedBuffers *Shared) {
   Visited.clear();
   Unresolved.clear();
   Overruns.clear();
+  ReadByHostCode.clear();
   UnseenUses = MayWrite = Walked = false;
 }
 
@@ -102,9 +103,8 @@ RegionId GraphWalker::addVariable(const format::Root &Root, const char *Copy) {
               {&Variable.Name, Address, Variable.Type, /*IsArgument=*/false,
                Variable.Constant || Variable.Manual});
   Added.WriteBack = Variable.WriteBack || P.Kernel.WriteBack;
-  // The launch may meet none of the functions that read it.
   if (!Root.ReadBy.empty())
-    Added.From.Is = Certainty::Doubtful;
+    ReadByHostCode.emplace_back(Graph.Regions.size() - 1, &Root);
   if (Root.Kind == format::Route::Param)
     Added.setParamCopy(TheFrame + Root.FrameOffset);
   return Graph.Regions.size() - 1;
@@ -454,6 +454,8 @@ cudaError_t GraphWalker::walk(Purpose For, const void *Stack) {
     FERRY_TRY(resolvePointers());
   if (Misread.Link)
     return refuseMisread(Misread);
+  if (!Bad.empty() && !ReadByHostCode.empty())
+    excuseUnreadVariables();
   if (!Bad.empty())
     return refuseBadPointers(Graph, Bad);
   if (ComparedShared.Link)

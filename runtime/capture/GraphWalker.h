@@ -62,6 +62,8 @@ public:
            (Unresolved.capacity() + Graph.StoredSites.capacity()) *
                sizeof(PointerSite);
   }
+  /// Whether the walk has found one of the code addresses that read \p Root.
+  bool metReaderOf(const format::Root &Root) const;
   /// Whether warnOfUnseenUses() may have something to say.
   bool hasUnseenUses() const { return UnseenUses; }
 
@@ -121,6 +123,7 @@ private:
   bool followCode(const PointerSite &Site);
   uint32_t findCode(const char *Pointer, const format::Node &Target);
   void addView(const PointerSite &Site, const format::Case &Case);
+  void excuseUnreadVariables();
 
   cudaError_t addBatch(RegionId Parent, const format::Link &Link);
   cudaError_t splitBatches();
@@ -152,6 +155,8 @@ private:
   Outcome Last = Outcome::Null;
   /// A pointer to host data whose layout differs on the device.
   PointerSite Misread;
+  /// The variables that the kernel reads only by way of the host's code.
+  std::vector<std::pair<RegionId, const format::Root *>> ReadByHostCode;
   /// Caches HostCode::findCopy().
   std::map<const char *, uint32_t> TableCopies;
   /// Host pointers whose targets have no known size so far.

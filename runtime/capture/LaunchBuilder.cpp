@@ -252,9 +252,8 @@ cudaError_t LaunchBuilder::walk(void **Arguments, bool UseSnapshots) {
   addArguments(Arguments);
   FERRY_TRY(Walker.walk(GraphWalker::Purpose::Launch, LiveStack));
   for (const format::Root *Root : Uninitialized)
-    for (const CodeSite &Met : Walker.graph().CodeSites)
-      if (std::count(Root->ReadBy.begin(), Root->ReadBy.end(), Met.Index))
-        return refuseUninitialized(*ThePlan, *Root);
+    if (Walker.metReaderOf(*Root))
+      return refuseUninitialized(*ThePlan, *Root);
   return cudaSuccess;
 }
 

@@ -95,6 +95,7 @@ private:
   cudaError_t visitRelocated(const PointerSite &Site, bool MayBeDead);
   cudaError_t visitAllocation(RegionId Id);
   cudaError_t visitStored(const PointerSite &Site);
+  bool isDeviceCode(const char *Pointer) const;
   bool translateCode(const char *Field);
   cudaError_t checkIntegers();
   cudaError_t translate(Found Pointer);
@@ -319,6 +320,12 @@ cudaError_t PointerRestorer::visitAllocation(RegionId Id) {
              : visit(Graph.typeOf(Id), Objects, {R.MayBeDead});
 }
 
+bool PointerRestorer::isDeviceCode(const char *Pointer) const {
+  return Pointer && Graph.DeviceCode &&
+         std::count(Graph.DeviceCode->begin(), Graph.DeviceCode->end(),
+                    Pointer);
+}
+
 /// Gives the pointer at \p Field the host's address, if it leads to code that
 /// has one.
 bool PointerRestorer::translateCode(const char *Field) {
@@ -344,10 +351,7 @@ cudaError_t PointerRestorer::visitStored(const PointerSite &Site) {
       return;
     if (Kind == TypeKind::Code || Graph.targetOf(*Site.Link).MayBeCode) {
       CodePointers.push_back(Field);
-      if (Kind == TypeKind::Code ||
-          (Graph.DeviceCode &&
-           std::count(Graph.DeviceCode->begin(), Graph.DeviceCode->end(),
-                      after(Field))))
+      if (Kind == TypeKind::Code || isDeviceCode(after(Field)))
         return;
     }
     const char *Value = after(Field);
@@ -459,7 +463,10 @@ cudaError_t PointerRestorer::run() {
   Accounted.sort();
   // What is translated already is no address of the device's any more.
   for (const char *Field : CodePointers)
-    translateCode(Field);
+    if (!translateCode(Field) && Graph.ThePlan->Kernel.UsesHeap &&
+        isDeviceCode(after(Field)))
+      return refuseAddress(
+          Field, "the address of a function or a class that only it uses");
   for (const char *Field : Copies)
     if (const Mapping *M = findCopy(after(Field)))
       Changes.replacePointer(Field, M->Begin + (after(Field) - M->Copy));
