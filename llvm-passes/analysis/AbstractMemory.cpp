@@ -173,7 +173,7 @@ PointsToSet AbstractMemory::load(const PointsToSet &From, int64_t Size,
   PointsToSet Result;
   for (const PointsTo &T : From) {
     MemoryObject &Object = *T.Object;
-    if (T.Is != PointsTo::Address)
+    if (T.Is != PointsTo::Address || StepsLeft < 0)
       continue;
     recordRead(T, Size, By);
     if (IsPointer && Object.Escaped && !Object.isHostData())
@@ -183,8 +183,10 @@ PointsToSet AbstractMemory::load(const PointsToSet &From, int64_t Size,
 
     Object.Readers.insert(By.User);
     for (const MemoryObject::Cell &C : Object.Cells)
-      if (T.mayOverlap(Size, C.At, C.Size))
+      if (T.mayOverlap(Size, C.At, C.Size)) {
+        StepsLeft -= static_cast<int64_t>(C.Pointees.size());
         Result.add(IsPointer ? C.Pointees.asAddresses() : C.Pointees, Exactly);
+      }
 
     if (What == LoadKind::TablePointer) {
       for (MemoryObject *Table : codePointersAt(T, What, By))
@@ -302,7 +304,9 @@ void AbstractMemory::noteStoredPointers(const PointsTo &To,
 void AbstractMemory::storePointers(const PointsTo &To,
                                    MemoryObject::Cell Stored, Access By) {
   MemoryObject &Object = *To.Object;
-  if (Stored.Pointees.empty() || (UsesHeap && By.User->isDead(*By.Instruction)))
+  StepsLeft -= static_cast<int64_t>(Stored.Pointees.size());
+  if (Stored.Pointees.empty() || StepsLeft < 0 ||
+      (UsesHeap && By.User->isDead(*By.Instruction)))
     return;
   if (Object.isHostData() && Object.Kind != MemoryObject::Code)
     noteStoredPointers(To, Stored, By);
@@ -357,7 +361,7 @@ void AbstractMemory::copy(const PointsToSet &To, const PointsToSet &From,
   SmallVector<MemoryObject::Cell> Moved;
   for (const PointsTo &T : From) {
     MemoryObject &Object = *T.Object;
-    if (T.Is != PointsTo::Address || !Size)
+    if (T.Is != PointsTo::Address || !Size || StepsLeft < 0)
       continue;
     recordRead(T, Size, By);
     if (Object.Escaped && !Object.isHostData() && Size >= PointerSize)

@@ -30,6 +30,8 @@ struct LimitsHit {
   bool HostObjects = false;
   bool Contexts = false;
   bool Nesting = false;
+  /// The analysis has run out of steps once, and then tells less apart.
+  bool Coarse = false;
 };
 
 class AbstractMemory {
@@ -107,6 +109,9 @@ public:
   void finish();
 
   LimitsHit Limits;
+  /// What is left of the steps that loads may take. Once it is negative, they
+  /// find nothing, so that the analysis ends, with a result that is of no use.
+  int64_t StepsLeft = INT64_MAX;
 
 private:
   format::Interval bytesAt(const PointsTo &T, int64_t Size) const;

@@ -9,6 +9,11 @@
 using namespace ferry;
 using namespace llvm;
 
+/// The host's code and untyped memory can make the points-to sets very large.
+/// A kernel that needs more steps than this is analyzed again, with less
+/// precision, and is refused if it needs as many again.
+static constexpr int64_t StepLimit = 50'000'000;
+
 Solver::Solver(AccessAnalysis &Analysis, KernelAccessInfo &Accesses,
                const DataLayout &Layout)
     : Analysis(Analysis), Accesses(Accesses), Memory(Accesses.Memory),
@@ -97,13 +102,20 @@ AccessAnalysis::AccessAnalysis(Module &M, const Annotations &Notes,
 /// follow the copy. The analysis then starts again, and follows that pointer.
 std::unique_ptr<KernelAccessInfo>
 AccessAnalysis::analyze(const KernelNote &Kernel, bool KeepValues) {
+  bool Coarse = false;
   for (std::set<AbstractMemory::PassedPointer> Followed;;) {
     auto Accesses =
         std::make_unique<KernelAccessInfo>(Types, Followed, UsesHeap);
     Solver State(*this, *Accesses, Kernel.Kernel->getDataLayout());
+    AbstractMemory &Memory = Accesses->Memory;
+    Memory.Limits.Coarse = Coarse;
+    if (UsesHeap || Code.size())
+      Memory.StepsLeft = StepLimit;
     State.run(Kernel);
+    if (Memory.StepsLeft < 0 && !std::exchange(Coarse, true))
+      continue;
     size_t Before = Followed.size();
-    for (const MemoryObject &Object : Accesses->Memory.objects())
+    for (const MemoryObject &Object : Memory.objects())
       if (Object.Kind == MemoryObject::Passed && Object.ComparedWithHost)
         Followed.emplace(Object.Parent->Source, Object.EdgeInParent);
     if (Followed.size() != Before)

@@ -273,5 +273,6 @@ void ferry::printAccesses(raw_ostream &Out, const KernelAccessInfo &Accesses,
              {{Limits.Cells, "cells"},
               {Limits.HostObjects, "host-objects"},
               {Limits.Contexts, "contexts"},
-              {Limits.Nesting, "nesting"}});
+              {Limits.Nesting, "nesting"},
+              {Limits.Coarse, "steps"}});
 }

@@ -187,7 +187,23 @@ bool AbstractMemory::hasOneCopy(const MemoryObject &Object) const {
   return true;
 }
 
+/// As in plain CUDA, a code address in an argument keeps its bits if the kernel
+/// only passes it on. But a kernel that calls its neighbor may copy the two, as
+/// with a std::function, and call this one from there.
+static bool isOnlyPassedOn(const MemoryObject &Code) {
+  return Code.link().ByValue && !Code.Use.MayBeCode &&
+         none_of(make_second_range(Code.Parent->Edges),
+                 [](const MemoryObject::Edge &E) { return E.To->Use.Called; });
+}
+
 void AbstractMemory::finish() {
+  for (MemoryObject &Object : Objects)
+    if (Object.Kind == MemoryObject::Code && isOnlyPassedOn(Object)) {
+      Object.Escaped = Object.Use.Escapes = Object.Use.AddressSignificant =
+          false;
+      Object.FirstAccess.clear();
+      Object.EscapedAt.clear();
+    }
   // Otherwise the host's code addresses can be compared as they are, also with
   // those that the program has put in device memory.
   const bool MeetsDeviceCode =

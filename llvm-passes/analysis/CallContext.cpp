@@ -361,7 +361,7 @@ CallContext &CallContext::contextFor(const CallBase &I, const Function &Callee,
   CallContext *Found = Bound.Context;
   if (Found && Found->BoundCalls == 1) {
     Known.erase(Known.find(*Found->Key));
-  } else if (Owner.Contexts.size() < ContextLimit) {
+  } else if (Owner.Contexts.size() < ContextLimit && !Memory.Limits.Coarse) {
     Found = &Owner.createContext(Callee, this, &I);
     if (Bound.Changes >= MoveLimit)
       return Bind(*Found, /*IsFinal=*/true);

@@ -32,7 +32,7 @@ constexpr int64_t Unbounded = StridedInterval::Unbounded;
 /// one pointee.
 constexpr unsigned HostObjectLimit = 4096;
 /// Past this many, all further pointers without a type share one pointee.
-constexpr unsigned UntypedLimit = 256;
+constexpr unsigned UntypedLimit = 256, CoarseUntypedLimit = 4;
 /// A longer copy has one edge for all its undeclared pointers.
 constexpr int64_t LongCopy = 512;
 } // namespace
@@ -122,7 +122,8 @@ MemoryObject::Edge &AbstractMemory::follow(MemoryObject &From, int64_t Key,
     Sibling = &ChildrenOfViews[{From.ViewFor, Key}];
     Edge.To = Edge.To ? Edge.To : *Sibling;
   }
-  if (UsesHeap && Key < 0 && !Edge.To && ++UntypedObjects > UntypedLimit &&
+  if (UsesHeap && Key < 0 && !Edge.To &&
+      ++UntypedObjects > (Limits.Coarse ? CoarseUntypedLimit : UntypedLimit) &&
       Kind == MemoryObject::Pointee) {
     Sibling = &AnyUntyped;
     Edge.To = AnyUntyped;

@@ -174,6 +174,16 @@ bool CaptureHostData::planOnce(AccessChecker &Checker, bool &Again) {
   bool Succeeded = true;
   for (const KernelNote &Note : Found.Functions) {
     std::unique_ptr<KernelAccessInfo> Accesses = Analysis.analyze(Note);
+    if (Accesses->Memory.StepsLeft < 0) {
+      report(DS_Error, {{Note.Kernel, locate(M.getContext(), Note.Place)}},
+             "kernel '" + sourceName(Note.Kernel->getName()) +
+                 "' moves too many kinds of host pointers about for Ferry to "
+                 "follow them",
+             "split it, or let it copy fewer std::functions and pointers to "
+             "members");
+      Succeeded = false;
+      continue;
+    }
     Again |= Code.addKernel(*Accesses);
     std::vector<std::string> Calls;
     if (Notes.Module.Relocatable && Note.Kernel->hasKernelCallingConv())

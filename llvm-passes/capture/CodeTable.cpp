@@ -75,7 +75,7 @@ void CodeTable::findReaders(Function &Kernel, format::Root &Root,
   for (Function &F : M)
     if (Targets.isTakenByDevice(F) && !F.hasKernelCallingConv())
       Others.push_back(&F);
-  if (Publishes || Reads(Others))
+  if (Reads(Others))
     return;
   for (auto [Index, Note] : enumerate(Notes.Code))
     if (Reads(Targets.functionsOf(Index)))

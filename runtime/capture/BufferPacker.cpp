@@ -3,6 +3,7 @@
 #include "runtime/capture/BufferPacker.h"
 
 #include "runtime/capture/ContainerBatches.h"
+#include "runtime/memory/ParallelCopy.h"
 
 #include <algorithm>
 
@@ -94,6 +95,20 @@ void BufferPacker::packBatch(const ContainerBatch &Batch, size_t Offset) {
   assert(Used == Batch.Size && "the batch has changed since the traversal");
 }
 
+template <class Element, class Visitor>
+static void forEachIndex(const std::vector<Element> &All, bool InParallel,
+                         Visitor Visit) {
+  auto VisitSlice = [&](size_t Offset, size_t Size) {
+    for (size_t I = Offset / sizeof(Element);
+         I < (Offset + Size) / sizeof(Element); ++I)
+      Visit(I);
+  };
+  if (InParallel)
+    copyInSlices(All.size() * sizeof(Element), VisitSlice);
+  else
+    VisitSlice(0, All.size() * sizeof(Element));
+}
+
 void BufferPacker::pack(const Placement &For, char *Allocation) {
   assert(!Allocation == !For.allocationSize() && "the buffer does not match");
   Layout = &For;
@@ -111,7 +126,9 @@ void BufferPacker::pack(const Placement &For, char *Allocation) {
     if (!Each.Direct)
       std::copy(Each.Begin, Each.End, Image + Each.Offset);
 
-  for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id) {
+  // With few heap nodes, the threads would take longer to wake than to work.
+  const bool InParallel = Graph.AloneSize > (1 << 20);
+  forEachIndex(Graph.Regions, InParallel, [&](RegionId Id) {
     const HostRegion &R = Graph.Regions[Id];
     if (constexpr RegionId Ahead = 16; Id + Ahead < Graph.Regions.size())
       __builtin_prefetch(Graph.Regions[Id + Ahead].Begin);
@@ -119,12 +136,14 @@ void BufferPacker::pack(const Placement &For, char *Allocation) {
         (R.storage() == Storage::Param ? !R.isView()
                                        : For.of(Id).How == Transfer::Staged))
       std::memcpy(stagedBegin(Id), R.Begin, R.size());
-    // A parent comes first, so it has been copied.
-    if (!R.isRoot() && !R.isView())
+  });
+  forEachIndex(Graph.Regions, InParallel, [&](RegionId Id) {
+    if (const HostRegion &R = Graph.Regions[Id]; !R.isRoot() && !R.isView())
       relocatePointersTo(Id, R.From);
-  }
-  for (const Alias &Each : Graph.Aliases)
-    relocatePointersTo(Each.Target, Each.Site);
+  });
+  forEachIndex(Graph.Aliases, InParallel, [&](size_t I) {
+    relocatePointersTo(Graph.Aliases[I].Target, Graph.Aliases[I].Site);
+  });
   for (const auto &[Site, Index] : Graph.CodeSites)
     storePointer(Site.Parent, Site.Address, (*Graph.DeviceCode)[Index]);
   for (size_t I = 0; I < Graph.Batches.size(); ++I)

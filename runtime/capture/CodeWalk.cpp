@@ -123,23 +123,12 @@ static bool hasExpectedAdjustment(const format::Type &T, const char *Pointer) {
                     readAs<uint64_t>(Pointer + sizeof Pointer));
 }
 
-/// If so, the kernel may copy the object and call its other pointers from
-/// there.
-static bool holdsCalledCode(const CaptureGraph &Graph,
-                            const format::Node &Holder) {
-  return std::any_of(
-      Holder.Links.begin(), Holder.Links.end(),
-      [&](const format::Link &Link) { return Graph.targetOf(Link).Called; });
-}
-
 bool GraphWalker::followCode(const PointerSite &Site) {
   const format::Node &Target = Graph.targetOf(*Site.Link);
   const format::Type &Type = Graph.typeOf(*Site.Link);
   const auto *Pointer = readAs<const char *>(Site.Address);
-  // As in plain CUDA, an argument that is only passed on keeps its bits.
-  if (!Pointer || (Site.Link->ByValue && !Target.MayBeCode &&
-                   !holdsCalledCode(Graph, *Graph.Regions[Site.Parent].Node)))
-    return !Pointer;
+  if (!Pointer && Type.Kind != format::TypeKind::VTable)
+    return true;
   const bool IsCertain = Site.Is == Certainty::Certain;
   // The object is alive, but may be an element that the kernel does not use.
   const bool MayBeUnused =
@@ -203,10 +192,15 @@ bool GraphWalker::followCode(const PointerSite &Site) {
   Graph.ConflictsWithSnapshot |=
       ForSnapshot || Graph.Regions[Site.Parent].storage() == Storage::Resident;
   Graph.CodeSites.push_back({Site, Index});
+  if (Target.Escapes)
+    Graph.ThePlan->Code->noteEscape(Index);
   return true;
 }
 
 bool GraphWalker::metReaderOf(const format::Root &Root) const {
+  for (uint32_t Index : Root.ReadBy)
+    if (Graph.ThePlan->Code->hasEscaped(Index))
+      return true;
   return std::any_of(
       Graph.CodeSites.begin(), Graph.CodeSites.end(), [&](const CodeSite &Met) {
         return std::count(Root.ReadBy.begin(), Root.ReadBy.end(), Met.Index);

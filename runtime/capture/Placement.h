@@ -2,7 +2,8 @@
 //
 // A launch has at most one buffer of its own on the device:
 //
-//   | prefix | merged blocks | other regions | batches | nodes | direct blocks |
+//   | prefix | merged blocks | other regions | batches | nodes | direct blocks
+//   |
 //   |<------------------- the staging image ------------------>|
 //
 // The image is put together on the host and sent in one transfer. A large block
@@ -64,8 +65,9 @@ public:
   }
   RegionPlacement of(RegionId Id) const {
     const HostRegion &R = Graph->Regions[Id];
-    return R.IsAlone ? RegionPlacement{AloneStart + R.aloneOffset(), Transfer::Staged}
-                     : Regions[Id];
+    return R.IsAlone
+               ? RegionPlacement{AloneStart + R.aloneOffset(), Transfer::Staged}
+               : Regions[Id];
   }
   const std::vector<Block> &blocks() const { return Blocks; }
   /// The regions in each block by address, each with the index of its block.

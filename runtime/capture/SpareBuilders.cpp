@@ -17,22 +17,21 @@ using namespace ferry::rt;
 using Clock = std::chrono::steady_clock;
 
 static constexpr size_t MaxSmallCapacity = size_t(2) << 20;
-static constexpr std::chrono::seconds MaxIdleTime(1);
+/// A large builder is kept for a second, and one more for each of these sizes.
+static constexpr size_t BytesPerSecond = size_t(256) << 20;
 
 /// They are not thread_local, since those are gone when a static destructor
 /// launches.
 static std::atomic<LaunchBuilder *> Small[8], Large;
-/// When the last launch that needed a large builder ended.
-static std::atomic<Clock::time_point> LastLargeUse;
+/// Until when another launch that needs a large builder is expected.
+static std::atomic<Clock::time_point> WantedUntil;
 static std::atomic<bool> Watching;
 
-static bool isLargeWanted() {
-  return Clock::now() - LastLargeUse.load() < MaxIdleTime;
-}
+static bool isLargeWanted() { return Clock::now() < WantedUntil.load(); }
 
 static void *freeWhenIdle(void *) {
   while (isLargeWanted())
-    std::this_thread::sleep_until(LastLargeUse.load() + MaxIdleTime);
+    std::this_thread::sleep_until(WantedUntil.load());
   Watching = false;
   delete Large.exchange(nullptr);
   return nullptr;
@@ -59,7 +58,8 @@ void LaunchBuilder::Recycler::operator()(LaunchBuilder *Done) const {
 
   bool Keep = isLargeWanted();
   if (Used > Done->capacity() / 8)
-    LastLargeUse = Clock::now();
+    WantedUntil =
+        Clock::now() + std::chrono::seconds(1 + Used / BytesPerSecond);
   delete (Keep ? Large.exchange(Done) : Done);
   if (Keep && !Watching.exchange(true) && !startThread(freeWhenIdle, nullptr)) {
     Watching = false;

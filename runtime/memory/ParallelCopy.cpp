@@ -10,7 +10,6 @@
 #include <condition_variable>
 #include <cstring>
 #include <emmintrin.h>
-#include <functional>
 #include <mutex>
 #include <sched.h>
 
@@ -70,8 +69,7 @@ void copyChangedUnits(char *To, const char *Before, const char *After,
   CopyEach(End, Size, 1);
 }
 
-/// Copies one slice, given its offset and its size.
-using SliceCopier = std::function<void(size_t, size_t)>;
+using ferry::rt::SliceCopier;
 
 class CopyThreadPool {
 public:
@@ -151,6 +149,11 @@ void ferry::rt::parallelCopy(char *To, const char *From, size_t Size) {
     std::memcpy(To, From, Size);
 }
 
+void ferry::rt::copyInSlices(size_t Size, const SliceCopier &Copy) {
+  if (Size < MinParallelSize || !tryInParallel(Size, Copy))
+    Copy(0, Size);
+}
+
 void ferry::rt::copyChanges(char *To, const char *Before, const char *After,
                             size_t Size, unsigned Unit) {
   auto *CopyUnits = Unit == 8   ? copyChangedUnits<8>
@@ -160,6 +163,6 @@ void ferry::rt::copyChanges(char *To, const char *Before, const char *After,
   auto Copy = [&](size_t Offset, size_t Part) {
     CopyUnits(To + Offset, Before + Offset, After + Offset, Part);
   };
-  if (Size < MinParallelSize || !tryInParallel(Size, Copy))
-    Copy(0, Size);
+  // A reference, so that std::function allocates nothing.
+  copyInSlices(Size, std::ref(Copy));
 }

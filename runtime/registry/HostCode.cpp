@@ -9,7 +9,7 @@ using namespace ferry::rt;
 
 HostCode::HostCode(const format::Manifest &Manifest,
                    const format::CodeRecord &Record)
-    : Code(Manifest.Code), Kernel(Record.Kernel) {
+    : Code(Manifest.Code), Kernel(Record.Kernel), Escaped(Code.size()) {
   for (uint32_t Index = 0; Index < Code.size(); ++Index) {
     const auto *Start = static_cast<const char *>(Record.Addresses[Index]);
     ByIndex.push_back(Start ? Start + Code[Index].AddressPoint : nullptr);

@@ -6,6 +6,7 @@
 #include "runtime/format/Manifest.h"
 #include "runtime/memory/DeviceContext.h"
 
+#include <atomic>
 #include <map>
 
 namespace ferry::rt {
@@ -25,6 +26,11 @@ public:
   /// that is listed here, or None.
   uint32_t findCopy(const char *Table) const;
 
+  /// A kernel may have left the address in device memory, for any other to
+  /// call.
+  void noteEscape(uint32_t Index) const { Escaped[Index] = true; }
+  bool hasEscaped(uint32_t Index) const { return Escaped[Index]; }
+
   /// Asks the device, once for each context.
   cudaError_t deviceAddresses(const Cuda &Api, DeviceContext &Context,
                               const std::vector<const char *> *&Found) const;
@@ -34,6 +40,7 @@ private:
   const void *Kernel;
   std::vector<const char *> ByIndex;
   std::vector<Entry> ByAddress;
+  mutable std::vector<std::atomic<bool>> Escaped;
   mutable std::mutex Lock;
   mutable std::map<DeviceContext *, std::vector<const char *>> OnDevice;
 };

@@ -19,7 +19,9 @@ void compare(const char *Name, int Rounds, double Unit, A Ours, B Baseline) {
     [[maybe_unused]] auto Kept = Work();
     OK(cudaGetLastError());
     OK(cudaDeviceSynchronize());
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - Start).count();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() -
+                                         Start)
+        .count();
   };
   for (int Round = 0; Round < Rounds; ++Round) {
     Times[0].push_back(Time(Ours));
@@ -31,8 +33,7 @@ void compare(const char *Name, int Rounds, double Unit, A Ours, B Baseline) {
               Times[1][Rounds / 2] * Unit);
 }
 
-template <class In>
-__global__ void read(In A, In B, In C, float *Out) {
+template <class In> __global__ void read(In A, In B, In C, float *Out) {
   Out[threadIdx.x] = A[threadIdx.x] + B[threadIdx.x] * C[threadIdx.x];
 }
 template <class In, class InOut>
@@ -56,9 +57,10 @@ void smallArrays() {
           Repeat([&] { read<<<1, Size>>>(A.data(), B.data(), C.data(), Out); }),
           Repeat([&] { read<Span><<<1, Size>>>(A, B, C, Out); }));
   EXPECT(result(Out) == 7);
-  compare("one that also writes one of them, µs", 15, 1e6 / Launches,
-          Repeat([&] { update<<<1, Size>>>(A.data(), B.data(), C.data()); }),
-          Repeat([&] { update<Span, std::span<float>><<<1, Size>>>(A, B, C); }));
+  compare(
+      "one that also writes one of them, µs", 15, 1e6 / Launches,
+      Repeat([&] { update<<<1, Size>>>(A.data(), B.data(), C.data()); }),
+      Repeat([&] { update<Span, std::span<float>><<<1, Size>>>(A, B, C); }));
   EXPECT(A[0] == 1 + 6 * 2 * 15 * Launches);
 }
 
@@ -75,10 +77,12 @@ void carryMap(int Count, bool Shuffled) {
   for (int Key : Keys)
     Map->emplace(Key, Key);
   double *Out = onDevice<double>();
-  std::string Name = "a `map` of " + std::to_string(Count) + (Shuffled ? " shuffled" : " sorted") + " keys, ns a node";
-  compare(Name.c_str(), 7, 1e9 / Count,
-          [&] { return lookUp<<<1, 1>>>(Map.get(), Count / 3, Out), 0; },
-          [&] { return *Map; });
+  std::string Name = "a `map` of " + std::to_string(Count) +
+                     (Shuffled ? " shuffled" : " sorted") + " keys, ns a node";
+  compare(
+      Name.c_str(), 7, 1e9 / Count,
+      [&] { return lookUp<<<1, 1>>>(Map.get(), Count / 3, Out), 0; },
+      [&] { return *Map; });
   EXPECT(result(Out) == Count / 3);
 }
 
@@ -88,7 +92,9 @@ struct Shape {
 };
 struct Circle : Shape {
   float Radius = 1;
-  float area(float Scale) const override { return 3.14f * Radius * Radius * Scale; }
+  float area(float Scale) const override {
+    return 3.14f * Radius * Radius * Scale;
+  }
 };
 struct Square : Shape {
   float Side = 2;
@@ -116,7 +122,8 @@ struct Tagged {
 
 /// Threads of a warp meet one class at a time, unless they have a \p Stride.
 template <class T>
-__global__ void sumAreas(const T *const *All, int Count, int Stride, float *Out) {
+__global__ void sumAreas(const T *const *All, int Count, int Stride,
+                         float *Out) {
   const int Thread = blockIdx.x * blockDim.x + threadIdx.x;
   float Sum = 0;
   for (int I = 0; I < 16 * Count; ++I)
@@ -136,11 +143,23 @@ void virtualCalls() {
                                  : new Triangle);
     Tags.push_back(new Tagged{Kind, Kind + 1.0f, 4});
   }
-  float *Ours = onDevice<float>(Blocks * Threads), *Theirs = onDevice<float>(Blocks * Threads);
+  float *Ours = onDevice<float>(Blocks * Threads),
+        *Theirs = onDevice<float>(Blocks * Threads);
   for (int Stride : {0, 1}) {
-    compare(Stride ? "the same, where a warp's threads meet all three, ms" : "a kernel of virtual calls over three classes, ms", 7, 1e3,
-            [&] { return sumAreas<<<Blocks, Threads>>>(Shapes.data(), Count, Stride, Ours), 0; },
-            [&] { return sumAreas<<<Blocks, Threads>>>(Tags.data(), Count, Stride, Theirs), 0; });
+    compare(
+        Stride ? "the same, where a warp's threads meet all three, ms"
+               : "a kernel of virtual calls over three classes, ms",
+        7, 1e3,
+        [&] {
+          return sumAreas<<<Blocks, Threads>>>(Shapes.data(), Count, Stride,
+                                               Ours),
+                 0;
+        },
+        [&] {
+          return sumAreas<<<Blocks, Threads>>>(Tags.data(), Count, Stride,
+                                               Theirs),
+                 0;
+        });
     EXPECT(near(result(Ours + 5), result(Theirs + 5)));
   }
 }
