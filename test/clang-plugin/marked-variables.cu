@@ -14,7 +14,7 @@
 // CHECK-SAME: { ptr @Holders, ptr null, ptr null }]
 // CHECK:      @ferry.containers = {{.*}} ptr @_ZN5ferry6detail8contentsI3RowE
 // CHECK:      @ferry.marked = {{.*}} ptr @ferry.variables, ptr null, ptr @ferry.containers }
-// CHECK:      @ferry.module = {{.*}} { i64 3, i64 0, ptr null, i64 0, ptr @ferry.marked, ptr null }
+// CHECK:      @ferry.module = {{.*}} { i64 4, i64 0, ptr null, i64 0, ptr @ferry.marked, ptr null, ptr null }
 // CHECK:      declare extern_weak void @ferry_register__link_with_libferry_rt(
 
 #ifndef SAW_HEADER

@@ -49,7 +49,8 @@ target triple = "x86_64-unknown-linux-gnu"
 ; CHECK-DAG: @ferry.kernels = {{.*}} { ptr @apply_stub, ptr @ferry.carrier }]
 ; CHECK-DAG: @ferry.manifest = private constant {{\[}}[[#SIZE:]] x i8]
 ; CHECK:     @ferry.images = private constant [1 x {{.*}} { i64 90, ptr @ferry.manifest, i64 [[#SIZE]], ptr @ferry.variables, ptr @ferry.kernels,
-; CHECK:     @ferry.module = {{.*}} { i64 3, i64 1, ptr @ferry.images, i64 12090, ptr null, ptr null }
+; CHECK:     @ferry.code = private constant [1 x { ptr, ptr }] zeroinitializer
+; CHECK:     @ferry.module = {{.*}} { i64 4, i64 1, ptr @ferry.images, i64 12090, ptr null, ptr null, ptr @ferry.code }
 @gain = global float 2.0
 @symbol = constant [6 x i8] c"apply\00"
 
@@ -115,7 +116,8 @@ define internal void @__cuda_module_ctor() {
 ;--- sm_80.ll
 ; On this architecture no kernel reads host data.
 ; CHECK: @ferry.images = private constant [2 x {{.*}} { i64 90, {{.*}} { i64 80, ptr @ferry.manifest{{.*}}, ptr null, ptr null, ptr null }]
-; CHECK: @ferry.module = {{.*}} { i64 3, i64 2, ptr @ferry.images,
+; CHECK: @ferry.code = private constant [2 x { ptr, ptr }]
+; CHECK: @ferry.module = {{.*}} { i64 4, i64 2, ptr @ferry.images,
 !ferry.manifests = !{!80}
 !80 = !{!"architecture", i64 80}
 
@@ -128,14 +130,14 @@ target triple = "x86_64-unknown-linux-gnu"
 
 ;--- future.ll
 ; A manifest's first byte is its version.
-; CHECK:      error: {{.*}}ferry: the manifest has format version 3, but this Ferry reads versions up to 2
+; CHECK:      error: {{.*}}ferry: the manifest has format version 4, but this Ferry reads versions up to 3
 ; CHECK-NEXT:   to fix this, compile host and device code with the same Ferry
 target triple = "x86_64-unknown-linux-gnu"
 
 !ferry.module = !{!0}
 !ferry.manifests = !{!1}
 !0 = !{!"version", i64 1}
-!1 = !{!"architecture", i64 90, !"bytes", !"\03"}
+!1 = !{!"architecture", i64 90, !"bytes", !"\04"}
 
 ;--- damaged.ll
 ; CHECK: error: {{.*}}ferry: the manifest is damaged
