@@ -39,7 +39,12 @@ struct {
   int Limit = 5;
 } Tally;
 int hostCode() { return 1; }
+int hostOnly() { return std::fgetc(stdin); }
 int (*Callback)() = hostCode;
+struct Shape {
+  __host__ __device__ virtual int area() const { return 7; }
+} Outline;
+__device__ int ask(const Shape &S) { return S.area(); }
 
 int main(int One, char **) {
   int Scale = 2, Values[3] = {1, 2, 3}, &Middle = Values[One];
@@ -73,6 +78,8 @@ int main(int One, char **) {
   SAME(Model.Layers[2 * One].Weights[0] + Model.Layers[One - 1].Bias[0]);
   // CHECK: may write host data through 'Model.Layers[0].Bias'
   EXPECT(REFUSED(Model.Layers[0].Bias[0] = 1));
-  // CHECK: 'Callback' is the address of host code
+  EXPECT(DEVICE(Callback()) == 1 && DEVICE(ask(Outline)) == 7);
+  // CHECK: 'Callback' is the address of host code that the kernel cannot call: that is 'hostOnly'
+  Callback = hostOnly;
   EXPECT(REFUSED(Callback()));
 }

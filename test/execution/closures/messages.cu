@@ -13,7 +13,8 @@ struct Scene {
   std::array<int *, 3> Rows = {nullptr, new int(4), new int(5)};
 } World;
 int twice(int X) { return 2 * X; }
-int (*Chosen)(int) = twice;
+int fromFile(int) { return std::fgetc(stdin); }
+int (*Chosen)(int) = fromFile;
 
 [[ferry::writeback]] std::vector<int> Bins(100);
 __global__ void add() { Bins[threadIdx.x] += 1; }
@@ -27,13 +28,15 @@ struct Solver {
 
 int main(int One, char **) {
   // CHECK: it cannot use 4 of the pointers that it may follow
-  // CHECK-DAG: 'Chosen' is the address of host code
+  // CHECK-DAG: 'Chosen' is the address of host code that the kernel cannot call: that is 'fromFile'
   // CHECK-DAG: 'Curve', a std::map, points to host memory
   // CHECK-DAG: 'World.Count', a std::shared_ptr, points to host memory
   // CHECK-DAG: 'World.Rows[1]' points to host memory
-  // CHECK: to fix this, use a std::span {{.*}}; and call the function by name
+  // CHECK: to fix this, build with heap.cfg, or use a std::span {{.*}}; and define the function in the kernel's file
   EXPECT(REFUSED(Curve.find(One)->second + *World.Count + *World.Rows[One] +
                  Chosen(One)));
+  Chosen = twice;
+  EXPECT(DEVICE(Chosen(One)) == 2);
 
   // CHECK: kernel 'add' gets 'Bins': {{[0-9]+}} bytes in a buffer
   // CHECK-NEXT: kernel 'add' writes back 'Bins': 400 bytes

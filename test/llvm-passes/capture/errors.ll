@@ -4,7 +4,8 @@
 ; RUN: sed 's/KERNEL/!31/' %s | not %{capture} | FileCheck %s --check-prefix=THREAD-LOCAL
 ; RUN: sed 's/KERNEL/!32/' %s | not %{capture} | FileCheck %s --check-prefix=UNSIZED
 ; RUN: sed 's/KERNEL/!33/' %s | not %{capture} | FileCheck %s --check-prefix=RESIZE
-; RUN: sed 's/KERNEL/!34/' %s | not %{capture} | FileCheck %s --check-prefix=VIRTUAL
+; RUN: sed 's/KERNEL/!34/' %s | %{opt} -passes='ferry-globals,print<ferry-manifest>' -disable-output 2>&1 \
+; RUN:   | FileCheck %s --check-prefix=VIRTUAL
 ; RUN: sed 's/KERNEL/!35/' %s | %{capture} | FileCheck %s --check-prefix=ESCAPE
 ; RUN: sed 's/KERNEL/!36/' %s | not %{capture} | FileCheck %s --check-prefix=CLOSURE
 ; RUN: sed 's/KERNEL/!37/' %s | not %{capture} | FileCheck %s --check-prefix=LAUNCH
@@ -50,7 +51,11 @@ define ptx_kernel void @resizes() {
   ret void
 }
 
-; VIRTUAL: error: {{.*}}kernel 'virtual' makes a virtual call on the host object 'shape'
+; The file knows no class for this table. That is no error here, but the launch refuses a table of the host's.
+; VIRTUAL: root 'shape'
+; VIRTUAL: link: to node [[TABLE:[0-9]]], type 3, offset 0
+; VIRTUAL-NEXT: node [[TABLE]]: {{.*}} code, called
+; VIRTUAL-NOT: case: code
 define ptx_kernel void @virtual() {
   %table = load ptr, ptr @shape
   %method = load ptr, ptr %table
