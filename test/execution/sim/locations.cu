@@ -43,6 +43,9 @@ __global__ void heap(int **Slot) {
 }
 int twice(int X) { return 2 * X; }
 __global__ void call(int *Out, int (*Function)(int)) { *Out = Function(1); }
+__global__ void callStored(int *Out, int (**Function)(int)) {
+  *Out = (*Function)(1);
+}
 __global__ void barriers(int *Out, int Split) {
   if (threadIdx.x < Split) {
     Out[0] = 1, __nvvm_bar_sync(0), Out[2] = 1;
@@ -124,11 +127,17 @@ int main() {
   heap<<<1, 1>>>(Slot);
   expect();
 
-  // CHECK: calls {{.*}}, which is not a function of this device
-  // CHECK-NEXT: in call at {{.*}}locations.cu
+  // A host function's address is translated in an argument, but not in device
+  // memory.
   int (*OnHost)(int) = twice;
   void *Arguments[] = {&(P = onDevice<int>()), &OnHost};
   OK(cudaLaunchKernel(call, 1, 1, Arguments));
+  EXPECT(result(P) == 2);
+  // CHECK: calls {{.*}}, which is not a function of this device
+  // CHECK-NEXT: in callStored at {{.*}}locations.cu
+  auto *Stored = onDevice<decltype(OnHost)>();
+  OK(cudaMemcpy(Stored, &OnHost, sizeof OnHost, cudaMemcpyHostToDevice));
+  callStored<<<1, 1>>>(P, Stored);
   expect(cudaErrorInvalidPc);
   // CHECK: at different barriers or warp operations; this one is at barrier 0
   // CHECK: Another is at barrier 1, in block: [0,0,0], thread: [32,0,0]
