@@ -30,6 +30,8 @@ struct LimitsHit {
   bool HostObjects = false;
   bool Contexts = false;
   bool Nesting = false;
+  /// The analysis has run out of steps once, and then tells less apart.
+  bool Coarse = false;
 };
 
 class AbstractMemory {
@@ -107,6 +109,9 @@ public:
   void finish();
 
   LimitsHit Limits;
+  /// What is left of the steps that loads may take. Once it is negative, they
+  /// find nothing, so that the analysis ends, with a result that is of no use.
+  int64_t StepsLeft = INT64_MAX;
 
 private:
   format::Interval bytesAt(const PointsTo &T, int64_t Size) const;
@@ -174,6 +179,8 @@ private:
   std::map<std::pair<uint32_t, int64_t>, MemoryObject *> ChildrenOfViews,
       SharedViews;
   unsigned UntypedObjects = 0;
+  /// A code address of the host's is compared with one of the device's.
+  bool ComparesDeviceCode = false;
   std::vector<std::pair<MemoryObject *, Access>> StoredUnused;
   MemoryObject *AnyUntyped = nullptr;
 };

@@ -32,13 +32,16 @@ constexpr int64_t Unbounded = StridedInterval::Unbounded;
 /// one pointee.
 constexpr unsigned HostObjectLimit = 4096;
 /// Past this many, all further pointers without a type share one pointee.
-constexpr unsigned UntypedLimit = 256;
+constexpr unsigned UntypedLimit = 256, CoarseUntypedLimit = 4;
 /// A longer copy has one edge for all its undeclared pointers.
 constexpr int64_t LongCopy = 512;
 } // namespace
 
 /// The value of MemoryObject::LoadedBy for a pointer that \p I loads.
 static const void *loaderOf(const Instruction &I) {
+  // Most integers are no pointers, so they must not share the target of one.
+  if (isa<LoadInst>(I) && I.getType()->isIntegerTy())
+    return I.getType();
   if (const Value *Address = getLoadStorePointerOperand(&I))
     if (const auto *Member = dyn_cast<GEPOperator>(Address);
         Member && Member->getSourceElementType()->isStructTy())
@@ -119,7 +122,8 @@ MemoryObject::Edge &AbstractMemory::follow(MemoryObject &From, int64_t Key,
     Sibling = &ChildrenOfViews[{From.ViewFor, Key}];
     Edge.To = Edge.To ? Edge.To : *Sibling;
   }
-  if (UsesHeap && Key < 0 && !Edge.To && ++UntypedObjects > UntypedLimit &&
+  if (UsesHeap && Key < 0 && !Edge.To &&
+      ++UntypedObjects > (Limits.Coarse ? CoarseUntypedLimit : UntypedLimit) &&
       Kind == MemoryObject::Pointee) {
     Sibling = &AnyUntyped;
     Edge.To = AnyUntyped;
@@ -285,8 +289,11 @@ MemoryObject::Edge *AbstractMemory::followUntyped(const PointsTo &T,
   };
 
   if (constexpr int64_t LongestStride = 1 << 24;
-      Object.Use.InBlock && T.At.Hi - T.At.Lo >= LongestStride) {
-    bool IsAligned = T.At.Stride >= PointerSize && T.At.Stride < LongestStride;
+      Object.Use.InBlock &&
+      (T.At.Hi - T.At.Lo >= LongestStride || T.At.Stride % PointerSize)) {
+    bool IsAligned = T.At.Stride >= PointerSize &&
+                     T.At.Stride < LongestStride &&
+                     T.At.Hi - T.At.Lo >= LongestStride;
     int64_t Stride = IsAligned ? T.At.Stride : PointerSize;
     int64_t Offset = IsAligned ? mod(T.At.Anchor, Stride) : 0;
     Untyped.Link.Stride = Stride;

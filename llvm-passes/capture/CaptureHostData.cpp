@@ -174,6 +174,16 @@ bool CaptureHostData::planOnce(AccessChecker &Checker, bool &Again) {
   bool Succeeded = true;
   for (const KernelNote &Note : Found.Functions) {
     std::unique_ptr<KernelAccessInfo> Accesses = Analysis.analyze(Note);
+    if (Accesses->Memory.StepsLeft < 0) {
+      report(DS_Error, {{Note.Kernel, locate(M.getContext(), Note.Place)}},
+             "kernel '" + sourceName(Note.Kernel->getName()) +
+                 "' moves too many kinds of host pointers about for Ferry to "
+                 "follow them",
+             "split it, or let it copy fewer std::functions and pointers to "
+             "members");
+      Succeeded = false;
+      continue;
+    }
     Again |= Code.addKernel(*Accesses);
     std::vector<std::string> Calls;
     if (Notes.Module.Relocatable && Note.Kernel->hasKernelCallingConv())
@@ -310,10 +320,11 @@ bool CaptureHostData::run() {
   for (PlannedKernel &Kernel : Kernels) {
     CapturePlan &Plan = Kernel.Plan;
     Plans.push_back(&Plan.Kernel);
-    // Only a static local can lack a value until its function has run.
+    // A static local may lack a value, and a pointer may dangle.
     for (auto [Root, Variable] : zip_equal(Plan.Kernel.Roots, Plan.Variables))
-      if (StringRef(Variable->Info.Key).starts_with("_ZZ") &&
-          !Notes.Code.empty())
+      if (!Notes.Code.empty() &&
+          (StringRef(Variable->Info.Key).starts_with("_ZZ") ||
+           !Plan.Kernel.Nodes[Root.Node].Links.empty()))
         Code.findReaders(*Kernel.Kernel, Root, *Variable->Global);
   }
   Code.promoteCalls();

@@ -20,6 +20,8 @@ struct BadPointer {
     MayBeFreed,
     Hashed,
     Released,
+    Shadow,
+    Unconstructed,
   };
   PointerSite Site;
   Reason Why;

@@ -127,19 +127,21 @@ bool GraphWalker::followCode(const PointerSite &Site) {
   const format::Node &Target = Graph.targetOf(*Site.Link);
   const format::Type &Type = Graph.typeOf(*Site.Link);
   const auto *Pointer = readAs<const char *>(Site.Address);
-  if (!Pointer)
+  if (!Pointer && Type.Kind != format::TypeKind::VTable)
     return true;
   const bool IsCertain = Site.Is == Certainty::Certain;
   // The object is alive, but may be an element that the kernel does not use.
-  std::vector<BadPointer> &List =
-      Site.Is == Certainty::Stray || (!IsCertain && Site.Link->Stride) ? Suspects : Bad;
+  const bool MayBeUnused =
+      Site.Is == Certainty::Stray ||
+      (!IsCertain && (Site.Link->Stride || Site.Link->ByValue));
+  std::vector<BadPointer> &List = MayBeUnused ? Suspects : Bad;
   if (Target.Called && !mayBeDead(Site) &&
       !hasExpectedAdjustment(Type, Site.Address))
     List.push_back({Site, BadPointer::Code,
                     ": it is a member of a derived class, cast to a base"});
 
   const bool IsTable = Type.Kind == format::TypeKind::VTable;
-  const uint32_t Index = findCode(Pointer, Target);
+  const uint32_t Index = Pointer ? findCode(Pointer, Target) : None;
   // A session's code is in no file.
   if (Index == None && Target.Called &&
       (isHostCode(Pointer) ||
@@ -147,22 +149,30 @@ bool GraphWalker::followCode(const PointerSite &Site) {
     if (isDereferenced(Target))
       return false;
     BadPointer Unseen = describeUnseen(Site, Pointer, IsTable);
-    (IsCertain || Unseen.Why == BadPointer::VTable ? List : Suspects).push_back(std::move(Unseen));
+    // A stale pointer may have led to an object without a virtual table.
+    (IsCertain || !classOfTable(Pointer).empty() ? List : Suspects)
+        .push_back(std::move(Unseen));
     return true;
   }
 
   bool IsPrepared = false;
   const std::string *Problem = nullptr;
   for (const format::Case &Case : Target.Cases) {
-    if (Case.Code != Index)
+    if (Case.Code != Index || !Pointer)
       continue;
     IsPrepared = true;
     Problem = Case.Problem.empty() ? Problem : &Case.Problem;
     if (Case.View != None)
       addView(Site, Case);
   }
-  if (Index == None)
+  if (Index == None) {
+    // The kernel may construct the object before it makes the call.
+    if (IsTable && Target.Called && IsCertain &&
+        Graph.Regions[Site.Parent].Origin == format::HostExtent::Block &&
+        hostMappingOf(Pointer) == HostMapping::Absent)
+      Suspects.push_back({Site, BadPointer::Unconstructed});
     return false;
+  }
 
   if (Target.Called && (Problem || !IsPrepared)) {
     std::vector<BadPointer> &To = Problem || IsCertain ? List : Suspects;
@@ -171,7 +181,7 @@ bool GraphWalker::followCode(const PointerSite &Site) {
         Problem ? *Problem : "this call was not compiled for it";
     if (Code.Class == None)
       To.push_back({Site, BadPointer::Code,
-                      ": that is '" + Code.Name + "', and " + Why});
+                    ": that is '" + Code.Name + "', and " + Why});
     else
       To.push_back(
           {Site, BadPointer::VTable,
@@ -182,5 +192,34 @@ bool GraphWalker::followCode(const PointerSite &Site) {
   Graph.ConflictsWithSnapshot |=
       ForSnapshot || Graph.Regions[Site.Parent].storage() == Storage::Resident;
   Graph.CodeSites.push_back({Site, Index});
+  if (Target.Escapes)
+    Graph.ThePlan->Code->noteEscape(Index);
   return true;
+}
+
+bool GraphWalker::metReaderOf(const format::Root &Root) const {
+  for (uint32_t Index : Root.ReadBy)
+    if (Graph.ThePlan->Code->hasEscaped(Index))
+      return true;
+  return std::any_of(
+      Graph.CodeSites.begin(), Graph.CodeSites.end(), [&](const CodeSite &Met) {
+        return std::count(Root.ReadBy.begin(), Root.ReadBy.end(), Met.Index);
+      });
+}
+
+/// A bad pointer does no harm in a variable that only unmet functions read. It
+/// stays a suspect, since a pointer may lead to that variable too.
+void GraphWalker::excuseUnreadVariables() {
+  auto MayBeRead = [&](const BadPointer &Each) {
+    RegionId Top = Each.Site.Parent;
+    while (!Graph.Regions[Top].isRoot())
+      Top = Graph.Regions[Top].From.Parent;
+    for (auto [Id, Root] : ReadByHostCode)
+      if (Id == Top)
+        return metReaderOf(*Root);
+    return true;
+  };
+  auto Unread = std::partition(Bad.begin(), Bad.end(), MayBeRead);
+  Suspects.insert(Suspects.end(), Unread, Bad.end());
+  Bad.erase(Unread, Bad.end());
 }
