@@ -67,7 +67,10 @@ constexpr Wording Wordings[] = {
      "use cudaGetSymbolAddress, or name the variable in the kernel"},
     {"", " has no virtual table, so it is deleted or not yet constructed",
      " has no virtual table, so it is deleted or not yet constructed",
-     "keep the object alive until the launch"}};
+     "keep the object alive until the launch"},
+    {"", " may be no pointer, and leads to more memory than Ferry then follows",
+     " may be no pointer, and leads to more memory than Ferry then follows",
+     "keep the array that holds it in a std::vector or in a block of its own"}};
 
 constexpr size_t MaxListed = 32;
 

@@ -22,6 +22,7 @@ struct BadPointer {
     Released,
     Shadow,
     Unconstructed,
+    GivenUp,
   };
   PointerSite Site;
   Reason Why;

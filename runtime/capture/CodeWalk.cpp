@@ -107,7 +107,7 @@ uint32_t GraphWalker::findCode(const char *Pointer,
         return Case.Code;
   if (First != End)
     return First->second;
-  if (Target.Cases.empty())
+  if (Target.Cases.empty() || !isHostCode(Pointer))
     return None;
   auto [Known, IsNew] = TableCopies.try_emplace(Pointer);
   if (IsNew)
@@ -137,17 +137,20 @@ bool GraphWalker::followCode(const PointerSite &Site) {
   std::vector<BadPointer> &List = MayBeUnused ? Suspects : Bad;
   if (Target.Called && !mayBeDead(Site) &&
       !hasExpectedAdjustment(Type, Site.Address))
-    List.push_back({Site, BadPointer::Code,
+    (IsCertain ? Bad : Suspects)
+        .push_back({Site, BadPointer::Code,
                     ": it is a member of a derived class, cast to a base"});
 
   const bool IsTable = Type.Kind == format::TypeKind::VTable;
   const uint32_t Index = Pointer ? findCode(Pointer, Target) : None;
   // A session's code is in no file.
-  if (Index == None && Target.Called &&
+  if (Index == None && Target.Called && !isDereferenced(Target) &&
       (isHostCode(Pointer) ||
        (IsTable && hostMappingOf(Pointer) == HostMapping::Readable))) {
-    if (isDereferenced(Target))
-      return false;
+    // Only the first is named, and describing one takes long.
+    if (MayBeUnused && !Suspects.empty() &&
+        Suspects.back().Site.Link == Site.Link)
+      return true;
     BadPointer Unseen = describeUnseen(Site, Pointer, IsTable);
     // A stale pointer may have led to an object without a virtual table.
     (IsCertain || !classOfTable(Pointer).empty() ? List : Suspects)

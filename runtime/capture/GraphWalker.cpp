@@ -40,7 +40,7 @@ void GraphWalker::reset(const Plan &P, char *Frame, RetainedBuffers *Shared) {
   Misread = {};
   Optional.clear();
   TableCopies.clear();
-  NextToScan = 0;
+  NextToScan = StrayElements = 0;
   ToScan.clear();
   BlocksToScan.clear();
   Visited.clear();

@@ -104,6 +104,7 @@ private:
   void addNeighbors(const format::Node &Target, const char *Pointer,
                     format::HostExtent &Extent) const;
   cudaError_t followOptional();
+  void giveUpOn(const PointerSite &Site);
   void addSmallBlock(const PointerSite &Site, const char *Pointer,
                      HostRange Whole);
   bool addAlias(const PointerSite &Site, const char *Pointer, RegionId Head,
@@ -150,7 +151,7 @@ private:
   /// The pointers for followOptional().
   std::vector<std::pair<PointerSite, format::HostExtent>> Optional;
   const void *LiveStack = nullptr;
-  size_t Gap = 0;
+  size_t Gap = 0, StrayElements = 0;
   /// What followIntoHeap() has found last.
   Outcome Last = Outcome::Null;
   /// A pointer to host data whose layout differs on the device.

@@ -29,6 +29,11 @@ using format::None;
 static constexpr size_t SmallBlock = 256;
 /// A block of this size may be one that the program has page-locked.
 static constexpr size_t PageSize = 4096;
+/// A stale word can lead to all of the process's memory. So a launch gives up
+/// on arrays behind stray pointers once it has seen this many elements of them.
+static constexpr size_t StrayElementLimit = 1 << 20;
+/// Nor does it copy more than this for one stray pointer.
+static constexpr size_t StrayExtentLimit = size_t(256) << 20;
 
 bool rt::knowsHeap() {
   static const bool Knows = ferry_heap_problem && !ferry_heap_problem();
@@ -154,6 +159,11 @@ void GraphWalker::addNeighbors(const format::Node &Target, const char *Pointer,
   }
 }
 
+void GraphWalker::giveUpOn(const PointerSite &Site) {
+  if (Suspects.empty() || Suspects.back().Why != BadPointer::GivenUp)
+    Suspects.push_back({Site, BadPointer::GivenUp});
+}
+
 GraphWalker::Outcome GraphWalker::followIntoHeap(const PointerSite &Site,
                                                  const char *Pointer) {
   if (!mayBeAddress(Pointer))
@@ -180,7 +190,10 @@ GraphWalker::Outcome GraphWalker::followIntoHeap(const PointerSite &Site,
   }
   Graph.ConflictsWithSnapshot |=
       Graph.Regions[Site.Parent].storage() == Storage::Resident;
-  if (Passes || !isDereferenced(Target))
+  if (Site.Is == Certainty::Stray && !Passes &&
+      size_t(Extent.End - Extent.Begin) > StrayExtentLimit)
+    giveUpOn(Site);
+  else if (Passes || !isDereferenced(Target))
     Optional.push_back({Site, Extent});
   else
     addAllocation(Site, Pointer, Extent);
@@ -273,10 +286,16 @@ cudaError_t GraphWalker::scanRepeated(RegionId Id, const format::Link &Link) {
     return cudaSuccess;
   }
 
+  if (R.From.Is == Certainty::Stray && Link.Doubtful &&
+      (StrayElements += R.size() / Stride) > StrayElementLimit) {
+    giveUpOn(R.From);
+    return cudaSuccess;
+  }
+
   // Stale elements come after those in use. So in a table of the user's, a
   // freed pointer that comes before a live one is a mistake.
   bool IsTable = InBlock && IsPointer && R.Base == R.Begin && !Link.Doubtful &&
-                 R.From.Is == Certainty::Certain && Stride == sizeof First &&
+                 R.From.Is == Certainty::Certain && Link.Path.empty() &&
                  R.From.Link->Path.find("._M_") == std::string::npos;
   size_t FirstFreed = None;
   bool IsMistake = false;

@@ -151,6 +151,10 @@ cudaError_t PointerResolver::resolve(const PointerSite &Site,
   // not just of the object that holds it.
   if (!Found.IsArray || findArray(*Last, Type.Element, Pointer, Found))
     return cudaSuccess;
+  if (Site.Is == Certainty::Stray) {
+    Found = {};
+    return cudaSuccess;
+  }
   return refuse(*Graph->ThePlan,
                 "it indexes '" + pathTo(*Graph, Site) +
                     "', which points into captured data, but not to an "
