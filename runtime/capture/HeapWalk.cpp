@@ -219,10 +219,14 @@ cudaError_t GraphWalker::followOptional() {
                          });
     };
     for (const auto &[Site, Extent] : std::exchange(Optional, {})) {
+      // A stray word may be the allocator's, and have changed meanwhile.
+      const auto *Pointer = readAs<const char *>(Site.Address);
+      if (Pointer < Extent.Begin - HeapAlignment || Pointer > Extent.End)
+        continue;
       // The order of a host address and the address of a copy means nothing.
       if (HasCopy(Extent) ||
           (Graph.Ordered && Graph.targetOf(*Site.Link).Ordered)) {
-        addAllocation(Site, readAs<const char *>(Site.Address), Extent);
+        addAllocation(Site, Pointer, Extent);
         Added = true;
       } else {
         Optional.push_back({Site, Extent});

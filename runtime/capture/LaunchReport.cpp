@@ -59,8 +59,11 @@ void rt::warnOfUnseenUses(const CaptureGraph &Graph, const RangeSet &Returned) {
     bool IsCovered =
         Returned.contains(R) &&
         !(R.Node->InBlock && (R.Node->Kept || Graph.KeepsAddresses));
+    // One mistake exposes all the nodes of a linked structure.
     if (R.Node->Escapes && !IsCovered && !isCertainlyCopied(Graph, R) &&
-        isFirstWarning(R.Node, Doubt::Escape))
+        isFirstWarning(R.Node->InBlock ? &Graph.ThePlan->Kernel.Nodes.front()
+                                       : R.Node,
+                       Doubt::Escape))
       warn(*Graph.ThePlan,
            "lets the address of '" + pathTo(Graph, Id) +
                "' escape, but that is the address of a copy, which " +
