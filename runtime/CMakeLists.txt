@@ -18,6 +18,7 @@ add_library(ferry_rt_core SHARED
   capture/HeapWalk.cpp
   capture/KernelChanges.cpp
   capture/KernelLimits.cpp
+  capture/KnownNumbers.cpp
   capture/LaunchBuilder.cpp
   capture/LaunchReport.cpp
   capture/MarkedVariables.cpp

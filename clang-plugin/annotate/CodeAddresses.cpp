@@ -4,10 +4,11 @@
 // its counterpart on the device. So both compilations list such code by one
 // key.
 //
-// Clang makes a virtual table on the device only for a class that device code
-// constructs or whose key function is in the file, and may make it before it is
-// known which overriders are device code. So the tables are built here, from
-// Clang's layout, and the pass merges each with Clang's own if there is one.
+// Assumption: Clang makes a virtual table on the device only for a class that
+// device code constructs or whose key function is in the file, and may make it
+// before it is known which overriders are device code. So the tables are built
+// here, from Clang's layout, and the pass merges each with Clang's own if there
+// is one.
 //
 //===----------------------------------------------------------------------===//
 
@@ -135,7 +136,8 @@ llvm::Function *CodeDescriber::makeThunk(llvm::Function &Callee,
   return Made;
 }
 
-/// Clang declares a method that is named, but not called, without its `this`.
+/// Assumption: Clang declares a method that is named, but not called, without
+/// its `this`.
 static llvm::Function *withThis(llvm::Function &F, const FunctionDecl &Method) {
   const unsigned This = F.hasStructRetAttr();
   if (!F.isDeclaration() || F.arg_size() != Method.getNumParams() + This)

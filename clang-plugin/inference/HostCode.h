@@ -10,9 +10,10 @@
 
 namespace ferry {
 
-/// Only the mangler of the code generator knows the number that it has given a
-/// local or unnamed class, and a plugin cannot ask it. So it is made to declare
-/// `void ferry_class(Class *)`, whose symbol ends with the name of the class.
+/// Assumption: only the mangler of the code generator knows the number that it
+/// has given a local or unnamed class, and a plugin cannot ask it. So it is
+/// made to declare `void ferry_class(Class *)`, whose symbol ends with the name
+/// of the class.
 constexpr llvm::StringLiteral ClassMarkerName = "ferry_class";
 constexpr llvm::StringLiteral ClassMarkerPrefix = "_Z11ferry_classP";
 

@@ -107,7 +107,7 @@ void HostCodeSearch::consider(Decl &D) {
   } else if (auto *Class = dyn_cast<CXXRecordDecl>(&D);
              Class && Class->isThisDeclarationADefinition() &&
              Class->isDynamicClass()) {
-    // Otherwise its overriders have not been instantiated.
+    // Assumption: only then has Sema instantiated its overriders.
     if (!Class->getTemplateInstantiationPattern() ||
         S.VTablesUsed.contains(Class->getCanonicalDecl()))
       Classes.insert(Class);

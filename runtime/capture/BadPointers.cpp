@@ -101,8 +101,8 @@ static std::vector<std::string> describe(const CaptureGraph &Graph,
     Problems.push_back(Text.Before + ("'" + Name + "'") +
                        (Holder.empty()
                             ? Text.OfPointer
-                            : ", a " + Holder + "," + Text.OfHolder) +
-                       Detail);
+                            : ", a " + Holder + "," + Text.OfHolder));
+    Problems.back() += Detail;
     if (Why == BadPointer::UnknownSize && isPageableAllowed())
       Problems.back() +=
           " (FERRY_PAGEABLE is set, but this device cannot read host memory)";

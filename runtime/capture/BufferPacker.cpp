@@ -146,6 +146,10 @@ void BufferPacker::pack(const Placement &For, char *Allocation) {
   });
   for (const auto &[Site, Index] : Graph.CodeSites)
     storePointer(Site.Parent, Site.Address, (*Graph.DeviceCode)[Index]);
+  for (const PointerSite &Site : Graph.Numbers)
+    Graph.forEachPointer(Site, [&](const char *Field) {
+      storePointer(Site.Parent, Field, readAs<const char *>(Field));
+    });
   for (size_t I = 0; I < Graph.Batches.size(); ++I)
     packBatch(Graph.Batches[I], For.batchOffset(I));
 }

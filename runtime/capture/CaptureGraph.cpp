@@ -23,6 +23,7 @@ void CaptureGraph::reset(const Plan &P) {
   DeviceCode = nullptr;
   StoredSites.clear();
   Constant.clear();
+  Numbers.clear();
   Residents.clear();
   Consulted.clear();
   Marked.clear();

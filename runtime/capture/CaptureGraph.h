@@ -263,6 +263,8 @@ struct CaptureGraph {
   const std::vector<const char *> *DeviceCode = nullptr;
   /// Where the kernel may store a pointer that no type of a region tells of.
   std::vector<PointerSite> StoredSites;
+  /// The guessed pointers that are numbers after all, and keep their bits.
+  std::vector<PointerSite> Numbers;
   /// The bytes that a raw pointer has brought, but that must not change.
   RangeSet Constant;
   /// The snapshots that the kernel gets.

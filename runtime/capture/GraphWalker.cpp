@@ -13,6 +13,7 @@
 
 #include "runtime/capture/AccessPaths.h"
 #include "runtime/capture/ContainerBatches.h"
+#include "runtime/capture/KnownNumbers.h"
 #include "runtime/capture/LaunchReport.h"
 #include "runtime/capture/NodeArguments.h"
 #include "runtime/capture/PointerChecks.h"
@@ -47,7 +48,7 @@ void GraphWalker::reset(const Plan &P, char *Frame, RetainedBuffers *Shared) {
   Unresolved.clear();
   Overruns.clear();
   ReadByHostCode.clear();
-  UnseenUses = MayWrite = Walked = false;
+  UnseenUses = MayWrite = Walked = ScannedArray = false;
 }
 
 void GraphWalker::noteUses(const format::Node &Node, const PointerSite &From) {
@@ -464,6 +465,8 @@ cudaError_t GraphWalker::walk(Purpose For, const void *Stack) {
     widenOverruns();
   if (!Blocks.empty())
     findSharedBlocks();
+  if (ScannedArray)
+    findKnownNumbers(Graph);
   if (!Graph.ConflictsWithSnapshot && (ForSnapshot || !Graph.Residents.empty()))
     Graph.ConflictsWithSnapshot =
         ForSnapshot ? writesOthersData(Graph) : conflictsWithSnapshots(Graph);

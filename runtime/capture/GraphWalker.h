@@ -168,6 +168,8 @@ private:
   /// The referents that the kernel may index past their declared type.
   std::vector<RegionId> Overruns;
   bool MayBatch = false, ForSnapshot = false;
+  /// It has followed the pointers in an array of unknown length.
+  bool ScannedArray = false;
   bool UnseenUses = false, MayWrite = false, Walked = false;
 };
 

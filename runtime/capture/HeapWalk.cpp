@@ -256,6 +256,7 @@ cudaError_t GraphWalker::followInObject(const format::Link &Link, RegionId Id,
 cudaError_t GraphWalker::scanRepeated(RegionId Id, const format::Link &Link) {
   // A copy, since following a link adds regions.
   const HostRegion R = Graph.Regions[Id];
+  ScannedArray = true;
   const auto Stride = static_cast<ptrdiff_t>(Link.Stride);
   const char *First = R.Base - (R.Base - R.Begin) / Stride * Stride;
   const bool InBlock = R.Origin == HostExtent::Block;

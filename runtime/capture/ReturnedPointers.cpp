@@ -362,10 +362,14 @@ cudaError_t PointerRestorer::visitStored(const PointerSite &Site) {
       return;
     }
     if (findCopy(Value))
-      Copies.push_back(Field);
-    else if (isDevicePrivate(Api, Value) ||
-             (Changes.findSpan(pointerAt(Field))->HoldsDeviceAddresses &&
-              isLikelyAddress(Value) && !isHostMemory(Value)))
+      return Copies.push_back(Field);
+    // An `int` may have been stored over the low half of a stale pointer.
+    if (Site.Link->Doubtful &&
+        !Changes.hasChanged({Field + sizeof(int), Field + PointerSize}))
+      return;
+    if (isDevicePrivate(Api, Value) ||
+        (Changes.findSpan(pointerAt(Field))->HoldsDeviceAddresses &&
+         isLikelyAddress(Value) && !isHostMemory(Value)))
       LeftOnDevice = Field;
   });
   if (LeftOnDevice)

@@ -61,6 +61,17 @@ void integers() {
   auto *Root = new Node{{}, {new long[2]{Address, 1}}};
   int Zero = 0;
   AGREE(return Root->Numbers[Zero][Zero] == Address);
+
+  // The unused slot of Table leads to Count, where a Row would have a pointer.
+  struct Row {
+    int *First;
+  };
+  struct Counter {
+    long Value;
+  } *Count = new Counter{Address};
+  auto **Table =
+      new Row *[2]{new Row{new int(3)}, reinterpret_cast<Row *>(Count)};
+  AGREE(return *Table[Zero]->First + 10 * (Count->Value == Address));
 }
 
 /// Each of these has bytes beside its data that look like pointers.
