@@ -104,7 +104,7 @@ private:
   void addNeighbors(const format::Node &Target, const char *Pointer,
                     format::HostExtent &Extent) const;
   cudaError_t followOptional();
-  void giveUpOn(const PointerSite &Site);
+  void giveUpOn(const PointerSite &Site, const format::Node &Target);
   void addSmallBlock(const PointerSite &Site, const char *Pointer,
                      HostRange Whole);
   bool addAlias(const PointerSite &Site, const char *Pointer, RegionId Head,

@@ -30,7 +30,8 @@ static constexpr size_t SmallBlock = 256;
 /// A block of this size may be one that the program has page-locked.
 static constexpr size_t PageSize = 4096;
 /// A stale word can lead to all of the process's memory. So a launch gives up
-/// on arrays behind stray pointers once it has seen this many elements of them.
+/// on large arrays behind stray pointers once it has seen this many elements of
+/// them.
 static constexpr size_t StrayElementLimit = 1 << 20;
 /// Nor does it copy more than this for one stray pointer.
 static constexpr size_t StrayExtentLimit = size_t(256) << 20;
@@ -159,9 +160,13 @@ void GraphWalker::addNeighbors(const format::Node &Target, const char *Pointer,
   }
 }
 
-void GraphWalker::giveUpOn(const PointerSite &Site) {
-  if (Suspects.empty() || Suspects.back().Why != BadPointer::GivenUp)
-    Suspects.push_back({Site, BadPointer::GivenUp});
+/// Pointers to \p Target keep the host's bits. The kernel would fault on one,
+/// but could compare it with no sign of trouble.
+void GraphWalker::giveUpOn(const PointerSite &Site,
+                           const format::Node &Target) {
+  std::vector<BadPointer> &List = Target.AddressSignificant ? Bad : Suspects;
+  if (List.empty() || List.back().Why != BadPointer::GivenUp)
+    List.push_back({Site, BadPointer::GivenUp});
 }
 
 GraphWalker::Outcome GraphWalker::followIntoHeap(const PointerSite &Site,
@@ -192,7 +197,7 @@ GraphWalker::Outcome GraphWalker::followIntoHeap(const PointerSite &Site,
       Graph.Regions[Site.Parent].storage() == Storage::Resident;
   if (Site.Is == Certainty::Stray && !Passes &&
       size_t(Extent.End - Extent.Begin) > StrayExtentLimit)
-    giveUpOn(Site);
+    giveUpOn(Site, Target);
   else if (Passes || !isDereferenced(Target))
     Optional.push_back({Site, Extent});
   else
@@ -291,9 +296,9 @@ cudaError_t GraphWalker::scanRepeated(RegionId Id, const format::Link &Link) {
     return cudaSuccess;
   }
 
-  if (R.From.Is == Certainty::Stray && Link.Doubtful &&
+  if (R.From.Is == Certainty::Stray && Link.Doubtful && R.size() > PageSize &&
       (StrayElements += R.size() / Stride) > StrayElementLimit) {
-    giveUpOn(R.From);
+    giveUpOn(R.From, Graph.targetOf(Link));
     return cudaSuccess;
   }
 
