@@ -21,4 +21,6 @@ if __name__ == "__main__":
     heading("work", "Ferry", "baseline", "ratio")
     for line in printed.splitlines():
         name, ours, theirs = line.split("\t")
-        row(name, *(f"{float(x):.1f}" for x in (ours, theirs)), f"{float(ours) / float(theirs):.2f}")
+        row(
+            name, *(f"{float(x):.1f}" for x in (ours, theirs)), f"{float(ours) / float(theirs):.2f}"
+        )
