@@ -93,11 +93,12 @@ void GraphWalker::addView(const PointerSite &Site, const format::Case &Case) {
   }
 }
 
-/// The index in Manifest::Code of \p Pointer, or None.
-uint32_t GraphWalker::findCode(const char *Pointer,
-                               const format::Node &Target) {
+/// The index in Manifest::Code of the pointer at \p Site, or None.
+uint32_t GraphWalker::findCode(const PointerSite &Site) {
+  const format::Node &Target = Graph.targetOf(*Site.Link);
+  const auto *Pointer = readAs<const char *>(Site.Address);
   const HostCode *Code = Graph.ThePlan->Code;
-  if (!Code)
+  if (!Code || !Pointer)
     return None;
   auto [First, End] = Code->find(Pointer);
   for (const HostCode::Entry *Each = First; End - First > 1 && Each != End;
@@ -107,7 +108,9 @@ uint32_t GraphWalker::findCode(const char *Pointer,
         return Case.Code;
   if (First != End)
     return First->second;
-  if (Target.Cases.empty() || !isHostCode(Pointer))
+  // A session's tables are in no file, but stray words are too many to try.
+  if (Target.Cases.empty() ||
+      (Site.Is == Certainty::Stray && !isHostCode(Pointer)))
     return None;
   auto [Known, IsNew] = TableCopies.try_emplace(Pointer);
   if (IsNew)
@@ -142,7 +145,7 @@ bool GraphWalker::followCode(const PointerSite &Site) {
                     ": it is a member of a derived class, cast to a base"});
 
   const bool IsTable = Type.Kind == format::TypeKind::VTable;
-  const uint32_t Index = Pointer ? findCode(Pointer, Target) : None;
+  const uint32_t Index = findCode(Site);
   // A session's code is in no file.
   if (Index == None && Target.Called && !isDereferenced(Target) &&
       (isHostCode(Pointer) ||

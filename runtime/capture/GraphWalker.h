@@ -122,7 +122,7 @@ private:
   // These are in CodeWalk.cpp.
   /// \returns false if the pointer at \p Site is not to the host's code.
   bool followCode(const PointerSite &Site);
-  uint32_t findCode(const char *Pointer, const format::Node &Target);
+  uint32_t findCode(const PointerSite &Site);
   void addView(const PointerSite &Site, const format::Case &Case);
   void excuseUnreadVariables();
 
