@@ -2,8 +2,8 @@
 
 #include "clang-plugin/inference/HostCode.h"
 
+#include "clang-plugin/support/ASTBuilder.h"
 #include "clang/AST/ASTContext.h"
-#include "clang/AST/Attr.h"
 
 using namespace clang;
 using namespace ferry;
@@ -19,13 +19,7 @@ void HostCode::addClass(const CXXRecordDecl &Class) {
       Context, Context.getTranslationUnitDecl(), {}, {},
       &Context.Idents.get(ClassMarkerName),
       Context.getFunctionType(Context.VoidTy, {Pointer}, {}), nullptr, SC_None);
-  ParmVarDecl *Parameter = ParmVarDecl::Create(
-      Context, Marker, {}, {}, nullptr, Pointer, nullptr, SC_None, nullptr);
-  Parameter->setScopeInfo(0, 0);
-  Marker->setParams(Parameter);
-  Marker->addAttr(NoDebugAttr::CreateImplicit(Context));
-  Marker->addAttr(CUDAHostAttr::CreateImplicit(Context));
-  Marker->addAttr(CUDADeviceAttr::CreateImplicit(Context));
+  completeSynthesizedFunction(*Marker, /*Symbol=*/"");
 }
 
 void HostCode::appendNeeded(SmallVectorImpl<ValueDecl *> &Needed) const {

@@ -3,10 +3,10 @@
 // Which function a pointer from the host leads to is known only at the launch.
 // So each that could be meant is compiled for the device:
 //
-//   a call through a pointer   the functions of that type whose address is
-//   taken a virtual call             the overriders in each class that derives
-//   from the
-//                              function's own
+// - for a call through a pointer, the functions of that type whose address is
+//   taken;
+// - for a virtual call, the overriders in each class that derives from the
+//   function's own.
 //
 // These may make such calls themselves, so the search iterates. Finding too
 // much costs only time. The passes drop what no kernel can get to, and what

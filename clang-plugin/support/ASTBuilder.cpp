@@ -17,7 +17,8 @@ void ferry::completeSynthesizedFunction(FunctionDecl &F, StringRef Symbol) {
     Parameters.back()->setScopeInfo(0, Parameters.size() - 1);
   }
   F.setParams(Parameters);
-  F.addAttr(AsmLabelAttr::CreateImplicit(Context, Symbol));
+  if (!Symbol.empty())
+    F.addAttr(AsmLabelAttr::CreateImplicit(Context, Symbol));
   F.addAttr(NoDebugAttr::CreateImplicit(Context));
   F.addAttr(CUDAHostAttr::CreateImplicit(Context));
   F.addAttr(CUDADeviceAttr::CreateImplicit(Context));

@@ -13,7 +13,7 @@ clang::FunctionDecl *declareFunction(clang::ASTContext &Context,
                                      clang::QualType Type);
 
 /// Completes a synthesized function: gives it parameters that match its type,
-/// makes it __host__ __device__, and names it \p Symbol.
+/// makes it __host__ __device__, and names it \p Symbol unless that is empty.
 void completeSynthesizedFunction(clang::FunctionDecl &F,
                                  llvm::StringRef Symbol);
 

@@ -4,8 +4,7 @@
 // to. This keeps those that a kernel has a case for, and adds a kernel from
 // which the runtime learns their addresses:
 //
-//   define ptx_kernel void @k$code(ptr %out) { store [N x ptr] [...], ptr %out
-//   }
+//   __global__ void ferry_code_<hash>(void **Out) { Out[0] = &twice; ... }
 //
 // An indirect call is slow on a GPU, and cannot be inlined. So a call with few
 // targets first compares the function's address, or the virtual table's, with

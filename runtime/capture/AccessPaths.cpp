@@ -29,7 +29,7 @@ static bool isLibraryMember(std::string_view Name) {
   return Name.substr(0, 3) == "_M_";
 }
 
-static bool isLibraryPath(const std::string &Path) {
+bool rt::isLibraryPath(const std::string &Path) {
   return Path.find("._M_") != std::string::npos;
 }
 

@@ -13,6 +13,8 @@ std::string pathTo(const CaptureGraph &Graph, const PointerSite &Site);
 /// class, which pathTo() then names in its place. Otherwise it is empty.
 std::string libraryTypeAround(const CaptureGraph &Graph,
                               const PointerSite &Site);
+/// Whether a Link::Path goes through a private member of a standard class.
+bool isLibraryPath(const std::string &Path);
 /// The name of a root, or the path to the pointer that leads to the region.
 std::string pathTo(const CaptureGraph &Graph, RegionId Id);
 

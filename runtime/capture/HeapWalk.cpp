@@ -306,7 +306,7 @@ cudaError_t GraphWalker::scanRepeated(RegionId Id, const format::Link &Link) {
   // freed pointer that comes before a live one is a mistake.
   bool IsTable = InBlock && IsPointer && R.Base == R.Begin && !Link.Doubtful &&
                  R.From.Is == Certainty::Certain && Link.Path.empty() &&
-                 R.From.Link->Path.find("._M_") == std::string::npos;
+                 !isLibraryPath(R.From.Link->Path);
   size_t FirstFreed = None;
   bool IsMistake = false;
   for (const char *At = First; At + Size <= R.End; At += Stride) {

@@ -7,23 +7,12 @@
 #include "runtime/memory/AddressKinds.h"
 
 #include <atomic>
-#include <link.h>
 
 using namespace ferry;
 using namespace ferry::rt;
 
 bool rt::isHostCode(const char *Pointer) {
-  // dladdr would also search for a symbol, which takes far longer.
-  auto Has = [](dl_phdr_info *Object, size_t, void *Address) -> int {
-    const auto At = reinterpret_cast<uintptr_t>(Address) - Object->dlpi_addr;
-    return std::any_of(Object->dlpi_phdr,
-                       Object->dlpi_phdr + Object->dlpi_phnum,
-                       [&](const ElfW(Phdr) & Segment) {
-                         return Segment.p_type == PT_LOAD &&
-                                At - Segment.p_vaddr < Segment.p_memsz;
-                       });
-  };
-  return Pointer && dl_iterate_phdr(Has, const_cast<char *>(Pointer));
+  return Pointer && segmentOf(Pointer).Found;
 }
 
 static bool holdsHostAddress(const Cuda &Api, HostRange Bytes) {

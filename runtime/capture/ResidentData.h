@@ -18,6 +18,9 @@ struct Mapping : HostRange {
   const char *Owner = nullptr;
 
   char *copyOf(const char *Host) const { return Copy + (Host - Begin); }
+  const char *originalOf(const char *InCopy) const {
+    return Begin + (InCopy - Copy);
+  }
 };
 
 /// A pointer that has another value in its copy.

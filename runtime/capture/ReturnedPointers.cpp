@@ -395,7 +395,7 @@ cudaError_t PointerRestorer::translateInUnion(Found Pointer) {
                       "', and nothing tells which this is, so nothing was "
                       "written back",
                   "use a std::variant, or an index instead of the pointer");
-  Changes.replacePointer(Pointer.Field, M->Begin + (Value - M->Copy));
+  Changes.replacePointer(Pointer.Field, M->originalOf(Value));
   return cudaSuccess;
 }
 
@@ -406,7 +406,7 @@ cudaError_t PointerRestorer::translate(Found Pointer) {
     return cudaSuccess;
   const char *Value = after(Pointer.Field);
   if (const Mapping *M = Value ? findCopy(Value) : nullptr)
-    Changes.replacePointer(Pointer.Field, M->Begin + (Value - M->Copy));
+    Changes.replacePointer(Pointer.Field, M->originalOf(Value));
   else if (isInBuffer(Value))
     return refuseAddress(Pointer.Field, "an address outside the captured data");
   else if (Value &&
@@ -473,7 +473,7 @@ cudaError_t PointerRestorer::run() {
           Field, "the address of a function or a class that only it uses");
   for (const char *Field : Copies)
     if (const Mapping *M = findCopy(after(Field)))
-      Changes.replacePointer(Field, M->Begin + (after(Field) - M->Copy));
+      Changes.replacePointer(Field, M->originalOf(after(Field)));
   FERRY_TRY(checkIntegers());
 
   for (HostRange Each : Whole)

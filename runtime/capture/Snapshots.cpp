@@ -5,8 +5,7 @@
 #include "runtime/capture/CopyReport.h"
 #include "runtime/capture/OwnedData.h"
 #include "runtime/capture/SnapshotBuilder.h"
-
-#include <link.h>
+#include "runtime/memory/AddressKinds.h"
 
 using namespace ferry;
 using namespace ferry::rt;
@@ -29,32 +28,6 @@ Tables &tables() {
 template <class User> auto withTable(DeviceContext &In, User Use) {
   std::lock_guard Guard(tables().Lock);
   return Use(tables().OfContext[&In]);
-}
-
-struct Segment {
-  const void *Address;
-  uintptr_t Library = 0;
-  bool InProgram = false, Writable = true, Found = false;
-};
-
-Segment segmentOf(const void *Address) {
-  Segment Found = {Address};
-  dl_iterate_phdr(
-      [](dl_phdr_info *Library, size_t, void *Data) {
-        auto &S = *static_cast<Segment *>(Data);
-        uintptr_t Offset =
-            reinterpret_cast<uintptr_t>(S.Address) - Library->dlpi_addr;
-        for (int I = 0; I < Library->dlpi_phnum; ++I) {
-          const ElfW(Phdr) &Header = Library->dlpi_phdr[I];
-          if (Header.p_type == PT_LOAD &&
-              Offset - Header.p_vaddr < Header.p_memsz)
-            S = {S.Address, Library->dlpi_addr, !*Library->dlpi_name,
-                 (Header.p_flags & PF_W) != 0, true};
-        }
-        return 0;
-      },
-      &Found);
-  return Found;
 }
 
 /// Whether a constant has its final value. A static constructor can launch a

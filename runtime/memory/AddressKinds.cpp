@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cerrno>
 #include <ctime>
+#include <link.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -72,6 +73,26 @@ static bool isPageReadable(uintptr_t Page) {
                   errno == EINVAL;
   errno = Saved;
   return Readable;
+}
+
+Segment rt::segmentOf(const void *Address) {
+  Segment Found = {Address};
+  dl_iterate_phdr(
+      [](dl_phdr_info *Library, size_t, void *Data) {
+        auto &S = *static_cast<Segment *>(Data);
+        uintptr_t Offset =
+            reinterpret_cast<uintptr_t>(S.Address) - Library->dlpi_addr;
+        for (int I = 0; I < Library->dlpi_phnum; ++I) {
+          const ElfW(Phdr) &Header = Library->dlpi_phdr[I];
+          if (Header.p_type == PT_LOAD &&
+              Offset - Header.p_vaddr < Header.p_memsz)
+            S = {S.Address, Library->dlpi_addr, !*Library->dlpi_name,
+                 (Header.p_flags & PF_W) != 0, true};
+        }
+        return int(S.Found);
+      },
+      &Found);
+  return Found;
 }
 
 bool rt::isReadable(HostRange Range) {

@@ -37,6 +37,14 @@ inline bool isDevicePointer(const Cuda &Api, const char *Pointer) {
 /// Whether the current device can read all of the host's memory.
 bool readsPageableMemory(const Cuda &Api);
 
+/// The part of a loaded file that has an address, if any is Found.
+struct Segment {
+  const void *Address;
+  uintptr_t Library = 0;
+  bool InProgram = false, Writable = true, Found = false;
+};
+Segment segmentOf(const void *Address);
+
 /// Whether the host can read all of \p Range, which may be made of any bits.
 /// It takes a system call for each page.
 bool isReadable(HostRange Range);
