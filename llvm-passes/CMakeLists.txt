@@ -14,6 +14,7 @@ add_library(ferry_passes OBJECT
   analysis/HostPointers.cpp
   analysis/IndirectCalls.cpp
   analysis/InstructionRules.cpp
+  analysis/NumberReads.cpp
   analysis/OpaqueCallRules.cpp
   analysis/PointerFields.cpp
   analysis/PointsTo.cpp

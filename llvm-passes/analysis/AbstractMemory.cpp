@@ -63,9 +63,11 @@ void AbstractMemory::useAs(const PointsTo &T, StringRef Name, uint64_t Size,
   format::Node &Use = T.Object->Use;
   if (!T.Object->isHostData() || T.Is != PointsTo::Address)
     return;
-  for (uint32_t Type : Types.castTargets(Name, Size))
+  for (uint32_t Type : Types.castTargets(Name, Size)) {
     if (!is_contained(Use.Casts, Type))
       Use.Casts.push_back(Type);
+    recordVariant(T, Type);
+  }
   // Links are within one element, and this is larger.
   Use.HidesPointers |= TakesPointer && T.Object->isArray() && Size > Use.Size;
 }
@@ -200,6 +202,10 @@ PointsToSet AbstractMemory::load(const PointsToSet &From, int64_t Size,
                          : Size == 1 ? PointsTo::Stray
                                      : PointsTo::Number,
                          By);
+    if (!IsPointer && all_of(Declared, [](const MemoryObject::Cell &C) {
+          return C.Pointees.front().Is <= PointsTo::Stray;
+        }))
+      recordNumber(T, Size, By);
     bool IsWhole = IsPointer || (Size >= PointerSize && T.At.isExact());
     // No loop over an array without pointers loads one.
     if (IsPointer && all_of(Declared, [](const MemoryObject::Cell &C) {
@@ -224,6 +230,7 @@ PointsToSet AbstractMemory::load(const PointsToSet &From, int64_t Size,
         Result.add(C.Pointees, Exactly);
     }
   }
+  recordKindOfLoad(Result, What, By);
   // What is in the place of a virtual table pointer is one, or is not used.
   if (What == LoadKind::TablePointer)
     erase_if(Result, [](const PointsTo &T) {

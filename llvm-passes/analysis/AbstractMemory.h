@@ -135,6 +135,13 @@ private:
   void noteStoredPointers(const PointsTo &To, const MemoryObject::Cell &Stored,
                           Access By);
 
+  // These are in NumberReads.cpp.
+
+  void recordNumber(const PointsTo &T, int64_t Size, Access By);
+  void recordKindOfLoad(const PointsToSet &Loaded, LoadKind What, Access By);
+  void recordVariant(const PointsTo &T, uint32_t Type);
+  void finishNumbers(MemoryObject &Object);
+
   // These are in HostPointers.cpp.
 
   using FieldVisitor = llvm::function_ref<void(MemoryObject::Edge &,

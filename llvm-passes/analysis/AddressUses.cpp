@@ -219,6 +219,7 @@ void AbstractMemory::finish() {
       Object.Use.AddressSignificant = true;
     if (Object.Use.Escapes)
       Object.Use.WriteUnit = 1;
+    finishNumbers(Object);
     for (MemoryObject::Edge &Edge : make_second_range(Object.Edges)) {
       format::Link &Link = Edge.Through.Link;
       Link.Doubtful |= UsesHeap && !Edge.Loaded && !Link.ByValue;

@@ -81,8 +81,11 @@ FunctionBody::FunctionBody(const Function &Original) : Original(Original) {
       if (std::optional<Cursor> Found = matchCursor(*Phi, Dominators))
         Cursors[Phi] = *Found;
   for (Instruction &I : instructions(const_cast<Function &>(Original)))
-    if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->isIndirectCall())
+    if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->isIndirectCall()) {
       OriginalCalls[Map[Call]] = Call;
+      if (auto &InCopy = *cast<CallBase>(Map[Call]); !matchVirtualCall(InCopy))
+        shareCallbackHolder(InCopy);
+    }
   for (const Instruction *I : Instructions) {
     std::optional<TableRead> Read;
     if (const auto *Call = dyn_cast<CallBase>(I))

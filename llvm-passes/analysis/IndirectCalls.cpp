@@ -2,6 +2,9 @@
 
 #include "llvm-passes/analysis/IndirectCalls.h"
 
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
 
 using namespace ferry;
@@ -76,6 +79,76 @@ std::optional<Member> ferry::matchCallback(const CallBase &Call) {
                                  IsInHolder(Loaded->getPointerOperand())))
       return Holder;
   return std::nullopt;
+}
+
+/// How many calls, and how many operands, the two functions below look through.
+static constexpr unsigned DepthLimit = 8;
+
+/// Whether \p I may write memory that outlives the calls that are \p Depth
+/// deep. Unoptimized code has no attributes that would tell.
+static bool mayChangeMemory(const Instruction &I, unsigned &Budget,
+                            unsigned Depth = 0) {
+  if (!I.mayWriteToMemory() || I.isLifetimeStartOrEnd())
+    return false;
+  if (const auto *Store = dyn_cast<StoreInst>(&I))
+    return !Depth ||
+           !isa<AllocaInst>(getUnderlyingObject(Store->getPointerOperand()));
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (Call && Call->doesNotReturn())
+    return false;
+  const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  if (!Callee || Callee->isDeclaration() || Depth == DepthLimit || !Budget)
+    return true;
+  --Budget;
+  return any_of(instructions(*Callee), [&](const Instruction &Inner) {
+    return mayChangeMemory(Inner, Budget, Depth + 1);
+  });
+}
+
+static bool computeTheSame(const Value *A, const Value *B, unsigned Depth = 0) {
+  if (A == B)
+    return true;
+  const auto *First = dyn_cast<Instruction>(A),
+             *Last = dyn_cast<Instruction>(B);
+  if (!First || !Last || Depth == DepthLimit ||
+      First->getParent() != Last->getParent() ||
+      isa<PHINode, AllocaInst>(First) || !First->isSameOperationAs(Last))
+    return false;
+  if (Last->comesBefore(First))
+    std::swap(First, Last);
+  unsigned Calls = 64;
+  if (First->mayReadOrWriteMemory())
+    for (const Instruction *I = First; I != Last; I = I->getNextNode())
+      if (mayChangeMemory(*I, Calls))
+        return false;
+  return all_of(zip(First->operands(), Last->operands()), [&](auto Both) {
+    return computeTheSame(std::get<0>(Both), std::get<1>(Both), Depth + 1);
+  });
+}
+
+void ferry::shareCallbackHolder(CallBase &Call) {
+  auto BaseOf = [&](const Value *Address) {
+    return dyn_cast<Instruction>(
+        const_cast<Value *>(memberAt(*Address, Call.getDataLayout()).Base));
+  };
+  const auto *Callee = dyn_cast<LoadInst>(Call.getCalledOperand());
+  if (!Callee)
+    return;
+  for (const Value *Argument : Call.args()) {
+    const auto *Loaded = dyn_cast<LoadInst>(Argument);
+    if (!Argument->getType()->isPointerTy())
+      continue;
+    for (const Value *Address :
+         {Argument, Loaded ? Loaded->getPointerOperand() : Argument}) {
+      Instruction *First = BaseOf(Callee->getPointerOperand());
+      Instruction *Last = BaseOf(Address);
+      if (!First || !Last || First == Last || !computeTheSame(First, Last))
+        continue;
+      if (Last->comesBefore(First))
+        std::swap(First, Last);
+      Last->replaceAllUsesWith(First);
+    }
+  }
 }
 
 const Value *ferry::matchMemberAdjustment(const GetElementPtrInst &GEP) {

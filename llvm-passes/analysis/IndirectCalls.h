@@ -43,6 +43,10 @@ Member memberAt(const llvm::Value &Address, const llvm::DataLayout &Layout);
 /// is a callback that is stored beside its context.
 std::optional<Member> matchCallback(const llvm::CallBase &Call);
 
+/// In `a[i].run(a[i].context)`, Clang computes `a[i]` twice. This makes the
+/// callee and the arguments of \p Call share one result, for matchCallback().
+void shareCallbackHolder(llvm::CallBase &Call);
+
 /// If \p GEP moves `this` for a call through a pointer to a member function:
 /// that pointer.
 const llvm::Value *matchMemberAdjustment(const llvm::GetElementPtrInst &GEP);

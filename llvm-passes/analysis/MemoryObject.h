@@ -154,6 +154,12 @@ struct MemoryObject {
   bool HasOtherParents = false;
   /// Its address is stored in host data, but it is not accessed so far.
   bool StoredUnused = false;
+  /// The kernel loads the word that leads to it as a pointer, and as an
+  /// integer.
+  bool LoadedAsPointer = false, LoadedAsInteger = false;
+  /// Where the kernel loads numbers that no type tells from a pointer, and
+  /// their sizes.
+  llvm::SmallVector<std::pair<StridedInterval, int64_t>, 0> Numbers;
   /// For an argument: the bytes that the kernel may assign to.
   format::Interval Assigned;
   /// The struct or the code through which its pointer was first loaded. It

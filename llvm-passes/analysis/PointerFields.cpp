@@ -7,8 +7,7 @@
 using namespace ferry;
 using namespace ferry::format;
 
-/// The offsets of the byte at \p Inner in every instance of \p L.
-static StridedInterval instancesOf(const Link &L, uint64_t Inner) {
+StridedInterval ferry::instancesOf(const Link &L, uint64_t Inner) {
   StridedInterval All =
       StridedInterval::exactly(static_cast<int64_t>(L.Offset + Inner));
   for (const Dimension &D : L.Dimensions)

@@ -33,6 +33,9 @@ struct PointerField {
   bool Overlaid = false;
 };
 
+/// The offsets of the byte at \p Inner in every instance of \p L.
+StridedInterval instancesOf(const format::Link &L, uint64_t Inner);
+
 /// A member that is marked [[ferry::writeback]], in each element of an array.
 struct MarkedField {
   StridedInterval At;

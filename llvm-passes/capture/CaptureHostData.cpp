@@ -320,12 +320,7 @@ bool CaptureHostData::run() {
   for (PlannedKernel &Kernel : Kernels) {
     CapturePlan &Plan = Kernel.Plan;
     Plans.push_back(&Plan.Kernel);
-    // A static local may lack a value, and a pointer may dangle.
-    for (auto [Root, Variable] : zip_equal(Plan.Kernel.Roots, Plan.Variables))
-      if (!Notes.Code.empty() &&
-          (StringRef(Variable->Info.Key).starts_with("_ZZ") ||
-           !Plan.Kernel.Nodes[Root.Node].Links.empty()))
-        Code.findReaders(*Kernel.Kernel, Root, *Variable->Global);
+    Code.findReaders(*Kernel.Kernel, Plan);
   }
   Code.promoteCalls();
   Code.finish(Plans, Manifest);

@@ -59,26 +59,32 @@ bool CodeTable::addKernel(const KernelAccessInfo &Accesses) {
   return Escapes && !std::exchange(Publishes, true);
 }
 
-void CodeTable::findReaders(Function &Kernel, format::Root &Root,
-                            GlobalVariable &Variable) const {
-  auto Reads = [&](ArrayRef<Function *> From) {
-    const CallerMap Reached = findReachable(From);
-    bool Found = false;
-    forEachMention(Variable, [&](Value &Mention) {
-      auto *I = dyn_cast<Instruction>(&Mention);
-      Found |= !I || Reached.contains(I->getFunction());
-    });
-    return Found;
-  };
+void CodeTable::findReaders(Function &Kernel, CapturePlan &Plan) {
+  if (Notes.Code.empty() || Plan.Variables.empty())
+    return;
+  for (size_t Index = ReachedFromCode.size(); Index < Notes.Code.size();
+       ++Index)
+    ReachedFromCode.push_back(findReachable(Targets.functionsOf(Index)));
   SmallVector<Function *> Others = {&Kernel};
   for (Function &F : M)
     if (Targets.isTakenByDevice(F) && !F.hasKernelCallingConv())
       Others.push_back(&F);
-  if (Reads(Others))
-    return;
-  for (auto [Index, Note] : enumerate(Notes.Code))
-    if (Reads(Targets.functionsOf(Index)))
-      Root.ReadBy.push_back(Index);
+  const CallerMap ReachedAnyway = findReachable(Others);
+  for (auto [Root, Variable] : zip_equal(Plan.Kernel.Roots, Plan.Variables)) {
+    SmallSetVector<Function *, 4> Readers;
+    forEachMention(*Variable->Global, [&](Value &Mention) {
+      auto *I = dyn_cast<Instruction>(&Mention);
+      Readers.insert(I ? I->getFunction() : &Kernel);
+    });
+    auto Reads = [&](const CallerMap &Reached) {
+      return any_of(Readers, [&](Function *F) { return Reached.contains(F); });
+    };
+    if (Reads(ReachedAnyway))
+      continue;
+    for (auto [Index, Reached] : enumerate(ReachedFromCode))
+      if (Reads(Reached))
+        Root.ReadBy.push_back(Index);
+  }
 }
 
 /// Objects that device code constructs have Clang's table, so that is the one

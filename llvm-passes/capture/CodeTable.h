@@ -3,7 +3,8 @@
 #ifndef FERRY_PASSES_CAPTURE_CODETABLE_H
 #define FERRY_PASSES_CAPTURE_CODETABLE_H
 
-#include "llvm-passes/analysis/AccessAnalysis.h"
+#include "llvm-passes/capture/CapturePlanner.h"
+#include "llvm-passes/support/CallChains.h"
 
 namespace ferry {
 
@@ -22,9 +23,8 @@ public:
   /// \returns whether published() has grown.
   bool addKernel(const KernelAccessInfo &Accesses);
 
-  /// Sets Root::ReadBy for \p Variable, which is a root of \p Kernel.
-  void findReaders(llvm::Function &Kernel, format::Root &Root,
-                   llvm::GlobalVariable &Variable) const;
+  /// Sets Root::ReadBy in the \p Plan of \p Kernel.
+  void findReaders(llvm::Function &Kernel, CapturePlan &Plan);
   /// Calls the few targets of a call directly. The analysis must be gone.
   void promoteCalls();
   /// Lists the targets that \p Plans need in \p Manifest, renumbers their
@@ -46,6 +46,8 @@ private:
   bool Publishes = false;
   llvm::MapVector<llvm::CallBase *, std::set<uint32_t>> Calls;
   llvm::DenseSet<const llvm::Function *> Reached;
+  /// The functions that each of the targets may call.
+  std::vector<CallerMap> ReachedFromCode;
   /// Of the functions whose address device code takes.
   llvm::DenseSet<const llvm::FunctionType *> TakenTypes;
   llvm::DenseMap<const llvm::Function *, llvm::Function *> Stubs;

@@ -92,6 +92,7 @@ static void printLink(raw_ostream &Out, const format::Link &Link) {
       .addIf(Link.Doubtful, "doubtful")
       .addIf(Link.Stored, "stored")
       .addIf(Link.Unused, "unused")
+      .addIf(Link.MayBeNumber, "may-be-number")
       .addIf(!Link.Parameter.empty(), "parameter '" + Link.Parameter + "'");
 }
 
@@ -126,6 +127,10 @@ static void printNode(raw_ostream &Out, size_t Index,
              "write unit " + Twine(unsigned(Node.WriteUnit)));
   for (uint32_t Type : Node.Casts)
     L.addIndex("cast to type", Type);
+  for (const format::Part &Variant : Node.Variants)
+    L.addIndex("at " + std::to_string(Variant.Offset) + " a variant in type",
+               Variant.Type);
+  L.addIf(!Node.Numbers.empty(), "numbers");
 }
 
 static void printPlan(raw_ostream &Out, StringRef Kind, const format::Kernel &K,
@@ -233,6 +238,7 @@ void ferry::printManifest(raw_ostream &Out, const format::Manifest &Manifest) {
         .addIf(V.Constant, "constant")
         .addIf(V.Manual, "manual")
         .addIf(V.WriteBack, "writeback")
+        .addIf(!V.Mismatch.empty(), "mismatch '" + V.Mismatch + "'")
         .addPlace(V.Place);
   for (auto [Index, Code] : enumerate(Manifest.Code))
     Line(Out, 0, "code " + Twine(Index) + quotedIfAny(Code.Name))

@@ -85,7 +85,7 @@ public:
 private:
   Constant *registerAdded(const KernelRegistration &Kernel, StringRef Symbol);
   void indexNotes();
-  void checkVariables(const format::Manifest &Manifest, LayoutCheck &Layouts);
+  bool checkVariables(format::Manifest &Manifest, LayoutCheck &Layouts);
   void checkPlan(format::Kernel &Kernel, const format::Manifest &Manifest,
                  LayoutCheck &Layouts, PlanCheck &Plans);
   Function *stubOf(const format::Kernel &Kernel) const;
@@ -231,22 +231,36 @@ Function *Registrar::stubOf(const format::Kernel &Kernel) const {
   return Known == Kernels.end() ? nullptr : Known->second.stub();
 }
 
-void Registrar::checkVariables(const format::Manifest &Manifest,
+/// \returns whether it has left a problem in the manifest, for the runtime.
+bool Registrar::checkVariables(format::Manifest &Manifest,
                                LayoutCheck &Layouts) {
-  for (const format::Variable &Variable : Manifest.Variables) {
+  DenseSet<uint32_t> AlwaysRead;
+  for (const format::Kernel &K :
+       concat<format::Kernel>(Manifest.Kernels, Manifest.Exports))
+    for (const format::Root &Root : K.Roots)
+      if (Root.ReadBy.empty())
+        AlwaysRead.insert(Root.Variable);
+  bool Changed = false;
+  for (auto [Index, Variable] : enumerate(Manifest.Variables)) {
     if (Variable.Key == format::BufferBoundsKey)
       continue;
     const GlobalNote *Note = GlobalsByKey.lookup(Variable.Key);
-    if (!Note)
+    if (!Note) {
       refuse(Variable.Place,
              "a kernel reads the host variable '" + Variable.Name +
                  "', which does not exist in the host compilation",
              "declare it outside any __CUDA_ARCH__ condition; if it is a "
              "template's, also name it once in host code");
-    else if (auto Difference =
-                 Layouts.compare(Variable.Type, Note->Info.Type, Variable.Name))
+      continue;
+    }
+    std::optional<std::string> Difference =
+        Layouts.compare(Variable.Type, Note->Info.Type, Variable.Name);
+    if (Difference && AlwaysRead.contains(Index))
       refuse(Variable.Place, {LayoutProblem::Differs, *Difference});
+    Variable.Mismatch = Difference.value_or("");
+    Changed |= Difference.has_value();
   }
+  return Changed;
 }
 
 void Registrar::checkPlan(format::Kernel &Kernel,
@@ -361,7 +375,7 @@ Constant *Registrar::describe(const ManifestNote &Image) {
                          [](const format::Kernel &K) { return K.Recurses; });
   LayoutCheck Layouts(Manifest.Types, Notes.Types);
   PlanCheck Plans(Manifest, Notes.Types, Layouts);
-  checkVariables(Manifest, Layouts);
+  const bool HasMismatch = checkVariables(Manifest, Layouts);
   for (format::Kernel &Kernel :
        concat<format::Kernel>(Manifest.Kernels, Manifest.Exports))
     checkPlan(Kernel, Manifest, Layouts, Plans);
@@ -374,7 +388,7 @@ Constant *Registrar::describe(const ManifestNote &Image) {
     registerAdded(Kernels.at(Launchable->Symbol), format::SetUpKernel);
   CodeRecords.push_back(describeCode(
       Manifest, Launchable == Manifest.Kernels.end() ? nullptr : &*Launchable));
-  if (Plans.hasChangedManifest())
+  if (HasMismatch || Plans.hasChangedManifest())
     Bytes = encode(Manifest);
   return makeImage(Image.Architecture, Manifest, Bytes,
                    [&](uint32_t Type) { return Layouts.hostTypeOf(Type); });

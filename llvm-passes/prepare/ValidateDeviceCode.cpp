@@ -59,6 +59,8 @@ private:
             F.getName().starts_with(UnsupportedPrefix));
   }
   void addThunksForMissing();
+  SmallVector<Function *> findChoices() const;
+  void excludeComputedGotos();
   SmallVector<CallInst *> findSites();
   std::optional<std::string> inevitableTrap(Instruction &From);
   void hoistTraps();
@@ -125,6 +127,30 @@ void Validator::addThunksForMissing() {
     CallInst *Call = Builder.CreateCall(
         F, SmallVector<Value *>(make_pointer_range(Thunk->args())));
     Builder.CreateRet(Call->getType()->isVoidTy() ? nullptr : Call);
+  }
+}
+
+/// The functions that a pointer from the host may lead to.
+SmallVector<Function *> Validator::findChoices() const {
+  SmallVector<Function *> Choices;
+  for (const CodeNote &Note : Notes.Code)
+    for (Value *Slot :
+         cast<GlobalVariable>(Note.Global)->getInitializer()->operand_values())
+      if (auto *F = dyn_cast<Function>(Slot))
+        Choices.push_back(F);
+  return Choices;
+}
+
+/// PTX has no addresses of labels.
+void Validator::excludeComputedGotos() {
+  for (Function &F : M) {
+    if (none_of(instructions(F), IsaPred<IndirectBrInst>))
+      continue;
+    for (Function *Choice : findChoices())
+      if (findReachable({Choice}).contains(&F))
+        Choice->addFnAttr(CannotRunAttribute,
+                          "it reaches a computed goto in '" +
+                              sourceName(F.getName()) + "'");
   }
 }
 
@@ -227,11 +253,8 @@ SmallVector<bool> Validator::findLive(ArrayRef<CallInst *> Sites) {
   SmallVector<Function *> Entries =
       findEntries(*Copy, Notes.Module.Relocatable);
   MapVector<Function *, Function *> Choices;
-  for (const CodeNote &Note : Notes.Code)
-    for (Value *Slot :
-         cast<GlobalVariable>(Note.Global)->getInitializer()->operand_values())
-      if (auto *F = dyn_cast<Function>(Slot))
-        Choices[cast<Function>(Map[F])] = F;
+  for (Function *F : findChoices())
+    Choices[cast<Function>(Map[F])] = F;
   for (Function &F : *Copy) {
     for (auto Kind : {Attribute::OptimizeNone, Attribute::NoInline,
                       Attribute::AlwaysInline, Attribute::OptimizeForSize,
@@ -296,6 +319,7 @@ void Validator::reportSite(CallInst &Site, const CallerMap &Callers) {
 }
 
 bool Validator::run() {
+  excludeComputedGotos();
   if (none_of(M, [&](const Function &F) { return isMissing(F); }))
     return true;
   addThunksForMissing();

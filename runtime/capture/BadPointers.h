@@ -23,6 +23,7 @@ struct BadPointer {
     Shadow,
     Unconstructed,
     GivenUp,
+    TakenForNumber,
   };
   PointerSite Site;
   Reason Why;

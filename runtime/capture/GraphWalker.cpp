@@ -48,7 +48,7 @@ void GraphWalker::reset(const Plan &P, char *Frame, RetainedBuffers *Shared) {
   Unresolved.clear();
   Overruns.clear();
   ReadByHostCode.clear();
-  UnseenUses = MayWrite = Walked = ScannedArray = false;
+  UnseenUses = MayWrite = Walked = ScannedArray = MetOverlaid = false;
 }
 
 void GraphWalker::noteUses(const format::Node &Node, const PointerSite &From) {
@@ -289,6 +289,7 @@ cudaError_t GraphWalker::follow(PointerSite Site) {
     return cudaSuccess;
   if (Link.Doubtful)
     Site.Is = std::max(Site.Is, Certainty::Doubtful);
+  MetOverlaid |= Link.MayBeNumber;
   consult(Site.Address, Type.Size);
   if (bool IsCode =
           Type.Kind == TypeKind::Code || Type.Kind == TypeKind::VTable;
@@ -465,8 +466,8 @@ cudaError_t GraphWalker::walk(Purpose For, const void *Stack) {
     widenOverruns();
   if (!Blocks.empty())
     findSharedBlocks();
-  if (ScannedArray)
-    findKnownNumbers(Graph);
+  if (ScannedArray || MetOverlaid)
+    findKnownNumbers(Graph, Suspects);
   if (!Graph.ConflictsWithSnapshot && (ForSnapshot || !Graph.Residents.empty()))
     Graph.ConflictsWithSnapshot =
         ForSnapshot ? writesOthersData(Graph) : conflictsWithSnapshots(Graph);

@@ -170,6 +170,8 @@ private:
   bool MayBatch = false, ForSnapshot = false;
   /// It has followed the pointers in an array of unknown length.
   bool ScannedArray = false;
+  /// It has followed a link that MayBeNumber.
+  bool MetOverlaid = false;
   bool UnseenUses = false, MayWrite = false, Walked = false;
 };
 

@@ -326,7 +326,8 @@ cudaError_t GraphWalker::scanRepeated(RegionId Id, const format::Link &Link) {
 inline bool GraphWalker::isPlainPointer(const format::Link &Link) const {
   return Graph.typeOf(Link).Kind == format::TypeKind::Pointer &&
          Link.Dimensions.empty() && Link.Conditions.empty() && !Link.Stored &&
-         !Graph.targetOf(Link).MayBeCode && !ForSnapshot && !SharedBuffers;
+         !Link.MayBeNumber && !Graph.targetOf(Link).MayBeCode && !ForSnapshot &&
+         !SharedBuffers;
 }
 
 cudaError_t GraphWalker::scanAllocation(RegionId Id) {
@@ -403,7 +404,7 @@ void GraphWalker::checkUnknownPointers() {
       List.push_back({Site, BadPointer::Dangling});
     else if (There == HostMapping::Readable && !knowsHeap())
       List.push_back({Site, BadPointer::NoHeap});
-    else if (There == HostMapping::Readable && Site.Is != Certainty::Stray)
+    else if (There == HostMapping::Readable)
       List.push_back({Site, BadPointer::UnknownMapping});
   }
 }

@@ -1,76 +1,332 @@
 //===- KnownNumbers.cpp - Words that only look like pointers --------------===//
 //
-// A stale pointer in the unused part of an array may lead to an object of
-// another type. An integer there can look like an address, and so can a `short`
-// with stale padding behind it. The kernel must get those unchanged, so the
-// type of a surer path to the object overrules the guess.
+// The traversal guesses that a word is a pointer where no type says so: in the
+// node of a container, behind a stale pointer, or past the end of an array. An
+// integer there can look like an address, and so can a `short` with stale
+// padding behind it. The kernel must get those unchanged. So each guess is
+// checked against this evidence:
+//
+//   a variant around the word          Its selector decides.
+//   a surer path with a declared type  That type decides.
+//   a path that loads a number there   The surer path wins.
+//   an array of numbers                It ends an array of pointers before it.
+//
+// If the evidence is even, the word is relocated, with a warning.
 //
 //===----------------------------------------------------------------------===//
 
 #include "runtime/capture/KnownNumbers.h"
 
+#include "runtime/capture/AccessPaths.h"
+#include "runtime/capture/GraphWalker.h"
+#include "runtime/capture/LaunchReport.h"
+#include "runtime/capture/ObjectLayout.h"
+
 #include <algorithm>
+#include <utility>
 
 using namespace ferry;
 using namespace ferry::rt;
+using format::HostExtent;
+using format::None;
 using format::TypeKind;
 
-static constexpr int64_t PointerSize = sizeof(void *);
+namespace {
 
-/// Whether a number overlaps the word at \p Offset in a \p Type. A union or an
-/// array of bytes may hold anything.
-static bool hasNumberIn(const format::Type *Types, uint32_t Type,
-                        int64_t Offset, bool IsMember) {
-  const format::Type &T = Types[Type];
-  if (Offset <= -PointerSize || Offset >= int64_t(T.Size) || T.Union)
-    return false;
-  if (T.Kind == TypeKind::Scalar)
-    return IsMember || T.Size > 1;
-  if (T.Kind == TypeKind::Array && T.Count)
-    return hasNumberIn(Types, T.Element, Offset % int64_t(T.Size / T.Count),
-                       /*IsMember=*/false);
-  return T.Kind == TypeKind::Record &&
-         std::any_of(T.Fields.begin(), T.Fields.end(), [&](const auto &F) {
-           return !F.BitWidth &&
-                  hasNumberIn(Types, F.Type, Offset - int64_t(F.BitOffset / 8),
-                              /*IsMember=*/T.Size > 1);
+constexpr int64_t PointerSize = sizeof(void *);
+
+/// What a word holds. The order matters: a later verdict overrules an earlier.
+enum class Verdict : uint8_t { Unknown, Either, LikelyNumber, Number, Pointer };
+
+struct Guess {
+  const PointerSite *Site;
+  Verdict Is = Verdict::Unknown;
+
+  void conclude(Verdict Found) { Is = std::max(Is, Found); }
+};
+
+class NumberFinder {
+public:
+  explicit NumberFinder(CaptureGraph &Graph) : Graph(Graph) {}
+  void run(std::vector<BadPointer> &Suspects);
+
+private:
+  template <class Visitor> void forEachSite(Visitor Visit) const {
+    Graph.forEachEdge([&](const PointerSite &Site, RegionId) { Visit(Site); });
+    for (const CodeSite &Each : Graph.CodeSites)
+      Visit(Each.Site);
+  }
+  template <class Visitor> void forEachGuessIn(HostRange Bytes, Visitor Visit) {
+    auto Next =
+        std::partition_point(Guesses.begin(), Guesses.end(), [&](Guess &Each) {
+          return Each.Site->Address + PointerSize <= Bytes.Begin;
+        });
+    for (; Next != Guesses.end() && Next->Site->Address < Bytes.End; ++Next)
+      Visit(*Next, *Next->Site);
+  }
+  Verdict declaredAt(uint32_t Type, const char *Object, const char *Word,
+                     HostRange Readable, bool IsMember = false) const;
+  Verdict askVariants(const PointerSite &Site) const;
+  void askType(RegionId Id);
+  void askLoads(RegionId Id);
+  Verdict whoseWord(const PointerSite &Site, const HostRegion &Numbers) const;
+  void endArrays();
+
+  CaptureGraph &Graph;
+  /// They are sorted by address.
+  std::vector<Guess> Guesses;
+};
+
+} // namespace
+
+/// What the \p Type at \p Object has in the word at \p Word. A union or an
+/// array of bytes may hold anything, and so may a variant whose selector is not
+/// \p Readable.
+Verdict NumberFinder::declaredAt(uint32_t Type, const char *Object,
+                                 const char *Word, HostRange Readable,
+                                 bool IsMember) const {
+  const format::Type &T = Graph.Types[Type];
+  if (Word + PointerSize <= Object || Word >= Object + T.Size || T.Union)
+    return Verdict::Unknown;
+  switch (T.Kind) {
+  case TypeKind::Scalar:
+    return IsMember || T.Size > 1 ? Verdict::Number : Verdict::Unknown;
+  case TypeKind::Array: {
+    if (!T.Count)
+      return Verdict::Unknown;
+    const size_t Step = T.Size / T.Count;
+    return declaredAt(T.Element,
+                      Object + HostRange{Object, Word}.size() / Step * Step,
+                      Word, Readable);
+  }
+  case TypeKind::Choice:
+    if (!Readable.contains(
+            {Object + T.Selector.Begin, Object + T.Selector.End}))
+      return Verdict::Unknown;
+    break;
+  case TypeKind::Container:
+    for (uint64_t Offset : T.Contents.Pointers)
+      if (Word == Object + Offset)
+        return Verdict::Pointer;
+    break;
+  case TypeKind::Record:
+    break;
+  default:
+    return Word == Object ? Verdict::Pointer : Verdict::Unknown;
+  }
+  Verdict Found = Verdict::Unknown;
+  for (const format::Field &F : T.Fields)
+    if (!F.BitWidth && (T.Kind != TypeKind::Choice ||
+                        readSelector(Object, T.Selector) == F.Tag))
+      Found = std::max(Found, declaredAt(F.Type, Object + F.BitOffset / 8, Word,
+                                         Readable, /*IsMember=*/T.Size > 1));
+  return Found;
+}
+
+/// The compiler knows a variant only by its name and size, so all that it may
+/// be must agree.
+Verdict NumberFinder::askVariants(const PointerSite &Site) const {
+  const HostRegion &R = Graph.Regions[Site.Parent];
+  Verdict Agreed = Verdict::Unknown;
+  for (const format::Part &Each : R.Node->Variants) {
+    Verdict Found =
+        declaredAt(Each.Type, R.Base + Each.Offset, Site.Address, R);
+    if (Found != Verdict::Unknown && Agreed != Verdict::Unknown &&
+        Found != Agreed)
+      return Verdict::Either;
+    Agreed = std::max(Agreed, Found);
+  }
+  return Agreed;
+}
+
+static bool isViewOfClass(const CaptureGraph &Graph, const HostRegion &View) {
+  const Plan &P = *Graph.ThePlan;
+  const std::vector<format::Case> &Cases =
+      Graph.targetOf(*View.From.Link).Cases;
+  return Graph.typeOf(*View.From.Link).Kind == TypeKind::VTable ||
+         std::any_of(Cases.begin(), Cases.end(), [&](const format::Case &Each) {
+           return Each.View != None &&
+                  &P.Kernel.Nodes[Each.View] == View.Node &&
+                  Each.Code != None && P.Manifest.Code[Each.Code].Class != None;
          });
 }
 
-void rt::findKnownNumbers(CaptureGraph &Graph) {
-  std::vector<const PointerSite *> Guesses;
-  auto Add = [&](const PointerSite &Site, RegionId) {
-    if (Site.Is != Certainty::Certain &&
-        Graph.Regions[Site.Parent].storage() == Storage::Buffer)
-      Guesses.push_back(&Site);
-  };
-  Graph.forEachEdge(Add);
-  for (const CodeSite &Each : Graph.CodeSites)
-    Add(Each.Site, format::None);
-  std::sort(Guesses.begin(), Guesses.end(),
-            [](auto *A, auto *B) { return A->Address < B->Address; });
+void NumberFinder::askType(RegionId Id) {
+  const HostRegion &R = Graph.Regions[Id];
+  const uint32_t Type = Graph.typeOf(Id);
+  // A virtual table proves the class. An end pointer may be to another
+  // variable.
+  const bool IsProven = R.isView() && isViewOfClass(Graph, R);
+  if (Type == None || R.MayBeDead ||
+      (R.Node->Backward && !IsProven && R.Origin > HostExtent::Block))
+    return;
+  const bool IsContents =
+      !R.isRoot() && !R.isView() &&
+      Graph.typeOf(*R.From.Link).Kind == TypeKind::Container;
+  const size_t Step = std::max<size_t>(Graph.Types[Type].Size, 1);
+  forEachGuessIn(IsContents ? HostRange(R)
+                            : R.intersect({R.Base + R.Node->Accessed.Begin,
+                                           R.Base + R.Node->Accessed.End}),
+                 [&](Guess &Each, const PointerSite &Site) {
+                   const size_t Index =
+                       IsContents
+                           ? HostRange{R.Base, Site.Address}.size() / Step
+                           : 0;
+                   if ((IsProven || Site.Parent == Id || R.From.Is < Site.Is) &&
+                       declaredAt(Type, R.Base + Index * Step, Site.Address,
+                                  R) == Verdict::Number)
+                     Each.conclude(Verdict::Number);
+                 });
+}
 
-  for (RegionId Id = 0; !Guesses.empty() && Id < Graph.Regions.size(); ++Id) {
-    const HostRegion &R = Graph.Regions[Id];
-    const uint32_t Type = Graph.typeOf(Id);
-    // A virtual table proves the class. An end pointer may be to another
-    // variable.
-    const bool IsProven =
-        R.isView() && Graph.typeOf(*R.From.Link).Kind == TypeKind::VTable;
-    if (Type == format::None || R.MayBeDead ||
-        (R.Node->Backward && !IsProven && R.Origin > format::HostExtent::Block))
+/// Whether the kernel may load a number from the word at \p Word through \p R.
+static bool loadsNumber(const HostRegion &R, const char *Word) {
+  const int64_t At = Word - R.Base;
+  return std::any_of(
+      R.Node->Numbers.begin(), R.Node->Numbers.end(), [&](const auto &Read) {
+        const auto Stride = static_cast<int64_t>(Read.Stride);
+        if (!Read.Within.overlaps({At, At + PointerSize}))
+          return false;
+        const int64_t Ahead =
+            Stride ? ((Read.Offset - At) % Stride + Stride) % Stride : 0;
+        return Ahead < PointerSize || Stride - Ahead < int64_t(Read.Size);
+      });
+}
+
+/// Only a path to a whole block counts. One into a block may be to the head of
+/// a list, or to a member that the kernel indexes with no known bound.
+void NumberFinder::askLoads(RegionId Id) {
+  const HostRegion &R = Graph.Regions[Id];
+  if (R.Node->Numbers.empty() || R.Origin != HostExtent::Block || R.MayBeDead ||
+      R.From.Is == Certainty::Stray || R.Base != R.Begin)
+    return;
+  forEachGuessIn(R, [&](Guess &Each, const PointerSite &Site) {
+    const HostRegion &Guessed = Graph.Regions[Site.Parent];
+    HostExtent Block;
+    if (Site.Parent == Id || Site.Is == Certainty::Certain ||
+        Guessed.Node == R.Node || !loadsNumber(R, Site.Address) ||
+        !ferry_heap_find_block(R.Base, &Block) || Block.Begin != R.Base)
+      return;
+    if (Guessed.From.Is > R.From.Is)
+      Each.conclude(Verdict::Number);
+    else if (Guessed.From.Is == R.From.Is && !Site.Link->Stride)
+      Each.conclude(Verdict::Either);
+  });
+}
+
+/// The word at \p Site is in an array with pointers, unless \p Numbers has
+/// ended that. It has not if it is a member of one of the elements.
+Verdict NumberFinder::whoseWord(const PointerSite &Site,
+                                const HostRegion &Numbers) const {
+  const HostRegion &Array = Graph.Regions[Site.Parent];
+  const uint32_t Type = Graph.typeOf(Site.Parent);
+  const auto Stride = static_cast<ptrdiff_t>(Site.Link->Stride);
+  if (Stride == PointerSize || Numbers.Base < Array.Base)
+    return Verdict::LikelyNumber;
+  const char *Element =
+      Array.Base + (Numbers.Base - Array.Base) / Stride * Stride;
+  if (Type != None && Graph.Types[Type].Size == uint64_t(Stride) &&
+      declaredAt(Type, Element, Numbers.Base, Array) == Verdict::Pointer)
+    return Verdict::LikelyNumber;
+  // A block seldom holds anything after an array of structs.
+  return Array.Origin == HostExtent::Block ? Verdict::Unknown : Verdict::Either;
+}
+
+/// Two arrays of unknown length in one struct or stack frame each claim all of
+/// it. A word then belongs to the array that starts nearest before it.
+void NumberFinder::endArrays() {
+  std::vector<RegionId> Arrays;
+  bool AnyNumbers = false;
+  for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id)
+    if (const HostRegion &R = Graph.Regions[Id];
+        R.Node->InBlock && R.Node->AccessedOutOfObject && R.Node->Forward &&
+        R.From.Is != Certainty::Stray && !R.MayBeDead) {
+      Arrays.push_back(Id);
+      AnyNumbers |= !R.Node->Numbers.empty();
+    }
+  if (!AnyNumbers)
+    return;
+  // Of two with one start, the one with links counts.
+  auto Rank = [&](RegionId Id) {
+    return std::pair(Graph.Regions[Id].Base,
+                     Graph.Regions[Id].Node->Links.size());
+  };
+  std::sort(Arrays.begin(), Arrays.end(),
+            [&](RegionId A, RegionId B) { return Rank(A) < Rank(B); });
+  for (size_t I = 0; I < Arrays.size(); ++I) {
+    const HostRegion &R = Graph.Regions[Arrays[I]];
+    const char *Next =
+        I + 1 < Arrays.size() ? Graph.Regions[Arrays[I + 1]].Base : R.End;
+    if (R.Node->Numbers.empty() || Next == R.Base)
       continue;
-    const HostRange Used = R.intersect(
-        {R.Base + R.Node->Accessed.Begin, R.Base + R.Node->Accessed.End});
-    auto Next =
-        std::partition_point(Guesses.begin(), Guesses.end(), [&](auto *Site) {
-          return Site->Address + PointerSize <= Used.Begin;
-        });
-    for (; Next != Guesses.end() && (*Next)->Address < Used.End; ++Next)
-      if (const PointerSite &Site = **Next;
-          (IsProven || Site.Parent == Id || R.From.Is < Site.Is) &&
-          hasNumberIn(Graph.Types, Type, Site.Address - R.Base,
-                      /*IsMember=*/false))
-        Graph.Numbers.push_back(Site);
+    forEachGuessIn(R.intersect({R.Base, Next}),
+                   [&](Guess &Each, const PointerSite &Site) {
+                     const HostRegion &Guessed = Graph.Regions[Site.Parent];
+                     if (Site.Link->Stride && R.From.Is < Site.Is &&
+                         Guessed.Node != R.Node && loadsNumber(R, Site.Address))
+                       Each.conclude(whoseWord(Site, R));
+                   });
   }
+}
+
+void NumberFinder::run(std::vector<BadPointer> &Suspects) {
+  forEachSite([&](const PointerSite &Site) {
+    if (Site.Link->MayBeNumber ||
+        (Site.Is != Certainty::Certain &&
+         Graph.Regions[Site.Parent].storage() == Storage::Buffer))
+      Guesses.push_back({&Site});
+  });
+  if (Guesses.empty())
+    return;
+  std::sort(Guesses.begin(), Guesses.end(), [](const Guess &A, const Guess &B) {
+    return A.Site->Address < B.Site->Address;
+  });
+  for (Guess &Each : Guesses) {
+    if (Each.Site->Link->MayBeNumber &&
+        Graph.Regions[Each.Site->Parent].From.Is != Certainty::Stray)
+      Each.conclude(Verdict::Either);
+    if (Graph.Regions[Each.Site->Parent].From.Is != Certainty::Stray)
+      Each.conclude(askVariants(*Each.Site));
+  }
+  for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id) {
+    askType(Id);
+    askLoads(Id);
+  }
+  endArrays();
+
+  // The paths to one word share its copy, so a likely number stays a pointer if
+  // any other path has found one there.
+  if (std::any_of(Guesses.begin(), Guesses.end(), [](const Guess &Each) {
+        return Each.Is == Verdict::LikelyNumber;
+      }))
+    forEachSite([&](const PointerSite &Other) {
+      if (!Other.Link->Stride && Other.Is != Certainty::Stray)
+        forEachGuessIn({Other.Address, Other.Address + 1},
+                       [](Guess &Each, const PointerSite &) {
+                         if (Each.Is == Verdict::LikelyNumber)
+                           Each.Is = Verdict::Pointer;
+                       });
+    });
+
+  const format::Link *Warned = nullptr;
+  for (const auto &[Site, Is] : Guesses) {
+    if (Is == Verdict::Number || Is == Verdict::LikelyNumber)
+      Graph.Numbers.push_back(*Site);
+    if (Is == Verdict::LikelyNumber &&
+        (Suspects.empty() || Suspects.back().Site.Link != Site->Link))
+      Suspects.push_back({*Site, BadPointer::TakenForNumber});
+    if (Is == Verdict::Either &&
+        std::exchange(Warned, Site->Link) != Site->Link &&
+        isFirstWarning(Site->Link, Doubt::Number))
+      warn(*Graph.ThePlan,
+           "may read '" + pathTo(Graph, *Site) +
+               "' as a pointer or as a number; it holds an address, so it is "
+               "relocated, which would change a number",
+           "give the number a member of its own, or use a std::variant");
+  }
+}
+
+void rt::findKnownNumbers(CaptureGraph &Graph,
+                          std::vector<BadPointer> &Suspects) {
+  NumberFinder(Graph).run(Suspects);
 }

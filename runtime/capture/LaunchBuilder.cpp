@@ -60,11 +60,16 @@ void LaunchBuilder::keepVariable(const format::Root &Root) {
   retainBufferAt(ThePlan->Api, Copy, Node, Shared);
 }
 
-static cudaError_t refuseUninitialized(const Plan &P,
-                                       const format::Root &Root) {
+static cudaError_t refuseUnreadable(const Plan &P, const format::Root &Root) {
+  const format::Variable &Variable = P.Manifest.Variables[Root.Variable];
+  if (!Variable.Mismatch.empty())
+    return refuse(
+        P,
+        "it reads '" + Variable.Name +
+            "', and the device would misread it: " + Variable.Mismatch,
+        "give the type one layout on both sides");
   return refuse(P,
-                "it reads the static local '" +
-                    P.Manifest.Variables[Root.Variable].Name +
+                "it reads the static local '" + Variable.Name +
                     "', which the host has not initialized yet",
                 "call its function on the host first");
 }
@@ -94,10 +99,11 @@ cudaError_t LaunchBuilder::addVariables(bool UseSnapshots) {
       continue;
     }
     const char *Guard = P.Image.Variables[Root.Variable].InitGuard;
-    if (Guard && !__atomic_load_n(Guard, __ATOMIC_ACQUIRE)) {
+    if ((Guard && !__atomic_load_n(Guard, __ATOMIC_ACQUIRE)) ||
+        !P.Manifest.Variables[Root.Variable].Mismatch.empty()) {
       if (Root.ReadBy.empty())
-        return refuseUninitialized(P, Root);
-      Uninitialized.push_back(&Root);
+        return refuseUnreadable(P, Root);
+      Unreadable.push_back(&Root);
       continue;
     }
     if (Root.Kind == format::Route::Param) {
@@ -246,14 +252,14 @@ bool LaunchBuilder::mayCompareTwoSnapshots() const {
 cudaError_t LaunchBuilder::walk(void **Arguments, bool UseSnapshots) {
   Walker.reset(*ThePlan, Frame.data(), FromNodes.any() ? &Shared : nullptr);
   FramePointers.clear();
-  Uninitialized.clear();
+  Unreadable.clear();
   Snapshots.clear();
   FERRY_TRY(addVariables(UseSnapshots));
   addArguments(Arguments);
   FERRY_TRY(Walker.walk(GraphWalker::Purpose::Launch, LiveStack));
-  for (const format::Root *Root : Uninitialized)
+  for (const format::Root *Root : Unreadable)
     if (Walker.metReaderOf(*Root))
-      return refuseUninitialized(*ThePlan, *Root);
+      return refuseUnreadable(*ThePlan, *Root);
   return cudaSuccess;
 }
 

@@ -87,8 +87,9 @@ private:
   std::vector<void *> AllArguments;
   /// The variables in the buffer, each with the frame offset of its address.
   std::vector<std::pair<uint32_t, RegionId>> FramePointers;
-  /// The static locals without a value, which only some host code reads.
-  std::vector<const format::Root *> Uninitialized;
+  /// The variables that only some host code reads, and that have no value yet
+  /// or another layout on the device.
+  std::vector<const format::Root *> Unreadable;
   /// The hidden argument of a kernel whose frame is spilled.
   char *SpilledFrame = nullptr;
   /// The parameter that the simulator has been told about, if any.

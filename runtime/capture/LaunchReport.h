@@ -12,7 +12,13 @@ cudaError_t refuse(const Plan &P, const std::string &Problem,
                    const std::string &Fix);
 
 /// What may go wrong in a launch that goes ahead.
-enum class Doubt : uint8_t { HostPointer, Overrun, Escape, HiddenPointer };
+enum class Doubt : uint8_t {
+  HostPointer,
+  Overrun,
+  Escape,
+  HiddenPointer,
+  Number
+};
 /// Whether this is the first call for \p Subject, a part of a plan.
 bool isFirstWarning(const void *Subject, Doubt About);
 void warn(const Plan &P, const std::string &Problem, const std::string &Fix);

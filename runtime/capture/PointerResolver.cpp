@@ -151,7 +151,7 @@ cudaError_t PointerResolver::resolve(const PointerSite &Site,
   // not just of the object that holds it.
   if (!Found.IsArray || findArray(*Last, Type.Element, Pointer, Found))
     return cudaSuccess;
-  if (Site.Is == Certainty::Stray) {
+  if (Site.Is != Certainty::Certain) {
     Found = {};
     return cudaSuccess;
   }

@@ -69,6 +69,10 @@ template <class Qualified> auto members(Qualified &X) {
                     X.Offset);
   else if constexpr (std::is_same_v<T, Case>)
     return std::tie(X.Code, X.View, X.Offset, X.Problem);
+  else if constexpr (std::is_same_v<T, NumberRead>)
+    return std::tie(X.Offset, X.Stride, X.Size, X.Within);
+  else if constexpr (std::is_same_v<T, Part>)
+    return std::tie(X.Type, X.Offset);
   else
     return std::tie(X.Types, X.Variables, X.Kernels, X.Exports);
 }
@@ -98,10 +102,13 @@ template <class Qualified> auto membersSinceVersion3(Qualified &X) {
   if constexpr (std::is_same_v<T, Type>)
     return std::tie(X.BaseOffsets);
   else if constexpr (std::is_same_v<T, Link>)
-    return std::tie(X.Stride, X.Doubtful, X.Stored, X.Unused);
+    return std::tie(X.Stride, X.Doubtful, X.Stored, X.Unused, X.MayBeNumber);
+  else if constexpr (std::is_same_v<T, Variable>)
+    return std::tie(X.Mismatch);
   else if constexpr (std::is_same_v<T, Node>)
     return std::tie(X.InBlock, X.Freed, X.Kept, X.Ordered, X.Hashed,
-                    X.MayBeCode, X.Called, X.Cases, X.IsView, X.Type);
+                    X.MayBeCode, X.Called, X.Cases, X.IsView, X.Type, X.Numbers,
+                    X.Variants);
   else if constexpr (std::is_same_v<T, Root>)
     return std::tie(X.ReadBy);
   else if constexpr (std::is_same_v<T, Kernel>)
@@ -245,6 +252,7 @@ bool isValid(const Kernel &K, const Manifest &M) {
                         absentOrIn(C.View, K.Nodes);
                }) &&
            all(N.Casts, [&](uint32_t T) { return T < M.Types.size(); }) &&
+           all(N.Variants, [&](Part P) { return P.Type < M.Types.size(); }) &&
            all(N.Links, [&](const Link &L) { return isValid(L, K, M); });
   };
   auto IsValidArgument = [&](const Argument &A) {

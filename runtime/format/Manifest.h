@@ -142,6 +142,9 @@ struct Variable {
   bool Constant = false; ///< Never changes once initialized.
   bool Manual = false;
   bool WriteBack = false;
+  /// Set by the host compilation, if only the host's code addresses lead to it:
+  /// how its layout differs between the host and the device.
+  std::string Mismatch;
 };
 
 /// The Key of a variable that the runtime defines. It holds the start and the
@@ -203,6 +206,9 @@ struct Link {
   bool Stored = false;
   /// It is there only because it is Stored, and is not followed.
   bool Unused = false;
+  /// The kernel may also read these bytes as a number, and no declared type
+  /// says which of the two they hold.
+  bool MayBeNumber = false;
 };
 
 /// What follows from a pointer to code being one particular address. For a
@@ -219,6 +225,21 @@ struct Case {
 
 /// No object has this address.
 constexpr uintptr_t TargetInFrame = 1;
+
+/// The numbers of Size bytes that a kernel loads from a node: at Offset, and at
+/// each multiple of Stride from there that is Within these bytes.
+struct NumberRead {
+  int64_t Offset = 0;
+  uint64_t Stride = 0;
+  uint64_t Size = 0;
+  Interval Within;
+};
+
+/// A type as which a kernel accesses a node from Offset on.
+struct Part {
+  uint32_t Type = None;
+  int64_t Offset = 0;
+};
 
 struct Node {
   uint64_t Size = 0; ///< Of the object, or of one element if there are many.
@@ -269,6 +290,10 @@ struct Node {
   /// It is the View of a Case, with this Type, which may be None.
   bool IsView = false;
   uint32_t Type = None;
+  /// If it is InBlock: the loads from where it has no link.
+  std::vector<NumberRead> Numbers;
+  /// If it is InBlock: those of Casts that hold a variant, with their places.
+  std::vector<Part> Variants;
 };
 
 enum class Route : uint8_t {

@@ -30,6 +30,7 @@ bool rt::mayNeedOnlyFrame(const format::Kernel &Kernel,
   for (const format::Root &Root : Kernel.Roots)
     if (const format::Node &Node = Kernel.Nodes[Root.Node];
         Root.Kind == format::Route::Buffer || !IsFlat(Node) ||
+        !Manifest.Variables[Root.Variable].Mismatch.empty() ||
         (Root.Kind == format::Route::Cached && !Node.Links.empty()))
       return false;
   return !Kernel.WriteBack && !Kernel.Frame.Spilled && Kernel.Calls.empty();

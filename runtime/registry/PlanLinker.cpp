@@ -74,6 +74,8 @@ void addFunction(format::Kernel &To, const format::Kernel &From, Shift By,
     }
     if (Added.Type != format::None)
       Added.Type += By.Type;
+    for (format::Part &Variant : Added.Variants)
+      Variant.Type += By.Type;
     // Only the kernel's own file can tell where its code is on the device.
     Added.Cases.erase(std::remove_if(Added.Cases.begin(), Added.Cases.end(),
                                      [&](const format::Case &Case) {

@@ -15,7 +15,17 @@ int lazy(int X) {
 }
 int *Stale;
 int lookUp(int X) { return Stale[X]; }
-Function Others[] = {lazy, lookUp};
+long double Wide = 2;
+int fromWide(int) { return static_cast<int>(Wide); }
+int jump(int X) {
+  static void *Labels[] = {&&Even, &&Odd};
+  goto *Labels[X & 1];
+Even:
+  return 1;
+Odd:
+  return 2;
+}
+Function Others[] = {lazy, lookUp, fromWide, jump};
 
 struct Callback {
   Function ForHost;
@@ -53,6 +63,15 @@ void plainCUDA() {
   EXPECT(result(Out) == 5);
 }
 
+void refusedWhenMet() {
+  auto Call = [](Function Chosen) { return [Chosen] { return Chosen(1); }; };
+  EXPECT(evaluate(Call(twice)) == 2);
+  // CHECK: 'Wide', and the device would misread it
+  EXPECT(isRefused(Call(fromWide)));
+  // CHECK: it reaches a computed goto in 'jump'
+  EXPECT(isRefused(Call(jump)));
+}
+
 struct Source {
   virtual int next(int X) const { return X; }
 };
@@ -84,6 +103,7 @@ void classes() {
 int main() {
   delete[] (Stale = new int[1000]);
   plainCUDA();
+  refusedWhenMet();
   classes();
   // CHECK: done
   std::fputs("done\n", stderr);
