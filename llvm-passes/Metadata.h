@@ -126,6 +126,11 @@ constexpr const char *SystemFunctionTag = "ferry.system";
 /// Attached to a host function that device code names.
 constexpr const char *InferredFunctionTag = "ferry.inferred";
 
+/// Attached to a function that returns a `void *` as a pointer to a class. Its
+/// operand is the Key of that class. The names of IR types would not tell two
+/// specializations of a template apart.
+constexpr const char *CastResultTag = "ferry.cast";
+
 /// On a function in a CodeNote that cannot run on a device. Its value is the
 /// reason, as in "it reaches 'fgetc', which has no body that can run there".
 constexpr const char *CannotRunAttribute = "ferry-cannot-run";

@@ -42,7 +42,8 @@ constexpr NamedStep EarlySteps[] = {
 void dropAnnotations(Module &M, const Annotations &Notes) {
   Annotations::erase(M);
   for (Function &F : M)
-    for (const char *Tag : {SystemFunctionTag, InferredFunctionTag})
+    for (const char *Tag :
+         {SystemFunctionTag, InferredFunctionTag, CastResultTag})
       F.setMetadata(Tag, nullptr);
   // The simulator's messages give lines even without -g.
   if (Notes.Module.EmbedBitcode && M.getTargetTriple().isNVPTX())

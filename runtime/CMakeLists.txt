@@ -28,6 +28,7 @@ add_library(ferry_rt_core SHARED
   capture/Oracle.cpp
   capture/OwnedData.cpp
   capture/Placement.cpp
+  capture/PlainCopies.cpp
   capture/PointerChecks.cpp
   capture/PointerResolver.cpp
   capture/RawPointerWalk.cpp

@@ -2,6 +2,7 @@
 
 #include "clang-plugin/annotate/Annotator.h"
 
+#include "clang-plugin/annotate/CastTargets.h"
 #include "clang-plugin/annotate/HostVariables.h"
 #include "clang-plugin/annotate/Keys.h"
 #include "clang-plugin/support/ASTBuilder.h"
@@ -236,6 +237,16 @@ void Annotator::annotateOnDevice(llvm::Function &Code, const FunctionDecl &F) {
     Code.setMetadata(SystemFunctionTag, Tag);
   if (Code.isDeclaration())
     return;
+  if (const RecordDecl *Class = returnedCastTarget(Defined);
+      Class && Notes.Module.UsesHeap)
+    Code.setMetadata(
+        CastResultTag,
+        llvm::MDNode::get(
+            M.getContext(),
+            llvm::MDString::get(
+                M.getContext(),
+                keyOf(F.getASTContext(),
+                      F.getASTContext().getCanonicalTagType(Class)))));
   if (Code.hasKernelCallingConv())
     Notes.Kernels.push_back({&Code, locationOf(Defined),
                              describeArguments(Defined, Types),
@@ -311,7 +322,8 @@ void Annotator::annotateHost() {
 void Annotator::run() {
   // Bitcode numbers the kinds in the order of their first use, which would
   // otherwise depend on whether the headers were precompiled.
-  for (const char *Tag : {SystemFunctionTag, InferredFunctionTag})
+  for (const char *Tag :
+       {SystemFunctionTag, InferredFunctionTag, CastResultTag})
     M.getContext().getMDKindID(Tag);
   takeDeclarations();
   if (M.getTargetTriple().isNVPTX())

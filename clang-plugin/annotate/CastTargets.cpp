@@ -41,6 +41,18 @@ void ferry::describeCastTargets(FunctionDecl &Definition,
   });
 }
 
+const RecordDecl *ferry::returnedCastTarget(const FunctionDecl &F) {
+  const auto *Body = dyn_cast_or_null<CompoundStmt>(F.getBody());
+  const auto *Return = Body && Body->size() == 1
+                           ? dyn_cast<ReturnStmt>(Body->body_front())
+                           : nullptr;
+  const auto *Cast = Return && Return->getRetValue()
+                         ? dyn_cast<CastExpr>(Return->getRetValue())
+                         : nullptr;
+  return Cast && F.getReturnType()->getPointeeCXXRecordDecl() ? targetOf(*Cast)
+                                                              : nullptr;
+}
+
 SmallVector<const RecordDecl *>
 ferry::findCastTargets(Sema &S, ArrayRef<format::Type> Wanted,
                        TypeDescriber &Types) {

@@ -11,6 +11,9 @@ namespace ferry {
 /// or a reference to, with a Type::Key.
 void describeCastTargets(clang::FunctionDecl &Definition, TypeDescriber &Types);
 
+/// The class, if all that \p F does is to return a cast to it.
+const clang::RecordDecl *returnedCastTarget(const clang::FunctionDecl &F);
+
 /// On the host side: finds the classes that the device side has described as
 /// \p Wanted, and describes them too. What cannot be found is left out.
 llvm::SmallVector<const clang::RecordDecl *>

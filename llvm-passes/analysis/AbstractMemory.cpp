@@ -66,7 +66,7 @@ void AbstractMemory::useAs(const PointsTo &T, StringRef Name, uint64_t Size,
   for (uint32_t Type : Types.castTargets(Name, Size)) {
     if (!is_contained(Use.Casts, Type))
       Use.Casts.push_back(Type);
-    recordVariant(T, Type);
+    recordVariant(T, Type, /*IsCertain=*/false);
   }
   // Links are within one element, and this is larger.
   Use.HidesPointers |= TakesPointer && T.Object->isArray() && Size > Use.Size;

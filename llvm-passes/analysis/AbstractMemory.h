@@ -70,6 +70,9 @@ public:
   void useAs(const PointsTo &T, llvm::StringRef Name, uint64_t Size,
              bool TakesPointer);
 
+  /// The kernel may take \p T for a \p Type, which counts if it has a variant.
+  void recordVariant(const PointsTo &T, uint32_t Type, bool IsCertain);
+
   // These are in HostPointers.cpp.
 
   /// The objects for the host's pointers to code at \p T. \p What is Pointer or
@@ -139,7 +142,6 @@ private:
 
   void recordNumber(const PointsTo &T, int64_t Size, Access By);
   void recordKindOfLoad(const PointsToSet &Loaded, LoadKind What, Access By);
-  void recordVariant(const PointsTo &T, uint32_t Type);
   void finishNumbers(MemoryObject &Object);
 
   // These are in HostPointers.cpp.

@@ -223,6 +223,14 @@ PointsToSet CallContext::temporary(const Value &For) {
 }
 
 void CallContext::visitReturnInst(ReturnInst &I) {
+  if (const MDNode *Cast = Body.Original.getMetadata(CastResultTag);
+      Cast && I.getReturnValue())
+    for (const PointsTo &T : valueOf(I.getReturnValue()))
+      Memory.recordVariant(
+          T,
+          Owner.types().withKey(
+              cast<MDString>(Cast->getOperand(0))->getString()),
+          /*IsCertain=*/true);
   if (I.getReturnValue() && !Caller)
     Memory.escape(valueOf(I.getReturnValue()), at(I));
   if (I.getReturnValue() && Returned.add(valueOf(I.getReturnValue())))

@@ -157,6 +157,8 @@ struct MemoryObject {
   /// The kernel loads the word that leads to it as a pointer, and as an
   /// integer.
   bool LoadedAsPointer = false, LoadedAsInteger = false;
+  /// Use.Variants are known by more than their names and sizes.
+  bool HasCertainVariants = false;
   /// Where the kernel loads numbers that no type tells from a pointer, and
   /// their sizes.
   llvm::SmallVector<std::pair<StridedInterval, int64_t>, 0> Numbers;

@@ -57,13 +57,18 @@ void AbstractMemory::recordKindOfLoad(const PointsToSet &Loaded, LoadKind What,
   }
 }
 
-void AbstractMemory::recordVariant(const PointsTo &T, uint32_t Type) {
-  std::vector<format::Part> &Known = T.Object->Use.Variants;
-  if (T.Object->Use.InBlock && T.At.isExact() &&
-      any_of(
-          Types.flatTypeOf(Type).PointerFields,
-          [](const PointerField &S) { return !S.Link.Conditions.empty(); }) &&
-      none_of(Known, [&](const format::Part &Each) {
+void AbstractMemory::recordVariant(const PointsTo &T, uint32_t Type,
+                                   bool IsCertain) {
+  MemoryObject &Object = *T.Object;
+  if (!Object.Use.InBlock || !T.At.isExact() ||
+      (Object.HasCertainVariants && !IsCertain) ||
+      all_of(Types.flatTypeOf(Type).PointerFields,
+             [](const PointerField &S) { return S.Link.Conditions.empty(); }))
+    return;
+  std::vector<format::Part> &Known = Object.Use.Variants;
+  if (IsCertain && !std::exchange(Object.HasCertainVariants, true))
+    Known.clear();
+  if (none_of(Known, [&](const format::Part &Each) {
         return Each.Type == Type && Each.Offset == T.At.Anchor;
       }))
     Known.push_back({Type, T.At.Anchor});
@@ -84,9 +89,11 @@ void AbstractMemory::finishNumbers(MemoryObject &Object) {
   };
   for (MemoryObject::Edge &Edge : Links) {
     format::Link &Link = Edge.Through.Link;
-    // A loop over bytes does not care what they are.
+    // A loop over all of an object's bytes does not care what they are.
     auto IsRead = [&](auto Number) {
-      return Number.first.Stride != 1 && Overlaps(Edge, Number);
+      const StridedInterval &At = Number.first;
+      return (At.Stride != 1 || At.Hi - At.Lo < 2 * PointerSize) &&
+             Overlaps(Edge, Number);
     };
     Link.MayBeNumber =
         (Link.InUnion || Link.Type == Types.untypedPointer()) &&

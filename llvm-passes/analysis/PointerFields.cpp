@@ -22,8 +22,10 @@ TypeLayouts::TypeLayouts(std::vector<Type> &Types)
   Added.Name = "void *";
   Added.Size = Added.Align = 8;
   for (uint32_t Index = 0; Index < Types.size(); ++Index)
-    if (!Types[Index].Key.empty())
+    if (!Types[Index].Key.empty()) {
       CastTargetsBySize.emplace(Types[Index].Size, Index);
+      ByKey[Types[Index].Key] = Index;
+    }
 }
 
 llvm::SmallVector<uint32_t> TypeLayouts::castTargets(llvm::StringRef Struct,

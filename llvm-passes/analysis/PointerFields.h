@@ -15,7 +15,7 @@
 
 #include "llvm-passes/analysis/StridedInterval.h"
 #include "llvm/ADT/SmallVector.h"
-#include "llvm/ADT/StringRef.h"
+#include "llvm/ADT/StringMap.h"
 
 #include <map>
 
@@ -88,6 +88,12 @@ public:
   llvm::SmallVector<uint32_t> castTargets(llvm::StringRef Struct,
                                           uint64_t Size) const;
 
+  /// The type that has this Key, or None.
+  uint32_t withKey(llvm::StringRef Key) const {
+    auto Found = ByKey.find(Key);
+    return Found == ByKey.end() ? format::None : Found->second;
+  }
+
   /// Whether a kernel argument of this type can lead to host data.
   bool mayReachHostData(uint32_t Type);
   /// Whether it holds a closure whose captures may differ between the host and
@@ -101,6 +107,7 @@ private:
   uint32_t UntypedPointer;
   std::map<uint32_t, FlatType> FlatTypes;
   std::multimap<uint64_t, uint32_t> CastTargetsBySize;
+  llvm::StringMap<uint32_t> ByKey;
 };
 
 } // namespace ferry

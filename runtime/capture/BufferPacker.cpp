@@ -146,6 +146,15 @@ void BufferPacker::pack(const Placement &For, char *Allocation) {
   });
   for (const auto &[Site, Index] : Graph.CodeSites)
     storePointer(Site.Parent, Site.Address, (*Graph.DeviceCode)[Index]);
+  for (size_t I = 0; I < Graph.PlainCopies.size(); ++I) {
+    const PlainCopy &Plain = Graph.PlainCopies[I];
+    const size_t Offset = For.plainCopyOffset(I);
+    std::copy(Plain.Begin, Plain.End, Image + Offset);
+    for (const PointerSite &Site : Plain.Pointers)
+      storePointer(Site.Parent, Site.Address,
+                   Start + Offset +
+                       (readAs<const char *>(Site.Address) - Plain.Begin));
+  }
   for (const PointerSite &Site : Graph.Numbers)
     Graph.forEachPointer(Site, [&](const char *Field) {
       storePointer(Site.Parent, Field, readAs<const char *>(Field));

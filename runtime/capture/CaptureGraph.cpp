@@ -24,6 +24,7 @@ void CaptureGraph::reset(const Plan &P) {
   StoredSites.clear();
   Constant.clear();
   Numbers.clear();
+  PlainCopies.clear();
   Residents.clear();
   Consulted.clear();
   Marked.clear();

@@ -154,6 +154,13 @@ struct CodeSite {
   uint32_t Index;
 };
 
+/// A second copy of some bytes, in which no pointer is relocated. It is for the
+/// pointers through which the kernel only reads numbers.
+struct PlainCopy : HostRange {
+  std::vector<PointerSite> Pointers;
+  size_t Align = 1;
+};
+
 /// A host variable or an argument of the kernel.
 struct CaptureRoot {
   const std::string *Name;
@@ -265,6 +272,7 @@ struct CaptureGraph {
   std::vector<PointerSite> StoredSites;
   /// The guessed pointers that are numbers after all, and keep their bits.
   std::vector<PointerSite> Numbers;
+  std::vector<PlainCopy> PlainCopies;
   /// The bytes that a raw pointer has brought, but that must not change.
   RangeSet Constant;
   /// The snapshots that the kernel gets.

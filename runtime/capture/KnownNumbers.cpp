@@ -9,7 +9,8 @@
 //   a variant around the word          Its selector decides.
 //   a surer path with a declared type  That type decides.
 //   a path that loads a number there   The surer path wins.
-//   an array of numbers                It ends an array of pointers before it.
+//   an array of numbers                It gets a PlainCopy, or else it ends
+//                                      the array of pointers before it.
 //
 // If the evidence is even, the word is relocated, with a warning.
 //
@@ -21,6 +22,7 @@
 #include "runtime/capture/GraphWalker.h"
 #include "runtime/capture/LaunchReport.h"
 #include "runtime/capture/ObjectLayout.h"
+#include "runtime/capture/PlainCopies.h"
 
 #include <algorithm>
 #include <utility>
@@ -69,7 +71,7 @@ private:
   Verdict askVariants(const PointerSite &Site) const;
   void askType(RegionId Id);
   void askLoads(RegionId Id);
-  Verdict whoseWord(const PointerSite &Site, const HostRegion &Numbers) const;
+  Verdict whoseWord(const PointerSite &Site, const HostRegion &Numbers);
   void endArrays();
 
   CaptureGraph &Graph;
@@ -128,6 +130,14 @@ Verdict NumberFinder::declaredAt(uint32_t Type, const char *Object,
 Verdict NumberFinder::askVariants(const PointerSite &Site) const {
   const HostRegion &R = Graph.Regions[Site.Parent];
   Verdict Agreed = Verdict::Unknown;
+  // In an array of variants, an exact index has a link without a type.
+  if (const uint32_t Type = Graph.typeOf(Site.Parent);
+      Site.Link->MayBeNumber && Type != None && Site.Address >= R.Base &&
+      Graph.Types[Type].HasPointers && R.Node->AccessedOutOfObject) {
+    const size_t Step = Graph.Types[Type].Size;
+    Agreed = declaredAt(Type, R.Base + (Site.Address - R.Base) / Step * Step,
+                        Site.Address, R);
+  }
   for (const format::Part &Each : R.Node->Variants) {
     Verdict Found =
         declaredAt(Each.Type, R.Base + Each.Offset, Site.Address, R);
@@ -193,12 +203,13 @@ static bool loadsNumber(const HostRegion &R, const char *Word) {
       });
 }
 
-/// Only a path to a whole block counts. One into a block may be to the head of
-/// a list, or to a member that the kernel indexes with no known bound.
+/// Only a path to a whole block counts, and only a load with known bounds. A
+/// path into a block may be to the head of a list.
 void NumberFinder::askLoads(RegionId Id) {
   const HostRegion &R = Graph.Regions[Id];
   if (R.Node->Numbers.empty() || R.Origin != HostExtent::Block || R.MayBeDead ||
-      R.From.Is == Certainty::Stray || R.Base != R.Begin)
+      R.Node->AccessedOutOfObject || R.From.Is == Certainty::Stray ||
+      R.Base != R.Begin)
     return;
   forEachGuessIn(R, [&](Guess &Each, const PointerSite &Site) {
     const HostRegion &Guessed = Graph.Regions[Site.Parent];
@@ -207,45 +218,47 @@ void NumberFinder::askLoads(RegionId Id) {
         Guessed.Node == R.Node || !loadsNumber(R, Site.Address) ||
         !ferry_heap_find_block(R.Base, &Block) || Block.Begin != R.Base)
       return;
-    if (Guessed.From.Is > R.From.Is)
+    if (Guessed.From.Is == Certainty::Stray)
       Each.conclude(Verdict::Number);
-    else if (Guessed.From.Is == R.From.Is && !Site.Link->Stride)
+    else if (Guessed.From.Is >= R.From.Is && !Site.Link->Stride)
       Each.conclude(Verdict::Either);
   });
 }
 
-/// The word at \p Site is in an array with pointers, unless \p Numbers has
-/// ended that. It has not if it is a member of one of the elements.
+/// Whose is the word at \p Site, if an array of \p Numbers starts nearer to it
+/// than the array with pointers does?
 Verdict NumberFinder::whoseWord(const PointerSite &Site,
-                                const HostRegion &Numbers) const {
+                                const HostRegion &Numbers) {
   const HostRegion &Array = Graph.Regions[Site.Parent];
-  const uint32_t Type = Graph.typeOf(Site.Parent);
   const auto Stride = static_cast<ptrdiff_t>(Site.Link->Stride);
-  if (Stride == PointerSize || Numbers.Base < Array.Base)
-    return Verdict::LikelyNumber;
-  const char *Element =
-      Array.Base + (Numbers.Base - Array.Base) / Stride * Stride;
-  if (Type != None && Graph.Types[Type].Size == uint64_t(Stride) &&
-      declaredAt(Type, Element, Numbers.Base, Array) == Verdict::Pointer)
-    return Verdict::LikelyNumber;
-  // A block seldom holds anything after an array of structs.
-  return Array.Origin == HostExtent::Block ? Verdict::Unknown : Verdict::Either;
+  // The kernel may go back from a pointer that it compares, or from an end.
+  if (Site.Address < Array.Base) {
+    bool StartsThere = false;
+    const char *First = Array.Base + Site.Link->Offset;
+    forEachGuessIn({First, First + 1}, [&](Guess &, const PointerSite &Other) {
+      StartsThere |= Other.Link == Site.Link;
+    });
+    if (!StartsThere || Array.Node->AddressSignificant)
+      return Verdict::Unknown;
+  }
+  // The numbers may be a member of one of the elements.
+  const char *Element = Site.Address - Site.Link->Offset;
+  const ptrdiff_t Phase = ((Numbers.Base - Element) % Stride + Stride) % Stride;
+  return Stride == PointerSize || uint64_t(Phase) == Site.Link->Offset
+             ? Verdict::LikelyNumber
+             : Verdict::Unknown;
 }
 
-/// Two arrays of unknown length in one struct or stack frame each claim all of
-/// it. A word then belongs to the array that starts nearest before it.
+/// This is for the arrays of numbers that could not get a PlainCopy. A word
+/// then belongs to the array that starts nearest before it.
 void NumberFinder::endArrays() {
+  const std::vector<RegionId> Plain = addPlainCopies(Graph);
   std::vector<RegionId> Arrays;
-  bool AnyNumbers = false;
   for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id)
     if (const HostRegion &R = Graph.Regions[Id];
         R.Node->InBlock && R.Node->AccessedOutOfObject && R.Node->Forward &&
-        R.From.Is != Certainty::Stray && !R.MayBeDead) {
+        R.From.Is != Certainty::Stray && !R.MayBeDead)
       Arrays.push_back(Id);
-      AnyNumbers |= !R.Node->Numbers.empty();
-    }
-  if (!AnyNumbers)
-    return;
   // Of two with one start, the one with links counts.
   auto Rank = [&](RegionId Id) {
     return std::pair(Graph.Regions[Id].Base,
@@ -257,13 +270,17 @@ void NumberFinder::endArrays() {
     const HostRegion &R = Graph.Regions[Arrays[I]];
     const char *Next =
         I + 1 < Arrays.size() ? Graph.Regions[Arrays[I + 1]].Base : R.End;
-    if (R.Node->Numbers.empty() || Next == R.Base)
+    const uint32_t Type = Graph.typeOf(Arrays[I]);
+    const bool HasOnlyNumbers =
+        Type != None && R.Node->Links.empty() && !Graph.Types[Type].HasPointers;
+    if ((R.Node->Numbers.empty() && !HasOnlyNumbers) || Next == R.Base ||
+        std::binary_search(Plain.begin(), Plain.end(), Arrays[I]))
       continue;
     forEachGuessIn(R.intersect({R.Base, Next}),
                    [&](Guess &Each, const PointerSite &Site) {
-                     const HostRegion &Guessed = Graph.Regions[Site.Parent];
-                     if (Site.Link->Stride && R.From.Is < Site.Is &&
-                         Guessed.Node != R.Node && loadsNumber(R, Site.Address))
+                     if (Site.Link->Stride && R.From.Is <= Site.Is &&
+                         Graph.Regions[Site.Parent].Node != R.Node &&
+                         (HasOnlyNumbers || loadsNumber(R, Site.Address)))
                        Each.conclude(whoseWord(Site, R));
                    });
   }
@@ -282,11 +299,15 @@ void NumberFinder::run(std::vector<BadPointer> &Suspects) {
     return A.Site->Address < B.Site->Address;
   });
   for (Guess &Each : Guesses) {
-    if (Each.Site->Link->MayBeNumber &&
-        Graph.Regions[Each.Site->Parent].From.Is != Certainty::Stray)
+    // An untyped word on the stack lies past the head of a list or a tree.
+    const PointerSite &Site = *Each.Site;
+    if (Site.Is == Certainty::Stray &&
+        (!Site.Link->Stride ||
+         Graph.Regions[Site.Parent].From.Is == Certainty::Stray))
+      continue;
+    if (Site.Link->MayBeNumber)
       Each.conclude(Verdict::Either);
-    if (Graph.Regions[Each.Site->Parent].From.Is != Certainty::Stray)
-      Each.conclude(askVariants(*Each.Site));
+    Each.conclude(askVariants(Site));
   }
   for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id) {
     askType(Id);

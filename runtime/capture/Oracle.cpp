@@ -61,6 +61,10 @@ void rt::describeBuffer(const BufferPacker &Packer, const RangeSet &Returned) {
     Carried.push_back(
         {Batch, Batch + Graph.Batches[I].Size, false, NameAt(Batch)});
   }
+  for (size_t I = 0; I < Graph.PlainCopies.size(); ++I) {
+    const char *Plain = Start + Layout.plainCopyOffset(I);
+    Carried.push_back({Plain, Plain + Graph.PlainCopies[I].size(), false});
+  }
   for (const Mapping &M : Packer.mappings())
     Returned.split(M, [&](HostRange Part, bool Writable) {
       Carried.push_back(

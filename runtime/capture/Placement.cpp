@@ -113,6 +113,7 @@ void Placement::place(const CaptureGraph &For, size_t Prefix, bool StageAll) {
   Blocks.clear();
   Members.clear();
   BatchOffsets.clear();
+  PlainOffsets.clear();
   Size = PrefixSize = Prefix;
   Alignment = DeviceAlignment;
   NeedsBuffer = Prefix != 0;
@@ -139,6 +140,8 @@ void Placement::place(const CaptureGraph &For, size_t Prefix, bool StageAll) {
     BatchOffsets.push_back(reserve(nullptr, 0, HeapAlignment));
     Size += B.Size;
   }
+  for (const PlainCopy &Each : For.PlainCopies)
+    PlainOffsets.push_back(reserve(Each.Begin, Each.size(), Each.Align));
   if (For.AloneSize)
     AloneStart = reserve(nullptr, For.AloneSize, HeapAlignment);
   ImageSize = Size - (Size > Prefix ? Gap : 0);

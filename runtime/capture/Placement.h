@@ -76,6 +76,7 @@ public:
   }
   /// The offset of the graph's batch number \p Index.
   size_t batchOffset(size_t Index) const { return BatchOffsets[Index]; }
+  size_t plainCopyOffset(size_t Index) const { return PlainOffsets[Index]; }
 
   size_t prefixSize() const { return PrefixSize; }
   size_t imageSize() const { return ImageSize; }
@@ -95,7 +96,7 @@ private:
   std::vector<RegionPlacement> Regions;
   std::vector<Block> Blocks;
   std::vector<std::pair<RegionId, uint32_t>> Members;
-  std::vector<size_t> BatchOffsets;
+  std::vector<size_t> BatchOffsets, PlainOffsets;
   size_t PrefixSize = 0, AloneStart = 0, ImageSize = 0, Size = 0, Alignment = 1;
   /// The unused bytes after each copy.
   size_t Gap = 0;

@@ -35,6 +35,11 @@ void variantsInNodes() {
   AGREE(double Sum = 0; for (const auto &Each : List) Sum +=
                         Each.index() ? *std::get<1>(Each) : std::get<0>(Each);
         return Sum);
+  // Its type has the same name and size in the IR, and the loop copies it.
+  std::list<std::variant<long *, long>> Swapped = {Address, Live};
+  AGREE(double Sum = 0; for (auto Each : Swapped) Sum +=
+                        Each.index() ? std::get<1>(Each) : *std::get<0>(Each);
+        return Sum);
   std::map<int, std::variant<long, std::string>> Map = {
       {1, Address}, {2, std::string(40, 'x')}};
   for (int Key : {1, 2})
@@ -76,6 +81,47 @@ void arraysSideBySide() {
   expectSum(*new After), expectSum(*new Before), expectSum(*new Narrow);
 }
 
+__global__ void increment(long **Table, long *Numbers, int Count) {
+  for (int I = 0; I < Count; ++I)
+    Numbers[I] += *Table[I];
+}
+
+__global__ void backwards(long **First, long **Last, const long *Numbers,
+                          long *Out) {
+  while (Last != First)
+    *Out += **--Last + *Numbers++;
+}
+
+struct Person {
+  char Name[16];
+  Person *Boss;
+};
+
+void sharedBlocks() {
+  struct {
+    long Before[2] = {Address, Address};
+    long *Table[2] = {Live, Live};
+    long After[2] = {Address, Address};
+  } In;
+  increment<<<1, 1>>>(In.Table, In.Before, 2);
+  increment<<<1, 1>>>(In.Table, In.After, 2);
+  OK(cudaDeviceSynchronize());
+  EXPECT(In.Before[1] == Address + 7 && In.After[1] == Address + 7);
+  long *Out = onDevice<long>();
+  backwards<<<1, 1>>>(In.Table, In.Table + 2, In.Before, Out);
+  EXPECT(result(Out) == 2 * Address + 28);
+
+  long *Rows[2] = {In.Before, In.After}, **Matrix = Rows;
+  int One = 1;
+  AGREE(return Matrix[One][One]);
+
+  // An index into a member must not turn the pointer after it into a number.
+  auto *Boss = new Person{"Boss", nullptr};
+  auto **Staff = new Person *[2]{Boss, new Person{"Clerk", Boss}};
+  const char *Name = Staff[1]->Name;
+  AGREE(return (Staff[One]->Boss == Boss) + Boss->Name[One] + Name[One]);
+}
+
 struct Link {
   long *Target;
 };
@@ -111,6 +157,7 @@ int main() {
   callbacks();
   variantsInNodes();
   arraysSideBySide();
+  sharedBlocks();
   stalePointers();
   // CHECK: exact
   std::fputs("exact\n", stderr);
