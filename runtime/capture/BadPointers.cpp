@@ -71,9 +71,8 @@ constexpr Wording Wordings[] = {
     {"", " may be no pointer, and leads to more memory than Ferry then follows",
      " may be no pointer, and leads to more memory than Ferry then follows",
      "keep the array that holds it in a std::vector or in a block of its own"},
-    {"",
-     " was taken for a number, since an array of numbers starts nearer to it",
-     " was taken for a number, since an array of numbers starts nearer to it",
+    {"", " was taken for a number, since another path reads numbers there",
+     " was taken for a number, since another path reads numbers there",
      "keep the array that holds it in a std::vector or in a block of its own"}};
 
 constexpr size_t MaxListed = 32;

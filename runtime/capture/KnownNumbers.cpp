@@ -71,7 +71,6 @@ private:
   Verdict askVariants(const PointerSite &Site) const;
   void askType(RegionId Id);
   void askLoads(RegionId Id);
-  Verdict whoseWord(const PointerSite &Site, const HostRegion &Numbers);
   void endArrays();
 
   CaptureGraph &Graph;
@@ -133,7 +132,10 @@ Verdict NumberFinder::askVariants(const PointerSite &Site) const {
   // In an array of variants, an exact index has a link without a type.
   if (const uint32_t Type = Graph.typeOf(Site.Parent);
       Site.Link->MayBeNumber && Type != None && Site.Address >= R.Base &&
-      Graph.Types[Type].HasPointers && R.Node->AccessedOutOfObject) {
+      std::any_of(R.Node->Links.begin(), R.Node->Links.end(),
+                  [](const format::Link &L) {
+                    return L.Stride && !L.Conditions.empty();
+                  })) {
     const size_t Step = Graph.Types[Type].Size;
     Agreed = declaredAt(Type, R.Base + (Site.Address - R.Base) / Step * Step,
                         Site.Address, R);
@@ -219,34 +221,20 @@ void NumberFinder::askLoads(RegionId Id) {
         !ferry_heap_find_block(R.Base, &Block) || Block.Begin != R.Base)
       return;
     if (Guessed.From.Is == Certainty::Stray)
-      Each.conclude(Verdict::Number);
+      Each.conclude(Verdict::LikelyNumber);
     else if (Guessed.From.Is >= R.From.Is && !Site.Link->Stride)
       Each.conclude(Verdict::Either);
   });
 }
 
-/// Whose is the word at \p Site, if an array of \p Numbers starts nearer to it
-/// than the array with pointers does?
-Verdict NumberFinder::whoseWord(const PointerSite &Site,
-                                const HostRegion &Numbers) {
-  const HostRegion &Array = Graph.Regions[Site.Parent];
-  const auto Stride = static_cast<ptrdiff_t>(Site.Link->Stride);
-  // The kernel may go back from a pointer that it compares, or from an end.
-  if (Site.Address < Array.Base) {
-    bool StartsThere = false;
-    const char *First = Array.Base + Site.Link->Offset;
-    forEachGuessIn({First, First + 1}, [&](Guess &, const PointerSite &Other) {
-      StartsThere |= Other.Link == Site.Link;
-    });
-    if (!StartsThere || Array.Node->AddressSignificant)
-      return Verdict::Unknown;
-  }
-  // The numbers may be a member of one of the elements.
-  const char *Element = Site.Address - Site.Link->Offset;
-  const ptrdiff_t Phase = ((Numbers.Base - Element) % Stride + Stride) % Stride;
-  return Stride == PointerSize || uint64_t(Phase) == Site.Link->Offset
-             ? Verdict::LikelyNumber
-             : Verdict::Unknown;
+/// Whether \p Numbers start where the array that has \p Site would have a
+/// pointer before that one. Elsewhere they may be a member of one of its
+/// elements.
+static bool endsArray(const HostRegion &Numbers, const HostRegion &Array,
+                      const PointerSite &Site) {
+  return Site.Link->Stride && Array.Base < Numbers.Base &&
+         (Site.Link->Stride == PointerSize ||
+          (Site.Address - Numbers.Base) % Site.Link->Stride == 0);
 }
 
 /// This is for the arrays of numbers that could not get a PlainCopy. A word
@@ -278,10 +266,10 @@ void NumberFinder::endArrays() {
       continue;
     forEachGuessIn(R.intersect({R.Base, Next}),
                    [&](Guess &Each, const PointerSite &Site) {
-                     if (Site.Link->Stride && R.From.Is <= Site.Is &&
-                         Graph.Regions[Site.Parent].Node != R.Node &&
+                     if (R.From.Is < Site.Is &&
+                         endsArray(R, Graph.Regions[Site.Parent], Site) &&
                          (HasOnlyNumbers || loadsNumber(R, Site.Address)))
-                       Each.conclude(whoseWord(Site, R));
+                       Each.conclude(Verdict::LikelyNumber);
                    });
   }
 }
@@ -321,12 +309,14 @@ void NumberFinder::run(std::vector<BadPointer> &Suspects) {
         return Each.Is == Verdict::LikelyNumber;
       }))
     forEachSite([&](const PointerSite &Other) {
-      if (!Other.Link->Stride && Other.Is != Certainty::Stray)
-        forEachGuessIn({Other.Address, Other.Address + 1},
-                       [](Guess &Each, const PointerSite &) {
-                         if (Each.Is == Verdict::LikelyNumber)
-                           Each.Is = Verdict::Pointer;
-                       });
+      if (Other.Is != Certainty::Stray)
+        forEachGuessIn(
+            {Other.Address, Other.Address + Graph.typeOf(*Other.Link).Size},
+            [&](Guess &Each, const PointerSite &Site) {
+              if (Each.Is == Verdict::LikelyNumber &&
+                  (!Other.Link->Stride || Other.Is < Site.Is))
+                Each.Is = Verdict::Pointer;
+            });
     });
 
   const format::Link *Warned = nullptr;

@@ -47,7 +47,14 @@ private:
   bool isKept(RegionId Id) const {
     return std::binary_search(Arrays.begin(), Arrays.end(), Id);
   }
+  /// Whether a path that is as sure needs the pointer at \p Site as it is.
+  bool isTaken(const PointerSite &Site) const {
+    const HostRange Word = wordAt(Site.Address);
+    return Followed.overlaps(Word) ||
+           (Site.Is == Certainty::Stray && MaybeFollowed.overlaps(Word));
+  }
   void keepThoseWithGuesses();
+  void dropWritten();
   void dropShared();
   void dropCompared();
 
@@ -80,31 +87,41 @@ void PlainCopyPlanner::keepThoseWithGuesses() {
   });
 }
 
-/// Drops the arrays that may be written, and those whose pointer another path
-/// shares, since one pointer has one value.
-void PlainCopyPlanner::dropShared() {
-  RangeSet Shared;
+void PlainCopyPlanner::dropWritten() {
+  RangeSet Written;
   for (const HostRegion &R : Graph.Regions)
     if (R.mayBeWritten() || R.Node->Escapes)
-      Shared.add(R);
-  Graph.forEachEdge([&](const PointerSite &Site, RegionId Id) {
-    if (!isPlainArray(Graph.Regions[Id]))
-      (Site.Is == Certainty::Stray ? MaybeFollowed : Followed)
-          .add(wordAt(Site.Address));
+      Written.add(R);
+  Written.sort();
+  dropIf([&](const HostRegion &R) {
+    return R.Node->Ordered || Written.overlaps(R);
   });
+}
+
+/// One pointer has one value, also where two paths share it.
+void PlainCopyPlanner::dropShared() {
+  auto Add = [&](const PointerSite &Site, RangeSet &To) {
+    To.add({Site.Address, Site.Address + Graph.typeOf(*Site.Link).Size});
+  };
+  Graph.forEachEdge([&](const PointerSite &Site, RegionId Id) {
+    if (!isKept(Id))
+      Add(Site, Site.Is == Certainty::Stray ? MaybeFollowed : Followed);
+  });
+  for (const CodeSite &Each : Graph.CodeSites)
+    Add(Each.Site, Followed);
   Followed.sort();
   MaybeFollowed.sort();
+  RangeSet Shared;
   Graph.forEachEdge([&](const PointerSite &Site, RegionId Id) {
-    if (isPlainArray(Graph.Regions[Id]) &&
+    const HostRegion &R = Graph.Regions[Id];
+    if (isKept(Id) &&
         (Graph.Regions[Site.Parent].storage() == Storage::Resident ||
-         (Site.Is != Certainty::Stray &&
-          Followed.overlaps(wordAt(Site.Address)))))
-      Shared.add(Graph.Regions[Id]);
+         (isTaken(Site) &&
+          (Site.Is != Certainty::Stray || R.Node->AddressSignificant))))
+      Shared.add(R);
   });
   Shared.sort();
-  dropIf([&](const HostRegion &R) {
-    return R.Node->Ordered || Shared.overlaps(R);
-  });
+  dropIf([&](const HostRegion &R) { return Shared.overlaps(R); });
 }
 
 /// Regions whose addresses are compared must all move, or none.
@@ -124,8 +141,8 @@ std::vector<RegionId> PlainCopyPlanner::run() {
     if (isPlainArray(Graph.Regions[Id]))
       Arrays.push_back(Id);
   for (auto Step :
-       {&PlainCopyPlanner::keepThoseWithGuesses, &PlainCopyPlanner::dropShared,
-        &PlainCopyPlanner::dropCompared})
+       {&PlainCopyPlanner::keepThoseWithGuesses, &PlainCopyPlanner::dropWritten,
+        &PlainCopyPlanner::dropShared, &PlainCopyPlanner::dropCompared})
     if (!Arrays.empty())
       (this->*Step)();
   if (Arrays.empty())
@@ -138,10 +155,7 @@ std::vector<RegionId> PlainCopyPlanner::run() {
   for (HostRange Each : All.ranges())
     Graph.PlainCopies.push_back({Each, {}});
   Graph.forEachEdge([&](const PointerSite &Site, RegionId Id) {
-    const HostRange Word = wordAt(Site.Address);
-    if (!isKept(Id) ||
-        (Site.Is == Certainty::Stray &&
-         (Followed.overlaps(Word) || MaybeFollowed.overlaps(Word))))
+    if (!isKept(Id) || isTaken(Site))
       return;
     const HostRegion &R = Graph.Regions[Id];
     forEachOverlap(Graph.PlainCopies, R, [&](PlainCopy &Plain, HostRange) {

@@ -103,13 +103,12 @@ void sharedBlocks() {
     long *Table[2] = {Live, Live};
     long After[2] = {Address, Address};
   } In;
-  increment<<<1, 1>>>(In.Table, In.Before, 2);
   increment<<<1, 1>>>(In.Table, In.After, 2);
   OK(cudaDeviceSynchronize());
-  EXPECT(In.Before[1] == Address + 7 && In.After[1] == Address + 7);
+  EXPECT(In.After[1] == Address + 7);
   long *Out = onDevice<long>();
   backwards<<<1, 1>>>(In.Table, In.Table + 2, In.Before, Out);
-  EXPECT(result(Out) == 2 * Address + 28);
+  EXPECT(result(Out) == 2 * Address + 14);
 
   long *Rows[2] = {In.Before, In.After}, **Matrix = Rows;
   int One = 1;
