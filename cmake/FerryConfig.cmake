@@ -75,8 +75,8 @@ function(ferry_enable target)
     list(APPEND parts ferry_heap)
     # As a link option it precedes any allocator among the libraries. It is PUBLIC because only
     # the program's own list of libraries comes before the C library.
-    string(JOIN "$<COMMA>" heap -Wl --push-state --no-as-needed "${prefix}/lib/libferry_heap.so.1"
-           --pop-state)
+    string(JOIN "$<COMMA>" heap -Wl --push-state --no-as-needed "${prefix}/lib/ferry/libferry_heap_link.so"
+           --pop-state -rpath "${prefix}/lib")
     target_link_options(${target} PUBLIC "$<HOST_LINK:${heap}>")
   endif()
   # nvcc finds Thrust and CUB there by itself.

@@ -38,6 +38,7 @@ add_library(ferry_passes OBJECT
   host/InterceptLaunches.cpp
   host/LayoutCheck.cpp
   host/PlanCheck.cpp
+  host/PrepareResidency.cpp
   host/StackFrames.cpp
   late/DivergentParamLoads.cpp
   late/EmbedBitcode.cpp

@@ -20,8 +20,11 @@ add_library(ferry_rt_core SHARED
   capture/KernelLimits.cpp
   capture/KnownNumbers.cpp
   capture/LaunchBuilder.cpp
+  capture/LaunchMemo.cpp
+  capture/LaunchMirrors.cpp
   capture/LaunchReport.cpp
   capture/MarkedVariables.cpp
+  capture/MirrorChoice.cpp
   capture/NodeArguments.cpp
   capture/NodeBuffers.cpp
   capture/ObjectLayout.cpp
@@ -33,6 +36,7 @@ add_library(ferry_rt_core SHARED
   capture/PointerResolver.cpp
   capture/RawPointerWalk.cpp
   capture/ResidentData.cpp
+  capture/RetainedLaunches.cpp
   capture/ReturnedPointers.cpp
   capture/SnapshotBuilder.cpp
   capture/SnapshotCheck.cpp
@@ -51,6 +55,10 @@ add_library(ferry_rt_core SHARED
   registry/Plan.cpp
   registry/PlanLinker.cpp
   registry/Registry.cpp
+  resident/Mirror.cpp
+  resident/MirrorLaunch.cpp
+  resident/MirrorTable.cpp
+  resident/ResidentDevice.cpp
   support/Report.cpp)
 target_link_libraries(ferry_rt_core PRIVATE ferry_format ferry_cuda_headers
                       Threads::Threads ${CMAKE_DL_LIBS})

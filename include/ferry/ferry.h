@@ -1,7 +1,8 @@
 //===- ferry/ferry.h - Ferry's interface for programs -----------*- C++ -*-===//
 //
-// A program needs this header only for [[ferry::manual]] data, and to teach
-// Ferry a container. It can be included from CUDA and from plain C++.
+// A program needs this header only for [[ferry::manual]] data, for statistics,
+// and to teach Ferry a container. It can be included from CUDA and from plain
+// C++.
 //
 //===----------------------------------------------------------------------===//
 
@@ -9,11 +10,26 @@
 #define FERRY_FERRY_H
 
 #include <cstddef>
+#include <cstdint>
 
 extern "C" __attribute__((visibility("default"))) void
 ferry_touch__link_with_libferry_rt(const void *Address, std::size_t Size);
 
+extern "C" __attribute__((visibility("default"))) std::uint64_t
+ferry_total__link_with_libferry_rt(int Which);
+
 namespace ferry {
+
+/// The totals of this process so far.
+struct statistics {
+  /// What Ferry has copied in each direction. Kernel parameters do not count.
+  std::uint64_t bytes_to_device, bytes_to_host;
+};
+
+inline statistics stats() {
+  return {ferry_total__link_with_libferry_rt(0),
+          ferry_total__link_with_libferry_rt(1)};
+}
 
 /// Says that a [[ferry::manual]] variable has changed, so that the next launch
 /// that reads it copies it again. Touching one member or element copies the

@@ -17,6 +17,7 @@
 #include "llvm-passes/Passes.h"
 #include "llvm-passes/host/ClangRegistration.h"
 #include "llvm-passes/host/HostRegistration.h"
+#include "llvm-passes/host/PrepareResidency.h"
 
 #include "runtime/format/HostExtent.h"
 #include "llvm/IR/IRBuilder.h"
@@ -188,8 +189,13 @@ void setShadowsApart(Module &M) {
 } // namespace
 
 bool ferry::interceptLaunches(Module &M, Annotations &Notes) {
-  if (Notes.Module.UsesHeap)
+  if (Notes.Module.UsesHeap) {
     setShadowsApart(M);
+    // A session's variables are in no file, and are copied at each launch.
+    if (!Notes.Module.InSession)
+      padLargeVariables(M);
+    redirectHostCalls(M);
+  }
   DenseSet<const Function *> Planned;
   if (!registerManifests(M, Notes, Planned))
     return Notes.Module.UsesHeap;

@@ -23,9 +23,16 @@ static cudaError_t launch(const void *Kernel, void **Arguments, size_t Shared,
     return Launch(Kernel, Arguments);
   if (Shared)
     FERRY_TRY(allowDefaultSharedMemory(*P));
-  auto Builder = LaunchBuilder::get();
-  cudaError_t Result = Builder->prepareLaunch(
-      *P, Arguments, !Stream && PerThread ? cudaStreamPerThread : Stream);
+  if (!Stream && PerThread)
+    Stream = cudaStreamPerThread;
+  const void *Frame = __builtin_frame_address(0);
+  cudaError_t Result = cudaSuccess;
+  auto Builder =
+      LaunchBuilder::findRetained(*P, Arguments, Stream, Frame, Result);
+  if (!Builder) {
+    Builder = LaunchBuilder::get();
+    Result = Builder->prepareLaunch(*P, Arguments, Stream, Frame);
+  }
   if (!Result)
     Result = Launch(P->Launched, Builder->arguments());
   Result = Builder->finishLaunch(Result);

@@ -1,9 +1,11 @@
-//===- ModuleHooks.cpp - The hooks for loading and for ferry::touch -------===//
+//===- ModuleHooks.cpp - The hooks for loading and for ferry.h ------------===//
 
 #include "ferry/ferry.h"
 #include "runtime/capture/MarkedVariables.h"
 #include "runtime/capture/Snapshots.h"
 #include "runtime/registry/Registry.h"
+#include "runtime/resident/MirrorTable.h"
+#include "runtime/support/Statistics.h"
 
 using namespace ferry;
 
@@ -13,6 +15,7 @@ void ferry_add_module(const format::ModuleRecord *Module, const rt::Cuda *Api) {
 }
 
 void ferry_remove_module(const format::ModuleRecord *Module) {
+  rt::forgetModules();
   if (const format::ImageRecord *Marked = Module->markedVariables())
     rt::removeMarkedVariables(*Marked);
   rt::removeModule(Module, rt::dropSnapshotsOf);
@@ -20,4 +23,10 @@ void ferry_remove_module(const format::ModuleRecord *Module) {
 
 void ferry_touch__link_with_libferry_rt(const void *Address, size_t Size) {
   rt::dropManualSnapshots(Address, Size);
+}
+
+uint64_t ferry_total__link_with_libferry_rt(int Which) {
+  return Which == 0   ? rt::BytesToDevice.load()
+         : Which == 1 ? rt::BytesToHost.load()
+                      : 0;
 }

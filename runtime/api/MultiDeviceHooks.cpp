@@ -19,7 +19,7 @@ namespace {
 
 struct DeviceLaunch {
   int Device;
-  std::unique_ptr<LaunchBuilder, LaunchBuilder::Recycler> Builder;
+  LaunchBuilder::Handle Builder;
 };
 
 /// Makes \p Launch name the carrier and its arguments, and leaves the device of
@@ -36,7 +36,8 @@ cudaError_t prepare(const Cuda &Api, cudaLaunchParams &Launch, bool IsAlone,
   FERRY_TRY(allowDefaultSharedMemory(*P));
   Prepared.push_back({Device, LaunchBuilder::get()});
   LaunchBuilder &Builder = *Prepared.back().Builder;
-  FERRY_TRY(Builder.prepareLaunch(*P, Launch.args, Launch.stream, IsAlone));
+  FERRY_TRY(Builder.prepareLaunch(*P, Launch.args, Launch.stream,
+                                  IsAlone ? &Launch : nullptr));
   Launch.func = const_cast<void *>(P->Launched);
   Launch.args = Builder.arguments();
   return cudaSuccess;

@@ -69,7 +69,8 @@ void BufferPacker::relocate() {
   });
 }
 
-void BufferPacker::packBatch(const ContainerBatch &Batch, size_t Offset) {
+void BufferPacker::packBatch(const ContainerBatch &Batch, size_t Offset,
+                             const CopyVisitor &Copied) {
   const CaptureGraph &Graph = Layout->graph();
   const std::vector<uint64_t> &Fields =
       Graph.typeOf(*Batch.Link).Contents.Pointers;
@@ -85,6 +86,8 @@ void BufferPacker::packBatch(const ContainerBatch &Batch, size_t Offset) {
           return cudaSuccess;
         Used = offsetInBatch(Used, First);
         std::memcpy(Staged + Used, First, Bytes);
+        if (Copied)
+          Copied({First, First + Bytes}, Staged + Used, Batch.Parent);
         for (uint64_t Field : Fields)
           storeAs(StagedOuter + (Container - Outer) + Field,
                   OnDevice + Used +
@@ -109,7 +112,26 @@ static void forEachIndex(const std::vector<Element> &All, bool InParallel,
     VisitSlice(0, All.size() * sizeof(Element));
 }
 
-void BufferPacker::pack(const Placement &For, char *Allocation) {
+/// Whether the region has a copy of its own in the image or in a parameter.
+static bool isCopiedAlone(const Placement &Layout, RegionId Id) {
+  const HostRegion &R = Layout.graph().Regions[Id];
+  return !R.empty() && (R.storage() == Storage::Param
+                            ? !R.isView()
+                            : Layout.of(Id).How == Transfer::Staged);
+}
+
+void BufferPacker::visitCopies(const CopyVisitor &Copied) {
+  const CaptureGraph &Graph = Layout->graph();
+  for (const Block &Each : Layout->blocks())
+    if (!Each.Direct && !Each.empty())
+      Copied(Each, Image + Each.Offset, Each.First);
+  for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id)
+    if (isCopiedAlone(*Layout, Id))
+      Copied(Graph.Regions[Id], stagedBegin(Id), Id);
+}
+
+void BufferPacker::pack(const Placement &For, char *Allocation,
+                        const CopyVisitor &Copied) {
   assert(!Allocation == !For.allocationSize() && "the buffer does not match");
   Layout = &For;
   const CaptureGraph &Graph = For.graph();
@@ -132,11 +154,11 @@ void BufferPacker::pack(const Placement &For, char *Allocation) {
     const HostRegion &R = Graph.Regions[Id];
     if (constexpr RegionId Ahead = 16; Id + Ahead < Graph.Regions.size())
       __builtin_prefetch(Graph.Regions[Id + Ahead].Begin);
-    if (!R.empty() &&
-        (R.storage() == Storage::Param ? !R.isView()
-                                       : For.of(Id).How == Transfer::Staged))
+    if (isCopiedAlone(For, Id))
       std::memcpy(stagedBegin(Id), R.Begin, R.size());
   });
+  if (Copied)
+    visitCopies(Copied);
   forEachIndex(Graph.Regions, InParallel, [&](RegionId Id) {
     if (const HostRegion &R = Graph.Regions[Id]; !R.isRoot() && !R.isView())
       relocatePointersTo(Id, R.From);
@@ -150,6 +172,9 @@ void BufferPacker::pack(const Placement &For, char *Allocation) {
     const PlainCopy &Plain = Graph.PlainCopies[I];
     const size_t Offset = For.plainCopyOffset(I);
     std::copy(Plain.Begin, Plain.End, Image + Offset);
+    if (Copied)
+      Copied(Plain, Image + Offset,
+             Plain.Pointers.empty() ? 0 : Plain.Pointers.front().Parent);
     for (const PointerSite &Site : Plain.Pointers)
       storePointer(Site.Parent, Site.Address,
                    Start + Offset +
@@ -160,16 +185,23 @@ void BufferPacker::pack(const Placement &For, char *Allocation) {
       storePointer(Site.Parent, Field, readAs<const char *>(Field));
     });
   for (size_t I = 0; I < Graph.Batches.size(); ++I)
-    packBatch(Graph.Batches[I], For.batchOffset(I));
+    packBatch(Graph.Batches[I], For.batchOffset(I), Copied);
 }
 
 cudaError_t BufferPacker::upload(DeviceContext &To, const char *Prefix,
-                                 cudaStream_t Stream) {
+                                 cudaStream_t Stream, bool KeepsImage) {
   const Cuda &Api = placement().graph().ThePlan->Api;
   std::copy_n(Prefix, Layout->prefixSize(), Image);
-  if (Layout->imageSize())
-    FERRY_TRY(
-        To.staging().upload(Api, Start, Image, Layout->imageSize(), Stream));
+  if (const size_t Size = Layout->imageSize())
+    FERRY_TRY(KeepsImage
+                  ? To.staging().uploadNow(Api, Start, Image, Size, Stream)
+                  : To.staging().upload(Api, Start, Image, Size, Stream));
+  return uploadDirectBlocks(To, Stream);
+}
+
+cudaError_t BufferPacker::uploadDirectBlocks(DeviceContext &To,
+                                             cudaStream_t Stream) {
+  const Cuda &Api = placement().graph().ThePlan->Api;
   for (const Block &Each : Layout->blocks()) {
     if (Each.Direct)
       FERRY_TRY(To.staging().upload(Api, Start + Each.Offset, Each.Begin,

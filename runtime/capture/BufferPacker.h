@@ -15,11 +15,16 @@ public:
   /// Copies each region to the image or to its parameter, and relocates each
   /// pointer there to its target's copy. \p Allocation is device memory of
   /// \p For's allocationSize(). \p For must outlive this packer.
-  void pack(const Placement &For, char *Allocation);
+  /// \p Copied, if given, sees each copy before its pointers are relocated.
+  using CopyVisitor = std::function<void(HostRange, char *Staged, RegionId)>;
+  void pack(const Placement &For, char *Allocation,
+            const CopyVisitor &Copied = {});
   /// Sends the image, with \p Prefix at its start, and the direct blocks. Until
-  /// \p Stream is waited for, the next pack() needs keepUntilSent() first.
-  cudaError_t upload(DeviceContext &To, const char *Prefix,
-                     cudaStream_t Stream);
+  /// \p Stream is waited for, the next pack() needs keepUntilSent() first. That
+  /// is not so with \p KeepsImage.
+  cudaError_t upload(DeviceContext &To, const char *Prefix, cudaStream_t Stream,
+                     bool KeepsImage = false);
+  cudaError_t uploadDirectBlocks(DeviceContext &To, cudaStream_t Stream);
   cudaError_t keepUntilSent(DeviceContext &To, cudaStream_t Stream);
 
   const Placement &placement() const {
@@ -50,7 +55,9 @@ private:
   char *stagedBegin(RegionId Id);
   void storePointer(RegionId In, const char *Field, const char *Value);
   void relocatePointersTo(RegionId Id, const PointerSite &From);
-  void packBatch(const ContainerBatch &Batch, size_t Offset);
+  void packBatch(const ContainerBatch &Batch, size_t Offset,
+                 const CopyVisitor &Copied);
+  void visitCopies(const CopyVisitor &Copied);
 
   const Placement *Layout = nullptr;
   /// Image is one of these two.

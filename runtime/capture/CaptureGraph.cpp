@@ -26,6 +26,8 @@ void CaptureGraph::reset(const Plan &P) {
   Numbers.clear();
   PlainCopies.clear();
   Residents.clear();
+  Mirrored.clear();
+  Unrelocated.clear();
   Consulted.clear();
   Marked.clear();
   Returned.clear();

@@ -12,7 +12,8 @@
 //   packing      BufferPacker   Placement     ->  relocated bytes on the device
 //   write-back   writeBack()    BufferPacker  ->  the host's own objects
 //
-// Only the traversal changes the graph.
+// After the traversal, only LaunchMirrors changes the graph. It takes out the
+// regions that stay on the device.
 //
 //===----------------------------------------------------------------------===//
 
@@ -64,7 +65,7 @@ struct PointerSite {
 enum class Storage : uint8_t {
   Buffer,   ///< In the launch's buffer, at an offset that Placement chooses.
   Param,    ///< In the frame, or in the copy of an argument.
-  Resident, ///< In a snapshot that is on the device already.
+  Resident, ///< In a snapshot or a mirror, which stays on the device.
 };
 
 /// An object or an array in host memory, as the kernel reaches it by one path.
@@ -277,6 +278,10 @@ struct CaptureGraph {
   RangeSet Constant;
   /// The snapshots that the kernel gets.
   std::vector<const ResidentData *> Residents;
+  /// The large blocks that stay on the device; see LaunchMirrors.h.
+  std::vector<Mapping> Mirrored;
+  /// Where a pointer keeps its bits, because it is the device's or is dead.
+  std::vector<const char *> Unrelocated;
   /// For a snapshot: the pointers, containers and selectors that decided what
   /// the traversal found.
   RangeSet Consulted;

@@ -143,6 +143,19 @@ void rt::reportCopies(const Placement &Layout) {
   }
 }
 
+void rt::reportDirectCopies(const Placement &Layout) {
+  const CaptureGraph &Graph = Layout.graph();
+  for (const Block &Each : Layout.blocks()) {
+    if (!Each.Direct)
+      continue;
+    if (isTracing())
+      trace(*Graph.ThePlan, pathTo(Graph, Each.First), Each.size(),
+            "in a buffer");
+    countCopy(Graph,
+              {Each.First, 0, Each.size(), Each.Original ? Each.size() : 0});
+  }
+}
+
 void rt::traceWriteBack(const Placement &Layout) {
   const CaptureGraph &Graph = Layout.graph();
   for (const Copied &Each : countBytes(Layout))

@@ -15,6 +15,8 @@ void trace(const Plan &P, const std::string &Name, uint64_t Bytes,
 /// Traces the bytes that each variable takes in \p Layout. It also adds them up
 /// over launches, and says once of each that it has come to a gigabyte.
 void reportCopies(const Placement &Layout);
+/// The same for the direct blocks alone.
+void reportDirectCopies(const Placement &Layout);
 /// Traces the bytes of each variable that have come back to the host.
 void traceWriteBack(const Placement &Layout);
 

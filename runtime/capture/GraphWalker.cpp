@@ -158,6 +158,9 @@ bool GraphWalker::passesAsItIs(const PointerSite &Site, const char *Pointer) {
   if (From == Reach::Both && !Graph.WritesInPlace &&
       !Graph.targetOf(*Site.Link).Written.empty())
     Graph.WritesInPlace = isMarkedInPlace(Graph, Site, Pointer);
+  if (From != Reach::Unknown &&
+      Graph.Regions[Site.Parent].storage() != Storage::Resident)
+    Graph.Unrelocated.push_back(Graph.firstPointer(Site));
   return From != Reach::Unknown;
 }
 

@@ -71,6 +71,10 @@ public:
     assert(Walked && "the graph is not complete before walk() has succeeded");
     return Graph;
   }
+  CaptureGraph &graph() {
+    assert(Walked && "the graph is not complete before walk() has succeeded");
+    return Graph;
+  }
 
 private:
   /// The most dimensions of the arrays around one pointer.

@@ -191,6 +191,7 @@ GraphWalker::Outcome GraphWalker::followIntoHeap(const PointerSite &Site,
   // It may still point into a view that the launch captures.
   if (!Extent.isLive() || ForSnapshot) {
     Unresolved.push_back(Site);
+    Graph.Unrelocated.push_back(Site.Address);
     return Extent.Kind == HostExtent::Freed ? Outcome::Freed : Outcome::Junk;
   }
   Graph.ConflictsWithSnapshot |=

@@ -2,6 +2,8 @@
 
 #include "runtime/capture/KernelChanges.h"
 
+#include "runtime/support/Statistics.h"
+
 using namespace ferry;
 using namespace ferry::rt;
 
@@ -9,6 +11,7 @@ cudaError_t KernelChanges::download(BufferPacker &Packer, cudaStream_t Stream) {
   const Placement &Layout = Packer.placement();
   const CaptureGraph &Graph = Layout.graph();
   Spans.clear();
+  Edited = false;
   for (HostRange Each : Graph.Returned.ranges())
     Spans.push_back({Each});
   for (RegionId Id = 0; Id < Graph.Regions.size(); ++Id) {
@@ -42,6 +45,7 @@ cudaError_t KernelChanges::download(BufferPacker &Packer, cudaStream_t Stream) {
   const Cuda &Api = Graph.ThePlan->Api;
   if (Last) {
     Downloaded.resize(Last - First);
+    BytesToHost += Downloaded.size();
     FERRY_TRY(Api.MemcpyAsync(Downloaded.data(), First, Last - First,
                               cudaMemcpyDeviceToHost, Stream));
   }
@@ -96,6 +100,7 @@ void KernelChanges::readAfter(HostRange Bytes, char *To) const {
 }
 
 void KernelChanges::keepWhole(HostRange Bytes) {
+  Edited = true;
   forEachStaged(Bytes, [](const ReturnedSpan &S, size_t At, size_t Size) {
     std::transform(S.After + At, S.After + At + Size, S.Before + At,
                    [](char Byte) { return static_cast<char>(~Byte); });
@@ -103,6 +108,7 @@ void KernelChanges::keepWhole(HostRange Bytes) {
 }
 
 void KernelChanges::discard(HostRange Bytes) {
+  Edited |= hasChanged(Bytes);
   forEachStaged(Bytes, [](const ReturnedSpan &S, size_t At, size_t Size) {
     std::memcpy(S.After + At, S.Before + At, Size);
   });

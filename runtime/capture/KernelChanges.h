@@ -40,6 +40,8 @@ public:
   /// Makes the host get \p Value for the pointer at \p Field.
   void replacePointer(const char *Field, const char *Value);
 
+  /// Whether one of those three has made a span differ from the device's copy.
+  bool wasEdited() const { return Edited; }
   /// The host memory that it keeps.
   size_t capacity() const { return Downloaded.capacity(); }
 
@@ -49,6 +51,7 @@ private:
 
   std::vector<ReturnedSpan> Spans;
   std::vector<char> Downloaded;
+  bool Edited = false;
 };
 
 } // namespace ferry::rt

@@ -40,6 +40,7 @@ cudaError_t LaunchBuilder::addSnapshot(const format::Root &Root, bool &Found) {
   FERRY_TRY(findSnapshot(*ThePlan, Root, *TheContext, Taken));
   Found = Taken != nullptr;
   if (Found) {
+    SnapshotRoots.emplace_back(&Root, Taken.get());
     storeAs(&Frame[Root.FrameOffset], Taken->Address);
     Snapshots.push_back(std::move(Taken));
   }
@@ -209,10 +210,28 @@ cudaError_t LaunchBuilder::fillFrameOnly(void **Arguments, bool &Filled) {
 }
 
 cudaError_t LaunchBuilder::allocate(size_t Size, char *&Buffer) {
+  const Cuda &Api = ThePlan->Api;
+  if ((Kept.Wanted = Kept.Wanted &&
+                     allocateResident(Site, Size, LaunchNumber, Kept.Buffer))) {
+    Buffer = Kept.Buffer.Address;
+    return Api.StreamWaitEvent(TheStream, Kept.Buffer.Changed->Event, 0);
+  }
   if (!ForGraph) {
-    FERRY_TRY(TheContext->allocate(ThePlan->Api, Size, TheStream, Transient));
+    cudaError_t Error = TheContext->allocate(Api, Size, TheStream, Transient);
+    for (ResidentDevice *On = TheContext->Resident;
+         Error == cudaErrorMemoryAllocation && On && !findObstacle(Api) &&
+         makeRoom(*On, Size, Mirrors.empty() ? UINT64_MAX : LaunchNumber);) {
+      Api.GetLastError();
+      Error = TheContext->allocate(Api, Size, TheStream, Transient);
+    }
+    if (Error == cudaErrorMemoryAllocation && ThePlan->Kernel.UsesHeap)
+      sayWhyLaunchFails(
+          *ThePlan,
+          "it needs " + std::to_string(Size + Mirrors.size()) +
+              " bytes of device memory, and there are not that many",
+          "let each launch use a part of the data, as a std::span");
     Buffer = Transient;
-    return cudaSuccess;
+    return Error;
   }
   FERRY_TRY(TheContext->allocatePersistent(ThePlan->Api, Size, Persistent));
   Buffer = Persistent->address();
@@ -254,6 +273,7 @@ cudaError_t LaunchBuilder::walk(void **Arguments, bool UseSnapshots) {
   FramePointers.clear();
   Unreadable.clear();
   Snapshots.clear();
+  SnapshotRoots.clear();
   FERRY_TRY(addVariables(UseSnapshots));
   addArguments(Arguments);
   FERRY_TRY(Walker.walk(GraphWalker::Purpose::Launch, LiveStack));
@@ -304,6 +324,16 @@ const RangeSet &LaunchBuilder::returned() const {
   return WritesBack ? Walker.graph().Returned : Nothing;
 }
 
+void LaunchBuilder::pack(char *Buffer) {
+  BufferPacker::CopyVisitor Remember;
+  if (Kept.Wanted)
+    Remember = [this](HostRange Bytes, char *Staged, RegionId Id) {
+      Memo.add(Bytes, Staged, Id);
+    };
+  Packer.pack(Layout, Buffer, Remember);
+  storeAddressesInFrame();
+}
+
 /// Allocates, packs and uploads the buffer that Layout describes.
 cudaError_t LaunchBuilder::sendBuffer() {
   const Plan &P = *ThePlan;
@@ -313,12 +343,11 @@ cudaError_t LaunchBuilder::sendBuffer() {
   FERRY_TRY(allocate(Layout.allocationSize(), Buffer));
   Bounds[0] = reinterpret_cast<uintptr_t>(Buffer);
   Bounds[1] = Layout.allocationSize();
-  Packer.pack(Layout, Buffer);
-  storeAddressesInFrame();
+  pack(Buffer);
   reportCopies(Layout);
   describeBuffer(Packer, returned());
   if (!ForGraph)
-    return Packer.upload(*TheContext, Frame.data(), TheStream);
+    return Packer.upload(*TheContext, Frame.data(), TheStream, Kept.Wanted);
 
   cudaStream_t Own = nullptr;
   FERRY_TRY(TheContext->ownStream(P.Api, Own));
@@ -336,6 +365,7 @@ cudaError_t LaunchBuilder::prepare(const Plan &P, void **Arguments) {
   Bounds[0] = Bounds[1] = 0;
   LiveStack = __builtin_frame_address(0);
   InGraph = {};
+  Site = {};
 
   if (!Arguments && !P.Kernel.Arguments.empty())
     return refuse(P, "it has no list of arguments",
@@ -358,7 +388,49 @@ cudaError_t LaunchBuilder::prepare(const Plan &P, void **Arguments) {
   if (Filled)
     return cudaSuccess;
 
+  // Other threads and streams can make a mirror move. In the end the launch
+  // waits for them instead, and then it copies its data.
+  constexpr int TriesWithoutWaiting = 2, TriesWithMirrors = 4;
   format::HoldMemory Holding;
+  for (int Try = 0;; ++Try) {
+    bool Ready = true;
+    FERRY_TRY(capture(Arguments, Try < TriesWithMirrors));
+    Site.MayRestart = Try < TriesWithoutWaiting;
+    if (!Mirrors.empty())
+      FERRY_TRY(Mirrors.lock(P, Site, Ready));
+    if (Ready)
+      return cudaSuccess;
+    WritesBack = false;
+    FERRY_TRY(noteLaunch());
+    FERRY_TRY(finishBuffer(cudaSuccess));
+    forgetLaunch();
+  }
+}
+
+/// Takes the large blocks that can stay on the device out of the buffer.
+cudaError_t LaunchBuilder::findMirrors(bool MayKeep) {
+  const Plan &P = *ThePlan;
+  CaptureGraph &Graph = Walker.graph();
+  if (!LaunchMirrors::hasCandidates(Graph))
+    return cudaSuccess;
+  FERRY_TRY(enterContext());
+  const char *Obstacle = ForGraph || FromNodes.any()
+                             ? "a graph keeps the values that it is given"
+                         : OnSeveralDevices ? "several devices run the kernel"
+                         : !MayKeep         ? "other threads keep moving it"
+                                            : findObstacle(P.Api);
+  if (!Obstacle && !findSite(P, TheStream, Site))
+    Obstacle = "the context is not the device's primary one";
+  Mirrors.choose(Graph, Obstacle);
+  FERRY_TRY(Mirrors.reserve(Graph, Site, LaunchNumber));
+  WritesBack &= !Graph.Returned.empty();
+  return cudaSuccess;
+}
+
+/// Takes the launch through traversal, placement and packing.
+cudaError_t LaunchBuilder::capture(void **Arguments, bool MayKeep) {
+  const Plan &P = *ThePlan;
+  Kept.Wanted = false;
   FERRY_TRY(findDataInTurn(Arguments));
   HasSuspects = !Walker.suspects().empty() && !OnSeveralDevices;
   if ((Waits = Walker.graph().WritesInPlace || HasSuspects))
@@ -371,38 +443,53 @@ cudaError_t LaunchBuilder::prepare(const Plan &P, void **Arguments) {
   }
   if (Walker.hasUnseenUses())
     warnOfUnseenUses(Walker.graph(), returned());
+  const bool MayStay = P.Kernel.UsesHeap && isResidencyWanted();
+  if (MayStay) {
+    LaunchNumber = nextLaunchNumber();
+    Kept.Turn = returned();
+    FERRY_TRY(findMirrors(MayKeep));
+  }
 
   // Callees in other files find their frames only in device memory.
   bool FrameInBuffer = P.Kernel.Frame.Spilled || !P.Directory.empty();
   Layout.place(Walker.graph(), FrameInBuffer ? P.FrameSize : 0);
   MemoryUsed =
       Layout.imageSize() + Walker.graph().Regions.size() * sizeof(HostRegion);
-  if (Layout.allocationSize())
-    return sendBuffer();
-
-  Packer.pack(Layout, /*Allocation=*/nullptr);
-  storeAddressesInFrame();
-  if (isTracing())
-    reportCopies(Layout);
+  Kept.Wanted =
+      MayStay && MayKeep && Caller && !FromNodes.any() &&
+      (!Mirrors.empty() || Layout.imageSize() >= format::MinResidentSize) &&
+      (Site.Device || findSite(P, TheStream, Site)) && shouldRetain();
+  Site.Writes = WritesBack || Mirrors.writes();
+  if (Layout.allocationSize()) {
+    FERRY_TRY(sendBuffer());
+  } else {
+    pack(/*Buffer=*/nullptr);
+    if (isTracing())
+      reportCopies(Layout);
+  }
+  if (Kept.Wanted)
+    retainLaunch(Arguments);
   return cudaSuccess;
 }
 
 RetainedBuffers LaunchBuilder::retainedBuffers() {
-  RetainedBuffers Kept;
+  RetainedBuffers Buffers;
   for (const std::shared_ptr<const Snapshot> &Each : Snapshots)
-    Kept.insert(Kept.end(), Each->Buffers.begin(), Each->Buffers.end());
+    Buffers.insert(Buffers.end(), Each->Buffers.begin(), Each->Buffers.end());
   if (Persistent) {
-    Persistent->Targets = Kept;
-    Kept.push_back(Persistent);
+    Persistent->Targets = Buffers;
+    Buffers.push_back(Persistent);
   }
-  Kept.insert(Kept.end(), Shared.begin(), Shared.end());
-  return Kept;
+  Buffers.insert(Buffers.end(), Shared.begin(), Shared.end());
+  return Buffers;
 }
 
 cudaError_t LaunchBuilder::prepareLaunch(const Plan &P, void **Arguments,
-                                         cudaStream_t Stream, bool IsAlone) {
+                                         cudaStream_t Stream,
+                                         const void *From) {
   TheStream = Stream;
-  OnSeveralDevices = !IsAlone;
+  OnSeveralDevices = !From;
+  Caller = From;
   ForGraph = false;
   FERRY_TRY(prepare(P, Arguments));
   if (!Shared.empty())
@@ -428,8 +515,26 @@ cudaError_t LaunchBuilder::noteUses() {
   return cudaSuccess;
 }
 
+/// Tells the data that stays on the device of the work that is now in the
+/// stream.
+cudaError_t LaunchBuilder::noteLaunch() {
+  if (Mirrors.empty() && !Kept.Buffer.Address)
+    return cudaSuccess;
+  MilestoneRef Launch;
+  const cudaError_t Error =
+      Site.Device->record(TheStream, Site.Id, Site.Writes, Launch);
+  Mirrors.noteLaunch(Launch);
+  if (Launch && Kept.Buffer.Address) {
+    Kept.Buffer.Changed = std::move(Launch);
+    Kept.Buffer.Readers.clear();
+  }
+  return Error;
+}
+
 cudaError_t LaunchBuilder::finishLaunch(cudaError_t Result) {
   const Cuda &Api = ThePlan->Api;
+  if (cudaError_t Error = noteLaunch(); !Result)
+    Result = Error;
   if (cudaGraphNode_t Node = nullptr;
       !Result && ForGraph && Api.has(Api.CapturedNode) &&
       !Api.CapturedNode(TheStream, &Node) && Node)
@@ -445,24 +550,49 @@ cudaError_t LaunchBuilder::finishLaunch(cudaError_t Result) {
       Result = Result ? Result : Waited;
     }
   }
-  if (!Transient)
-    return Result;
-  RelaxedCapture Relaxed(Api);
-  cudaError_t Kept = cudaSuccess;
-  if (!Result && WritesBack)
-    Result = writeBack(Packer, Changes, *TheContext, TheStream);
-  else
-    Kept = Packer.keepUntilSent(*TheContext, TheStream);
-  cudaError_t Freed = Api.FreeAsync(Transient, TheStream);
-  return Result ? Result : Kept ? Kept : Freed;
+  if (!Mirrors.empty())
+    Result = Mirrors.returnOpenParts(Result, Site);
+  Result = finishBuffer(Result);
+  if (Result) {
+    Mirrors.undo();
+    Kept.In = nullptr;
+  }
+  return Result;
 }
 
-size_t LaunchBuilder::release() {
+/// Writes back, and frees the buffer unless it is retained.
+cudaError_t LaunchBuilder::finishBuffer(cudaError_t Result) {
+  if (!Transient && !(WritesBack && Kept.Buffer.Address))
+    return Result;
+  const Cuda &Api = ThePlan->Api;
+  RelaxedCapture Relaxed(Api);
+  cudaError_t Held = cudaSuccess;
+  if (!Result && WritesBack)
+    Result = writeBack(Packer, Changes, *TheContext, TheStream);
+  else if (Transient)
+    Held = Packer.keepUntilSent(*TheContext, TheStream);
+  if (!Transient) {
+    format::IgnoreAllocations Ignoring;
+    if (!Result && Kept.In && !Memo.absorb(Changes))
+      Kept.In = nullptr;
+    return Result;
+  }
+  cudaError_t Freed =
+      Api.FreeAsync(std::exchange(Transient, nullptr), TheStream);
+  return Result ? Result : Held ? Held : Freed;
+}
+
+void LaunchBuilder::endLaunch() {
   if (Described)
     ThePlan->Api.DescribeParameter(std::exchange(Described, nullptr), nullptr,
                                    0);
   Turn.release();
+}
+
+size_t LaunchBuilder::release() {
+  forgetLaunch();
   Snapshots.clear();
+  SnapshotRoots.clear();
   Persistent.reset();
   FromNodes.clear();
   Shared.clear();
@@ -470,13 +600,15 @@ size_t LaunchBuilder::release() {
 }
 
 size_t LaunchBuilder::capacity() const {
-  return Walker.capacity() + Packer.capacity() + Changes.capacity();
+  return Walker.capacity() + Packer.capacity() + Changes.capacity() +
+         Memo.capacity();
 }
 
 cudaError_t LaunchBuilder::prepareNode(const Plan &P, void **Arguments,
-                                       RetainedBuffers &Kept) {
+                                       RetainedBuffers &Buffers) {
   ForGraph = true;
+  Caller = nullptr;
   FERRY_TRY(prepare(P, Arguments));
-  Kept = retainedBuffers();
+  Buffers = retainedBuffers();
   return cudaSuccess;
 }

@@ -5,11 +5,15 @@
 
 #include "runtime/capture/GraphWalker.h"
 #include "runtime/capture/KernelChanges.h"
+#include "runtime/capture/LaunchMemo.h"
+#include "runtime/capture/LaunchMirrors.h"
 #include "runtime/capture/NodeArguments.h"
 #include "runtime/capture/Snapshots.h"
 #include "runtime/capture/WriteTurn.h"
 
 namespace ferry::rt {
+
+struct RetainedSet;
 
 /// Turns a kernel's plan and arguments into the arguments of its carrier, by
 /// the phases that CaptureGraph.h lists.
@@ -18,26 +22,39 @@ public:
   struct Recycler {
     void operator()(LaunchBuilder *Done) const;
   };
+  using Handle = std::unique_ptr<LaunchBuilder, Recycler>;
   /// Builders are reused, so that their vectors need not grow at each launch.
-  static std::unique_ptr<LaunchBuilder, Recycler> get();
+  static Handle get();
+  /// Prepares an earlier launch of \p P again, if one has had the same objects.
+  /// \p From is the frame of the function that launches.
+  static Handle findRetained(const Plan &P, void **Arguments,
+                             cudaStream_t Stream, const void *From,
+                             cudaError_t &Result);
+  ~LaunchBuilder();
 
   /// Takes the values that the host has now, for a launch into \p Stream.
-  /// \p IsAlone is false for one of several devices that run a kernel together.
+  /// \p From is as above, or null for one of several devices that run a kernel
+  /// together.
   cudaError_t prepareLaunch(const Plan &P, void **Arguments,
-                            cudaStream_t Stream, bool IsAlone = true);
+                            cudaStream_t Stream, const void *From);
   /// Writes back and frees the buffer. It must be called with the launch's
   /// result, or with that of prepareLaunch() if that failed.
   cudaError_t finishLaunch(cudaError_t Result);
 
   /// As prepareLaunch(), for a node of a graph.
   cudaError_t prepareNode(const Plan &P, void **Arguments,
-                          RetainedBuffers &Kept);
+                          RetainedBuffers &Buffers);
 
   /// The kernel's own arguments, then the hidden ones.
   void **arguments() { return AllArguments.data(); }
 
 private:
   cudaError_t prepare(const Plan &P, void **Arguments);
+  cudaError_t capture(void **Arguments, bool MayKeep);
+  cudaError_t findMirrors(bool MayKeep);
+  void pack(char *Buffer);
+  cudaError_t noteLaunch();
+  cudaError_t finishBuffer(cudaError_t Result);
   void keepVariable(const format::Root &Root);
   cudaError_t noteUses();
   bool copyToFrame(const char *Object, const format::Node &Node,
@@ -53,6 +70,7 @@ private:
   cudaError_t findDataInTurn(void **Arguments);
   cudaError_t sendBuffer();
   const RangeSet &returned() const;
+  void endLaunch();
   /// Lets go of what the launch held. \returns the host memory that it needed.
   size_t release();
   /// The host memory that it keeps for the next launch, roughly.
@@ -61,6 +79,18 @@ private:
   cudaError_t allocate(size_t Size, char *&Buffer);
   void storeAddressesInFrame();
   RetainedBuffers retainedBuffers();
+
+  // These are in RetainedLaunches.cpp.
+  static bool findSite(const Plan &P, cudaStream_t Stream, LaunchSite &Found);
+  bool shouldRetain();
+  void retainLaunch(void **Arguments);
+  /// \returns false if the builder has no launch that could be repeated.
+  bool putBack();
+  void forgetLaunch();
+  bool isSameCall(void **Arguments, const void *From,
+                  const LaunchSite &Now) const;
+  cudaError_t repeat(const LaunchSite &Now, LaunchMemo::Verdict &Is);
+  cudaError_t sendChanges();
 
   const Plan *ThePlan = nullptr;
   cudaStream_t TheStream = nullptr;
@@ -73,7 +103,7 @@ private:
   /// It will wait for the kernel, which writes to the host by itself, or which
   /// may fault on a pointer that only this launch can name.
   bool Waits = false, HasSuspects = false;
-  const void *LiveStack = nullptr;
+  const void *LiveStack = nullptr, *Caller = nullptr;
   /// The variable of format::BufferBoundsKey.
   uint64_t Bounds[2] = {};
 
@@ -82,6 +112,22 @@ private:
   BufferPacker Packer;
   WriteTurn Turn;
   KernelChanges Changes;
+  LaunchMirrors Mirrors;
+  LaunchMemo Memo;
+  /// Its Device is null unless the launch uses data that stays there.
+  LaunchSite Site;
+  uint64_t LaunchNumber = 0;
+  /// What a launch needs to be repeated. It can be if In is set.
+  struct {
+    bool Wanted = false;
+    RetainedSet *In = nullptr;
+    size_t Slot = 0, Bytes = 0;
+    uint64_t Epoch = 0;
+    DeviceCopy Buffer;
+    std::vector<void *> Arguments;
+    /// The bytes that the kernel may write, in the buffer or in a mirror.
+    RangeSet Turn;
+  } Kept;
 
   std::vector<char> Frame, ArgumentCopies;
   std::vector<void *> AllArguments;
@@ -97,6 +143,7 @@ private:
   size_t MemoryUsed = 0;
 
   std::vector<std::shared_ptr<const Snapshot>> Snapshots;
+  std::vector<std::pair<const format::Root *, const Snapshot *>> SnapshotRoots;
   /// The buffer: transient for a launch, and persistent for a graph.
   char *Transient = nullptr;
   std::shared_ptr<PersistentBuffer> Persistent;

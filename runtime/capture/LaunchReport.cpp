@@ -13,10 +13,15 @@
 using namespace ferry;
 using namespace ferry::rt;
 
-cudaError_t rt::refuse(const Plan &P, const std::string &Problem,
-                       const std::string &Fix) {
+void rt::sayWhyLaunchFails(const Plan &P, const std::string &Problem,
+                           const std::string &Fix) {
   say("the launch of kernel '" + P.Kernel.Name + "' failed: " + Problem +
       "\n  to fix this, " + Fix);
+}
+
+cudaError_t rt::refuse(const Plan &P, const std::string &Problem,
+                       const std::string &Fix) {
+  sayWhyLaunchFails(P, Problem, Fix);
   // A <<<>>> launch has no result, and only CUDA can set the last error.
   P.Api.GetDevice(nullptr);
   return cudaErrorInvalidValue;

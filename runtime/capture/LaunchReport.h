@@ -7,6 +7,8 @@
 
 namespace ferry::rt {
 
+void sayWhyLaunchFails(const Plan &P, const std::string &Problem,
+                       const std::string &Fix);
 /// Says why a launch fails, and sees to it that cudaGetLastError() says so too.
 cudaError_t refuse(const Plan &P, const std::string &Problem,
                    const std::string &Fix);

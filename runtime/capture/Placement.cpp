@@ -146,7 +146,9 @@ void Placement::place(const CaptureGraph &For, size_t Prefix, bool StageAll) {
     AloneStart = reserve(nullptr, For.AloneSize, HeapAlignment);
   ImageSize = Size - (Size > Prefix ? Gap : 0);
 
+  HasDirect = false;
   for (Block &Each : Blocks) {
+    HasDirect |= Each.Direct;
     if (Each.Direct)
       Each.Offset = reserve(Each.Begin, Each.size(), Each.Align);
     if (Each.Direct && For.Returned.overlaps(Each))

@@ -70,6 +70,7 @@ public:
                : Regions[Id];
   }
   const std::vector<Block> &blocks() const { return Blocks; }
+  bool hasDirectBlocks() const { return HasDirect; }
   /// The regions in each block by address, each with the index of its block.
   const std::vector<std::pair<RegionId, uint32_t>> &members() const {
     return Members;
@@ -100,7 +101,7 @@ private:
   size_t PrefixSize = 0, AloneStart = 0, ImageSize = 0, Size = 0, Alignment = 1;
   /// The unused bytes after each copy.
   size_t Gap = 0;
-  bool NeedsBuffer = false, MaySendDirectly = true;
+  bool NeedsBuffer = false, MaySendDirectly = true, HasDirect = false;
 };
 
 } // namespace ferry::rt

@@ -161,6 +161,8 @@ bool PointerRestorer::isInBuffer(const char *Pointer) const {
 const Mapping *PointerRestorer::findCopy(const char *Pointer) {
   if (ByDeviceAddress.empty()) {
     ByDeviceAddress = Packer.mappings();
+    ByDeviceAddress.insert(ByDeviceAddress.end(), Graph.Mirrored.begin(),
+                           Graph.Mirrored.end());
     for (const ResidentData *Resident : Graph.Residents)
       ByDeviceAddress.insert(ByDeviceAddress.end(), Resident->Mappings.begin(),
                              Resident->Mappings.end());

@@ -37,15 +37,18 @@ static void *freeWhenIdle(void *) {
   return nullptr;
 }
 
-std::unique_ptr<LaunchBuilder, LaunchBuilder::Recycler> LaunchBuilder::get() {
+LaunchBuilder::Handle LaunchBuilder::get() {
   LaunchBuilder *Taken = Large.load() ? Large.exchange(nullptr) : nullptr;
   for (std::atomic<LaunchBuilder *> &Spare : Small)
     if (Taken || (Taken = Spare.exchange(nullptr)))
-      return std::unique_ptr<LaunchBuilder, Recycler>(Taken);
-  return std::unique_ptr<LaunchBuilder, Recycler>(new LaunchBuilder);
+      return Handle(Taken);
+  return Handle(new LaunchBuilder);
 }
 
 void LaunchBuilder::Recycler::operator()(LaunchBuilder *Done) const {
+  Done->endLaunch();
+  if (Done->putBack())
+    return;
   size_t Used = Done->release();
   if (Done->capacity() <= MaxSmallCapacity) {
     for (std::atomic<LaunchBuilder *> &Spare : Small)

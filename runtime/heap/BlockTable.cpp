@@ -172,8 +172,7 @@ void ferry::heap::recordBlock(Address Begin, size_t Size) {
     recordSmallBlock(*In, Begin, Size);
 }
 
-/// The size of the live block that starts at \p Begin.
-static std::optional<size_t> sizeOfBlock(Address Begin) {
+std::optional<size_t> ferry::heap::sizeOfBlock(Address Begin) {
   const Region *In = Begin < AddressLimit ? regionOf(Begin) : nullptr;
   if (!In)
     return std::nullopt;

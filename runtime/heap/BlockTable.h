@@ -20,6 +20,7 @@
 #ifndef FERRY_RUNTIME_HEAP_BLOCKTABLE_H
 #define FERRY_RUNTIME_HEAP_BLOCKTABLE_H
 
+#include "runtime/format/GuardedPages.h"
 #include "runtime/heap/System.h"
 
 #include <cstring>
@@ -67,6 +68,9 @@ struct Region {
   bool ProtectedStretches[Size / StretchSize];
   bool HasProtectedPage;
 
+  /// What libferry_rt has left of each page; see Guards.h.
+  format::Guard Guards[Size / PageSize];
+
   /// The highest small block that was freed here during a hold. Its rank orders
   /// it by when it was retired, and then by its address. See retireSmallBlock.
   Retired *Pin;
@@ -109,6 +113,13 @@ inline bool forgetSmallBlock(Address Begin) {
 
 /// The block stays unknown if there is no memory for the table.
 void recordBlock(Address Begin, size_t Size);
+/// The size of the live block that starts at \p Begin.
+std::optional<size_t> sizeOfBlock(Address Begin);
+/// Where a recorded block of over two pages keeps the code that allocated it.
+/// That is the slot of its second page, in which no other block can start.
+inline Address &callerOf(Address Begin) {
+  return regionOf(Begin + PageSize)->PageSlots[Region::page(Begin + PageSize)];
+}
 /// \returns the size of the block, if one was recorded at \p Begin.
 std::optional<size_t> forgetBlock(Address Begin);
 /// Makes the block at \p Begin, if there is one, at least \p Size bytes long.

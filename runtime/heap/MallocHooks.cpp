@@ -7,9 +7,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "runtime/heap/BlockTable.h"
+#include "runtime/heap/Guards.h"
 #include "runtime/heap/Holds.h"
+#include "runtime/heap/LargeBlocks.h"
 #include "runtime/heap/Mappings.h"
 #include "runtime/heap/NextLibrary.h"
+#include "runtime/heap/Pins.h"
 #include "runtime/heap/Protection.h"
 #include "runtime/heap/ThreadState.h"
 
@@ -39,11 +42,46 @@ static void *realign(void *Block, size_t Size) {
   return Aligned;
 }
 
-/// Gets a block of \p Size bytes from \p Forward, which takes the size to ask
-/// the next allocator for, and records it. \p Resized is the block that
-/// realloc was given, whose pages keep their protection if it stays in place.
+namespace {
+
+/// What a caller wants of a block, besides its size.
+struct Request {
+  const void *Caller;
+  size_t Alignment = 1;
+  bool Zeroed = false;
+  /// The block that realloc was given, whose pages keep their protection if it
+  /// stays in place.
+  Range Resized = {};
+};
+
+} // namespace
+
+/// Gets a block with whole pages of its own. Only realloc needs \p Forward.
 template <typename Function>
-static void *allocate(size_t Size, Function Forward, Range Resized = {}) {
+static void *allocateLarge(size_t Size, Function Forward, const Request &How) {
+  if (!How.Resized.Begin) {
+    void *Scratch = How.Alignment <= PageSize
+                        ? reuseScratch(Size, How.Zeroed, How.Caller)
+                        : nullptr;
+    return Scratch ? Scratch
+                   : allocateOwnPages(Size, How.Alignment, How.Zeroed);
+  }
+  void *Moved = Forward(alignUp(padded(Size), PageSize));
+  void *Aligned = addressOf(Moved) % PageSize
+                      ? allocateOwnPages(Size, 1, /*Zeroed=*/false)
+                      : nullptr;
+  if (!Aligned)
+    return Moved;
+  std::memcpy(Aligned, Moved,
+              How.Resized.size() ? std::min(Size, How.Resized.size()) : Size);
+  Next.Free(Moved);
+  return Aligned;
+}
+
+/// Gets a block of \p Size bytes from \p Forward, which takes the size to ask
+/// the next allocator for, and records it.
+template <typename Function>
+static void *allocate(size_t Size, Function Forward, const Request &How) {
   if (!resolveNext())
     return allocateEarly(Size);
   ThreadState &Thread = ThisThread;
@@ -51,8 +89,11 @@ static void *allocate(size_t Size, Function Forward, Range Resized = {}) {
   if (Thread.InAllocator)
     return Forward(Size);
 
+  const Range Resized = How.Resized;
+  const bool IsLarge = getsOwnPages(Size) && !Thread.Ignoring;
   Thread.InAllocator = true;
-  void *Block = realign(Forward(padded(Size)), Size);
+  void *Block = IsLarge ? allocateLarge(Size, Forward, How)
+                        : realign(Forward(padded(Size)), Size);
   Thread.InAllocator = false;
 
   Address Begin = addressOf(Block);
@@ -63,6 +104,8 @@ static void *allocate(size_t Size, Function Forward, Range Resized = {}) {
         Size >= LargeSize && Size > Kept)
       forgetProtection({Begin + Kept, Begin + Size});
     recordBlock(Begin, Size);
+    if (IsLarge && sizeOfBlock(Begin))
+      callerOf(Begin) = addressOf(How.Caller);
     Thread.FastLimit = Next.AllocatorIsGlibc ? LargeSize : 0;
   } else if (Size >= 16 * PageSize) {
     // glibc may have mapped this block where the program had a mapping.
@@ -71,8 +114,10 @@ static void *allocate(size_t Size, Function Forward, Range Resized = {}) {
   return Block;
 }
 
-[[gnu::noinline]] static void *mallocSlowly(size_t Size) noexcept {
-  return allocate(Size, [](size_t Asked) { return Next.Malloc(Asked); });
+[[gnu::noinline]] static void *
+mallocSlowly(size_t Size, const void *Caller = nullptr) noexcept {
+  return allocate(Size, [](size_t Asked) { return Next.Malloc(Asked); },
+                  {Caller});
 }
 
 [[gnu::noinline]] static void *recordSlowly(void *Block, size_t Size) noexcept {
@@ -86,6 +131,8 @@ static void *allocate(size_t Size, Function Forward, Range Resized = {}) {
   Address Begin = addressOf(Block);
   if (std::optional<size_t> Size = forgetBlock(Begin)) {
     forgetProtection({Begin, Begin + *Size});
+    if (getsOwnPages(*Size) && !releaseOwnPages({Begin, Begin + *Size}))
+      return;
     if (isHeld())
       return retireBlock({Begin, Begin + *Size});
   }
@@ -126,7 +173,7 @@ extern "C" {
 
 FERRY_INTERPOSE [[gnu::aligned(64)]] void *malloc(size_t Size) noexcept {
   if (__builtin_expect(Size >= ThisThread.FastLimit, false))
-    return mallocSlowly(Size);
+    return mallocSlowly(Size, __builtin_return_address(0));
   void *Block = Next.Malloc(Size);
   if (__builtin_expect(!Block, false))
     return nullptr;
@@ -150,7 +197,8 @@ FERRY_INTERPOSE void *calloc(size_t Count, size_t Each) noexcept {
   size_t Size;
   if (__builtin_mul_overflow(Count, Each, &Size))
     return failWithoutMemory();
-  return allocate(Size, [](size_t Asked) { return Next.Calloc(1, Asked); });
+  return allocate(Size, [](size_t Asked) { return Next.Calloc(1, Asked); },
+                  {__builtin_return_address(0), 1, /*Zeroed=*/true});
 }
 
 FERRY_INTERPOSE void *realloc(void *Old, size_t Size) noexcept {
@@ -167,6 +215,11 @@ FERRY_INTERPOSE void *realloc(void *Old, size_t Size) noexcept {
 
   std::optional<size_t> OldSize = forgetBlock(addressOf(Old));
   Range OldBytes = {addressOf(Old), addressOf(Old) + OldSize.value_or(0)};
+  if (getsOwnPages(OldBytes.size())) {
+    unpinFreed(OldBytes);
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    evictPages(OldBytes, "the program calls realloc");
+  }
   if (OldSize && (*OldSize < LargeSize ? seemsHeld() : isHeld()))
     return moveHeldBlock(OldBytes, Size);
   if (Size == 0) {
@@ -175,35 +228,43 @@ FERRY_INTERPOSE void *realloc(void *Old, size_t Size) noexcept {
     if (!Old)
       return nullptr;
   }
-  void *New = allocate(
-      Size, [&](size_t Asked) { return Next.Realloc(Old, Asked); }, OldBytes);
+  void *New =
+      allocate(Size, [&](size_t Asked) { return Next.Realloc(Old, Asked); },
+               {nullptr, 1, false, OldBytes});
   if (!New && OldSize && Size)
     recordBlock(addressOf(Old), *OldSize);
   return New;
 }
 
 FERRY_INTERPOSE void *memalign(size_t Alignment, size_t Size) noexcept {
-  return allocate(
-      Size, [&](size_t Asked) { return Next.Memalign(Alignment, Asked); });
+  return allocate(Size,
+                  [&](size_t Asked) { return Next.Memalign(Alignment, Asked); },
+                  {__builtin_return_address(0), Alignment});
 }
 
 FERRY_INTERPOSE void *aligned_alloc(size_t Alignment, size_t Size) noexcept {
-  return allocate(Size, [&](size_t Asked) {
-    // An allocator may insist on a multiple of the alignment.
-    if (Asked != Size && Alignment && Size % Alignment == 0)
-      Asked = std::max(Asked, alignUp(Asked, Alignment));
-    return Next.AlignedAlloc(Alignment, Asked);
-  });
+  return allocate(Size,
+                  [&](size_t Asked) {
+                    // An allocator may insist on a multiple of the alignment.
+                    if (Asked != Size && Alignment && Size % Alignment == 0)
+                      Asked = std::max(Asked, alignUp(Asked, Alignment));
+                    return Next.AlignedAlloc(Alignment, Asked);
+                  },
+                  {__builtin_return_address(0), Alignment});
 }
 
 FERRY_INTERPOSE int posix_memalign(void **Result, size_t Alignment,
                                    size_t Size) noexcept {
+  if (Alignment < sizeof(void *) || Alignment & (Alignment - 1))
+    return EINVAL;
   int Error = ENOMEM;
-  void *Block = allocate(Size, [&](size_t Asked) {
-    void *Made = nullptr;
-    Error = Next.PosixMemalign(&Made, Alignment, Asked);
-    return Error ? nullptr : Made;
-  });
+  void *Block = allocate(Size,
+                         [&](size_t Asked) {
+                           void *Made = nullptr;
+                           Error = Next.PosixMemalign(&Made, Alignment, Asked);
+                           return Error ? nullptr : Made;
+                         },
+                         {__builtin_return_address(0), Alignment});
   if (!Block)
     return Error;
   *Result = Block;
@@ -222,6 +283,9 @@ FERRY_INTERPOSE size_t malloc_usable_size(void *Block) noexcept {
   // The block's end must stay out of the granule where the next block starts.
   if (!Next.AllocatorIsGlibc && Size >= GranuleSize)
     Size = alignDown(Size, GranuleSize) - 1;
+  // A large block has only whole pages, and a guard covers what was asked for.
+  if (getsOwnPages(Size))
+    return sizeOfBlock(addressOf(Block)).value_or(Size);
   growBlock(addressOf(Block), Size);
   return Size;
 }

@@ -13,6 +13,7 @@
 
 #include "runtime/heap/Mappings.h"
 #include "runtime/heap/BlockTable.h"
+#include "runtime/heap/Guards.h"
 #include "runtime/heap/Holds.h"
 #include "runtime/heap/NextLibrary.h"
 #include "runtime/heap/Protection.h"
@@ -318,6 +319,7 @@ FERRY_INTERPOSE int mprotect(void *Begin, size_t Size,
                              int Protection) noexcept {
   if (!resolveNext())
     return syscall(SYS_mprotect, Begin, Size, long(Protection));
+  evictPages(validPages(Begin, Size), "the program protects it");
   int Result = Next.Mprotect(Begin, Size, Protection);
   if (Result != 0 || isAllocatorCall(__builtin_return_address(0)))
     return Result;

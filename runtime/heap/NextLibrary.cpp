@@ -55,6 +55,10 @@ bool ferry::heap::resolveNextSlowly() {
   lookUp(Found.Munmap, "munmap");
   lookUp(Found.Mremap, "mremap");
   lookUp(Found.Mprotect, "mprotect");
+  lookUp(Found.Madvise, "madvise");
+  lookUp(Found.Sigaction, "sigaction");
+  lookUp(Found.Signal, "signal");
+  lookUp(Found.PthreadSigmask, "pthread_sigmask");
   lookUp(Found.PthreadCreate, "pthread_create");
   dl_iterate_phdr(findAllocatorCode, &Found);
   Found.AllocatorIsGlibc = Found.AllocatorCode.contains(

@@ -5,6 +5,7 @@
 
 #include "runtime/heap/System.h"
 
+#include <csignal>
 #include <pthread.h>
 #include <sys/types.h>
 
@@ -24,6 +25,10 @@ struct NextLibrary {
   int (*Munmap)(void *, size_t);
   void *(*Mremap)(void *, size_t, size_t, int, ...);
   int (*Mprotect)(void *, size_t, int);
+  int (*Madvise)(void *, size_t, int);
+  int (*Sigaction)(int, const struct sigaction *, struct sigaction *);
+  sighandler_t (*Signal)(int, sighandler_t);
+  int (*PthreadSigmask)(int, const sigset_t *, sigset_t *);
   int (*PthreadCreate)(pthread_t *, const pthread_attr_t *, void *(*)(void *),
                        void *);
 

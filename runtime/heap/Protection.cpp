@@ -70,6 +70,12 @@ void ferry::heap::recheckProtection(Range Bytes) {
   });
 }
 
+bool ferry::heap::hasProtectedPage(Range Bytes) {
+  bool Found = false;
+  forEachProtectedPage(Bytes, [&](Address, Access) { Found = true; });
+  return Found;
+}
+
 bool ferry::heap::isInGuardPage(Address At) {
   const Region *In = At < AddressLimit ? regionOf(At) : nullptr;
   return In && In->PageAccess[Region::page(At)] == Access::None;

@@ -24,6 +24,7 @@ void forgetProtection(Range Bytes);
 /// such as a library that was unloaded. It makes system calls if there are any.
 void recheckProtection(Range Bytes);
 
+bool hasProtectedPage(Range Bytes);
 bool isInGuardPage(Address At);
 
 /// The readable part of \p Whole that \p At is in or ends. As for a mapping, it

@@ -1,7 +1,9 @@
 //===- Statics.cpp - Static and thread-local variables --------------------===//
 
 #include "runtime/heap/Statics.h"
+#include "runtime/format/GuardedPages.h"
 #include "runtime/heap/ObjectFile.h"
+#include "runtime/heap/RangeMap.h"
 
 #include <algorithm>
 #include <new>
@@ -23,12 +25,22 @@ struct ObjectList {
   std::vector<LoadedObject> Objects;
 };
 
+/// Its entry also has the byte at its end, which is padding.
+struct PaddedVariable {
+  bool IsLoaded;
+
+  bool operator==(PaddedVariable Other) const {
+    return IsLoaded == Other.IsLoaded;
+  }
+};
+
 } // namespace
 
 /// It is also held around each dl_iterate_phdr, because a child of fork would
 /// find the loader's lock taken.
 static Lock ListLock;
 static ObjectList *List;
+static RangeMap<PaddedVariable> Padded;
 
 Lock &ferry::heap::staticsLock() { return ListLock; }
 
@@ -79,6 +91,33 @@ static void updateList(const dl_phdr_info &Counts) {
   *List = {Counts.dlpi_adds, Counts.dlpi_subs, std::move(Objects)};
 }
 
+static void notePadded(const void *Begin, size_t Size, bool IsLoaded) {
+  // Another file's definition may have taken the variable's place.
+  if (Lock::Guard Held(ListLock); Held && addressOf(Begin) % PageSize == 0)
+    Padded.assign({addressOf(Begin), addressOf(Begin) + Size + 1}, {IsLoaded});
+}
+
+void ferry_heap_add_variable(const void *Address, size_t Size) {
+  notePadded(Address, Size, /*IsLoaded=*/true);
+}
+
+void ferry_heap_remove_variable(const void *Address, size_t Size) {
+  notePadded(Address, Size, /*IsLoaded=*/false);
+}
+
+/// The caller has the lock.
+static std::optional<Range> paddedAround(Address At) {
+  const auto *Found = Padded.find(At);
+  if (!Found || !Found->IsLoaded)
+    return std::nullopt;
+  return Range{Found->Begin, Found->End - 1};
+}
+
+std::optional<Range> ferry::heap::findPaddedVariable(Address At) {
+  Lock::Guard Held(ListLock);
+  return Held ? paddedAround(At) : std::nullopt;
+}
+
 static std::optional<HostExtent> findInList(Address At) {
   LoadedObject *Object = lastFrom(List->Objects, At);
   if (!Object || !Object->reaches(At))
@@ -92,9 +131,12 @@ static std::optional<HostExtent> findInList(Address At) {
   Range Bytes = *Piece;
   if (Piece->IsShadow)
     return extentOf(Bytes, HostExtent::Shadow, Piece->Writable);
+  // No pointer to a padded variable leads as far as the end of its symbol.
+  Bytes = paddedAround(At).value_or(Bytes);
   if (At == Piece->Begin && Piece != Object->Pieces->data()) {
     const DataPiece &Lower = Piece[-1];
-    if (Lower.End == At && !Lower.IsShadow && Lower.Writable == Piece->Writable)
+    if (Lower.End == At && !Lower.IsShadow &&
+        Lower.Writable == Piece->Writable && !paddedAround(Lower.Begin))
       Bytes.Begin = Lower.Begin;
   }
   return extentOf(Bytes, HostExtent::Static, Piece->Writable);

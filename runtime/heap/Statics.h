@@ -16,6 +16,9 @@ std::optional<HostExtent> findStatic(Address At);
 /// all those of one program or library.
 std::optional<HostExtent> findThreadLocal(Address At);
 
+/// The variable that \p At is in or ends, if the compiler has padded it.
+std::optional<Range> findPaddedVariable(Address At);
+
 Lock &staticsLock();
 
 } // namespace ferry::heap

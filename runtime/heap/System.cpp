@@ -4,7 +4,10 @@
 #include "runtime/heap/ThreadState.h"
 
 #include <cerrno>
+#include <cstdlib>
+#include <cstring>
 #include <ctime>
+#include <initializer_list>
 #include <linux/futex.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -68,6 +71,16 @@ bool ferry::heap::isWritable(Address At) {
 bool ferry::heap::isMapped(Range Bytes) {
   Address First = alignDown(Bytes.Begin, PageSize);
   return systemCall(SYS_msync, First, Bytes.End - First, MS_ASYNC) == 0;
+}
+
+void ferry::heap::say(const char *Message) {
+  for (const char *Part : {"ferry: ", Message, "\n"})
+    systemCall(SYS_write, STDERR_FILENO, addressOf(Part), std::strlen(Part));
+}
+
+void ferry::heap::die(const char *Message) {
+  say(Message);
+  std::abort();
 }
 
 bool Lock::acquire() {

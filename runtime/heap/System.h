@@ -23,6 +23,7 @@ using format::HostExtent;
 using Address = uintptr_t;
 
 constexpr size_t PageSize = 4096;
+constexpr size_t HugePageSize = size_t(2) << 20;
 /// Linux gives out no higher address unless a program asks for one.
 constexpr Address AddressLimit = Address(1) << 47;
 
@@ -66,6 +67,10 @@ bool isReadable(Address At);
 bool isWritable(Address At);
 /// Whether each page of \p Bytes is mapped, with any protection.
 bool isMapped(Range Bytes);
+
+/// These print a line on standard error. The second then aborts.
+void say(const char *Message);
+[[noreturn]] void die(const char *Message);
 
 /// A lock that a sanitizer does not intercept, and that can be held over fork.
 class Lock {

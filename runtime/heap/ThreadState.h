@@ -21,6 +21,9 @@ struct ThreadState {
   bool InAllocator = false;
   /// The thread is looking up the next allocator, and so cannot call it.
   bool Resolving = false;
+  /// It is one of the service threads.
+  bool Serves = false;
+  size_t LastPin = 0;
 };
 
 // Any other model of thread-local storage may call malloc.

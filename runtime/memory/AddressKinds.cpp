@@ -2,6 +2,7 @@
 
 #include "runtime/memory/AddressKinds.h"
 
+#include "runtime/format/GuardedPages.h"
 #include "runtime/format/HostExtent.h"
 
 #include <atomic>
@@ -67,10 +68,18 @@ static uintptr_t pageOf(const char *Address) {
 /// call with no valid action changes nothing, and its error tells whether the
 /// mask could be read.
 static bool isPageReadable(uintptr_t Page) {
+  auto IsGuarded = [&] {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const auto *Start = reinterpret_cast<const void *>(Page);
+    return ferry_heap_guard_at &&
+           ferry_heap_guard_at(Start) != format::Guard::None;
+  };
   int Saved = errno;
-  bool Readable = Page &&
-                  syscall(SYS_rt_sigprocmask, -1, Page, nullptr, 8) == -1 &&
-                  errno == EINVAL;
+  bool Readable =
+      Page && (IsGuarded() ||
+               (syscall(SYS_rt_sigprocmask, -1, Page, nullptr, 8) == -1 &&
+                errno == EINVAL) ||
+               IsGuarded());
   errno = Saved;
   return Readable;
 }
@@ -124,12 +133,15 @@ static HostRange stackOfThisThread() {
   return {static_cast<char *>(Lowest), static_cast<char *>(Lowest) + Size};
 }
 
-HostMapping rt::hostMappingOf(const char *Pointer) {
-  // The stack and the main heap take no system call.
+bool rt::isOnOwnStack(const char *Pointer) {
   static thread_local const HostRange Stack = stackOfThisThread();
   const auto *Here = static_cast<const char *>(__builtin_frame_address(0));
-  if ((Stack.contains({Here, Here}) && Here <= Pointer &&
-       Pointer < Stack.End) ||
+  return Stack.contains({Here, Here}) && Here <= Pointer && Pointer < Stack.End;
+}
+
+HostMapping rt::hostMappingOf(const char *Pointer) {
+  // The stack and the main heap take no system call.
+  if (isOnOwnStack(Pointer) ||
       (FirstBreak && FirstBreak <= Pointer && Pointer < sbrk(0)))
     return HostMapping::Readable;
   if (isPageReadable(pageOf(Pointer)))

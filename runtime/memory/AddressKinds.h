@@ -21,6 +21,9 @@ inline bool isOnDevice(const Cuda &Api, const char *Pointer) {
 /// Makes reachOf() ask CUDA again, since device memory has been freed.
 void forgetDeviceAddresses();
 
+/// Whether \p Pointer leads into a live frame of the calling thread.
+bool isOnOwnStack(const char *Pointer);
+
 enum class HostMapping : uint8_t {
   Readable,
   /// The host can do nothing there. The driver reserves each address of the

@@ -96,13 +96,14 @@ void DeviceContext::retire(PersistentBuffer::Memory Old) {
   Retired.push_back(std::move(Old));
 }
 
-cudaError_t DeviceContext::closeUses(const Cuda &Api, unsigned long long Id,
+cudaError_t DeviceContext::closeUses(const Cuda &Api,
+                                     unsigned long long StreamId,
                                      cudaStream_t Stream) {
   std::lock_guard Guard(Lock);
   bool StillOpen = false;
   for (PersistentBuffer::Memory &Old : Retired) {
     for (PersistentBuffer::Use &Use : Old.Uses) {
-      if (Use.Open && Use.Stream == Id) {
+      if (Use.Open && Use.Stream == StreamId) {
         FERRY_TRY(Api.EventRecord(Use.Done, Stream));
         Use.Open = false;
       }
@@ -143,14 +144,17 @@ cudaError_t PersistentBuffer::noteUse(const Cuda &Api, cudaStream_t Stream) {
 cudaError_t DeviceContext::current(const Cuda &Api, DeviceContext *&Found) {
   unsigned long long Id = 0;
   FERRY_TRY(Api.ContextId(&Id));
+  static std::atomic<DeviceContext *> Latest;
+  if (Found = Latest; Found && Found->Id == Id)
+    return cudaSuccess;
   std::lock_guard Guard(shared().Lock);
   DeviceContext *&Known = shared().Contexts[Id];
   if (!Known) {
     int Device = 0;
     FERRY_TRY(Api.GetDevice(&Device));
-    Known = new DeviceContext(Device);
+    Known = new DeviceContext(Device, Id);
   }
-  Found = Known;
+  Latest = Found = Known;
   return cudaSuccess;
 }
 
@@ -162,6 +166,12 @@ cudaError_t DeviceContext::allocate(const Cuda &Api, size_t Size,
   FERRY_TRY(Api.MallocFromPoolAsync(&Memory, Size, Pool, Stream));
   Address = static_cast<char *>(Memory);
   return cudaSuccess;
+}
+
+cudaError_t DeviceContext::trimPool(const Cuda &Api) const {
+  cudaMemPool_t Pool = nullptr;
+  FERRY_TRY(poolOf(Api, Device, Pool));
+  return Api.MemPoolTrimTo(Pool, 0);
 }
 
 cudaError_t DeviceContext::ownStream(const Cuda &Api, cudaStream_t &Stream) {

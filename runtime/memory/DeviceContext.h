@@ -16,6 +16,7 @@ namespace ferry::rt {
 
 class DeviceContext;
 class PersistentBuffer;
+class ResidentDevice;
 
 /// The device memory that a graph node or a snapshot needs.
 using RetainedBuffers = std::vector<std::shared_ptr<PersistentBuffer>>;
@@ -82,17 +83,23 @@ public:
   cudaError_t ownStream(const Cuda &Api, cudaStream_t &Stream);
 
   Staging &staging() { return Transfers; }
+  /// Gives the driver all that allocate() has kept for later.
+  cudaError_t trimPool(const Cuda &Api) const;
+
+  const int Device;
+  const unsigned long long Id;
+  /// It is made when the first launch keeps data here.
+  std::atomic<ResidentDevice *> Resident{nullptr};
 
 private:
   friend class PersistentBuffer;
 
-  explicit DeviceContext(int Device) : Device(Device) {}
+  DeviceContext(int Device, unsigned long long Id) : Device(Device), Id(Id) {}
   cudaError_t reclaim(const Cuda &Api, size_t Size, char *&Reusable);
   void retire(PersistentBuffer::Memory Old);
-  cudaError_t closeUses(const Cuda &Api, unsigned long long Id,
+  cudaError_t closeUses(const Cuda &Api, unsigned long long StreamId,
                         cudaStream_t Stream);
 
-  const int Device;
   std::mutex Lock;
   cudaStream_t Own = nullptr;
   Staging Transfers;

@@ -13,6 +13,7 @@
 #include "runtime/memory/Staging.h"
 
 #include "runtime/memory/ParallelCopy.h"
+#include "runtime/support/Statistics.h"
 
 #include <algorithm>
 #include <utility>
@@ -61,6 +62,7 @@ void Staging::giveBack(const Chunk &Taken) {
 
 cudaError_t Staging::upload(const Cuda &Api, char *To, const char *From,
                             size_t Size, cudaStream_t Stream) {
+  BytesToDevice += Size;
   if (Size <= SmallUpload)
     return Api.MemcpyAsync(To, From, Size, cudaMemcpyHostToDevice, Stream);
 
@@ -81,11 +83,21 @@ cudaError_t Staging::upload(const Cuda &Api, char *To, const char *From,
   return cudaSuccess;
 }
 
+cudaError_t Staging::uploadNow(const Cuda &Api, char *To, const char *From,
+                               size_t Size, cudaStream_t Stream) {
+  if (Size > SmallUpload)
+    return upload(Api, To, From, Size, Stream);
+  std::vector<char> Copy(From, From + Size);
+  FERRY_TRY(upload(Api, To, Copy.data(), Size, Stream));
+  return keepUntilSent(Api, Copy, Stream);
+}
+
 cudaError_t Staging::downloadPair(const Cuda &Api, const char *First,
                                   const char *Second, size_t Size,
                                   cudaStream_t Stream,
                                   const PairConsumer &Consume) {
   constexpr size_t Half = ChunkSize / 2;
+  BytesToHost += 2 * Size;
   // One chunk is filled while the other is consumed.
   Chunk Stages[2];
   auto Request = [&](size_t Offset) {

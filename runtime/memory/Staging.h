@@ -23,6 +23,9 @@ public:
   /// to them; see keepUntilSent().
   cudaError_t upload(const Cuda &Api, char *To, const char *From, size_t Size,
                      cudaStream_t Stream);
+  /// The same, but it takes even a few bytes as they are now.
+  cudaError_t uploadNow(const Cuda &Api, char *To, const char *From,
+                        size_t Size, cudaStream_t Stream);
   /// Keeps the memory of \p Sent until \p Stream has done the work that it has
   /// now, and leaves other memory in its place.
   cudaError_t keepUntilSent(const Cuda &Api, std::vector<char> &Sent,

@@ -82,7 +82,8 @@ static constexpr ferry::rt::Cuda Api = {
     ferry_sim_describe_buffer,
     ferry_sim_describe_parameter,
     capturedNode,
-    FERRY_LATER_CUDA_FUNCTIONS(FERRY_ADDRESS)};
+    FERRY_LATER_CUDA_FUNCTIONS(FERRY_ADDRESS)
+        FERRY_RESIDENT_CUDA_FUNCTIONS(FERRY_ADDRESS)};
 
 extern "C" void ferry_register__link_with_libferry_rt(
     const ferry::format::ModuleRecord *Module) {

@@ -63,6 +63,11 @@
   X(HostRegister)                                                              \
   X(LaunchHostFunc) X(LaunchKernel) X(MemGetInfo) X(StreamDestroy)
 
+/// Those that resident data needs, which come last.
+#define FERRY_RESIDENT_CUDA_FUNCTIONS(X)                                       \
+  X(GetErrorName)                                                              \
+  X(GetLastError) X(MemPoolTrimTo) X(MemsetAsync) X(StreamWaitEvent)
+
 namespace ferry::rt {
 
 using format::CarriedBytes;
@@ -96,6 +101,7 @@ struct Cuda {
   /// The node that was last captured from a stream, or null.
   cudaError_t (*CapturedNode)(cudaStream_t, cudaGraphNode_t *);
   FERRY_LATER_CUDA_FUNCTIONS(FERRY_MEMBER)
+  FERRY_RESIDENT_CUDA_FUNCTIONS(FERRY_MEMBER)
 #undef FERRY_MEMBER
 
   /// Whether \p Member of this table is there, and is not null.
