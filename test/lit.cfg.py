@@ -65,6 +65,16 @@ for optional in ("llvm-7", "old-libnvvm"):
         config.substitutions.append((f"%{{{optional}}}", params[optional]))
         config.available_features.add(optional)
 
+# Open MPI must be told that it may run as root, and on fewer cores than ranks.
+if shutil.which("mpicxx") and shutil.which("mpirun"):
+    config.available_features.add("mpi")
+    for setting in ("ALLOW_RUN_AS_ROOT", "ALLOW_RUN_AS_ROOT_CONFIRM", "MCA_rmaps_base_oversubscribe"):
+        config.environment[f"OMPI_{setting}"] = "1"
+    config.environment["PRTE_MCA_rmaps_default_mapping_policy"] = ":oversubscribe"
+    shown = shlex.split(subprocess.getoutput("mpicxx -show"))
+    mpi = shlex.join(word for word in shown if word.startswith(("-I", "-L", "-l")))
+    config.substitutions += [("%{mpirun}", "mpirun -n 2"), ("%{mpi}", mpi)]
+
 # Older releases of libgcc lack the conversions of bfloat.
 builtins = subprocess.check_output(
     [f"{llvm}/clang", "--rtlib=compiler-rt", "--print-libgcc-file-name"], text=True
@@ -103,6 +113,7 @@ config.substitutions += [
     ("%{session}", session),
     # Each of these does its work in one stage, and is skipped in the other.
     ("%{build}", "true" if stage == "run" else build),
+    ("%{gcc}", "true" if stage == "run" else f"g++ -O2 -I{cuda}/include"),
     ("%{run}", "true" if stage == "build" else "env"),
     ("%{check}", "true" if stage == "build" else "FileCheck"),
 ]

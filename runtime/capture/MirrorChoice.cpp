@@ -159,7 +159,14 @@ void LaunchMirrors::addRegion(const CaptureGraph &Graph, RegionId Id, Use &To) {
                                 ? HostRange(R)
                                 : R.intersect({R.Base + Node.Written.Begin,
                                                R.Base + Node.Written.End});
-  if (!Graph.Marked.contains(Written) || To.Extent.Is == MirrorExtent::Constant)
+  // The compiler lets an index run this far into the members beside its array.
+  constexpr size_t Slack = 256;
+  const HostRange Inner =
+      Written.size() < MinResidentSize
+          ? Written
+          : HostRange{Written.Begin + Slack, Written.End - Slack};
+  if (!Graph.Marked.contains(Inner) || Graph.Constant.overlaps(Written) ||
+      To.Extent.Is == MirrorExtent::Constant)
     To.Problem = "the kernel may write a part of it that does not come back";
   To.Written.add(Round(Written));
   To.WriteUnit = std::min(To.WriteUnit, Node.WriteUnit);

@@ -210,11 +210,11 @@ static void divide(DataPiece Area, const std::vector<Range> &Variables,
       std::partition_point(Variables.begin(), Variables.end(),
                            [&](Range V) { return V.End <= Area.Begin; });
   Address At = Area.Begin;
-  auto CutAt = [&](Address End) {
+  auto CutAt = [&](Address End, bool IsNamed = false) {
     End = std::min(End, Area.End);
     if (End <= At)
       return;
-    Pieces.push_back({{At, End}, Area.Writable});
+    Pieces.push_back({{At, End}, Area.Writable, /*IsShadow=*/false, IsNamed});
     At = End;
   };
   for (; Variable != Variables.end() && Variable->Begin < Area.End;
@@ -224,7 +224,7 @@ static void divide(DataPiece Area, const std::vector<Range> &Variables,
     if (Area.Writable || Variable->Begin <= At ||
         *pointerTo(Variable->Begin - 1) == 0)
       CutAt(Variable->Begin);
-    CutAt(Variable->End);
+    CutAt(Variable->End, /*IsNamed=*/true);
   }
   CutAt(Area.End);
 }

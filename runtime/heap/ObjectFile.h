@@ -16,6 +16,8 @@ struct DataPiece : Range {
   bool Writable;
   /// The piece is a whole section of shadows of device variables.
   bool IsShadow = false;
+  /// A symbol names it. Otherwise it holds literals, or is a gap.
+  bool IsNamed = false;
 };
 
 /// Divides the data of a loaded object into disjoint pieces, in the order of

@@ -105,7 +105,12 @@ static int install(const SignalAction &For) {
 
 bool ferry::heap::installFaultHandler() {
   Lock::Guard Held(ActionLock);
-  Installed = !Next.Sigaction(SIGSEGV, nullptr, &Wanted) && !install(Wanted);
+  SignalAction Current;
+  if (!resolveNext() || Next.Sigaction(SIGSEGV, nullptr, &Current))
+    return false;
+  // A raw system call may have replaced it since the start.
+  if (Current.sa_sigaction != onFault)
+    Installed = !install(Wanted = Current);
   return Installed;
 }
 
@@ -176,8 +181,10 @@ FERRY_INTERPOSE int sigprocmask(int How, const sigset_t *New,
 
 } // extern "C"
 
-/// A process may start with SIGSEGV blocked.
-[[gnu::constructor]] static void adoptMask() {
+[[gnu::constructor]] static void startHandling() {
+  if (!ferry_heap_problem())
+    installFaultHandler();
+  // A process may start with SIGSEGV blocked.
   sigset_t Mask;
   if (!pthread_sigmask(SIG_BLOCK, nullptr, &Mask) &&
       sigismember(&Mask, SIGSEGV))

@@ -131,12 +131,14 @@ static std::optional<HostExtent> findInList(Address At) {
   Range Bytes = *Piece;
   if (Piece->IsShadow)
     return extentOf(Bytes, HostExtent::Shadow, Piece->Writable);
-  // No pointer to a padded variable leads as far as the end of its symbol.
-  Bytes = paddedAround(At).value_or(Bytes);
+  const std::optional<Range> Own = paddedAround(At);
+  Bytes = Own.value_or(Bytes);
   if (At == Piece->Begin && Piece != Object->Pieces->data()) {
     const DataPiece &Lower = Piece[-1];
-    if (Lower.End == At && !Lower.IsShadow &&
-        Lower.Writable == Piece->Writable && !paddedAround(Lower.Begin))
+    // No pointer leads to the end of the padding before or after a variable.
+    const bool IsPadding = (Own && !Lower.IsNamed) || paddedAround(Lower.Begin);
+    if (Lower.End == At && !Lower.IsShadow && !IsPadding &&
+        Lower.Writable == Piece->Writable)
       Bytes.Begin = Lower.Begin;
   }
   return extentOf(Bytes, HostExtent::Static, Piece->Writable);

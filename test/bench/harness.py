@@ -24,3 +24,17 @@ def heading(*cells: str) -> None:
     print()
     row(*cells)
     print("|---" * len(cells) + "|")
+
+
+def ratio_row(name: str, ours: float, theirs: float) -> None:
+    row(name, f"{ours:.1f}", f"{theirs:.1f}", f"{ours / theirs:.2f}")
+
+
+def heap_command(source: str) -> list[str]:
+    """Compiles a benchmark for a GPU, with heap.cfg."""
+    return [
+        "clang++-22",
+        *(f"--config={PREFIX}/share/ferry/{name}.cfg" for name in ("gpu", "heap")),
+        f"--offload-arch={argument(2, 'sm_90')}",
+        *("-O2", "-w", "-std=c++20", f"-I{HERE}/../Inputs", f"{HERE}/{source}"),
+    ]

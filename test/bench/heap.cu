@@ -1,37 +1,13 @@
 // What heap.cfg costs on a GPU. heap.py builds and runs this.
 // Each line has a name, Ferry's time, and that of the baseline, with tabs between.
-#include "expect.h"
+#include "compare.h"
 #include <algorithm>
-#include <chrono>
 #include <map>
 #include <memory>
 #include <numeric>
 #include <random>
 #include <span>
 #include <vector>
-
-/// Runs the two in turns, and prints the median seconds of each times \p Unit.
-template <class A, class B>
-void compare(const char *Name, int Rounds, double Unit, A Ours, B Baseline) {
-  std::vector<double> Times[2];
-  auto Time = [](auto Work) {
-    auto Start = std::chrono::steady_clock::now();
-    [[maybe_unused]] auto Kept = Work();
-    OK(cudaGetLastError());
-    OK(cudaDeviceSynchronize());
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() -
-                                         Start)
-        .count();
-  };
-  for (int Round = 0; Round < Rounds; ++Round) {
-    Times[0].push_back(Time(Ours));
-    Times[1].push_back(Time(Baseline));
-  }
-  for (std::vector<double> &Each : Times)
-    std::sort(Each.begin(), Each.end());
-  std::printf("%s\t%f\t%f\n", Name, Times[0][Rounds / 2] * Unit,
-              Times[1][Rounds / 2] * Unit);
-}
 
 template <class In> __global__ void read(In A, In B, In C, float *Out) {
   Out[threadIdx.x] = A[threadIdx.x] + B[threadIdx.x] * C[threadIdx.x];
