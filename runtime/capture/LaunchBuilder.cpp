@@ -520,12 +520,14 @@ cudaError_t LaunchBuilder::noteUses() {
 cudaError_t LaunchBuilder::noteLaunch() {
   if (Mirrors.empty() && !Kept.Buffer.Address)
     return cudaSuccess;
-  MilestoneRef Launch;
+  MilestoneRef &Launch = Kept.Latest;
   const cudaError_t Error =
-      Site.Device->record(TheStream, Site.Id, Site.Writes, Launch);
+      Launch && Launch->Stream == Site.Id
+          ? ThePlan->Api.EventRecord(Launch->Event, TheStream)
+          : Site.Device->record(TheStream, Site.Id, Site.Writes, Launch);
   Mirrors.noteLaunch(Launch);
-  if (Launch && Kept.Buffer.Address) {
-    Kept.Buffer.Changed = std::move(Launch);
+  if (Launch && Kept.Buffer.Address && Kept.Buffer.Changed != Launch) {
+    Kept.Buffer.Changed = Launch;
     Kept.Buffer.Readers.clear();
   }
   return Error;

@@ -124,6 +124,7 @@ private:
     size_t Slot = 0, Bytes = 0;
     uint64_t Epoch = 0;
     DeviceCopy Buffer;
+    MilestoneRef Latest;
     std::vector<void *> Arguments;
     /// The bytes that the kernel may write, in the buffer or in a mirror.
     RangeSet Turn;

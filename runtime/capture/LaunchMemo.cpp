@@ -344,6 +344,9 @@ LaunchMemo::Verdict LaunchMemo::compare(uint64_t Launch) {
   if (!areBlocksAlive(0, EarlyBlocks))
     return Verdict::Stale;
   comparePieces(0, EarlyPieces, Launch);
+  if (Changes.empty() && EarlyPieces == Pieces.size() &&
+      EarlyBlocks == Blocks.size() && Frames.empty() && Passed.empty())
+    return Verdict::Same;
   if (changesGraph(EarlyLinked, 0))
     return Verdict::Other;
   const size_t EarlyChanges = Changes.size();

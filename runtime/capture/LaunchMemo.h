@@ -28,6 +28,7 @@ public:
   /// Completes the memo. \returns false if some change would go unnoticed.
   bool seal(const Placement &Layout, const void *LiveStack);
   size_t capacity() const;
+  bool readsHeap() const { return !Blocks.empty(); }
 
   enum class Verdict : uint8_t {
     Same,  ///< Only data has changed, if anything.

@@ -4,6 +4,7 @@
 
 #include "runtime/capture/CopyReport.h"
 #include "runtime/capture/LaunchReport.h"
+#include "runtime/capture/WriteTurn.h"
 #include "runtime/memory/ParallelCopy.h"
 #include "runtime/support/Report.h"
 
@@ -134,7 +135,6 @@ cudaError_t LaunchMirrors::reserve(CaptureGraph &Graph, const LaunchSite &Site,
 }
 
 bool LaunchMirrors::renew(const LaunchSite &Site, uint64_t Launch) {
-  Prepared = 0;
   for (const Use &Each : Uses)
     Each.Of->LastUse.store(Launch, std::memory_order_relaxed);
   // The program may have freed a block, and got one of the same size there.
@@ -142,6 +142,7 @@ bool LaunchMirrors::renew(const LaunchSite &Site, uint64_t Launch) {
     if (Each.Of->Is == Mirror::Life::Live)
       return true;
     const char *Before = Each.Address;
+    Each.Steady = 0;
     Each.Of = obtainMirror(Each.Extent, Each.Name, Launch);
     return Each.Of && obtain(Each, Site, Launch) && !Each.Problem &&
            Each.Address == Before;
@@ -215,6 +216,28 @@ cudaError_t LaunchMirrors::lock(const Plan &P, const LaunchSite &Site,
   return keepOriginals(Site);
 }
 
+bool LaunchMirrors::lockIfSteady(const Plan &P, StreamId Stream,
+                                 uint64_t Launch, bool HasTurn) {
+  bool IsSteady = !isTracing();
+  for (; IsSteady && Locked < Uses.size(); ++Locked) {
+    Use &Each = Uses[Locked];
+    Each.Of->Lock.lock();
+    IsSteady = Each.Of->isSteady(Each, Stream);
+  }
+  // A launch that takes a turn from now on must fetch these pages first.
+  if (!IsSteady || findObstacle(P.Api) ||
+      (Writes && !HasTurn && !WriteTurn::isIdle())) {
+    unlock();
+    return false;
+  }
+  for (Use &Each : Uses) {
+    Each.Of->LastUse.store(Launch, std::memory_order_relaxed);
+    Each.Of->countLaunch(Each);
+  }
+  Prepared = Uses.size();
+  return true;
+}
+
 void LaunchMirrors::unlock() {
   while (Locked)
     Uses[--Locked].Of->Lock.unlock();
@@ -223,7 +246,7 @@ void LaunchMirrors::unlock() {
 void LaunchMirrors::noteLaunch(const MilestoneRef &Launch) {
   for (size_t I = 0; Launch && I < Prepared; ++I)
     Uses[I].Of->noteLaunch(Uses[I], Launch);
-  Launched = Launch;
+  Launched = Launch.get();
   if (!Originals)
     unlock();
 }

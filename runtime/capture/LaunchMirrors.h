@@ -10,11 +10,13 @@ namespace ferry::rt {
 
 /// Takes the regions that can stay on the device out of a launch's buffer. Call
 /// choose(), reserve() and lock(), then launch, and then call noteLaunch() and
-/// returnOpenParts(). A retained launch starts again at renew().
+/// returnOpenParts(). A retained launch starts again at beginLaunch().
 class LaunchMirrors {
 public:
   /// Forgets the mirrors of the last launch.
   void clear();
+  /// Keeps them for another launch.
+  void beginLaunch() { Prepared = 0; }
   bool empty() const { return Uses.empty(); }
   bool writes() const { return Writes; }
   /// The bytes of all their blocks.
@@ -37,6 +39,10 @@ public:
   /// the launch must not touch the program's memory. If \p Ready stays false,
   /// a mirror has moved, and the launch must start again.
   cudaError_t lock(const Plan &P, const LaunchSite &Site, bool &Ready);
+  /// Does the work of renew() and lock(), if that is next to none. The launch
+  /// then needs no WriteTurn. Otherwise it does nothing.
+  bool lockIfSteady(const Plan &P, StreamId Stream, uint64_t Launch,
+                    bool HasTurn);
   /// Lets other users go on, unless open parts have yet to come back.
   void noteLaunch(const MilestoneRef &Launch);
   /// Gives the host those parts, which waits for the kernel.
@@ -73,7 +79,7 @@ private:
   bool Writes = false, Hindered = false;
   /// The open parts that come back, as they were sent.
   char *Originals = nullptr;
-  MilestoneRef Launched;
+  const Milestone *Launched = nullptr;
 };
 
 /// Traces that \p Name is copied at each launch of \p P, and why.

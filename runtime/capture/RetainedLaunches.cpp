@@ -85,6 +85,7 @@ void LaunchBuilder::forgetLaunch() {
   RetainedBytes -= std::exchange(Kept.Bytes, 0);
   Kept.In = nullptr;
   Memo.clear();
+  Kept.Latest = nullptr;
   Mirrors.clear();
 }
 
@@ -139,7 +140,8 @@ cudaError_t LaunchBuilder::sendChanges() {
   constexpr ptrdiff_t Gap = 4096;
   const Plan &P = *ThePlan;
   const RangeSet &Changed = Memo.update();
-  if (!Kept.Buffer.Address)
+  if (!Kept.Buffer.Address ||
+      (Changed.empty() && !Layout.hasDirectBlocks() && !isTracing()))
     return cudaSuccess;
   char *const Image = Packer.inImage(Packer.start());
   const HostRange All = {Image, Image + Layout.imageSize()};
@@ -180,11 +182,11 @@ cudaError_t LaunchBuilder::repeat(const LaunchSite &Now,
   using Verdict = LaunchMemo::Verdict;
   const Plan &P = *ThePlan;
   const uint64_t Launch = nextLaunchNumber();
-  format::HoldMemory Holding;
+  format::HoldMemory Holding(Memo.readsHeap());
   const uint64_t Ended = WriteTurn::countEnded();
   if ((Is = Memo.compare(Launch)) != Verdict::Same)
     return cudaSuccess;
-  if (!Kept.Turn.empty()) {
+  if (WritesBack) {
     Turn.acquire(Kept.Turn);
     if (WriteTurn::countEnded() != Ended &&
         (Is = Memo.compare(Launch)) != Verdict::Same)
@@ -195,24 +197,29 @@ cudaError_t LaunchBuilder::repeat(const LaunchSite &Now,
   Site.MayRestart = true;
   for (const auto &[Root, Taken] : SnapshotRoots) {
     std::shared_ptr<const Snapshot> Current;
-    if (findSnapshot(P, *Root, *TheContext, Current) || Current.get() != Taken)
+    if (findSnapshot(P, *Root, *TheContext, Current) ||
+        Current.get() != Taken) {
       Is = Verdict::Stale;
-  }
-  if (Is != Verdict::Same || !Mirrors.renew(Site, Launch)) {
-    Is = Verdict::Stale;
-    return cudaSuccess;
+      return cudaSuccess;
+    }
   }
   if (P.Kernel.Recurses || P.Kernel.WritesLog)
     FERRY_TRY(setUpContext(P));
   Described = describeFrame(P, Frame.data());
   FERRY_TRY(sendChanges());
-  bool Ready = true;
-  FERRY_TRY(Mirrors.lock(P, Site, Ready));
-  if (!Ready) {
-    Is = Verdict::Stale;
-    return noteLaunch();
-  }
-  return cudaSuccess;
+  if (Mirrors.lockIfSteady(P, Site.Id, Launch, /*HasTurn=*/WritesBack))
+    return cudaSuccess;
+
+  format::HoldMemory Renewing;
+  if (!WritesBack && !Kept.Turn.empty())
+    Turn.acquire(Kept.Turn);
+  bool Ready = Mirrors.renew(Site, Launch);
+  if (Ready)
+    FERRY_TRY(Mirrors.lock(P, Site, Ready));
+  if (Ready)
+    return cudaSuccess;
+  Is = Verdict::Stale;
+  return noteLaunch();
 }
 
 LaunchBuilder::Handle LaunchBuilder::findRetained(const Plan &P,
@@ -236,6 +243,7 @@ LaunchBuilder::Handle LaunchBuilder::findRetained(const Plan &P,
     Handle Taken(Set.Slots[Slot].exchange(nullptr));
     if (!Taken || !Taken->isSameCall(Arguments, From, Now))
       continue;
+    Taken->Mirrors.beginLaunch();
     LaunchMemo::Verdict Is = LaunchMemo::Verdict::Same;
     Result = Taken->repeat(Now, Is);
     if (Is == LaunchMemo::Verdict::Same) {

@@ -22,7 +22,7 @@ Queue &queue() {
   return Only;
 }
 
-std::atomic<uint64_t> Ended{0};
+std::atomic<uint64_t> Begun{0}, Ended{0};
 
 bool overlap(const RangeSet &A, const RangeSet &B) {
   return std::any_of(A.ranges().begin(), A.ranges().end(),
@@ -33,11 +33,17 @@ bool overlap(const RangeSet &A, const RangeSet &B) {
 
 uint64_t WriteTurn::countEnded() { return Ended; }
 
+bool WriteTurn::isIdle() {
+  const uint64_t Over = Ended;
+  return Begun == Over;
+}
+
 void WriteTurn::acquire(const RangeSet &Bytes) {
   release();
   Held = Bytes;
   Queue &Q = queue();
   std::unique_lock Guard(Q.Lock);
+  ++Begun;
   Q.Turns.push_back(&Held);
   Q.Released.wait(Guard, [&] {
     return &Held == *std::find_if(Q.Turns.begin(), Q.Turns.end(),

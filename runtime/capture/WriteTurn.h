@@ -20,6 +20,8 @@ public:
 
   /// How many turns have ended in this process.
   static uint64_t countEnded();
+  /// Whether no turn is held or waited for.
+  static bool isIdle();
 
   /// Gives up what it holds, and waits until no other turn overlaps \p Bytes.
   void acquire(const RangeSet &Bytes);

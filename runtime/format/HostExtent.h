@@ -88,16 +88,19 @@ private:
 /// to free. This keeps such memory readable until the end of the scope.
 class HoldMemory {
 public:
-  HoldMemory() {
-    if (ferry_heap_hold)
+  explicit HoldMemory(bool Hold = true) : Holds(Hold && ferry_heap_hold) {
+    if (Holds)
       ferry_heap_hold(true);
   }
   ~HoldMemory() {
-    if (ferry_heap_hold)
+    if (Holds)
       ferry_heap_hold(false);
   }
   HoldMemory(const HoldMemory &) = delete;
   HoldMemory &operator=(const HoldMemory &) = delete;
+
+private:
+  bool Holds;
 };
 
 } // namespace ferry::format

@@ -57,6 +57,7 @@ std::string describe(const format::HostAccess &Access) {
 void Mirror::setState(HostRange Part, PageState State) {
   const auto Before = static_cast<ptrdiff_t>(States.size());
   States.set(Part, State);
+  ++Changes;
   ExtraRuns += static_cast<ptrdiff_t>(States.size()) - Before;
   if (State == PageState::Host)
     ++Version;
@@ -195,6 +196,7 @@ void Mirror::fetchAll(const char *Reason) {
 
 /// Leaves all pages but the lost ones to the host.
 void Mirror::dropCopy() {
+  ++Changes;
   for (const PageStates::Run &Each : States.in(Pages))
     if (Each.State != PageState::Host && Each.State != PageState::Device)
       guard(Each, PageState::Host);
@@ -216,6 +218,7 @@ bool Mirror::release(bool MayPark) {
   if (Is == Life::Gone)
     return false;
   ++Version;
+  ++Changes;
   if (MayPark && KernelWrote && !HostWrote && Loss.empty() && Copy.Address) {
     if (States.any(Pages, [](PageState State) {
           return guardFor(State) != Guard::NoAccess;

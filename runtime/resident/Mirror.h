@@ -61,6 +61,8 @@ struct MirrorUse {
 
   /// The copy or the guards are not yet as the launch needs them.
   bool IsBehind = false;
+  /// While the mirror has had so many changes, the launch needs nothing of it.
+  uint64_t Steady = 0;
   size_t Sent = 0;
   /// The launch has changed the copy, in its own stream.
   bool ChangedInStream = false;
@@ -109,9 +111,21 @@ public:
   cudaError_t order(MirrorUse &Use, const LaunchSite &Site, bool &Moved);
   /// After order(): makes the copy current for that launch.
   cudaError_t prepare(MirrorUse &Use, const LaunchSite &Site);
+  /// Whether order() and prepare() would have nothing to do but to count.
+  bool isSteady(const MirrorUse &Use, StreamId Stream) const {
+    auto IsOwn = [&](const MilestoneRef &Work) {
+      return Work->Stream == Stream;
+    };
+    return Use.Steady == Changes &&
+           (Copy.Readers.empty()
+                ? IsOwn(Copy.Changed)
+                : Copy.Readers.size() == 1 && IsOwn(Copy.Readers[0]));
+  }
+  /// This stands for those two if it is.
+  void countLaunch(MirrorUse &Use);
   void noteLaunch(const MirrorUse &Use, const MilestoneRef &Launch);
   /// The launch has failed, and the host keeps what it had before.
-  void undo(const MirrorUse &Use, const MilestoneRef &Launch);
+  void undo(const MirrorUse &Use, const Milestone *Launch);
 
   const HostRange Pages;
   const bool IsConstant;
@@ -148,6 +162,8 @@ private:
 
   PageStates States;
   DeviceCopy Copy;
+  /// It counts the changes of States, of the Life, and of the copy's address.
+  uint64_t Changes = 1;
   /// The small open parts that the copy has, with their bytes.
   std::vector<std::pair<const char *, std::vector<char>>> Remembered;
   /// What has happened since it was allocated.

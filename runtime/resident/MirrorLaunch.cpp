@@ -116,7 +116,6 @@ bool Mirror::needsSending(const MirrorUse &Use) const {
 }
 
 void Mirror::countBounce(const MirrorUse &Use) {
-  ++Launches;
   if (!Faults && !Fetched && !Unguarded) {
     Rewrites = 0;
     return;
@@ -153,6 +152,7 @@ bool Mirror::moveCopy(const LaunchSite &Site, bool WithContents) {
     return true;
   }
   const char *Old = address();
+  ++Changes;
   std::swap(Copy, New);
   cudaStream_t Own = Device->ownStream();
   if ((New.Changed && Api.StreamWaitEvent(Own, New.Changed->Event, 0)) ||
@@ -282,20 +282,27 @@ cudaError_t Mirror::sendOpen(HostRange Part, MirrorUse &Use,
                                              From, Part.size(), Stream);
 }
 
-cudaError_t Mirror::prepare(MirrorUse &Use, const LaunchSite &Site) {
+void Mirror::countLaunch(MirrorUse &Use) {
   ForeignLaunches = 0;
-  Use.Sent = 0;
+  ++Launches;
   Use.ChangedInStream = false;
-  Use.WhyOpen = nullptr;
-  Use.Returning.clear();
   Use.Taken.clear();
-  countBounce(Use);
   if (!Use.Written.empty()) {
     KernelWrote = true;
-    ++Version;
+    Version.store(Version + 1, std::memory_order_relaxed);
   }
-  if (!Use.IsBehind)
+}
+
+cudaError_t Mirror::prepare(MirrorUse &Use, const LaunchSite &Site) {
+  Use.Sent = Use.Steady = 0;
+  Use.WhyOpen = nullptr;
+  Use.Returning.clear();
+  countLaunch(Use);
+  countBounce(Use);
+  if (!Use.IsBehind) {
+    Use.Steady = Remembered.empty() ? Changes : 0;
     return cudaSuccess;
+  }
 
   // Other streams can wait for an upload in the runtime's own.
   const Cuda &Api = Device->api();
@@ -343,14 +350,16 @@ cudaError_t Mirror::prepare(MirrorUse &Use, const LaunchSite &Site) {
 void Mirror::noteLaunch(const MirrorUse &Use, const MilestoneRef &Launch) {
   if (!Use.ChangedInStream && Use.Written.empty())
     return Copy.addReader(Launch);
-  Copy.Changed = Launch;
+  // Even a reference count shows in the cost of a launch.
+  if (Copy.Changed != Launch)
+    Copy.Changed = Launch;
   Copy.Readers.clear();
-  if (!Use.Written.empty())
+  if (!Use.Written.empty() && Copy.Written != Launch)
     Copy.Written = Launch;
 }
 
-void Mirror::undo(const MirrorUse &Use, const MilestoneRef &Launch) {
-  if (Is != Life::Live || (Launch && Copy.Written != Launch))
+void Mirror::undo(const MirrorUse &Use, const Milestone *Launch) {
+  if (Is != Life::Live || (Launch && Copy.Written.get() != Launch))
     return;
   for (HostRange Each : Use.Taken)
     for (const PageStates::Run &Run : States.in(Each))

@@ -198,7 +198,12 @@ const char *rt::findObstacle(const Cuda &Api) {
   return ferry_heap_obstacle();
 }
 
-uint64_t rt::nextLaunchNumber() { return ++LaunchCount; }
+/// Two threads may get the same number, which is cheaper and does no harm.
+uint64_t rt::nextLaunchNumber() {
+  const uint64_t Next = LaunchCount.load(std::memory_order_relaxed) + 1;
+  LaunchCount.store(Next, std::memory_order_relaxed);
+  return Next;
+}
 
 MirrorRef rt::findMirror(const char *Address) {
   Table &T = table();

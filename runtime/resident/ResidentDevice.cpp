@@ -62,10 +62,8 @@ Milestone::~Milestone() {
 }
 
 bool Milestone::isReached() const {
-  if (Reached)
-    return true;
   RelaxedCapture Relaxed(On.api());
-  return Reached = On.api().EventQuery(Event) != cudaErrorNotReady;
+  return On.api().EventQuery(Event) != cudaErrorNotReady;
 }
 
 bool DeviceCopy::isBusyBeside(StreamId Stream) const {
@@ -80,7 +78,8 @@ bool DeviceCopy::isBusyBeside(StreamId Stream) const {
 void DeviceCopy::addReader(const MilestoneRef &Launch) {
   for (MilestoneRef &Each : Readers)
     if (Each->Stream == Launch->Stream) {
-      Each = Launch;
+      if (Each != Launch)
+        Each = Launch;
       return;
     }
   // A program may make a stream for each launch.

@@ -9,7 +9,8 @@ namespace ferry::rt {
 
 using StreamId = unsigned long long;
 
-/// An event after a launch or an upload.
+/// An event after a launch or an upload. A retained launch records its event
+/// again each time, so whoever still holds it may wait for a later launch.
 class Milestone {
 public:
   Milestone(ResidentDevice &On, cudaEvent_t Event, StreamId Stream, bool IsSafe)
@@ -28,9 +29,6 @@ public:
   /// a launch that writes host data, since with FERRY_RESIDENT=0 the host would
   /// have waited. Other work may be held up by the very thread that would wait.
   const bool IsSafe;
-
-private:
-  mutable std::atomic<bool> Reached{false};
 };
 using MilestoneRef = std::shared_ptr<const Milestone>;
 

@@ -2,7 +2,8 @@
 // RUN: %{build} %{heap} %s -o %t
 // RUN: %{run} FERRY_RESIDENT_LIMIT=10 %t limit
 // RUN: %{run} FERRY_RESIDENT_LIMIT=lots %t many 2>&1 | %{check} %s --check-prefix=BAD
-// RUN: %{run} %t full 2>&1 | %{check} %s
+// Filling a GPU would make the tests fail that run beside this one.
+// RUN: %if sim %{ %{run} %t full 2>&1 | %{check} %s %}
 // BAD: FERRY_RESIDENT_LIMIT is 'lots', but must be a number of MiB
 #include "Inputs/resident.h"
 #include <string>

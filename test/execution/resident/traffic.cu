@@ -62,7 +62,7 @@ void scratch() {
 struct {
   char Name[100];
   [[ferry::writeback]] int Values[Count];
-  int Last;
+  long Last;
 } Mixed;
 
 void globals() {
