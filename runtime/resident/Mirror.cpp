@@ -16,7 +16,7 @@ using format::Guard;
 namespace {
 
 /// A fault opens at least the first, and at most the second.
-constexpr size_t MinWindow = size_t(64) << 10, MaxWindow = size_t(64) << 20;
+constexpr size_t MinWindow = size_t(64) << 10, MaxWindow = size_t(256) << 20;
 /// After this many faults since a launch, the least window doubles.
 constexpr size_t FaultsPerDoubling = 256;
 /// Each run is a mapping, of which Linux gives a process 65,530 by default.
