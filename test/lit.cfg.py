@@ -54,6 +54,7 @@ for feature, path in [
     ("jupyter", prefix / "bin/ferry-kernel"),
     ("nvcc", Path(cuda, "bin/nvcc")),
     ("stb", Path("/usr/include/stb")),
+    ("eigen", Path("/usr/include/eigen3")),
     ("cublas", Path(cuda, "lib64/libcublas.so")),
 ]:
     if path.exists():

@@ -107,11 +107,6 @@ void countCopy(const CaptureGraph &Graph, const Copied &Variable) {
 
 } // namespace
 
-bool rt::isTracing() {
-  static const bool Tracing = isEnabled("FERRY_TRACE");
-  return Tracing;
-}
-
 void rt::trace(const Plan &P, const std::string &Name, uint64_t Bytes,
                const char *How) {
   say("kernel '" + P.Kernel.Name + "' gets '" + Name +

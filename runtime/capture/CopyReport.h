@@ -4,11 +4,10 @@
 #define FERRY_RUNTIME_CAPTURE_COPYREPORT_H
 
 #include "runtime/capture/Placement.h"
+#include "runtime/support/Report.h"
 
 namespace ferry::rt {
 
-/// Whether FERRY_TRACE asks for a line on each variable that a launch copies.
-bool isTracing();
 void trace(const Plan &P, const std::string &Name, uint64_t Bytes,
            const char *How);
 

@@ -6,6 +6,7 @@
 #include "runtime/capture/BlockIndex.h"
 #include "runtime/capture/CaptureGraph.h"
 #include "runtime/capture/PointerResolver.h"
+#include "runtime/memory/AddressKinds.h"
 #include "runtime/memory/DeviceContext.h"
 
 #include <map>
@@ -13,9 +14,6 @@
 #include <tuple>
 
 namespace ferry::rt {
-
-/// Whether libferry_heap is loaded, and sees the process's allocations.
-bool knowsHeap();
 
 /// The traversal. Call reset(), add the roots, and call walk(). It reads host
 /// memory and changes none. A walker keeps its memory from launch to launch.

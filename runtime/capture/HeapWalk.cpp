@@ -36,11 +36,6 @@ static constexpr size_t StrayElementLimit = 1 << 20;
 /// Nor does it copy more than this for one stray pointer.
 static constexpr size_t StrayExtentLimit = size_t(256) << 20;
 
-bool rt::knowsHeap() {
-  static const bool Knows = ferry_heap_problem && !ferry_heap_problem();
-  return Knows;
-}
-
 static bool mayBeAddress(const char *Pointer) {
   constexpr uintptr_t Highest = uintptr_t(1) << 57;
   return reinterpret_cast<uintptr_t>(Pointer) - PageSize < Highest;

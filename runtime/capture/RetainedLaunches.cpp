@@ -7,8 +7,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "runtime/capture/RetainedLaunches.h"
-
 #include "runtime/capture/CopyReport.h"
 #include "runtime/capture/KernelLimits.h"
 #include "runtime/capture/LaunchBuilder.h"
@@ -70,12 +68,12 @@ void dropAll() {
       delete Slot.exchange(nullptr);
 }
 
-} // namespace
-
-void rt::dropRetainedLaunches() {
+void dropRetainedLaunches() {
   ++Epoch;
   dropAll();
 }
+
+} // namespace
 
 LaunchBuilder::~LaunchBuilder() { forgetLaunch(); }
 
@@ -98,6 +96,7 @@ bool LaunchBuilder::shouldRetain() {
 void LaunchBuilder::retainLaunch(void **Arguments) {
   if (!Memo.seal(Layout, LiveStack))
     return;
+  whenMemoryIsShort(dropRetainedLaunches);
   Kept.In = &setOf(*ThePlan);
   Kept.Slot = RetainedSet::Size;
   Kept.Epoch = Epoch;

@@ -22,6 +22,11 @@ static constexpr uintptr_t PageSize = 4096;
 
 static std::atomic<uint64_t> Frees;
 
+bool rt::knowsHeap() {
+  static const bool Knows = ferry_heap_problem && !ferry_heap_problem();
+  return Knows;
+}
+
 void rt::forgetDeviceAddresses() { ++Frees; }
 
 /// Asking CUDA costs a tenth of a launch, so the answer is cached for device

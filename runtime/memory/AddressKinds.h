@@ -8,6 +8,9 @@
 
 namespace ferry::rt {
 
+/// Whether libferry_heap is loaded, and sees the process's allocations.
+bool knowsHeap();
+
 enum class Reach : uint8_t {
   Unknown, ///< To CUDA, as pageable memory is.
   Device,

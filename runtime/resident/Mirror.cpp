@@ -2,7 +2,6 @@
 
 #include "runtime/resident/Mirror.h"
 
-#include "runtime/capture/CopyReport.h"
 #include "runtime/support/Report.h"
 
 #include <cstdio>

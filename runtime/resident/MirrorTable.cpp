@@ -8,8 +8,8 @@
 
 #include "runtime/resident/MirrorTable.h"
 
-#include "runtime/capture/GraphWalker.h"
-#include "runtime/capture/RetainedLaunches.h"
+#include "runtime/format/HostExtent.h"
+#include "runtime/memory/AddressKinds.h"
 #include "runtime/resident/Service.h"
 
 #include <map>
@@ -41,6 +41,7 @@ std::atomic<uint64_t> LaunchCount;
 /// was unloaded.
 std::atomic<const Cuda *> LatestApi;
 std::atomic<const char *> Ended;
+std::atomic<void (*)()> DropOtherMemory = +[] {};
 
 /// With an empty range, it gives all.
 std::vector<MirrorRef> mirrorsIn(PageRange Bytes) {
@@ -85,7 +86,7 @@ void evict(PageRange Bytes, const char *Reason) {
     evictMirror(Each, Reason);
   if (Bytes.End || !LatestApi)
     return;
-  dropRetainedLaunches();
+  DropOtherMemory.load()();
   for (ResidentDevice *Each : ResidentDevice::all())
     Each->freeAll();
 }
@@ -285,7 +286,7 @@ bool rt::makeRoom(ResidentDevice &On, size_t Bytes, uint64_t Launch) {
       eraseIfGone(Each);
     }
     if (Found <= Bytes)
-      dropRetainedLaunches();
+      DropOtherMemory.load()();
     Freed = FreeRetired();
   });
   return Freed;
@@ -304,6 +305,8 @@ bool rt::allocateResident(const LaunchSite &Site, size_t Size, uint64_t Launch,
       return false;
   return !On.allocate(Size, Made);
 }
+
+void rt::whenMemoryIsShort(void (*Drop)()) { DropOtherMemory = Drop; }
 
 void rt::forgetModules() {
   if (!LatestApi)

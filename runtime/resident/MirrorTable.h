@@ -41,6 +41,10 @@ bool makeRoom(ResidentDevice &On, size_t Bytes, uint64_t Launch);
 bool allocateResident(const LaunchSite &Site, size_t Size, uint64_t Launch,
                       DeviceCopy &Made);
 
+/// \p Drop is to retire the memory from allocateResident() that is no mirror's.
+/// It is also called before a reset, and when a file is unloaded.
+void whenMemoryIsShort(void (*Drop)());
+
 /// A file is about to be unloaded, with its plans and its CUDA runtime.
 void forgetModules();
 

@@ -25,7 +25,7 @@ namespace {
 constexpr size_t MaxRetiredBytes = size_t(1) << 30, MaxRetiredCount = 64;
 /// Libraries and the driver allocate where Ferry cannot make room.
 constexpr size_t Headroom = size_t(1) << 30;
-constexpr size_t StageSize = size_t(8) << 20;
+constexpr size_t StageSize = size_t(8) << 20, MinStep = size_t(1) << 20;
 
 struct Shared {
   std::mutex Lock;
@@ -254,27 +254,35 @@ bool ResidentDevice::freeRetired(Amount How) {
 cudaError_t ResidentDevice::download(char *To, const char *From, size_t Size) {
   std::lock_guard Guard(DownloadLock);
   BytesToHost += Size;
-  // One part is copied on the host while the next crosses the bus.
-  const size_t Step = std::clamp<size_t>(Size / 8, size_t(1) << 20, StageSize);
-  auto Request = [&](size_t Offset) {
-    auto &[Bytes, Filled] = Stages[Offset / Step % 2];
-    if (!Filled)
-      FERRY_TRY(api().EventCreateWithFlags(&Filled, cudaEventDisableTiming));
-    if (!Bytes)
-      FERRY_TRY(api().HostAlloc(reinterpret_cast<void **>(&Bytes), StageSize,
-                                cudaHostAllocDefault));
-    FERRY_TRY(api().MemcpyAsync(Bytes, From + Offset,
-                                std::min(Step, Size - Offset),
-                                cudaMemcpyDeviceToHost, Fetching));
-    return api().EventRecord(Filled, Fetching);
+  // One part is copied on the host while the next ones cross the bus.
+  size_t Step = StageSize;
+  while (Step > MinStep && Step > Size / std::size(Stages))
+    Step /= 2;
+  auto StageOf = [&](size_t Offset) -> char *& {
+    return Stages[Offset / StageSize % std::size(Stages)];
   };
-  FERRY_TRY(Request(0));
-  for (size_t Offset = 0; Offset < Size; Offset += Step) {
-    if (Offset + Step < Size)
-      FERRY_TRY(Request(Offset + Step));
-    auto &[Bytes, Filled] = Stages[Offset / Step % 2];
-    FERRY_TRY(api().EventSynchronize(Filled));
-    parallelCopy(To + Offset, Bytes, std::min(Step, Size - Offset));
+  auto EventOf = [&](size_t Offset) -> cudaEvent_t & {
+    return Filled[Offset / Step % std::size(Filled)];
+  };
+  auto Request = [&](size_t Offset) {
+    if (!EventOf(Offset))
+      FERRY_TRY(
+          api().EventCreateWithFlags(&EventOf(Offset), cudaEventDisableTiming));
+    if (!StageOf(Offset))
+      FERRY_TRY(api().HostAlloc(reinterpret_cast<void **>(&StageOf(Offset)),
+                                StageSize, cudaHostAllocDefault));
+    FERRY_TRY(api().MemcpyAsync(StageOf(Offset) + Offset % StageSize,
+                                From + Offset, std::min(Step, Size - Offset),
+                                cudaMemcpyDeviceToHost, Fetching));
+    return api().EventRecord(EventOf(Offset), Fetching);
+  };
+  for (size_t Offset = 0, Requested = 0; Offset < Size; Offset += Step) {
+    for (; Requested < std::min(Size, Offset + std::size(Filled) * Step);
+         Requested += Step)
+      FERRY_TRY(Request(Requested));
+    FERRY_TRY(api().EventSynchronize(EventOf(Offset)));
+    parallelCopy(To + Offset, StageOf(Offset) + Offset % StageSize,
+                 std::min(Step, Size - Offset));
   }
   return cudaSuccess;
 }

@@ -108,10 +108,10 @@ private:
   size_t RetiredBytes = 0;
 
   std::mutex DownloadLock;
-  struct {
-    char *Bytes = nullptr;
-    cudaEvent_t Filled = nullptr;
-  } Stages[2];
+  /// Page-locked memory. A transfer to bytes that a core still has in its cache
+  /// runs at half the speed, so there are more stages than transfers.
+  char *Stages[8] = {};
+  cudaEvent_t Filled[3] = {};
 };
 
 } // namespace ferry::rt

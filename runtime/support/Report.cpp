@@ -16,3 +16,8 @@ bool rt::isEnabled(const char *Name) {
   const char *Value = std::getenv(Name);
   return Value && *Value && std::strcmp(Value, "0") != 0;
 }
+
+bool ferry::rt::isTracing() {
+  static const bool Tracing = isEnabled("FERRY_TRACE");
+  return Tracing;
+}

@@ -12,6 +12,8 @@ void say(const std::string &Message);
 
 /// Whether the environment variable \p Name is set, and not to 0.
 bool isEnabled(const char *Name);
+/// Whether FERRY_TRACE asks for a line on all that is copied.
+bool isTracing();
 
 } // namespace ferry::rt
 

@@ -3,7 +3,8 @@
 // RUN: %{run} %t reset && %{run} FERRY_RESIDENT=0 %t reset
 // RUN: %{run} %t refused && %{run} FERRY_RESIDENT=0 %t refused
 // RUN: %{run} not --crash %t fault 2>&1 | %{check} %s --check-prefix=FAULT
-// RUN: %{run} not --crash %t after 2>&1 | %{check} %s --check-prefix=AFTER
+// A GPU does not let the process go on after a trap.
+// RUN: %if sim %{ %{run} not --crash %t after 2>&1 | %{check} %s --check-prefix=AFTER %}
 // RUN: %{run} not --crash %t hidden-reset 2>&1 | %{check} %s --check-prefix=RESET
 // RUN: %{run} not --crash %t hidden-copy 2>&1 | %{check} %s --check-prefix=COPY
 #include "Inputs/resident.h"
