@@ -23,6 +23,7 @@ add_library(ferry_rt_core SHARED
   capture/LaunchMemo.cpp
   capture/LaunchMirrors.cpp
   capture/LaunchReport.cpp
+  capture/LaunchRoots.cpp
   capture/MarkedVariables.cpp
   capture/MirrorChoice.cpp
   capture/NodeArguments.cpp

@@ -20,7 +20,6 @@
 
 #include "llvm-passes/host/PrepareResidency.h"
 
-#include "llvm-passes/host/ClangRegistration.h"
 #include "runtime/format/GuardedPages.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/IR/IRBuilder.h"
@@ -59,14 +58,14 @@ static Function *defineEmpty(Module &M, const Twine &Name) {
 }
 
 void ferry::padLargeVariables(Module &M) {
-  const auto Shadows = findShadows(M);
   Function *Add = nullptr, *Remove = nullptr;
   for (GlobalVariable &G : M.globals()) {
     if (G.isDeclarationForLinker() || G.isConstant() || G.isThreadLocal() ||
         G.hasSection() || G.hasAppendingLinkage())
       continue;
     const uint64_t Size = M.getDataLayout().getTypeAllocSize(G.getValueType());
-    if (Size < format::MinResidentSize || is_contained(Shadows, &G))
+    // The shadow of a device variable has no value.
+    if (Size < format::MinResidentSize || isa<UndefValue>(G.getInitializer()))
       continue;
     G.setAlignment(
         std::max(G.getAlign().valueOrOne(), Align(format::HostPageSize)));

@@ -55,18 +55,7 @@ private:
   void pack(char *Buffer);
   cudaError_t noteLaunch();
   cudaError_t finishBuffer(cudaError_t Result);
-  void keepVariable(const format::Root &Root);
   cudaError_t noteUses();
-  bool copyToFrame(const char *Object, const format::Node &Node,
-                   uint32_t FrameOffset);
-  cudaError_t fillFrameOnly(void **Arguments, bool &Filled);
-  cudaError_t addSnapshot(const format::Root &Root, bool &Found);
-  cudaError_t addVariables(bool UseSnapshots);
-  void addArguments(void **Arguments);
-  void addHiddenArguments();
-  bool mayCompareTwoSnapshots() const;
-  cudaError_t walk(void **Arguments, bool UseSnapshots);
-  cudaError_t findData(void **Arguments);
   cudaError_t findDataInTurn(void **Arguments);
   cudaError_t sendBuffer();
   const RangeSet &returned() const;
@@ -79,6 +68,19 @@ private:
   cudaError_t allocate(size_t Size, char *&Buffer);
   void storeAddressesInFrame();
   RetainedBuffers retainedBuffers();
+
+  // These are in LaunchRoots.cpp.
+  void keepVariable(const format::Root &Root);
+  bool copyToFrame(const char *Object, const format::Node &Node,
+                   uint32_t FrameOffset);
+  cudaError_t fillFrameOnly(void **Arguments, bool &Filled);
+  cudaError_t addSnapshot(const format::Root &Root, bool &Found);
+  cudaError_t addVariables(bool UseSnapshots);
+  void addArguments(void **Arguments);
+  void addHiddenArguments();
+  bool mayCompareTwoSnapshots() const;
+  cudaError_t walk(void **Arguments, bool UseSnapshots);
+  cudaError_t findData(void **Arguments);
 
   // These are in RetainedLaunches.cpp.
   static bool findSite(const Plan &P, cudaStream_t Stream, LaunchSite &Found);
