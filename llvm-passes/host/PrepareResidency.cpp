@@ -13,7 +13,7 @@
 //
 //   ferry_heap_call_cudaMemcpy(cudaMemcpy, {To, From, Size, Kind})
 //
-// Any other function of NVIDIA's libraries may read or write host data too, so
+// Any other function of CUDA or NVIDIA's libraries may use host data too, so
 // each pointer that it is given goes to ferry_heap_before_call first.
 //
 //===----------------------------------------------------------------------===//
@@ -145,10 +145,10 @@ static void redirect(Function &Original) {
 }
 
 static bool isInNvidiaLibrary(StringRef Name) {
-  return any_of(std::initializer_list<StringRef>{"cublas", "cudnn", "cudss",
-                                                 "cufft", "curand", "cusolver",
-                                                 "cusparse", "cutensor", "nccl",
-                                                 "nvjpeg"},
+  return any_of(std::initializer_list<StringRef>{"cublas", "cuda", "cudnn",
+                                                 "cudss", "cufft", "curand",
+                                                 "cusolver", "cusparse",
+                                                 "cutensor", "nccl", "nvjpeg"},
                 [&](StringRef Prefix) { return Name.starts_with(Prefix); });
 }
 
@@ -177,7 +177,8 @@ void ferry::redirectHostCalls(Module &M) {
       continue;
     if (Listed.contains(F->getName()))
       redirect(*F);
-    else if (isInNvidiaLibrary(F->getName()))
+    else if (isInNvidiaLibrary(F->getName()) &&
+             !F->getName().starts_with("cudaLaunch"))
       announcePointers(*F);
   }
 }

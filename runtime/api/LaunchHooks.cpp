@@ -13,6 +13,18 @@
 
 using namespace ferry::rt;
 
+/// CUDA reads the arguments while it holds its locks, so they must not be on a
+/// guarded page. Those of a <<<>>> launch are just above \p Frame.
+static void openArguments(const Plan &P, void **Arguments, const void *Frame) {
+  if (!Arguments || !ferry_heap_before_call)
+    return;
+  for (size_t I = 0; I < P.Kernel.Arguments.size(); ++I)
+    if (reinterpret_cast<uintptr_t>(Arguments[I]) -
+            reinterpret_cast<uintptr_t>(Frame) >
+        ferry::format::HostPageSize)
+      ferry_heap_before_call(Arguments[I], "cudaLaunchKernel");
+}
+
 template <class Launcher>
 static cudaError_t launch(const void *Kernel, void **Arguments, size_t Shared,
                           cudaStream_t Stream, bool PerThread,
@@ -26,6 +38,8 @@ static cudaError_t launch(const void *Kernel, void **Arguments, size_t Shared,
   if (!Stream && PerThread)
     Stream = cudaStreamPerThread;
   const void *Frame = __builtin_frame_address(0);
+  openArguments(*P, Arguments, Frame);
+  ferry::format::DeferSignals Deferring(P->Kernel.UsesHeap);
   cudaError_t Result = cudaSuccess;
   auto Builder =
       LaunchBuilder::findRetained(*P, Arguments, Stream, Frame, Result);

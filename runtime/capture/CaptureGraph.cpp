@@ -31,7 +31,7 @@ void CaptureGraph::reset(const Plan &P) {
   Consulted.clear();
   Marked.clear();
   Returned.clear();
-  WritesBack = WritesInPlace = ConflictsWithSnapshot = false;
+  WritesBack = WritesInPlace = WritesVisibly = ConflictsWithSnapshot = false;
   KeepsAddresses = Ordered = HasViews = false;
   // In a linked plan, several functions may read one variable.
   MustMerge = !P.Directory.empty();

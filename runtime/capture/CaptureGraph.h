@@ -297,6 +297,8 @@ struct CaptureGraph {
   /// The kernel may write marked data in page-locked or managed memory. That
   /// needs no copy, but the launch must still wait.
   bool WritesInPlace = false;
+  /// It may write such memory, marked or not.
+  bool WritesVisibly = false;
   /// The kernel may store the address of a copy in device memory.
   bool KeepsAddresses = false;
   bool HasViews = false;

@@ -156,8 +156,10 @@ bool GraphWalker::passesAsItIs(const PointerSite &Site, const char *Pointer) {
   Graph.KeepsAddresses |=
       From != Reach::Unknown && Graph.targetOf(*Site.Link).HoldsAddresses;
   if (From == Reach::Both && !Graph.WritesInPlace &&
-      !Graph.targetOf(*Site.Link).Written.empty())
+      !Graph.targetOf(*Site.Link).Written.empty()) {
+    Graph.WritesVisibly = true;
     Graph.WritesInPlace = isMarkedInPlace(Graph, Site, Pointer);
+  }
   if (From != Reach::Unknown &&
       Graph.Regions[Site.Parent].storage() != Storage::Resident)
     Graph.Unrelocated.push_back(Graph.firstPointer(Site));

@@ -42,7 +42,8 @@ cudaError_t LaunchBuilder::allocate(size_t Size, char *&Buffer) {
     cudaError_t Error = TheContext->allocate(Api, Size, TheStream, Transient);
     for (ResidentDevice *On = TheContext->Resident;
          Error == cudaErrorMemoryAllocation && On && !findObstacle(Api) &&
-         makeRoom(*On, Size, Mirrors.empty() ? UINT64_MAX : LaunchNumber);) {
+         makeRoom(*On, Size, Mirrors.empty() ? UINT64_MAX : LaunchNumber,
+                  /*MayWait=*/true);) {
       Api.GetLastError();
       Error = TheContext->allocate(Api, Size, TheStream, Transient);
     }
@@ -209,9 +210,11 @@ cudaError_t LaunchBuilder::findMirrors(bool MayKeep) {
                                             : findObstacle(P.Api);
   if (!Obstacle && !findSite(P, TheStream, Site))
     Obstacle = "the context is not the device's primary one";
-  Mirrors.choose(Graph, Obstacle);
+  Mirrors.choose(Graph, AllArguments, Obstacle);
   FERRY_TRY(Mirrors.reserve(Graph, Site, LaunchNumber));
   WritesBack &= !Graph.Returned.empty();
+  // The host could tell from such memory that the launch has not waited.
+  Waits |= Mirrors.writes() && Graph.WritesVisibly;
   return cudaSuccess;
 }
 
@@ -325,6 +328,9 @@ cudaError_t LaunchBuilder::finishLaunch(cudaError_t Result) {
   const Cuda &Api = ThePlan->Api;
   if (cudaError_t Error = noteLaunch(); !Result)
     Result = Error;
+  // The user must be able to interrupt a wait for the kernel.
+  if ((Waits || WritesBack) && ferry_heap_defer_signals && !Mirrors.isLocked())
+    ferry_heap_defer_signals(false);
   if (cudaGraphNode_t Node = nullptr;
       !Result && ForGraph && Api.has(Api.CapturedNode) &&
       !Api.CapturedNode(TheStream, &Node) && Node)
@@ -342,9 +348,10 @@ cudaError_t LaunchBuilder::finishLaunch(cudaError_t Result) {
   }
   if (!Mirrors.empty())
     Result = Mirrors.returnOpenParts(Result, Site);
+  const bool HasRun = !Result;
   Result = finishBuffer(Result);
   if (Result) {
-    Mirrors.undo();
+    Mirrors.undo(*ThePlan, HasRun && Result == cudaErrorInvalidValue);
     Kept.In = nullptr;
   }
   return Result;

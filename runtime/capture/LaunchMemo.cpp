@@ -1,4 +1,4 @@
-//===- LaunchMemo.cpp - What a launch has read, to tell what has changed --===//
+//===- LaunchMemo.cpp - What a launch has read ----------------------------===//
 
 #include "runtime/capture/LaunchMemo.h"
 

@@ -1,5 +1,4 @@
-//===- LaunchMemo.h - What a launch has read, to tell what has changed -*- C++
-//-*-===//
+//===- LaunchMemo.h - What a launch has read --------------------*- C++ -*-===//
 //
 // A scene or a table of rows lies in small blocks, whose pages hold other data
 // too and cannot be guarded. So a retained launch keeps a second, unrelocated

@@ -277,9 +277,12 @@ cudaError_t LaunchMirrors::returnOpenParts(cudaError_t Result,
   return Result;
 }
 
-void LaunchMirrors::undo() {
+void LaunchMirrors::undo(const Plan &P, bool HasRun) {
+  format::DeferSignals Deferring(Prepared);
   for (size_t I = 0; I < Prepared; ++I) {
     std::lock_guard Guard(Uses[I].Of->Lock);
-    Uses[I].Of->undo(Uses[I], Launched);
+    if (!Uses[I].Of->undo(Uses[I], Launched) && HasRun)
+      say("what kernel '" + P.Kernel.Name + "' wrote to '" + Uses[I].Name +
+          "' cannot be undone, because only the device had its earlier values");
   }
 }

@@ -19,6 +19,7 @@ public:
   void beginLaunch() { Prepared = 0; }
   bool empty() const { return Uses.empty(); }
   bool writes() const { return Writes; }
+  bool isLocked() const { return Locked; }
   /// The bytes of all their blocks.
   size_t size() const;
 
@@ -26,8 +27,9 @@ public:
 
   /// Whether any region of \p Graph may be in a mirror.
   static bool hasCandidates(const CaptureGraph &Graph);
-  /// With an \p Obstacle, it only traces that.
-  void choose(const CaptureGraph &Graph, const char *Obstacle);
+  /// With an \p Obstacle, it only traces that. CUDA will read \p Arguments.
+  void choose(const CaptureGraph &Graph, const std::vector<void *> &Arguments,
+              const char *Obstacle);
 
   /// Gives each mirror device memory, and points the regions there. Those for
   /// which there is none stay in the buffer. It refuses if values are lost.
@@ -48,7 +50,8 @@ public:
   /// Gives the host those parts, which waits for the kernel.
   cudaError_t returnOpenParts(cudaError_t Result, const LaunchSite &Site);
   /// The launch has failed, so the host keeps the pages that it had.
-  void undo();
+  /// \p HasRun says that it was refused only after its kernel.
+  void undo(const Plan &P, bool HasRun);
   /// Some region has stayed in the buffer for a reason that may pass.
   bool wasHindered() const { return Hindered; }
 

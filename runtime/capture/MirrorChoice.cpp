@@ -172,7 +172,9 @@ void LaunchMirrors::addRegion(const CaptureGraph &Graph, RegionId Id, Use &To) {
   To.WriteUnit = std::min(To.WriteUnit, Node.WriteUnit);
 }
 
-void LaunchMirrors::choose(const CaptureGraph &Graph, const char *Obstacle) {
+void LaunchMirrors::choose(const CaptureGraph &Graph,
+                           const std::vector<void *> &Arguments,
+                           const char *Obstacle) {
   clear();
   Hindered = Obstacle;
   for (RegionId Id : Graph.Shared)
@@ -202,6 +204,9 @@ void LaunchMirrors::choose(const CaptureGraph &Graph, const char *Obstacle) {
   for (Use &Each : Uses) {
     Each.Name = Each.Of && !isTracing() ? Each.Of->Name
                                         : pathTo(Graph, Each.Regions.front());
+    for (const void *Argument : Arguments)
+      if (Argument >= Each.Begin && Argument < Each.End)
+        Each.Problem = "an argument of the launch is in it";
     Each.Needed.sort();
     Each.Written.sort();
     for (HostRange Bytes : Each.Needed.ranges())

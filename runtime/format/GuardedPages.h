@@ -48,6 +48,8 @@ struct PageOwner {
   void (*FetchAll)(const char *Reason);
   /// Removes the guards from these pages, or with an empty range from all.
   void (*Evict)(PageRange, const char *Reason);
+  /// CUDA has registered host memory, which kernels now use in place.
+  void (*Registered)();
   /// An allocation of this thread has failed. \returns true if it is worth
   /// trying again, and has then cleared CUDA's last error.
   bool (*MakeRoom)(size_t Bytes);
@@ -72,6 +74,8 @@ extern "C" {
 FERRY_HEAP_API bool ferry_heap_set_owner(const ferry::format::PageOwner *Owner);
 /// Runs \p Job on a service thread, and waits for it.
 FERRY_HEAP_API void ferry_heap_serve(void (*Job)(void *), void *Argument);
+/// \returns whether this thread was deferring signals before.
+FERRY_HEAP_API bool ferry_heap_defer_signals(bool Defer);
 /// Why no launch may guard pages now, or null.
 FERRY_HEAP_API const char *ferry_heap_obstacle();
 
@@ -106,10 +110,39 @@ FERRY_HEAP_API bool ferry_heap_fill_pages(
 FERRY_HEAP_API bool ferry_heap_discard_pages(ferry::format::PageRange Pages);
 
 /// Compiled code calls this for each pointer that it hands to a function of
-/// NVIDIA's libraries that HostCalls.def does not list.
+/// CUDA or of NVIDIA's libraries that HostCalls.def does not list.
 FERRY_HEAP_API void ferry_heap_before_call(const void *Pointer,
                                            const char *Function);
 }
 #undef FERRY_HEAP_API
+
+namespace ferry::format {
+
+/// Waits for \p Job, which runs on a service thread and may change its current
+/// device. It may be called from a signal handler.
+template <class Function> void serve(Function Job) {
+  ferry_heap_serve([](void *Data) { (*static_cast<Function *>(Data))(); },
+                   &Job);
+}
+
+/// A signal handler may use resident data or call `exit`, which need the locks
+/// that its thread may hold. This keeps it waiting until the end of the scope.
+class DeferSignals {
+public:
+  explicit DeferSignals(bool Defer = true)
+      : Ends(Defer && ferry_heap_defer_signals &&
+             !ferry_heap_defer_signals(true)) {}
+  ~DeferSignals() {
+    if (Ends)
+      ferry_heap_defer_signals(false);
+  }
+  DeferSignals(const DeferSignals &) = delete;
+  DeferSignals &operator=(const DeferSignals &) = delete;
+
+private:
+  bool Ends;
+};
+
+} // namespace ferry::format
 
 #endif // FERRY_RUNTIME_FORMAT_GUARDEDPAGES_H

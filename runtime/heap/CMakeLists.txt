@@ -1,6 +1,7 @@
 add_library(ferry_heap_objects OBJECT
   BlockTable.cpp
   CudaCalls.cpp
+  DeferredSignals.cpp
   DerivedHooks.cpp
   Guards.cpp
   Holds.cpp

@@ -40,11 +40,12 @@ static Function *nextOf(std::atomic<Function *> &Known, const char *Name) {
   static std::atomic<SystemFunction *> Next_##Name;                            \
   FERRY_INTERPOSE SystemFunction hook_##Name asm(#Name);                       \
   Word hook_##Name(SIX_WORDS) {                                                \
-    const Word A[] = {A0, A1, A2, A3, A4, A5};                                 \
+    Word A[] = {A0, A1, A2, A3, A4, A5};                                       \
     HostCall C(#Name);                                                         \
     __VA_ARGS__;                                                               \
-    return C.run(                                                              \
-        [&] { return nextOf(Next_##Name, #Name)(A0, A1, A2, A3, A4, A5); });   \
+    return C.run([&] {                                                         \
+      return nextOf(Next_##Name, #Name)(A[0], A[1], A[2], A[3], A[4], A[5]);   \
+    });                                                                        \
   }
 
 // The compiler's redirected calls may come through the hook a second time.

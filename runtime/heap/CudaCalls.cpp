@@ -55,6 +55,20 @@ void HostCall::copiesVolume(Word Parameters) {
   }
 }
 
+/// A side of CUDA_MEMCPY2D has two coordinates, and one of CUDA_MEMCPY3D four.
+/// Then come the kind of memory, a host pointer, a unified one, and the rest.
+void HostCall::copiesForDriver(Word Parameters, int Dimensions) {
+  constexpr int Host = 1, Unified = 4;
+  const size_t KindAt = Dimensions == 2 ? 2 : 4,
+               Size = Dimensions == 2 ? 7 : 11;
+  for (Use How : {Read, Write}) {
+    const Word *Side = pointerTo<Word>(Parameters + How * Size * sizeof(Word));
+    if (const int Kind = Parameters ? int(Side[KindAt]) : 0;
+        Kind == Host || Kind == Unified)
+      copiesBlock(How, Side[KindAt + (Kind == Host ? 1 : 2)]);
+  }
+}
+
 void HostCall::copiesBatch(Word To, Word From, Word Sizes, Word Count) {
   for (Word I = 0; To && From && Sizes && I < Count; ++I)
     copies(pointerTo<Word>(To)[I], pointerTo<Word>(From)[I],
@@ -65,6 +79,25 @@ void HostCall::addsHostNode() {
   static std::atomic<bool> Added;
   if (!Added.exchange(true))
     beginObstacle("a graph calls a host function");
+}
+
+/// cudaGraphNodeParams starts with the type of the node.
+void HostCall::setsNode(Word Parameters) {
+  constexpr int Copy = 1, Host = 3;
+  constexpr size_t CopyOffset = 32;
+  const int Type = Parameters ? *pointerTo<int>(Parameters) : 0;
+  if (Type == Host)
+    addsHostNode();
+  if (Type == Copy) {
+    keeps();
+    copiesVolume(Parameters + CopyOffset);
+  }
+}
+
+void HostCall::registers(Word Pointer, Word Size) {
+  keeps(Pointer);
+  uses(Write, Pointer, Size);
+  Registers = true;
 }
 
 /// \returns whether \p Data now stands for the function too.
@@ -104,6 +137,8 @@ bool HostCall::makeRoom() {
 }
 
 void HostCall::finishCuda(int Error) {
+  if (Registers && !Error && pageOwner())
+    pageOwner()->Registered();
   // A capture that has gone wrong ends with an error.
   if (Captures && (Captures < 0 || !Error) && (OpenCaptures += Captures) < 0)
     ++OpenCaptures;

@@ -7,7 +7,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "runtime/heap/System.h"
+#include "runtime/format/GuardedPages.h"
+#include "runtime/heap/ThreadState.h"
 
 #include <cerrno>
 #include <cstdlib>
@@ -54,6 +55,12 @@ FERRY_INTERPOSE void free_aligned_sized(void *Block, size_t, size_t) noexcept {
   Handler();
 }
 
+/// Scratch memory goes back only to the code that has had it before.
+[[gnu::noinline]] static void *mallocFor(const void *Caller, size_t Size) {
+  ScopedValue Telling(ThisThread.CallerOfNew, Caller);
+  return malloc(Size);
+}
+
 template <typename Function> static void *nullOnThrow(Function New) noexcept {
   try {
     return New();
@@ -64,7 +71,9 @@ template <typename Function> static void *nullOnThrow(Function New) noexcept {
 
 FERRY_INTERPOSE void *operator new(size_t Size) {
   for (;; callNewHandler())
-    if (void *Block = malloc(Size))
+    if (void *Block = Size < ferry::format::MinResidentSize
+                          ? malloc(Size)
+                          : mallocFor(__builtin_return_address(0), Size))
       return Block;
 }
 FERRY_INTERPOSE void *operator new(size_t Size, align_val_t Alignment) {

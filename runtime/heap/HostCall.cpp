@@ -5,6 +5,7 @@
 #include "runtime/heap/ThreadState.h"
 
 #include <cerrno>
+#include <cstring>
 #include <dlfcn.h>
 #include <iterator>
 #include <link.h>
@@ -95,6 +96,11 @@ void HostCall::finish(int Error) {
 void ferry_heap_before_call(const void *Pointer, const char *Function) {
   // The first page of a variable may be a shared one, which has no guard.
   const Address At = addressOf(Pointer);
-  if (At < AddressLimit && isGuarded({At, At + 2 * PageSize}, Guard::Open))
+  if (At >= AddressLimit || !isGuarded({At, At + 2 * PageSize}, Guard::Open))
+    return;
+  // What is left of CUDA's own functions takes only small structs and results.
+  if (std::strncmp(Function, "cuda", 4) != 0)
     HostCall(Function).usesBlock(HostCall::Write, At);
+  else if (guardAt(At) != Guard::None)
+    HostCall(Function).uses(HostCall::Write, At, PageSize);
 }

@@ -10,6 +10,7 @@
 
 #include "runtime/heap/Pins.h"
 
+#include <csignal>
 #include <vector>
 
 namespace ferry::heap {
@@ -46,8 +47,12 @@ public:
   void usesVectorsOf(int Process, Use How, Word Vectors, Word Count);
   void usesMessages(Use How, Word Messages, Word Count);
   void usesControlBlock(Word Block);
+  void usesControlBlocks(Word List, int Count);
   void usesSignalStack(Word Stack);
   void advises(Word Pointer, Word Size, int Advice);
+  /// These two make the argument point to a corrected copy.
+  void waitsWithMask(Word &Mask);
+  void notifies(Word &Event);
 
   // These are in CudaCalls.cpp.
   void copies(Word To, Word From, Word Size);
@@ -58,8 +63,14 @@ public:
   void queuesHostFunction(Word &Function, Word &Data);
   void queuesCallback(Word &Function, Word &Data);
   void addsHostNode();
+  void setsNode(Word Parameters);
+  void copiesForDriver(Word Parameters, int Dimensions);
+  void registers(Word Pointer, Word Size);
   void resetsDevice();
-  void allocates(Word Size) { Allocated = Size; }
+  void allocates(Word Result, Word Size) {
+    uses(Write, Result, sizeof(Word));
+    Allocated = Size;
+  }
 
   // These are in MpiCalls.cpp.
   void usesTyped(Use How, Word Buffer, Word Count, Word Type);
@@ -88,11 +99,16 @@ private:
   uint64_t Keeps = 0, Ended = 0;
   size_t Allocated = 0;
   int Captures = 0;
+  bool Registers = false;
   PendingFunction *Pending = nullptr;
   /// The request that the call starts, or the requests that it may complete,
   /// with their values before it.
   Word Requests = 0;
   std::vector<uint64_t> Before;
+  union {
+    sigset_t Mask;
+    sigevent Event;
+  } Corrected;
 };
 
 /// The definition of \p Name that the program would call without this library.

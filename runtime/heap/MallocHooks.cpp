@@ -117,7 +117,7 @@ static void *allocate(size_t Size, Function Forward, const Request &How) {
 [[gnu::noinline]] static void *
 mallocSlowly(size_t Size, const void *Caller = nullptr) noexcept {
   return allocate(Size, [](size_t Asked) { return Next.Malloc(Asked); },
-                  {Caller});
+                  {ThisThread.CallerOfNew ? ThisThread.CallerOfNew : Caller});
 }
 
 [[gnu::noinline]] static void *recordSlowly(void *Block, size_t Size) noexcept {

@@ -268,6 +268,8 @@ static bool mayHoldVariables(Range Pages) {
          (Pages.size() <= LargestVariable || wasAllocatorMemory(Pages.Begin));
 }
 
+static constexpr const char *Remapped = "the program changes its mapping";
+
 static void *map(void *Hint, size_t Size, int Protection, int Flags, int File,
                  off_t Offset, const void *Caller) {
   if (!resolveNext())
@@ -276,6 +278,8 @@ static void *map(void *Hint, size_t Size, int Protection, int Flags, int File,
   auto Forward = [&](int How) {
     return Next.Mmap(Hint, Size, Protection, How, File, Offset);
   };
+  if (Flags & MAP_FIXED)
+    evictPages(validPages(Hint, Size), Remapped);
   void *Result =
       Flags & (MAP_FIXED | MAP_FIXED_NOREPLACE) && !isAllocatorCall(Caller)
           ? mapFixed(validPages(Hint, Size), Flags, Forward)
@@ -312,6 +316,7 @@ FERRY_INTERPOSE int munmap(void *Begin, size_t Size) noexcept {
   Range Pages = validPages(Begin, Size);
   if (!Pages.size() || isAllocatorCall(__builtin_return_address(0)))
     return Next.Munmap(Begin, Size);
+  evictPages(Pages, Remapped);
   return unmap(Pages);
 }
 
@@ -349,6 +354,9 @@ FERRY_INTERPOSE void *mremap(void *Old, size_t OldSize, size_t Size, int Flags,
   if (isAllocatorCall(__builtin_return_address(0)))
     return Next.Mremap(Old, OldSize, Size, Flags, Target);
 
+  evictPages(validPages(Old, OldSize), Remapped);
+  if (Flags & MREMAP_FIXED)
+    evictPages(validPages(Target, Size), Remapped);
   // Retired pages must make room, if the mapping can go nowhere else.
   if (Flags & MREMAP_FIXED || !(Flags & MREMAP_MAYMOVE))
     if (Lock::Guard Held(TableLock); Held)

@@ -118,10 +118,12 @@ void ferry_heap_serve(void (*Job)(void *), void *Argument) {
         errno != ETIMEDOUT)
       continue;
     if (isCalledByCuda() && !Own.Done)
-      die("a CUDA call that Ferry has not seen is using host memory whose "
+      die("a CUDA call that Ferry has not seen, or a signal handler within a "
+          "CUDA call, is using host memory whose "
           "current values are on the device, and they cannot be fetched during "
           "that call\n  to fix this, read or write each page of that memory "
-          "before the call, or set FERRY_RESIDENT=0");
+          "before the call, or let the handler only set a flag, or set "
+          "FERRY_RESIDENT=0");
     if (++Periods == LongWait)
       say("the host has waited a minute for data that a kernel may write; if "
           "that kernel waits for the host, set FERRY_RESIDENT=0");

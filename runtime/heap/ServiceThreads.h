@@ -10,12 +10,7 @@ namespace ferry::heap {
 /// \returns false if the system has no thread to give.
 bool startServiceThread();
 
-/// Runs \p Job on another thread, and waits for it. It may be called from a
-/// signal handler.
-template <typename Function> void serve(Function Job) {
-  ferry_heap_serve([](void *Data) { (*static_cast<Function *>(Data))(); },
-                   &Job);
-}
+using format::serve;
 
 } // namespace ferry::heap
 

@@ -12,6 +12,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "runtime/heap/Signals.h"
+#include "runtime/heap/DeferredSignals.h"
 #include "runtime/heap/Guards.h"
 #include "runtime/heap/NextLibrary.h"
 #include "runtime/heap/ThreadState.h"
@@ -30,7 +31,7 @@ static bool Installed;
 /// What the program has asked for, once the handler is Installed.
 static SignalAction Wanted;
 
-static sigset_t toRealMask(sigset_t Mask) {
+sigset_t ferry::heap::toRealMask(sigset_t Mask) {
   if (sigismember(&Mask, SIGSEGV))
     sigaddset(&Mask, StandIn);
   else
@@ -132,7 +133,9 @@ FERRY_INTERPOSE int sigaction(int Signal, const SignalAction *New,
     Real.sa_mask = toRealMask(New->sa_mask);
   }
   int Result = 0;
-  if (Signal != SIGSEGV) {
+  if (isDeferrable(Signal)) {
+    Result = setDeferrableAction(Signal, New ? &Real : nullptr, Old);
+  } else if (Signal != SIGSEGV) {
     Result = Next.Sigaction(Signal, New ? &Real : nullptr, Old);
   } else if (Lock::Guard Held(ActionLock); !Installed) {
     Result = Next.Sigaction(Signal, New ? &Real : nullptr, Old);
@@ -149,8 +152,9 @@ FERRY_INTERPOSE int sigaction(int Signal, const SignalAction *New,
 
 FERRY_INTERPOSE sighandler_t signal(int Signal, sighandler_t Handler) noexcept {
   resolveNext();
-  return Signal == SIGSEGV ? setHandler(Signal, Handler, SA_RESTART)
-                           : Next.Signal(Signal, Handler);
+  return Signal == SIGSEGV || isDeferrable(Signal)
+             ? setHandler(Signal, Handler, SA_RESTART)
+             : Next.Signal(Signal, Handler);
 }
 
 /// This is `signal` in a C program that asks for no extensions.
@@ -181,12 +185,16 @@ FERRY_INTERPOSE int sigprocmask(int How, const sigset_t *New,
 
 } // extern "C"
 
-[[gnu::constructor]] static void startHandling() {
-  if (!ferry_heap_problem())
-    installFaultHandler();
-  // A process may start with SIGSEGV blocked.
+void ferry::heap::admitFaults() {
   sigset_t Mask;
   if (!pthread_sigmask(SIG_BLOCK, nullptr, &Mask) &&
       sigismember(&Mask, SIGSEGV))
     pthread_sigmask(SIG_SETMASK, &Mask, nullptr);
+}
+
+[[gnu::constructor]] static void startHandling() {
+  if (!ferry_heap_problem())
+    installFaultHandler();
+  // A process may start with SIGSEGV blocked.
+  admitFaults();
 }

@@ -1,6 +1,7 @@
 //===- SystemCalls.cpp - The memory that the C library hands to Linux -----===//
 
 #include "runtime/heap/HostCall.h"
+#include "runtime/heap/Signals.h"
 
 #include <aio.h>
 #include <climits>
@@ -36,6 +37,12 @@ void HostCall::usesControlBlock(Word Block) {
   uses(Write, reinterpret_cast<Word>(Request.aio_buf), Request.aio_nbytes);
 }
 
+void HostCall::usesControlBlocks(Word List, int Count) {
+  for (int I = 0; List && I < Count; ++I)
+    if (const Word Block = pointerTo<Word>(List)[I])
+      usesControlBlock(Block);
+}
+
 void HostCall::usesSignalStack(Word Stack) {
   if (const auto *New = pointerTo<stack_t>(Stack))
     uses(Write, addressOf(New->ss_sp), New->ss_size);
@@ -44,4 +51,26 @@ void HostCall::usesSignalStack(Word Stack) {
 void HostCall::advises(Word Pointer, Word Size, int Advice) {
   if (Advice == MADV_DONTNEED || Advice == MADV_FREE)
     uses(Write, Pointer, Size);
+}
+
+void HostCall::waitsWithMask(Word &Mask) {
+  if (Mask)
+    Mask =
+        addressOf(&(Corrected.Mask = toRealMask(*pointerTo<sigset_t>(Mask))));
+}
+
+/// glibc calls a timer's function on a thread that blocks all signals.
+void HostCall::notifies(Word &Event) {
+  const auto *Wanted = pointerTo<sigevent>(Event);
+  if (!Wanted || Wanted->sigev_notify != SIGEV_THREAD)
+    return;
+  Corrected.Event = *Wanted;
+  // This is never freed, since a call may start after timer_delete.
+  Corrected.Event.sigev_value.sival_ptr = new sigevent(*Wanted);
+  Corrected.Event.sigev_notify_function = [](sigval Value) {
+    admitFaults();
+    const auto &Own = *static_cast<sigevent *>(Value.sival_ptr);
+    Own.sigev_notify_function(Own.sigev_value);
+  };
+  Event = addressOf(&Corrected.Event);
 }

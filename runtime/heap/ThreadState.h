@@ -23,7 +23,12 @@ struct ThreadState {
   bool Resolving = false;
   /// It is one of the service threads.
   bool Serves = false;
+  bool DefersSignals = false;
+  /// A bit for each signal that is blocked until that ends.
+  std::atomic<uint32_t> DeferredSignals = 0;
   size_t LastPin = 0;
+  /// Who has called `new` for a large block, while that calls malloc.
+  const void *CallerOfNew = nullptr;
 };
 
 // Any other model of thread-local storage may call malloc.

@@ -100,8 +100,12 @@ Segment rt::segmentOf(const void *Address) {
           const ElfW(Phdr) &Header = Library->dlpi_phdr[I];
           if (Header.p_type == PT_LOAD &&
               Offset - Header.p_vaddr < Header.p_memsz)
-            S = {S.Address, Library->dlpi_addr, !*Library->dlpi_name,
-                 (Header.p_flags & PF_W) != 0, true};
+            S = {S.Address,
+                 Library->dlpi_addr,
+                 !*Library->dlpi_name,
+                 (Header.p_flags & PF_W) != 0,
+                 true,
+                 Library->dlpi_name};
         }
         return int(S.Found);
       },

@@ -48,6 +48,7 @@ struct Segment {
   const void *Address;
   uintptr_t Library = 0;
   bool InProgram = false, Writable = true, Found = false;
+  const char *File = "";
 };
 Segment segmentOf(const void *Address);
 

@@ -2,10 +2,11 @@
 
 #include "runtime/resident/Mirror.h"
 
+#include "runtime/memory/AddressKinds.h"
 #include "runtime/support/Report.h"
 
+#include <cerrno>
 #include <cstdio>
-#include <dlfcn.h>
 #include <utility>
 
 using namespace ferry;
@@ -41,14 +42,17 @@ std::string describe(const format::HostAccess &Access) {
   const std::string Verb = Access.Writes ? " writes" : " reads";
   if (Access.Call)
     return Access.Call + Verb;
-  Dl_info Where = {};
-  if (!dladdr(Access.Instruction, &Where))
+  // dladdr would wait for a dlopen of the very thread that has faulted.
+  const Segment Where = segmentOf(Access.Instruction);
+  if (!Where.Found)
     return "the host" + Verb;
   char Offset[32];
-  std::snprintf(Offset, sizeof Offset, "+0x%tx",
-                static_cast<const char *>(Access.Instruction) -
-                    static_cast<const char *>(Where.dli_fbase));
-  return std::string("the host, at ") + Where.dli_fname + Offset + "," + Verb;
+  std::snprintf(Offset, sizeof Offset, "+0x%zx",
+                reinterpret_cast<uintptr_t>(Access.Instruction) -
+                    Where.Library);
+  return std::string("the host, at ") +
+         (Where.InProgram ? program_invocation_name : Where.File) + Offset +
+         "," + Verb;
 }
 
 } // namespace
@@ -58,8 +62,10 @@ void Mirror::setState(HostRange Part, PageState State) {
   States.set(Part, State);
   ++Changes;
   ExtraRuns += static_cast<ptrdiff_t>(States.size()) - Before;
-  if (State == PageState::Host)
+  if (State == PageState::Host) {
     ++Version;
+    HostHasZeros = false;
+  }
 }
 
 void Mirror::guard(HostRange Part, PageState State) {
@@ -115,7 +121,7 @@ size_t Mirror::fetch(HostRange Part, PageState To) {
     cudaError_t Error;
   } Job = {*Device, copyOf(Part.Begin), Device->enter()};
   if (!Job.Error && Copy.Written)
-    Job.Error = Device->api().EventSynchronize(Copy.Written->Event);
+    Job.Error = Device->waitFor(Copy.Written->Event);
   auto Fill = [](void *Data, char *Aside, size_t Offset, size_t Size) {
     auto &[From, First, Error] = *static_cast<Transfer *>(Data);
     return !(Error = From.download(Aside, First + Offset, Size));
@@ -167,7 +173,6 @@ void Mirror::open(const format::HostAccess &Access) {
   Fetched += Brought;
   Dirtied += Access.Writes ? Opened : 0;
   HostWrote |= Access.Writes;
-  HostHasZeros = false;
   if (isTracing() && Opened)
     say(describe(Access) + " '" + Name + "' at byte " +
         std::to_string(HostRange{Begin, Access.Begin}.size()) + ": " +
@@ -182,10 +187,8 @@ void Mirror::fetchAll(const char *Reason) {
   for (const PageStates::Run &Each : States.in(Pages)) {
     if (Each.State == PageState::Device)
       Brought += fetch(Each, PageState::Shared);
-    if (Each.State == PageState::Blank) {
+    if (Each.State == PageState::Blank)
       guard(Each, PageState::Host);
-      HostHasZeros = false;
-    }
   }
   Fetched += Brought;
   if (isTracing() && Brought)

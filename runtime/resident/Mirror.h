@@ -103,6 +103,7 @@ public:
 
   /// The device address of Begin, or null if it has no copy.
   char *address() const;
+  bool isHeldUp() const { return Copy.isHeldUp(); }
   size_t sizeOfCopy() const { return size() + 2 * format::HostPageSize + 16; }
   void setCopy(ResidentDevice &On, DeviceCopy Made);
   bool hasLost(const MirrorUse &Use) const;
@@ -125,7 +126,8 @@ public:
   void countLaunch(MirrorUse &Use);
   void noteLaunch(const MirrorUse &Use, const MilestoneRef &Launch);
   /// The launch has failed, and the host keeps what it had before.
-  void undo(const MirrorUse &Use, const Milestone *Launch);
+  /// \returns false if it had not all that the kernel may have written.
+  bool undo(const MirrorUse &Use, const Milestone *Launch);
 
   const HostRange Pages;
   const bool IsConstant;

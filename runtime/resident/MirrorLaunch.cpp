@@ -10,7 +10,6 @@
 
 #include "runtime/memory/ParallelCopy.h"
 #include "runtime/resident/Mirror.h"
-#include "runtime/resident/Service.h"
 #include "runtime/support/Report.h"
 
 #include <set>
@@ -145,7 +144,7 @@ bool Mirror::moveCopy(const LaunchSite &Site, bool WithContents) {
     return false;
   New.Readers.clear();
   if (!WithContents) {
-    serve([&] { fetchAll("launches in two streams are changing it"); });
+    format::serve([&] { fetchAll("launches in two streams are changing it"); });
     dropCopy();
     Copy = std::move(New);
     Copy.Written = nullptr;
@@ -174,7 +173,7 @@ cudaError_t Mirror::order(MirrorUse &Use, const LaunchSite &Site, bool &Moved) {
     return Work->Stream == Site.Id;
   };
   auto IsUnsafe = [](const MilestoneRef &Work) {
-    return Work && !Work->IsSafe && !Work->isReached();
+    return Work && Work->isHeldUp();
   };
   auto WaitFor = [&](const MilestoneRef &Work) {
     return Device->api().StreamWaitEvent(Site.Stream, Work->Event, 0);
@@ -358,12 +357,14 @@ void Mirror::noteLaunch(const MirrorUse &Use, const MilestoneRef &Launch) {
     Copy.Written = Launch;
 }
 
-void Mirror::undo(const MirrorUse &Use, const Milestone *Launch) {
+bool Mirror::undo(const MirrorUse &Use, const Milestone *Launch) {
   if (Is != Life::Live || (Launch && Copy.Written.get() != Launch))
-    return;
+    return Use.Written.empty();
   for (HostRange Each : Use.Taken)
     for (const PageStates::Run &Run : States.in(Each))
       if (Run.State == PageState::Device)
         guard(Run, PageState::Host);
-  HostHasZeros = false;
+  return std::none_of(
+      Use.Written.ranges().begin(), Use.Written.ranges().end(),
+      [&](HostRange Each) { return States.has(Each, PageState::Device); });
 }

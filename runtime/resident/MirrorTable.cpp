@@ -10,7 +10,6 @@
 
 #include "runtime/format/HostExtent.h"
 #include "runtime/memory/AddressKinds.h"
-#include "runtime/resident/Service.h"
 
 #include <map>
 #include <pthread.h>
@@ -91,6 +90,11 @@ void evict(PageRange Bytes, const char *Reason) {
     Each->freeAll();
 }
 
+void registered() {
+  format::IgnoreAllocations Ignoring;
+  DropOtherMemory.load()();
+}
+
 bool makeRoomForProgram(size_t Bytes) {
   const Cuda *Api = LatestApi;
   format::IgnoreAllocations Ignoring;
@@ -98,13 +102,15 @@ bool makeRoomForProgram(size_t Bytes) {
   size_t Free = 0, Total = 0;
   if (!Api || DeviceContext::current(*Api, Context) || !Context->Resident ||
       Api->MemGetInfo(&Free, &Total) || Bytes > Total ||
-      !makeRoom(*Context->Resident, Bytes - std::min(Bytes, Free), UINT64_MAX))
+      !makeRoom(*Context->Resident, Bytes - std::min(Bytes, Free), UINT64_MAX,
+                /*MayWait=*/true))
     return false;
   Api->GetLastError();
   return true;
 }
 
 bool release(PageRange Block, bool MayKeep) {
+  format::DeferSignals Deferring;
   format::IgnoreAllocations Ignoring;
   bool Kept = false;
   for (const MirrorRef &Each : mirrorsIn(Block)) {
@@ -120,7 +126,7 @@ bool release(PageRange Block, bool MayKeep) {
     eraseIfGone(Each);
     // A function that a stream calls must not wait for CUDA.
     if (ToTrim && LatestApi && !ferry_heap_obstacle())
-      serve([&] {
+      format::serve([&] {
         if (!ToTrim->enter())
           ToTrim->freeRetired(ResidentDevice::Amount::Excess);
       });
@@ -129,6 +135,7 @@ bool release(PageRange Block, bool MayKeep) {
 }
 
 bool reuse(PageRange Block, bool Zeroed) {
+  format::DeferSignals Deferring;
   format::IgnoreAllocations Ignoring;
   for (const MirrorRef &Each : mirrorsIn(Block)) {
     std::lock_guard Guard(Each->Lock);
@@ -141,7 +148,7 @@ bool reuse(PageRange Block, bool Zeroed) {
 
 bool start() {
   static constexpr format::PageOwner Owner = {
-      open, fetchAll, evict, makeRoomForProgram, release, reuse};
+      open, fetchAll, evict, registered, makeRoomForProgram, release, reuse};
   if (!ferry_heap_set_owner(&Owner))
     return false;
   pthread_atfork(nullptr, nullptr, [] {
@@ -152,7 +159,7 @@ bool start() {
   std::atexit([] {
     constexpr const char *Reason = "the program exits";
     if (!Ended.exchange(Reason) && LatestApi)
-      serve([&] {
+      format::serve([&] {
         for (const MirrorRef &Each : mirrorsIn({}))
           evictMirror(Each, Reason);
       });
@@ -259,18 +266,21 @@ MirrorRef rt::obtainMirror(const MirrorExtent &Extent, const std::string &Name,
 }
 
 void rt::evictMirror(const MirrorRef &Evicted, const char *Reason) {
-  serve([&] {
+  format::serve([&] {
     std::lock_guard Guard(Evicted->Lock);
     Evicted->evict(Reason);
   });
   eraseIfGone(Evicted);
 }
 
-bool rt::makeRoom(ResidentDevice &On, size_t Bytes, uint64_t Launch) {
+bool rt::makeRoom(ResidentDevice &On, size_t Bytes, uint64_t Launch,
+                  bool MayWait) {
+  using Amount = ResidentDevice::Amount;
   bool Freed = false;
-  serve([&] {
+  format::serve([&] {
     auto FreeRetired = [&] {
-      return !On.enter() && On.freeRetired(ResidentDevice::Amount::AllAtOnce);
+      return !On.enter() &&
+             On.freeRetired(MayWait ? Amount::AllAtOnce : Amount::Idle);
     };
     if ((Freed = FreeRetired()))
       return;
@@ -279,7 +289,8 @@ bool rt::makeRoom(ResidentDevice &On, size_t Bytes, uint64_t Launch) {
       if (Found > Bytes)
         break;
       if (std::unique_lock Guard(Each->Lock, std::try_to_lock);
-          Guard && Each->Device == &On && Each->address()) {
+          Guard && Each->Device == &On && Each->address() &&
+          (MayWait || !Each->isHeldUp())) {
         Found += Each->size();
         Each->evict("device memory is short");
       }
@@ -301,7 +312,7 @@ bool rt::allocateResident(const LaunchSite &Site, size_t Size, uint64_t Launch,
   if (!On.couldHold(Size))
     return false;
   while (size_t Missing = On.shortfall(Size))
-    if (!Launch || !makeRoom(On, Missing, Launch))
+    if (!Launch || !makeRoom(On, Missing, Launch, /*MayWait=*/false))
       return false;
   return !On.allocate(Size, Made);
 }
@@ -311,6 +322,6 @@ void rt::whenMemoryIsShort(void (*Drop)()) { DropOtherMemory = Drop; }
 void rt::forgetModules() {
   if (!LatestApi)
     return;
-  serve([] { evict({}, "a file with kernels is unloaded"); });
+  format::serve([] { evict({}, "a file with kernels is unloaded"); });
   LatestApi = nullptr;
 }

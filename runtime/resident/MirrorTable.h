@@ -34,15 +34,17 @@ MirrorRef obtainMirror(const MirrorExtent &Extent, const std::string &Name,
 void evictMirror(const MirrorRef &Evicted, const char *Reason);
 
 /// Sends data home that no launch has used since \p Launch, until \p Bytes are
-/// free. \returns false if there was none.
-bool makeRoom(ResidentDevice &On, size_t Bytes, uint64_t Launch);
+/// free. \returns false if there was none. \p MayWait lets it wait for any
+/// kernel, which is right only if the alternative is to fail.
+bool makeRoom(ResidentDevice &On, size_t Bytes, uint64_t Launch, bool MayWait);
 /// Allocates for the launch numbered \p Launch. With a number of 0, it sends no
 /// other data home.
 bool allocateResident(const LaunchSite &Site, size_t Size, uint64_t Launch,
                       DeviceCopy &Made);
 
 /// \p Drop is to retire the memory from allocateResident() that is no mirror's.
-/// It is also called before a reset, and when a file is unloaded.
+/// It is also called before a reset, when a file is unloaded, and when CUDA has
+/// registered host memory.
 void whenMemoryIsShort(void (*Drop)());
 
 /// A file is about to be unloaded, with its plans and its CUDA runtime.

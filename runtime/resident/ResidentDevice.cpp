@@ -8,15 +8,18 @@
 
 #include "runtime/resident/ResidentDevice.h"
 
+#include "runtime/format/GuardedPages.h"
 #include "runtime/memory/ParallelCopy.h"
-#include "runtime/resident/Service.h"
 #include "runtime/support/Report.h"
 #include "runtime/support/Statistics.h"
 
 #include <charconv>
+#include <cstdio>
 #include <cstring>
+#include <thread>
 #include <utility>
 
+using namespace ferry;
 using namespace ferry::rt;
 
 namespace {
@@ -75,6 +78,12 @@ bool DeviceCopy::isBusyBeside(StreamId Stream) const {
          std::any_of(Readers.begin(), Readers.end(), IsPending);
 }
 
+bool DeviceCopy::isHeldUp() const {
+  return (Changed && Changed->isHeldUp()) ||
+         std::any_of(Readers.begin(), Readers.end(),
+                     std::mem_fn(&Milestone::isHeldUp));
+}
+
 void DeviceCopy::addReader(const MilestoneRef &Launch) {
   for (MilestoneRef &Each : Readers)
     if (Each->Stream == Launch->Stream) {
@@ -109,18 +118,27 @@ cudaError_t ResidentDevice::start() {
   return cudaSuccess;
 }
 
+/// libferry_heap looks up a function at its first call. A service thread could
+/// not do so while the thread that waits for it is in dlopen or dlclose.
+void ResidentDevice::adopt(const Cuda &New) {
+  New.MemcpyAsync(nullptr, nullptr, 0, cudaMemcpyDeviceToHost, Fetching);
+  Api = &New;
+}
+
 ResidentDevice *ResidentDevice::of(const Cuda &Api, DeviceContext &Context) {
   ResidentDevice *Found = Context.Resident;
   if (!Found) {
     std::lock_guard Guard(shared().Lock);
     if (Found = Context.Resident; !Found) {
       Found = shared().Devices.emplace_back(new ResidentDevice(Api, Context));
-      serve([&] { Found->Usable = !Found->start(); });
+      format::serve([&] { Found->Usable = !Found->start(); });
+      if (Found->Usable)
+        Found->adopt(Api);
       Context.Resident = Found;
     }
   }
-  if (Found->Api != &Api)
-    Found->Api = &Api;
+  if (Found->Usable && Found->Api != &Api)
+    Found->adopt(Api);
   return Found->Usable ? Found : nullptr;
 }
 
@@ -235,7 +253,14 @@ bool ResidentDevice::freeRetired(Amount How) {
     RetiredBytes -= Retired.front().Size;
     Freed.push_back(std::move(Retired.front()));
   }
+  bool Any = false;
   for (DeviceCopy &Old : Freed) {
+    // It would hold up all that the stream frees later.
+    if (How <= Amount::Idle && Old.isHeldUp()) {
+      retire(std::move(Old));
+      continue;
+    }
+    Any = true;
     Old.Readers.push_back(Old.Changed);
     for (const MilestoneRef &Work : Old.Readers)
       if (Work)
@@ -246,9 +271,23 @@ bool ResidentDevice::freeRetired(Amount How) {
       shared().Orphans.emplace_back(Context.Device, Old.Address);
     }
   }
-  if (How == Amount::AllAtOnce && !api().StreamSynchronize(Freeing))
+  if ((How == Amount::Idle || How == Amount::AllAtOnce) &&
+      !api().StreamSynchronize(Freeing))
     Context.trimPool(api());
-  return !Freed.empty();
+  return Any;
+}
+
+cudaError_t ResidentDevice::waitFor(cudaEvent_t Event) const {
+  if (ftrylockfile(stdout) == 0) {
+    funlockfile(stdout);
+    return api().EventSynchronize(Event);
+  }
+  // The thread that has faulted may be in printf. A synchronization would wait
+  // for it, to print what kernels have printed.
+  cudaError_t Error = cudaSuccess;
+  while ((Error = api().EventQuery(Event)) == cudaErrorNotReady)
+    std::this_thread::yield();
+  return Error;
 }
 
 cudaError_t ResidentDevice::download(char *To, const char *From, size_t Size) {
@@ -280,7 +319,7 @@ cudaError_t ResidentDevice::download(char *To, const char *From, size_t Size) {
     for (; Requested < std::min(Size, Offset + std::size(Filled) * Step);
          Requested += Step)
       FERRY_TRY(Request(Requested));
-    FERRY_TRY(api().EventSynchronize(EventOf(Offset)));
+    FERRY_TRY(waitFor(EventOf(Offset)));
     parallelCopy(To + Offset, StageOf(Offset) + Offset % StageSize,
                  std::min(Step, Size - Offset));
   }

@@ -21,6 +21,8 @@ public:
 
   /// It is true after an error too.
   bool isReached() const;
+  /// Whether waiting for it might never end.
+  bool isHeldUp() const { return !IsSafe && !isReached(); }
 
   ResidentDevice &On;
   const cudaEvent_t Event;
@@ -43,6 +45,7 @@ struct DeviceCopy {
 
   /// Whether work that is not in \p Stream or in the runtime's own is pending.
   bool isBusyBeside(StreamId Stream) const;
+  bool isHeldUp() const;
   void addReader(const MilestoneRef &Launch);
 };
 
@@ -76,13 +79,16 @@ public:
   /// failed.
   void freeAll();
   enum class Amount : uint8_t {
-    Excess, ///< A little stays for reuse().
+    Excess, ///< A little stays for reuse(), and so does what is held up.
+    Idle,   ///< As AllAtOnce, but what is held up stays.
     All,
     AllAtOnce, ///< It waits until the driver has the memory back.
   };
   /// \returns whether there was anything to free.
   bool freeRetired(Amount How);
 
+  /// On a service thread: waits for \p Event.
+  cudaError_t waitFor(cudaEvent_t Event) const;
   /// Copies to pageable memory, and waits.
   cudaError_t download(char *To, const char *From, size_t Size);
 
@@ -93,6 +99,7 @@ private:
   ResidentDevice(const Cuda &Api, DeviceContext &Context)
       : Context(Context), Api(&Api) {}
   cudaError_t start();
+  void adopt(const Cuda &New);
 
   /// That of the latest launch, whose file is still loaded.
   std::atomic<const Cuda *> Api;

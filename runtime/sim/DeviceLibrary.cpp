@@ -1,6 +1,8 @@
 //===- DeviceLibrary.cpp - printf, assert and malloc in a kernel ----------===//
 
 #include "runtime/sim/Execution.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/raw_ostream.h"
 
 #include <cstdio>
 #include <cstring>
@@ -26,6 +28,11 @@ template <class T> static T take(const char *&Arguments) {
   return Value;
 }
 
+template <class T> static void print(const std::string &Format, T Value) {
+  llvm::raw_string_ostream(machine().Printed)
+      << llvm::format(Format.c_str(), Value);
+}
+
 static int devicePrintf(const char *FormatPointer, const char *Arguments) {
   std::string Format = readString(FormatPointer);
   int Count = 0;
@@ -34,7 +41,7 @@ static int devicePrintf(const char *FormatPointer, const char *Arguments) {
                      ? Format.find_first_of("%cdiouxXeEfFgGaAps", At + 1)
                      : std::string::npos;
     if (End == std::string::npos || Format[End] == '%') {
-      std::putchar(Format[At]);
+      machine().Printed += Format[At];
       At = End == std::string::npos ? At + 1 : End + 1;
       continue;
     }
@@ -46,16 +53,16 @@ static int devicePrintf(const char *FormatPointer, const char *Arguments) {
       stop(cudaErrorNotSupported,
            "the simulator does not support the format " + Piece);
     if (Piece.back() == 's')
-      std::printf(Piece.c_str(),
-                  readString(take<const char *>(Arguments)).c_str());
+      print(Piece, readString(take<const char *>(Arguments)).c_str());
     else if (std::strchr("eEfFgGaA", Piece.back()))
-      std::printf(Piece.c_str(), take<double>(Arguments));
+      print(Piece, take<double>(Arguments));
     else if (Piece.find_first_of("lzjtp") != std::string::npos)
-      std::printf(Piece.c_str(), take<long long>(Arguments));
+      print(Piece, take<long long>(Arguments));
     else
-      std::printf(Piece.c_str(), take<int>(Arguments));
+      print(Piece, take<int>(Arguments));
     ++Count;
   }
+  flushPrinted(/*Wait=*/false);
   return Count;
 }
 

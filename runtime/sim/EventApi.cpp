@@ -120,6 +120,7 @@ FERRY_SIM_API cudaError_t cudaEventSynchronize(cudaEvent_t Event) {
   return api([&] {
     FERRY_SIM_TRY(checkAwaited(Event));
     finish(Event->Recorded);
+    flushPrinted(/*Wait=*/true);
     return cudaSuccess;
   });
 }

@@ -65,6 +65,7 @@ cudaError_t sim::apiDespiteFault(llvm::function_ref<cudaError_t()> Body) {
   std::lock_guard Guard(machine().Lock);
   ++machine().Calls;
   cudaError_t Result = Body();
+  flushPrinted(/*Wait=*/false);
   if (Result && Result != cudaErrorNotReady)
     lastError() = Result;
   return Result;
@@ -76,6 +77,16 @@ cudaError_t sim::api(llvm::function_ref<cudaError_t()> Body) {
     cudaError_t Result = Fault ? Fault : Body();
     return Fault ? Fault : Result;
   });
+}
+
+void sim::flushPrinted(bool Wait) {
+  std::string &Text = machine().Printed;
+  if (Text.empty() || (!Wait && ftrylockfile(stdout) != 0))
+    return;
+  std::fwrite(Text.data(), 1, Text.size(), stdout);
+  Text.clear();
+  if (!Wait)
+    funlockfile(stdout);
 }
 
 bool sim::injectFailure() {

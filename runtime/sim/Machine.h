@@ -64,6 +64,8 @@ struct Machine {
   unsigned long long Calls = 0;
   FerrySimCounters Counters = {};
   long CallsUntilFailure = -1;
+  /// What kernels have printed, and stdout has yet to get.
+  std::string Printed;
 };
 
 Machine &machine();
@@ -78,6 +80,10 @@ bool canAccessPeer(int From, int To);
 cudaError_t api(llvm::function_ref<cudaError_t()> Body);
 /// The same for a function that works on a device which has failed.
 cudaError_t apiDespiteFault(llvm::function_ref<cudaError_t()> Body);
+
+/// Writes what kernels have printed. As on a GPU, only a synchronization waits
+/// for another thread that is using stdout.
+void flushPrinted(bool Wait);
 
 /// Runs a function of the program as a stream's work. It must not call the API.
 void runHostFunction(llvm::function_ref<void()> Function);

@@ -171,6 +171,7 @@ cudaError_t sim::query(const std::shared_ptr<Work> &Awaited) {
 cudaError_t sim::finishStream(cudaStream_t Handle) {
   FERRY_SIM_TRY(enqueueUncaptured(Handle, {}));
   finish(findStream(Handle)->Last);
+  flushPrinted(/*Wait=*/true);
   return cudaSuccess;
 }
 
@@ -180,4 +181,5 @@ void sim::finishDevice(int Device) {
   for (const std::shared_ptr<Work> &Each : llvm::reverse(Pending))
     if (Each->Device == Device)
       finish(Each);
+  flushPrinted(/*Wait=*/true);
 }

@@ -6,6 +6,7 @@
 #include <aio.h>
 #include <fstream>
 #include <functional>
+#include <memory>
 #include <string>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -77,6 +78,15 @@ void files() {
     };
   };
   roundTrip(Later(aio_write), Later(aio_read));
+  auto Listed = [=](int Operation) {
+    return [=](char *P) {
+      aiocb Request = {File, Operation, 0, P, Bytes}, *List[] = {&Request};
+      Request.aio_sigevent.sigev_notify = SIGEV_NONE;
+      return !lio_listio(LIO_WAIT, List, 1, nullptr) &&
+             aio_return(&Request) == Bytes;
+    };
+  };
+  roundTrip(Listed(LIO_WRITE), Listed(LIO_READ));
 }
 
 void sockets() {
@@ -155,7 +165,91 @@ void pages() {
   EXPECT(!madvise(Data, Bytes, MADV_DONTNEED));
   add(Data, Count, 1);
   EXPECT(holds(Data, Count, 1, 0));
+  add(Data, Count, 1);
+  EXPECT(mmap(Data, Bytes, PROT_READ | PROT_WRITE,
+              MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == Data);
+  std::fill_n(Data, Count, 1);
+  add(Data, Count, 7);
+  EXPECT(holds(Data, Count, 8));
   std::free(Data);
+}
+
+/// A repeated launch uses memory in place once it has been registered.
+void registering() {
+  std::vector<int> Data(Count, 1);
+  int *Zeros = onDevice<int>(Count);
+  OK(cudaMemset(Zeros, 0, Bytes));
+  for (volatile int Step = 0; Step < 4; Step = Step + 1) {
+    if (Step == 2)
+      OK(cudaHostRegister(Data.data(), Bytes, cudaHostRegisterDefault));
+    if (Step == 3)
+      OK(cudaMemcpyAsync(Data.data(), Zeros, Bytes, cudaMemcpyDefault));
+    add(Data.data(), Count, 1);
+    OK(cudaDeviceSynchronize());
+  }
+  EXPECT(holds(Data.data(), Count, 1, 0));
+  OK(cudaHostUnregister(Data.data()));
+}
+
+__global__ void raiseBy(int *Data, int Amount) { *Data += Amount; }
+
+/// CUDA reads and writes members beside an array that kernels use.
+void members() {
+  struct State {
+    int Amount = 2, *Device = nullptr, Cells[Count] = {};
+  };
+  auto Own = std::make_unique<State>();
+  int *Cells = Own->Cells, Beside[1] = {};
+  add(Cells, 1, 1);
+  OK(cudaMalloc(&Own->Device, 4));
+  add(Cells, 1, 1);
+  OK(cudaGetDevice(&Own->Cells[1]));
+  for (int *Target : {Cells, Cells, +Beside}) {
+    add(Cells, 1, 1);
+    void *Arguments[] = {&Target, &Own->Amount};
+    OK(cudaLaunchKernel(raiseBy, 1, 1, Arguments));
+  }
+  EXPECT(Cells[0] == 9 && Beside[0] == 2);
+  OK(cudaFree(Own->Device));
+}
+
+cudaGraphExec_t graphOf(cudaGraphNodeParams &Only) {
+  cudaGraph_t Graph;
+  cudaGraphNode_t Node;
+  cudaGraphExec_t Runnable;
+  OK(cudaGraphCreate(&Graph, 0));
+#if CUDART_VERSION >= 13000
+  OK(cudaGraphAddNode(&Node, Graph, nullptr, nullptr, 0, &Only));
+#else
+  OK(cudaGraphAddNode(&Node, Graph, nullptr, 0, &Only));
+#endif
+  OK(cudaGraphInstantiate(&Runnable, Graph, 0));
+  return Runnable;
+}
+
+/// A host node ends residency, so this comes last.
+void nodes() {
+  std::vector<int> Data(Count, 1), Other(Count, 1);
+  int *Device = onDevice<int>(Count);
+  cudaGraphNodeParams Copy = {cudaGraphNodeTypeMemcpy};
+  cudaMemcpy3DParms &Sides = Copy.memcpy.copyParams;
+  Sides.srcPtr = make_cudaPitchedPtr(Data.data(), Bytes, Bytes, 1);
+  Sides.dstPtr = make_cudaPitchedPtr(Device, Bytes, Bytes, 1);
+  Sides.extent = make_cudaExtent(Bytes, 1, 1);
+  Sides.kind = cudaMemcpyHostToDevice;
+  cudaGraphExec_t Graph = graphOf(Copy);
+  add(Data.data(), Count, 1);
+  OK(cudaGraphLaunch(Graph, nullptr));
+  EXPECT(result(Device) == 2);
+
+  cudaGraphNodeParams Call = {cudaGraphNodeTypeHost};
+  Call.host.fn = [](void *First) { *static_cast<int *>(First) *= 5; };
+  Call.host.userData = Other.data();
+  Graph = graphOf(Call);
+  add(Other.data(), Count, 1);
+  OK(cudaGraphLaunch(Graph, nullptr));
+  OK(cudaDeviceSynchronize());
+  EXPECT(Other[0] == 10);
 }
 
 int main() {
@@ -163,4 +257,7 @@ int main() {
   sockets();
   copies();
   pages();
+  registering();
+  members();
+  nodes();
 }

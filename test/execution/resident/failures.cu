@@ -2,6 +2,7 @@
 // RUN: %{build} %{heap} %s -o %t
 // RUN: %{run} %t reset && %{run} FERRY_RESIDENT=0 %t reset
 // RUN: %{run} %t refused && %{run} FERRY_RESIDENT=0 %t refused
+// RUN: %{run} %t late 2>&1 | %{check} %s --check-prefix=LATE
 // RUN: %{run} not --crash %t fault 2>&1 | %{check} %s --check-prefix=FAULT
 // A GPU does not let the process go on after a trap.
 // RUN: %if sim %{ %{run} not --crash %t after 2>&1 | %{check} %s --check-prefix=AFTER %}
@@ -49,8 +50,20 @@ int main(int, char **Words) {
     EXPECT(holds(Data.data(), Count, 3) && holds(Read.data(), Count, 2));
     return 0;
   }
+  if (Test == "late") {
+    // LATE: which is a constant
+    // LATE: wrote to '{{.*}}' cannot be undone
+    // LATE-NOT: cannot be undone
+    static const int Fixed[4] = {1, 2, 3, 4};
+    strided<<<1, 1>>>(1, [Ahead = Data.data(), Home = Read.data(),
+                          Wrong = const_cast<int *>(Fixed)](size_t I) {
+      Ahead[I] = Home[I] = Wrong[I] = 9;
+    });
+    EXPECT(cudaGetLastError() != cudaSuccess && holds(Read.data(), Count, 1));
+    return 0;
+  }
   if (Test == "hidden-copy") {
-    // COPY: a CUDA call that Ferry has not seen is using host memory
+    // COPY: a CUDA call that Ferry has not seen, {{.*}} is using host memory
     unseen<decltype(cudaMemcpy)>("cudaMemcpy")(Out, Data.data(), Count,
                                                cudaMemcpyHostToDevice);
     return 0;
