@@ -71,6 +71,8 @@ if shutil.which("mpicxx") and shutil.which("mpirun"):
     config.available_features.add("mpi")
     for setting in ("ALLOW_RUN_AS_ROOT", "ALLOW_RUN_AS_ROOT_CONFIRM", "MCA_rmaps_base_oversubscribe"):
         config.environment[f"OMPI_{setting}"] = "1"
+    # It looks for ssh even if all ranks are on this machine.
+    config.environment["OMPI_MCA_plm_rsh_agent"] = "false"
     config.environment["PRTE_MCA_rmaps_default_mapping_policy"] = ":oversubscribe"
     shown = shlex.split(subprocess.getoutput("mpicxx -show"))
     mpi = shlex.join(word for word in shown if word.startswith(("-I", "-L", "-l")))

@@ -35,7 +35,7 @@ using format::TypeKind;
 
 namespace {
 
-constexpr int64_t PointerSize = sizeof(void *);
+constexpr int64_t AddressSize = sizeof(void *);
 
 /// What a word holds. The order matters: a later verdict overrules an earlier.
 enum class Verdict : uint8_t { Unknown, Either, LikelyNumber, Number, Pointer };
@@ -61,7 +61,7 @@ private:
   template <class Visitor> void forEachGuessIn(HostRange Bytes, Visitor Visit) {
     auto Next =
         std::partition_point(Guesses.begin(), Guesses.end(), [&](Guess &Each) {
-          return Each.Site->Address + PointerSize <= Bytes.Begin;
+          return Each.Site->Address + AddressSize <= Bytes.Begin;
         });
     for (; Next != Guesses.end() && Next->Site->Address < Bytes.End; ++Next)
       Visit(*Next, *Next->Site);
@@ -87,7 +87,7 @@ Verdict NumberFinder::declaredAt(uint32_t Type, const char *Object,
                                  const char *Word, HostRange Readable,
                                  bool IsMember) const {
   const format::Type &T = Graph.Types[Type];
-  if (Word + PointerSize <= Object || Word >= Object + T.Size || T.Union)
+  if (Word + AddressSize <= Object || Word >= Object + T.Size || T.Union)
     return Verdict::Unknown;
   switch (T.Kind) {
   case TypeKind::Scalar:
@@ -197,11 +197,11 @@ static bool loadsNumber(const HostRegion &R, const char *Word) {
   return std::any_of(
       R.Node->Numbers.begin(), R.Node->Numbers.end(), [&](const auto &Read) {
         const auto Stride = static_cast<int64_t>(Read.Stride);
-        if (!Read.Within.overlaps({At, At + PointerSize}))
+        if (!Read.Within.overlaps({At, At + AddressSize}))
           return false;
         const int64_t Ahead =
             Stride ? ((Read.Offset - At) % Stride + Stride) % Stride : 0;
-        return Ahead < PointerSize || Stride - Ahead < int64_t(Read.Size);
+        return Ahead < AddressSize || Stride - Ahead < int64_t(Read.Size);
       });
 }
 
@@ -233,7 +233,7 @@ void NumberFinder::askLoads(RegionId Id) {
 static bool endsArray(const HostRegion &Numbers, const HostRegion &Array,
                       const PointerSite &Site) {
   return Site.Link->Stride && Array.Base < Numbers.Base &&
-         (Site.Link->Stride == PointerSize ||
+         (Site.Link->Stride == AddressSize ||
           (Site.Address - Numbers.Base) % Site.Link->Stride == 0);
 }
 

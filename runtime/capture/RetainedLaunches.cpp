@@ -33,7 +33,7 @@ struct rt::RetainedSet {
 namespace {
 
 /// After this many misses, only one launch in RetryEvery is retained.
-constexpr size_t MaxMisses = 16, RetryEvery = 64;
+constexpr size_t MissesBeforePause = 16, RetryEvery = 64;
 
 struct Sets {
   std::mutex Lock;
@@ -89,7 +89,7 @@ void LaunchBuilder::forgetLaunch() {
 
 bool LaunchBuilder::shouldRetain() {
   const size_t Misses = setOf(*ThePlan).Misses++;
-  return (Misses < MaxMisses || Misses % RetryEvery == 0) &&
+  return (Misses < MissesBeforePause || Misses % RetryEvery == 0) &&
          Unreadable.empty() && !Mirrors.wasHindered();
 }
 
