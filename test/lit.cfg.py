@@ -69,7 +69,11 @@ for optional in ("llvm-7", "old-libnvvm"):
 # Open MPI must be told that it may run as root, and on fewer cores than ranks.
 if shutil.which("mpicxx") and shutil.which("mpirun"):
     config.available_features.add("mpi")
-    for setting in ("ALLOW_RUN_AS_ROOT", "ALLOW_RUN_AS_ROOT_CONFIRM", "MCA_rmaps_base_oversubscribe"):
+    for setting in (
+        "ALLOW_RUN_AS_ROOT",
+        "ALLOW_RUN_AS_ROOT_CONFIRM",
+        "MCA_rmaps_base_oversubscribe",
+    ):
         config.environment[f"OMPI_{setting}"] = "1"
     # It looks for ssh even if all ranks are on this machine.
     config.environment["OMPI_MCA_plm_rsh_agent"] = "false"

@@ -133,10 +133,9 @@ FERRY_INTERPOSE int sigaction(int Signal, const SignalAction *New,
     Real.sa_mask = toRealMask(New->sa_mask);
   }
   int Result = 0;
-  if (isDeferrable(Signal)) {
-    Result = setDeferrableAction(Signal, New ? &Real : nullptr, Old);
-  } else if (Signal != SIGSEGV) {
-    Result = Next.Sigaction(Signal, New ? &Real : nullptr, Old);
+  if (Signal != SIGSEGV) {
+    auto *Set = isDeferrable(Signal) ? setDeferrableAction : Next.Sigaction;
+    Result = Set(Signal, New ? &Real : nullptr, Old);
   } else if (Lock::Guard Held(ActionLock); !Installed) {
     Result = Next.Sigaction(Signal, New ? &Real : nullptr, Old);
   } else {

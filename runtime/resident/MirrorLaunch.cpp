@@ -120,9 +120,11 @@ void Mirror::countBounce(const MirrorUse &Use) {
     return;
   }
   const size_t Used = sizeOf(Use.Needed);
-  if (Unguarded || 2 * std::max(Fetched, Dirtied) > Used)
-    if (++Bounces >= BouncesForNote && Bounces * LaunchesPerBounce >= Launches)
+  if (Unguarded || 2 * std::max(Fetched, Dirtied) > Used) {
+    ++Bounces;
+    if (Bounces >= BouncesForNote && Bounces * LaunchesPerBounce >= Launches)
       noteBounce(Name);
+  }
   if (Unguarded)
     --Unguarded;
   else if (4 * Dirtied < 3 * Used || Used < format::MinResidentSize)

@@ -17,7 +17,7 @@ bool rt::isEnabled(const char *Name) {
   return Value && *Value && std::strcmp(Value, "0") != 0;
 }
 
-bool ferry::rt::isTracing() {
+bool rt::isTracing() {
   static const bool Tracing = isEnabled("FERRY_TRACE");
   return Tracing;
 }

@@ -11,6 +11,7 @@ using format::TypeKind;
 static std::string Messages;
 
 void rt::say(const std::string &Message) { Messages += Message; }
+bool rt::isTracing() { return false; }
 bool rt::isEnabled(const char *) { return false; }
 
 static std::map<std::string, void (*)()> &allTests() {
