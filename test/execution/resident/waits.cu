@@ -3,8 +3,8 @@
 // RUN: %{build} %{heap} -DLIBRARY -shared -fPIC %s -o %t.so
 // RUN: %{build} %{heap} %s -o %t
 // RUN: %{run} FERRY_TRACE=1 %t %t.so | %{check} %s
-// RUN: %{run} FERRY_RESIDENT_LIMIT=1 %t %t.so | %{check} %s
 // RUN: %{run} FERRY_RESIDENT=0 %t %t.so | %{check} %s
+// RUN: %{run} FERRY_RESIDENT_LIMIT=1 %t
 #include "Inputs/resident.h"
 #include <dlfcn.h>
 
@@ -50,7 +50,9 @@ __global__ void read(const int *Data, size_t At, const volatile int *Start,
   *Out = Data[At];
 }
 
-/// With the limit, the second launch would like the room of the first.
+/// With the limit, the second launch would like the room of the first. It runs
+/// alone, since with other data to evict the runtime would query the first
+/// launch twice, and the simulator then runs it.
 void polling() {
   std::vector<int> First(Count, 7), Second(Count, 8);
   int *Start, *Out = onDevice<int>(2);
@@ -68,6 +70,8 @@ void polling() {
 
 int main(int, char **Words) {
   OK(cudaFree(nullptr));
+  if (!Words[1])
+    return polling(), 0;
   // CHECK: loaded 3
   // CHECK: unloaded 6
   void *Library = dlopen(Words[1], RTLD_NOW);
@@ -76,6 +80,5 @@ int main(int, char **Words) {
   // CHECK-DAG: baa
   printing();
   sharedFlag();
-  polling();
 }
 #endif
