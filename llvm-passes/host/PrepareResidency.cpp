@@ -14,7 +14,8 @@
 //   ferry_heap_call_cudaMemcpy(cudaMemcpy, {To, From, Size, Kind})
 //
 // Any other function of CUDA or NVIDIA's libraries may use host data too, so
-// each pointer that it is given goes to ferry_heap_before_call first.
+// each pointer that it is given goes to ferry_heap_before_cuda_call or
+// ferry_heap_before_call first.
 //
 //===----------------------------------------------------------------------===//
 
@@ -145,14 +146,14 @@ static void redirect(Function &Original) {
 }
 
 static bool isInNvidiaLibrary(StringRef Name) {
-  return any_of(std::initializer_list<StringRef>{"cublas", "cuda", "cudnn",
-                                                 "cudss", "cufft", "curand",
-                                                 "cusolver", "cusparse",
-                                                 "cutensor", "nccl", "nvjpeg"},
+  return any_of(std::initializer_list<StringRef>{"cublas", "cudnn", "cudss",
+                                                 "cufft", "curand", "cusolver",
+                                                 "cusparse", "cutensor", "nccl",
+                                                 "nvjpeg"},
                 [&](StringRef Prefix) { return Name.starts_with(Prefix); });
 }
 
-static void announcePointers(Function &Callee) {
+static void announcePointers(Function &Callee, StringRef Hook) {
   Value *Name = nullptr;
   for (User *U : SmallVector<User *>(Callee.users())) {
     auto *Call = dyn_cast<CallBase>(U);
@@ -163,7 +164,7 @@ static void announcePointers(Function &Callee) {
                                                   "ferry.callee");
     for (Value *Argument : Call->args())
       if (Argument->getType()->isPointerTy() && !isa<AllocaInst>(Argument))
-        callIfPresent(*Call, "ferry_heap_before_call", {Argument, Name});
+        callIfPresent(*Call, Hook, {Argument, Name});
   }
 }
 
@@ -175,10 +176,13 @@ void ferry::redirectHostCalls(Module &M) {
   for (Function *F : SmallVector<Function *>(make_pointer_range(M))) {
     if (!F->isDeclaration() || F->use_empty())
       continue;
-    if (Listed.contains(F->getName()))
+    const StringRef Name = F->getName();
+    if (Listed.contains(Name))
       redirect(*F);
-    else if (isInNvidiaLibrary(F->getName()) &&
-             !F->getName().starts_with("cudaLaunch"))
-      announcePointers(*F);
+    else if (isInNvidiaLibrary(Name))
+      announcePointers(*F, "ferry_heap_before_call");
+    // The runtime's hook for a launch opens its arguments.
+    else if (Name.starts_with("cuda") && !Name.starts_with("cudaLaunch"))
+      announcePointers(*F, "ferry_heap_before_cuda_call");
   }
 }

@@ -16,13 +16,13 @@ using namespace ferry::rt;
 /// CUDA reads the arguments while it holds its locks, so they must not be on a
 /// guarded page. Those of a <<<>>> launch are just above \p Frame.
 static void openArguments(const Plan &P, void **Arguments, const void *Frame) {
-  if (!Arguments || !ferry_heap_before_call)
+  if (!Arguments || !ferry_heap_before_cuda_call)
     return;
   for (size_t I = 0; I < P.Kernel.Arguments.size(); ++I)
     if (reinterpret_cast<uintptr_t>(Arguments[I]) -
             reinterpret_cast<uintptr_t>(Frame) >
         ferry::format::HostPageSize)
-      ferry_heap_before_call(Arguments[I], "cudaLaunchKernel");
+      ferry_heap_before_cuda_call(Arguments[I], "cudaLaunchKernel");
 }
 
 template <class Launcher>

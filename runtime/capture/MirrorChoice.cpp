@@ -205,7 +205,8 @@ void LaunchMirrors::choose(const CaptureGraph &Graph,
     Each.Name = Each.Of && !isTracing() ? Each.Of->Name
                                         : pathTo(Graph, Each.Regions.front());
     for (const void *Argument : Arguments)
-      if (Argument >= Each.Begin && Argument < Each.End)
+      if (const auto *First = static_cast<const char *>(Argument);
+          Each.contains({First, First + 1}))
         Each.Problem = "an argument of the launch is in it";
     Each.Needed.sort();
     Each.Written.sort();

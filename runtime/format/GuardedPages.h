@@ -110,9 +110,13 @@ FERRY_HEAP_API bool ferry_heap_fill_pages(
 FERRY_HEAP_API bool ferry_heap_discard_pages(ferry::format::PageRange Pages);
 
 /// Compiled code calls this for each pointer that it hands to a function of
-/// CUDA or of NVIDIA's libraries that HostCalls.def does not list.
+/// NVIDIA's libraries that HostCalls.def does not list.
 FERRY_HEAP_API void ferry_heap_before_call(const void *Pointer,
                                            const char *Function);
+/// The same for CUDA's runtime, whose other functions take only small structs
+/// and results. It opens a page's worth of bytes, and not the whole block.
+FERRY_HEAP_API void ferry_heap_before_cuda_call(const void *Pointer,
+                                                const char *Function);
 }
 #undef FERRY_HEAP_API
 

@@ -7,7 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "runtime/format/GuardedPages.h"
+#include "runtime/heap/LargeBlocks.h"
 #include "runtime/heap/ThreadState.h"
 
 #include <cerrno>
@@ -71,9 +71,9 @@ template <typename Function> static void *nullOnThrow(Function New) noexcept {
 
 FERRY_INTERPOSE void *operator new(size_t Size) {
   for (;; callNewHandler())
-    if (void *Block = Size < ferry::format::MinResidentSize
-                          ? malloc(Size)
-                          : mallocFor(__builtin_return_address(0), Size))
+    if (void *Block = getsOwnPages(Size)
+                          ? mallocFor(__builtin_return_address(0), Size)
+                          : malloc(Size))
       return Block;
 }
 FERRY_INTERPOSE void *operator new(size_t Size, align_val_t Alignment) {

@@ -5,7 +5,6 @@
 #include "runtime/heap/ThreadState.h"
 
 #include <cerrno>
-#include <cstring>
 #include <dlfcn.h>
 #include <iterator>
 #include <link.h>
@@ -96,11 +95,11 @@ void HostCall::finish(int Error) {
 void ferry_heap_before_call(const void *Pointer, const char *Function) {
   // The first page of a variable may be a shared one, which has no guard.
   const Address At = addressOf(Pointer);
-  if (At >= AddressLimit || !isGuarded({At, At + 2 * PageSize}, Guard::Open))
-    return;
-  // What is left of CUDA's own functions takes only small structs and results.
-  if (std::strncmp(Function, "cuda", 4) != 0)
+  if (At < AddressLimit && isGuarded({At, At + 2 * PageSize}, Guard::Open))
     HostCall(Function).usesBlock(HostCall::Write, At);
-  else if (guardAt(At) != Guard::None)
+}
+
+void ferry_heap_before_cuda_call(const void *Pointer, const char *Function) {
+  if (const Address At = addressOf(Pointer); guardAt(At) != Guard::None)
     HostCall(Function).uses(HostCall::Write, At, PageSize);
 }

@@ -174,7 +174,7 @@ cudaError_t Mirror::order(MirrorUse &Use, const LaunchSite &Site, bool &Moved) {
   auto IsOwn = [&](const MilestoneRef &Work) {
     return Work->Stream == Site.Id;
   };
-  auto IsUnsafe = [](const MilestoneRef &Work) {
+  auto IsHeldUp = [](const MilestoneRef &Work) {
     return Work && Work->isHeldUp();
   };
   auto WaitFor = [&](const MilestoneRef &Work) {
@@ -182,7 +182,7 @@ cudaError_t Mirror::order(MirrorUse &Use, const LaunchSite &Site, bool &Moved) {
   };
   if (Copy.Changed && !IsOwn(Copy.Changed) &&
       std::none_of(Copy.Readers.begin(), Copy.Readers.end(), IsOwn)) {
-    if (IsUnsafe(Copy.Changed) &&
+    if (IsHeldUp(Copy.Changed) &&
         (Moved = moveCopy(Site, /*WithContents=*/false)))
       return cudaSuccess;
     FERRY_TRY(WaitFor(Copy.Changed));
@@ -190,8 +190,8 @@ cudaError_t Mirror::order(MirrorUse &Use, const LaunchSite &Site, bool &Moved) {
   if (!Use.IsBehind && Use.Written.empty())
     return cudaSuccess;
   if (std::any_of(Copy.Readers.begin(), Copy.Readers.end(),
-                  [&](auto &Work) { return !IsOwn(Work) && IsUnsafe(Work); }) &&
-      (Moved = moveCopy(Site, /*WithContents=*/!IsUnsafe(Copy.Changed))))
+                  [&](auto &Work) { return !IsOwn(Work) && IsHeldUp(Work); }) &&
+      (Moved = moveCopy(Site, /*WithContents=*/!IsHeldUp(Copy.Changed))))
     return cudaSuccess;
   for (const MilestoneRef &Work : Copy.Readers)
     if (!IsOwn(Work))

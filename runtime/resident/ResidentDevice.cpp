@@ -256,7 +256,7 @@ bool ResidentDevice::freeRetired(Amount How) {
   bool Any = false;
   for (DeviceCopy &Old : Freed) {
     // It would hold up all that the stream frees later.
-    if (How <= Amount::Idle && Old.isHeldUp()) {
+    if ((How == Amount::Excess || How == Amount::Idle) && Old.isHeldUp()) {
       retire(std::move(Old));
       continue;
     }

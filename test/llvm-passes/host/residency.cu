@@ -22,6 +22,9 @@ void use(void *To) {
   // CHECK: call void @ferry_heap_before_call(ptr @Inline, ptr @ferry.callee)
   // CHECK: call i32 @cusolverDnSolve(
   cusolverDnSolve(2, Inline);
+  // CHECK: call void @ferry_heap_before_cuda_call(ptr @Large, ptr @ferry.callee
+  // CHECK: call i32 @cudaGetDevice(
+  cudaGetDevice(Large);
 }
 
 // CHECK: call void @ferry_heap_add_variable(ptr @Large, i64 65536)
