@@ -155,12 +155,13 @@ static bool isViewOfClass(const CaptureGraph &Graph, const HostRegion &View) {
   const Plan &P = *Graph.ThePlan;
   const std::vector<format::Case> &Cases =
       Graph.targetOf(*View.From.Link).Cases;
-  return Graph.typeOf(*View.From.Link).Kind == TypeKind::VTable ||
-         std::any_of(Cases.begin(), Cases.end(), [&](const format::Case &Each) {
-           return Each.View != None &&
-                  &P.Kernel.Nodes[Each.View] == View.Node &&
-                  Each.Code != None && P.Manifest.Code[Each.Code].Class != None;
-         });
+  const bool IsTable = Graph.typeOf(*View.From.Link).Kind == TypeKind::VTable;
+  // The case without code takes any word that is not a known table.
+  return std::any_of(Cases.begin(), Cases.end(), [&](const format::Case &Each) {
+    return Each.View != None && &P.Kernel.Nodes[Each.View] == View.Node &&
+           Each.Code != None &&
+           (IsTable || P.Manifest.Code[Each.Code].Class != None);
+  });
 }
 
 void NumberFinder::askType(RegionId Id) {
