@@ -37,6 +37,7 @@ include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 
 add_subdirectory(runtime)
 add_subdirectory(llvm-passes)
+add_subdirectory(runtime/jit)
 add_subdirectory(clang-plugin)
 add_subdirectory(tools/ferry-manifest)
 add_subdirectory(tools/ferry-nvvm)

@@ -9,6 +9,7 @@
 #include "clang-plugin/FerryConsumer.h"
 #include "clang-plugin/WriteBackCheck.h"
 #include "clang-plugin/annotate/MarkedVariables.h"
+#include "clang-plugin/annotate/SpecializeCheck.h"
 #include "clang-plugin/support/Diagnostics.h"
 #include "clang-plugin/support/Markers.h"
 #include "clang/AST/Attr.h"
@@ -107,6 +108,15 @@ llvm::Expected<std::string> handleManual(Sema &, Decl &D, const ParsedAttr &) {
   return marker::Manual.str();
 }
 
+llvm::Expected<std::string> handleSpecialize(Sema &S, Decl &D,
+                                             const ParsedAttr &) {
+  if (!isa<VarDecl, FieldDecl>(D) || isa<DecompositionDecl>(D))
+    return refuse(SpecializePlaces);
+  if (FerryConsumer *Current = FerryConsumer::of(S))
+    Current->checkSpecializedLater(cast<ValueDecl>(D));
+  return marker::Specialize.str();
+}
+
 llvm::Expected<std::string> handleForceInline(Sema &, Decl &D,
                                               const ParsedAttr &) {
   if (!isa<FunctionDecl>(D))
@@ -177,6 +187,7 @@ constexpr Row Rows[] = {
     {"ferry::forceinline", 0, handleForceInline},
     {"ferry::inline", 15, handleInline},
     {"ferry::overlay", 15, handleOverlay},
+    {"ferry::specialize", 0, handleSpecialize},
 };
 
 template <size_t Index> struct Attribute : ParsedAttrInfo {
@@ -211,5 +222,6 @@ ParsedAttrInfoRegistry::Add<Attribute<1>> Manual("ferry-manual", "");
 ParsedAttrInfoRegistry::Add<Attribute<2>> ForceInline("ferry-forceinline", "");
 ParsedAttrInfoRegistry::Add<Attribute<3>> Inline("ferry-inline", "");
 ParsedAttrInfoRegistry::Add<Attribute<4>> Overlay("ferry-overlay", "");
+ParsedAttrInfoRegistry::Add<Attribute<5>> Specialize("ferry-specialize", "");
 
 } // namespace

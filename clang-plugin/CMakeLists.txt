@@ -12,6 +12,7 @@ add_library(ferry_frontend OBJECT
   annotate/LibstdcxxLayouts.cpp
   annotate/ManifestReader.cpp
   annotate/MarkedVariables.cpp
+  annotate/SpecializeCheck.cpp
   annotate/Temporaries.cpp
   annotate/TypeDescriber.cpp
   codegen/NVVMBackEnd.cpp
@@ -29,7 +30,6 @@ add_library(ferry_frontend OBJECT
   overlays/ConstexprOverlays.cpp
   overlays/OverlayFolding.cpp
   overlays/OverlayTable.cpp
-  preamble/DiskCache.cpp
   preamble/PreambleCache.cpp
   preamble/RecordingFileSystem.cpp
   preamble/UnsavedState.cpp
@@ -49,7 +49,7 @@ target_link_libraries(ferry_frontend PUBLIC ferry_llvm_headers)
 target_precompile_headers(ferry_frontend PRIVATE <clang/Sema/Sema.h>)
 
 add_library(ferry_clang MODULE Plugin.cpp)
-target_link_libraries(ferry_clang PRIVATE ferry_frontend ferry_passes ferry_format)
+target_link_libraries(ferry_clang PRIVATE ferry_frontend ferry_passes ferry_format ferry_disk_cache)
 
 set(core_hash ${CMAKE_CURRENT_BINARY_DIR}/core-hash.txt)
 add_custom_command(OUTPUT ${core_hash}

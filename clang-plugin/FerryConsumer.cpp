@@ -5,6 +5,7 @@
 #include "clang-plugin/WriteBackCheck.h"
 #include "clang-plugin/annotate/ManifestReader.h"
 #include "clang-plugin/annotate/MarkedVariables.h"
+#include "clang-plugin/annotate/SpecializeCheck.h"
 #include "clang-plugin/codegen/PassHooks.h"
 #include "clang-plugin/driver/ToolkitCheck.h"
 #include "clang-plugin/inference/HostDeviceInference.h"
@@ -165,6 +166,7 @@ FerryConsumer::FerryConsumer(CompilerInstance &CI, const Options &Opts)
       CodeGen.DebugColumnInfo = true;
     }
     Module.Libdevice = libdeviceOf(CodeGen);
+    Module.BackEnd = backEndOptions(CI, Opts);
     CI.getPreprocessor().addPPCallbacks(
         std::make_unique<OverlayPrescan>(*this));
   }
@@ -213,7 +215,9 @@ void FerryConsumer::resolveOverlays() {
     Constexprs->add(Use);
 }
 
-void FerryConsumer::checkWriteBacks() {
+void FerryConsumer::checkAttributes() {
+  for (const ValueDecl *D : std::exchange(UncheckedSpecialized, {}))
+    checkSpecialized(*D);
   TypeDescriber Traits(*S);
   for (auto [D, At] : std::exchange(UncheckedWriteBacks, {}))
     if (const auto *Variable = dyn_cast<VarDecl>(D);
@@ -240,7 +244,7 @@ void FerryConsumer::afterCodeGen() {
 void FerryConsumer::runCodeGen(
     llvm::function_ref<void(OverlayTable &)> Generate) {
   resolveOverlays();
-  checkWriteBacks();
+  checkAttributes();
   beforeCodeGen();
   Generate(*Overlays);
   afterCodeGen();
@@ -345,7 +349,7 @@ void FerryConsumer::HandleTranslationUnit(ASTContext &) {
   AtEndOfTU = true;
   Constexprs->suspend();
   resolveOverlays();
-  checkWriteBacks();
+  checkAttributes();
   Types.emplace(*S, Found.Notes.Module.UsesHeap);
   SmallVector<VarDecl *> Marked;
   if (!OnDevice) {

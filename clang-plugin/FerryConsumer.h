@@ -38,6 +38,10 @@ public:
 
   void addOverlay(clang::FunctionDecl &Overlay, clang::Expr &Original,
                   OverlayNote::Claim Mode);
+  /// Queues \p D for checkSpecialized().
+  void checkSpecializedLater(const clang::ValueDecl &D) {
+    UncheckedSpecialized.push_back(&D);
+  }
   /// Queues the [[ferry::writeback]] at \p At for findWriteBackProblem().
   void checkWriteBackLater(const clang::Decl &D, clang::SourceLocation At) {
     UncheckedWriteBacks.emplace_back(&D, At);
@@ -79,7 +83,7 @@ private:
   void afterCodeGen();
   void inspect(clang::Decl &D);
   void resolveOverlays();
-  void checkWriteBacks();
+  void checkAttributes();
 
   clang::CompilerInstance &CI;
   const bool OnDevice;
@@ -91,6 +95,7 @@ private:
   Findings Found;
   llvm::SmallVector<std::pair<const clang::Decl *, clang::SourceLocation>>
       UncheckedWriteBacks;
+  llvm::SmallVector<const clang::ValueDecl *> UncheckedSpecialized;
 
   /// The kernels and, on the device side, whatever else Clang emits even if it
   /// is unused.

@@ -69,7 +69,7 @@ function(ferry_enable target)
             "$<${separable}:--no-offload-new-driver>")
   # It gives these to nvlink too, which cannot read the linker scripts that stand for them.
   set(libraries "${prefix}/lib/libferry_rt_glue.a" "${prefix}/lib/libferry_rt_core.so.1")
-  set(parts ferry_plugin_built ferry_rt_core ferry_rt_glue)
+  set(parts ferry_plugin_built ferry_rt_core ferry_rt_glue ferry_jit)
   if(ferry_BACKEND STREQUAL "nvvm")
     list(APPEND flags -fplugin-arg-ferry-backend=nvvm)
   endif()

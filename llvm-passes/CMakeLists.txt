@@ -82,6 +82,11 @@ add_library(ferry_passes OBJECT
   prepare/SubstituteOverlays.cpp
   prepare/ThreadingQueries.cpp
   prepare/ValidateDeviceCode.cpp
+  specialize/ExtractKernel.cpp
+  specialize/KernelReads.cpp
+  specialize/MarkedData.cpp
+  specialize/Specializer.cpp
+  specialize/Suggestions.cpp
   support/BackEndErrors.cpp
   support/CallChains.cpp
   support/CallCycles.cpp

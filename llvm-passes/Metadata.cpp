@@ -23,6 +23,11 @@ template <class Qualified, class Visitor> void keys(Qualified &X, Visitor Key) {
     Key("in-session", X.InSession);
     Key("cuda-version", X.CudaVersion);
     Key("heap", X.UsesHeap);
+    Key("nvvm", X.BackEnd.UsesLibNVVM);
+    Key("libnvvm", X.BackEnd.LibNVVM);
+    Key("no-contraction", X.BackEnd.NoContraction);
+    Key("flush-denormals", X.BackEnd.FlushesDenormals);
+    Key("approximate", X.BackEnd.Approximates);
   } else if constexpr (std::is_same_v<T, format::FileLocation>) {
     Key("file", X.File);
     Key("line", X.Line);
@@ -36,6 +41,7 @@ template <class Qualified, class Visitor> void keys(Qualified &X, Visitor Key) {
     Key("writeback", X.WriteBack);
     Key("host-local", X.HostLocal);
     Key("parameter", X.Parameter);
+    Key("specialize", X.Specialize);
   } else if constexpr (std::is_same_v<T, format::Type>) {
     Key("kind", X.Kind);
     Key("name", X.Name);
@@ -69,9 +75,11 @@ template <class Qualified, class Visitor> void keys(Qualified &X, Visitor Key) {
     Key("constant", X.Info.Constant);
     Key("manual", X.Info.Manual);
     Key("writeback", X.Info.WriteBack);
+    Key("specialize", X.Info.Specialize);
   } else if constexpr (std::is_same_v<T, format::Argument>) {
     Key("name", X.Name);
     Key("type", X.Type);
+    Key("specialize", X.Specialize);
   } else if constexpr (std::is_same_v<T, KernelNote>) {
     Key("kernel", X.Kernel);
     keys(X.Place, Key);

@@ -43,6 +43,8 @@ struct ModuleNote {
   /// In the host compilation, CUDART_VERSION. It is 0 if it is not known.
   int64_t CudaVersion = 0;
   bool UsesHeap = false; ///< heap.cfg
+  /// How to compile variants. Its Libdevice is not set.
+  format::BackEndOptions BackEnd = {};
 };
 
 /// !ferry.globals: a host variable that device code names.
@@ -147,6 +149,9 @@ constexpr const char *CannotRunAttribute = "ferry-cannot-run";
 
 /// Starts the name of the kernel that tells the runtime where device code is.
 constexpr const char *CodeKernelPrefix = "ferry_code_";
+
+/// The same for the variables and functions that variants share.
+constexpr const char *SymbolKernelPrefix = "ferry_symbols_";
 
 /// Starts the name of a function that stands for something the device cannot
 /// run. The rest of the name says what.

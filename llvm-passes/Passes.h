@@ -34,6 +34,9 @@ AnnotatedStep interceptLaunches;
 
 /// The part of linkDeviceLibrary() that links what \p M needs of libdevice.
 bool linkLibdevice(llvm::Module &M, llvm::StringRef Path);
+/// Leaves only the declarations. Clang has upgraded the IR of libdevice, and
+/// libNVVM generates better code from its own copy.
+void unlinkLibdevice(llvm::Module &M, llvm::StringRef Path);
 
 /// ferry-library-late: supplies the calls that linkDeviceLibrary() left for the
 /// optimizer to fold, and that it did not. \returns whether it has added
@@ -46,6 +49,8 @@ bool protectTableReads(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 void hideTables(llvm::Module &M);
 /// ferry-dispatch-loads: loads once what each overrider of a call loads.
 bool hoistDispatchLoads(llvm::Module &M);
+/// The same for a module that has no code table.
+bool hoistLoadsOfAllDispatches(llvm::Module &M);
 /// ferry-stderr: defines the function through which kernels print to stderr.
 bool supplyErrorOutput(llvm::Module &M);
 /// ferry-set-up: adds the kernel through which the runtime sets the variables
@@ -86,6 +91,9 @@ void registerExtensionPoints(llvm::PassBuilder &Builder);
 /// Runs \p Pipeline, written as for `-passes=`, apart from any other.
 void runPipeline(llvm::Module &M, llvm::StringRef Pipeline,
                  llvm::TargetMachine *Machine = nullptr);
+/// The same with a builder that has been given more passes.
+void runPipeline(llvm::Module &M, llvm::StringRef Pipeline,
+                 llvm::PassBuilder &Builder);
 
 /// On the hidden parameter that holds the frame's data.
 constexpr const char *FrameAttribute = "ferry-frame";

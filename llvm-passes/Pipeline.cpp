@@ -213,11 +213,15 @@ void ferry::registerExtensionPoints(PassBuilder &Builder) {
 }
 
 void ferry::runPipeline(Module &M, StringRef Pipeline, TargetMachine *Machine) {
+  PassBuilder Builder(Machine);
+  runPipeline(M, Pipeline, Builder);
+}
+
+void ferry::runPipeline(Module &M, StringRef Pipeline, PassBuilder &Builder) {
   LoopAnalysisManager Loops;
   FunctionAnalysisManager Functions;
   CGSCCAnalysisManager Components;
   ModuleAnalysisManager Modules;
-  PassBuilder Builder(Machine);
   registerPassNames(Builder);
   Builder.registerModuleAnalyses(Modules);
   Builder.registerCGSCCAnalyses(Components);

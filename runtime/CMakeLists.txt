@@ -1,4 +1,5 @@
 add_library(ferry_format OBJECT format/Fatbin.cpp format/FatbinWriter.cpp format/Manifest.cpp)
+add_library(ferry_disk_cache OBJECT format/DiskCache.cpp)
 
 add_library(ferry_rt_core SHARED
   api/ExecutableBuffers.cpp
@@ -24,6 +25,7 @@ add_library(ferry_rt_core SHARED
   capture/LaunchMirrors.cpp
   capture/LaunchReport.cpp
   capture/LaunchRoots.cpp
+  capture/LaunchValues.cpp
   capture/MarkedVariables.cpp
   capture/MirrorChoice.cpp
   capture/NodeArguments.cpp
@@ -52,6 +54,7 @@ add_library(ferry_rt_core SHARED
   loops/Loops.cpp
   loops/Workspaces.cpp
   memory/AddressKinds.cpp
+  memory/AddressTable.cpp
   memory/DeviceContext.cpp
   memory/KernelOutput.cpp
   memory/ParallelCopy.cpp
@@ -64,14 +67,17 @@ add_library(ferry_rt_core SHARED
   resident/MirrorLaunch.cpp
   resident/MirrorTable.cpp
   resident/ResidentDevice.cpp
-  support/Report.cpp)
-target_link_libraries(ferry_rt_core PRIVATE ferry_format ferry_cuda_headers
+  support/Report.cpp
+  variants/LoadedVariant.cpp
+  variants/VariantSet.cpp
+  variants/VariantSource.cpp)
+target_link_libraries(ferry_rt_core PRIVATE ferry_format ferry_disk_cache ferry_cuda_headers
                       Threads::Threads ${CMAKE_DL_LIBS})
 # Its threads and CUDA's callbacks may run after the last user is unloaded.
 target_link_options(ferry_rt_core PRIVATE LINKER:-z,nodelete)
 set_target_properties(ferry_rt_core PROPERTIES SOVERSION 1)
 
-add_library(ferry_rt_glue STATIC static/StaticGlue.cpp)
+add_library(ferry_rt_glue STATIC static/StaticGlue.cpp static/VariantGlue.cpp)
 target_link_libraries(ferry_rt_glue PRIVATE ferry_cuda_headers)
 if(FERRY_CUDA_VERSION VERSION_GREATER_EQUAL 12.8)
   target_sources(ferry_rt_glue PRIVATE static/DeviceModule.cpp $<TARGET_OBJECTS:ferry_format>)

@@ -34,6 +34,7 @@ config.available_features.update(
     filter(shutil.which, ["clang-14", "cuobjdump", "ccache", "clangd-22", "dpkg-shlibdeps"])
 )
 config.environment["JUPYTER_PATH"] = str(prefix / "share/jupyter")
+config.environment["FERRY_CACHE"] = ""
 
 cuda = next(
     line.split("=", 1)[1].strip('"').replace("<CFGDIR>", f"{prefix}/share/ferry")

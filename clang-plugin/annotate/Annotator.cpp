@@ -6,6 +6,7 @@
 #include "clang-plugin/annotate/CastTargets.h"
 #include "clang-plugin/annotate/HostVariables.h"
 #include "clang-plugin/annotate/Keys.h"
+#include "clang-plugin/annotate/SpecializeCheck.h"
 #include "clang-plugin/support/ASTBuilder.h"
 #include "clang-plugin/support/CUDATargets.h"
 #include "clang-plugin/support/Diagnostics.h"
@@ -82,7 +83,9 @@ ferry::describeArguments(const FunctionDecl &Kernel, TypeDescriber &Types,
     Added.Name = Parameter->getName();
     if (Added.Name.empty())
       Added.Name = "argument " + std::to_string(Arguments.size());
-    if (Types.needsDescription(Parameter->getType()))
+    Added.Specialize = checkSpecialized(*Parameter);
+    if (Added.Specialize || hasSpecializedMember(Parameter->getType()) ||
+        Types.needsDescription(Parameter->getType()))
       Added.Type = Types.describeParameter(*Parameter);
     else if (WithPointers && Types.holdsPointers(Parameter->getType()))
       Types.quietly([&] { Added.Type = Types.describeParameter(*Parameter); });

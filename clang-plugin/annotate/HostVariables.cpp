@@ -10,6 +10,7 @@
 #include "clang-plugin/annotate/HostVariables.h"
 
 #include "clang-plugin/annotate/Keys.h"
+#include "clang-plugin/annotate/SpecializeCheck.h"
 #include "clang-plugin/support/CUDATargets.h"
 #include "clang-plugin/support/DeclWalk.h"
 #include "clang-plugin/support/Diagnostics.h"
@@ -60,6 +61,7 @@ format::Variable ferry::describeVariable(const VarDecl &Any,
   Info.Constant = isImmutable(Variable);
   Info.Manual = isManual(Variable);
   Info.WriteBack = isWriteBack(Variable);
+  Info.Specialize = checkSpecialized(Variable);
   return Info;
 }
 

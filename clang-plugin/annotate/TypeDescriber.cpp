@@ -4,6 +4,7 @@
 
 #include "clang-plugin/annotate/Keys.h"
 #include "clang-plugin/annotate/LibstdcxxLayouts.h"
+#include "clang-plugin/annotate/SpecializeCheck.h"
 #include "clang-plugin/support/Diagnostics.h"
 #include "clang-plugin/support/Markers.h"
 #include "clang/AST/CXXInheritance.h"
@@ -135,6 +136,7 @@ void TypeDescriber::describeCaptures(const CXXRecordDecl &Closure,
       const ValueDecl *Captured = Capture.getCapturedVar();
       Field.Name = Captured->getName();
       Field.WriteBack = isWriteBack(*Captured);
+      Field.Specialize = checkSpecialized(*Captured);
       Field.Parameter = isa<ParmVarDecl>(Captured);
       Field.HostLocal = Capture.getCaptureKind() == LCK_ByRef &&
                         isa<VarDecl>(Captured) &&
@@ -183,6 +185,7 @@ void TypeDescriber::describeRecord(const RecordDecl &Record, bool AsBase,
     Add(Member->getName(), Layout.getFieldOffset(Member->getFieldIndex()),
         describeVariable(Member->getType()));
     Result.Fields.back().WriteBack = isWriteBack(*Member);
+    Result.Fields.back().Specialize = checkSpecialized(*Member);
     if (Member->isBitField())
       Result.Fields.back().BitWidth = Member->getBitWidthValue();
   }

@@ -16,9 +16,7 @@
 #include "clang/Basic/TargetOptions.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "llvm/IR/Module.h"
-#include "llvm/IRReader/IRReader.h"
 #include "llvm/Plugins/PassPlugin.h"
-#include "llvm/Support/SourceMgr.h"
 
 #include <dlfcn.h>
 
@@ -39,31 +37,6 @@ extern "C" LLVM_ATTRIBUTE_VISIBILITY_DEFAULT PassPluginLibraryInfo
 llvmGetPassPluginInfo() {
   return {LLVM_PLUGIN_API_VERSION, "Ferry's back end", FERRY_VERSION, nullptr,
           writePTX};
-}
-
-/// Clang has linked libdevice and upgraded its IR. libNVVM generates better
-/// code from its own copy.
-static void unlinkLibdevice(Module &M, StringRef Path) {
-  auto MayBeLinked = [](const Function &F) {
-    return F.hasLocalLinkage() && isLibdevice(F);
-  };
-  if (none_of(M, MayBeLinked))
-    return;
-  LLVMContext Apart;
-  SMDiagnostic Ignored;
-  std::unique_ptr<Module> Libdevice = getLazyIRFileModule(Path, Ignored, Apart);
-  for (Function &F : make_early_inc_range(M)) {
-    // A function that was linked twice has a number after its name.
-    std::string Name = F.getName().split('.').first.str();
-    if (!Libdevice || !MayBeLinked(F) || !Libdevice->getFunction(Name))
-      continue;
-    F.deleteBody();
-    F.setAttributes({});
-    if (Function *First = M.getFunction(Name); First && First != &F)
-      F.replaceAllUsesWith(First);
-    else
-      F.setName(Name);
-  }
 }
 
 static void simplifyRecursion(Module &M) {
@@ -90,17 +63,11 @@ std::function<void(Module &)> ferry::useLibNVVM(clang::CompilerInstance &CI,
   CI.LoadRequestedPlugins();
   CodeGen.PassPlugins = std::move(Others);
 
-  nvvm::Job Wanted;
-  Wanted.With = nvvm::Toolkit::around(libdeviceOf(CodeGen));
-  Wanted.With.LibNVVM = Opts.LibNVVM;
+  format::BackEndOptions Chosen = backEndOptions(CI, Opts);
+  Chosen.Libdevice = libdeviceOf(CodeGen);
+  nvvm::Job Wanted = nvvm::jobFor(Chosen);
   Wanted.For.Architecture = CI.getTargetOpts().CPU;
-  Wanted.For.FlushDenormals =
-      CodeGen.FP32DenormalMode.Output != DenormalMode::IEEE;
-  if (CI.getLangOpts().getDefaultFPContractMode() ==
-      clang::LangOptions::FPM_Off)
-    Wanted.For.Contract = false;
   Wanted.Optimize = CodeGen.OptimizationLevel > 0;
-  Wanted.PreciseDivision = Wanted.PreciseRoot = !CI.getLangOpts().ApproxFunc;
   return [Wanted](Module &M) {
     linkDeviceLibraryLate(M);
     hideTables(M);

@@ -47,6 +47,19 @@ std::string ferry::libdeviceOf(const clang::CodeGenOptions &CodeGen) {
   return "";
 }
 
+ferry::format::BackEndOptions
+ferry::backEndOptions(const clang::CompilerInstance &CI, const Options &Opts) {
+  format::BackEndOptions Chosen;
+  Chosen.UsesLibNVVM = Opts.UseLibNVVM;
+  Chosen.LibNVVM = Opts.LibNVVM;
+  Chosen.NoContraction = CI.getLangOpts().getDefaultFPContractMode() ==
+                         clang::LangOptions::FPM_Off;
+  Chosen.FlushesDenormals =
+      CI.getCodeGenOpts().FP32DenormalMode.Output != DenormalMode::IEEE;
+  Chosen.Approximates = CI.getLangOpts().ApproxFunc;
+  return Chosen;
+}
+
 void ferry::installPassHooks(clang::CompilerInstance &CI, const Options &Opts,
                              const std::function<void(Module &)> &Annotate) {
   clang::CodeGenOptions &CodeGen = CI.getCodeGenOpts();

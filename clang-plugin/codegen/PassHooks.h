@@ -4,6 +4,7 @@
 #define FERRY_PLUGIN_CODEGEN_PASSHOOKS_H
 
 #include "clang-plugin/support/Options.h"
+#include "runtime/format/Specialization.h"
 
 #include <functional>
 
@@ -21,6 +22,10 @@ namespace ferry {
 /// Ferry's passes run after that. With annotate-only, no pass runs at all.
 void installPassHooks(clang::CompilerInstance &CI, const Options &Opts,
                       const std::function<void(llvm::Module &)> &Annotate);
+
+/// What must be known of the device compilation to repeat it on its IR.
+format::BackEndOptions backEndOptions(const clang::CompilerInstance &CI,
+                                      const Options &Opts);
 
 /// The libdevice that the driver has found. Empty on the host side.
 std::string libdeviceOf(const clang::CodeGenOptions &CodeGen);

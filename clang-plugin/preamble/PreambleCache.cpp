@@ -17,13 +17,13 @@
 #include "clang-plugin/preamble/PreambleCache.h"
 
 #include "clang-plugin/overlays/OverlayTable.h"
-#include "clang-plugin/preamble/DiskCache.h"
 #include "clang-plugin/preamble/RecordingFileSystem.h"
 #include "clang-plugin/preamble/UnsavedState.h"
 #include "clang-plugin/sema/EndOfFileLists.h"
 #include "clang-plugin/support/CUDATargets.h"
 #include "clang-plugin/support/Diagnostics.h"
 #include "clang-plugin/support/FatbinPath.h"
+#include "runtime/format/DiskCache.h"
 #include "clang/Basic/Builtins.h"
 #include "clang/Basic/Version.h"
 #include "clang/Frontend/CompilerInstance.h"
@@ -37,11 +37,13 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/SmallVectorMemoryBuffer.h"
+#include "llvm/Support/xxhash.h"
 
 #include <dlfcn.h>
 
 using namespace clang;
 using namespace ferry;
+using format::DiskCache;
 
 namespace {
 
@@ -269,8 +271,8 @@ std::optional<DiskCache::Entry> obtain(CompilerInstance &CI,
   };
   if (std::optional<DiskCache::Entry> Known = Folder.read(Key);
       Known && RecordingFileSystem::isUpToDate(Known->Notes)) {
-    if (Known->Data.consume_front(ObstacleMark))
-      return GiveUp(Known->Data);
+    if (StringRef Why = Known->Data; Why.consume_front(ObstacleMark))
+      return GiveUp(Why);
     remark(CI, "reused " + What, /*Missed=*/false);
     return Known;
   }
@@ -382,10 +384,15 @@ ferry::usePreambleCache(CompilerInstance &CI, const Options &Opts,
   };
   if (StringRef Obstacle = findObstacle(CI); !Obstacle.empty())
     return GiveUp(Obstacle);
-  llvm::Expected<DiskCache> Folder =
-      DiskCache::open(Opts.Cache, Opts.CacheMebibytes << 20);
+  std::string Problem;
+  std::optional<DiskCache> Folder = DiskCache::open(
+      Opts.Cache, Opts.CacheMebibytes << 20,
+      [](std::string_view Bytes) {
+        return llvm::xxh3_64bits(StringRef(Bytes));
+      },
+      Problem);
   if (!Folder)
-    return GiveUp(toString(Folder.takeError()));
+    return GiveUp(Problem);
   SourceManager &Sources = CI.getSourceManager();
   std::optional<StringRef> Source =
       Sources.getBufferDataOrNone(Sources.getMainFileID());

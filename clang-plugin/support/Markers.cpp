@@ -37,12 +37,13 @@ anyDeclaration(const FunctionDecl &F,
          (Pattern && llvm::any_of(Pattern->redecls(), Test));
 }
 
-bool ferry::isWriteBack(const Decl &D) {
-  if (findMarker(D, marker::WriteBack))
+/// Whether any declaration of \p D has the marker \p Text.
+static bool isMarked(const Decl &D, StringRef Text) {
+  if (findMarker(D, Text))
     return true;
   if (const auto *F = dyn_cast<FunctionDecl>(&D))
-    return anyDeclaration(*F, [](const FunctionDecl *Each) {
-      return hasOwnMarker(*Each, marker::WriteBack);
+    return anyDeclaration(*F, [&](const FunctionDecl *Each) {
+      return hasOwnMarker(*Each, Text);
     });
   // The parameters of two declarations are not redeclarations of each other.
   const auto *Parameter = dyn_cast<ParmVarDecl>(&D);
@@ -54,8 +55,16 @@ bool ferry::isWriteBack(const Decl &D) {
            return Index < Each->getNumParams() &&
                   llvm::none_of(Each->parameters().take_front(Index),
                                 std::mem_fn(&ParmVarDecl::isParameterPack)) &&
-                  hasOwnMarker(*Each->getParamDecl(Index), marker::WriteBack);
+                  hasOwnMarker(*Each->getParamDecl(Index), Text);
          });
+}
+
+bool ferry::isWriteBack(const Decl &D) {
+  return isMarked(D, marker::WriteBack);
+}
+
+bool ferry::isSpecialized(const Decl &D) {
+  return isMarked(D, marker::Specialize);
 }
 
 bool ferry::isManual(const Decl &D) {

@@ -25,6 +25,7 @@ namespace ferry {
 namespace marker {
 constexpr llvm::StringLiteral WriteBack = "ferry::writeback";
 constexpr llvm::StringLiteral Manual = "ferry::manual";
+constexpr llvm::StringLiteral Specialize = "ferry::specialize";
 constexpr llvm::StringLiteral ForceInline = "ferry::forceinline";
 /// This one is followed by "always", "never" or a size limit.
 constexpr llvm::StringLiteral InlinePolicy = "ferry::inline=";
@@ -45,6 +46,7 @@ std::optional<llvm::StringRef> findMarker(const clang::Decl &D,
 /// Each of these queries looks at all redeclarations of its argument.
 bool isWriteBack(const clang::Decl &D);
 bool isManual(const clang::Decl &D);
+bool isSpecialized(const clang::Decl &D);
 /// The caller fills in InlineNote::Function.
 std::optional<InlineNote> inliningOf(const clang::FunctionDecl &F);
 

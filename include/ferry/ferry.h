@@ -20,15 +20,19 @@ ferry_total__link_with_libferry_rt(int Which);
 
 namespace ferry {
 
-/// The totals of this process so far.
-struct statistics {
+/// The totals of this process so far. The tag changes with the members, so that
+/// older objects keep their own stats().
+struct [[gnu::abi_tag("v2")]] statistics {
   /// What Ferry has copied in each direction. Kernel parameters do not count.
   std::uint64_t bytes_to_device, bytes_to_host;
+  /// The variants of kernels that were compiled, or loaded from the disk cache.
+  std::uint64_t specializations;
 };
 
 inline statistics stats() {
   return {ferry_total__link_with_libferry_rt(0),
-          ferry_total__link_with_libferry_rt(1)};
+          ferry_total__link_with_libferry_rt(1),
+          ferry_total__link_with_libferry_rt(2)};
 }
 
 /// Says that a [[ferry::manual]] variable has changed, so that the next launch

@@ -11,6 +11,7 @@
 
 #include "llvm-passes/Passes.h"
 #include "llvm-passes/capture/RelocatableCalls.h"
+#include "llvm-passes/specialize/MarkedData.h"
 #include "llvm-passes/support/CallCycles.h"
 #include "llvm-passes/support/IRUtils.h"
 #include "llvm/ADT/DepthFirstIterator.h"
@@ -99,12 +100,13 @@ void ferry::selectFunctions(Module &M, const Annotations &Notes,
   SetVector<Function *> Checked =
       findUsers(findInferred(M), InferredIndirectly);
 
+  MarkFinder Marks(Notes.Types);
   for (const KernelNote &Note : Notes.Kernels)
     if (!Note.Kernel->isDeclaration() &&
         (Indirect || Users.contains(Note.Kernel) ||
          any_of(Note.Arguments,
                 [&](const format::Argument &A) {
-                  return Types.mayReachHostData(A.Type) ||
+                  return Marks.isMarked(A) || Types.mayReachHostData(A.Type) ||
                          Types.hasConditionalClosure(A.Type) ||
                          (A.Type != format::None &&
                           (InferredIndirectly || Notes.Module.UsesHeap ||

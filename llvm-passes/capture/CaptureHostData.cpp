@@ -24,7 +24,8 @@
 //   4. Keep the host code that they may call.    CodeTable
 //   5. Add the hidden parameters.                CarrierKernel, FrameDirectory
 //   6. Replace each use of the globals.          OffsetTables, AddressThreading
-//   7. Store the plans as the manifest.
+//   7. Keep the IR of those with marked values.  ../specialize/Specializer
+//   8. Store the plans as the manifest.
 //
 // A module whose kernels reach no host data is left exactly as it was.
 //
@@ -39,6 +40,7 @@
 #include "llvm-passes/capture/GuardFrees.h"
 #include "llvm-passes/capture/OffloadCheck.h"
 #include "llvm-passes/capture/RelocatableCalls.h"
+#include "llvm-passes/specialize/Specializer.h"
 #include "llvm-passes/support/IRUtils.h"
 #include "llvm-passes/support/Offload.h"
 
@@ -61,11 +63,14 @@ public:
 private:
   struct PlannedKernel {
     Function *Kernel;
+    bool IsKernel; ///< Otherwise it is an export.
     CapturePlan Plan;
     KernelEntry Entry;
     SmallVector<GlobalVariable *> AddressConstants;
     /// A pointer to one of those may get to another thread.
     bool SharesAddressConstants = false;
+    /// The functions that it may call through a pointer.
+    SmallVector<Function *> Callees;
   };
 
   bool checkEntry(const PlannedKernel &Planned);
@@ -77,6 +82,7 @@ private:
   bool plan(AccessChecker &Checker);
   void materializeAddressConstants(PlannedKernel &Kernel);
   void describeVariablesAndExports(format::Manifest &Manifest);
+  void specialize(format::Manifest &Manifest);
 
   Module &M;
   Annotations &Notes;
@@ -191,6 +197,7 @@ bool CaptureHostData::planOnce(AccessChecker &Checker, bool &Again) {
   const CapturedGlobals &Captured = Found.Captured;
   AccessAnalysis Analysis(M, Notes, Types, Code.published());
   DenseSet<const Function *> Printers;
+  MarkFinder Marks(Notes.Types);
   if (Function *Print = M.getFunction(PrintToStderr))
     for (User *Call : Print->users())
       Printers.insert(cast<Instruction>(Call)->getFunction());
@@ -222,12 +229,16 @@ bool CaptureHostData::planOnce(AccessChecker &Checker, bool &Again) {
     Plan->Kernel.WritesLog =
         any_of(Accesses->Functions,
                [&](const Function *F) { return Printers.contains(F); });
+    Plan->NeedsManifestEntry |=
+        any_of(Note.Arguments,
+               [&](const format::Argument &A) { return Marks.isMarked(A); });
     if (!Plan->NeedsManifestEntry && !Plan->Kernel.Recurses &&
         !Plan->Kernel.WritesLog)
       continue;
 
     PlannedKernel &Planned = Kernels.emplace_back();
     Planned.Kernel = Note.Kernel;
+    Planned.IsKernel = Note.Kernel->hasKernelCallingConv();
     Planned.Plan = std::move(*Plan);
     Planned.Entry.Reaches = std::move(Accesses->Functions);
     for (GlobalVariable *Global : Captured.Threaded) {
@@ -319,6 +330,39 @@ static void noteAddedSharedMemory(Module &M, format::Manifest &Manifest) {
     K.AddsSharedMemory = Users.contains(M.getFunction(K.Carrier));
 }
 
+/// The plans of the kernels are the last ones in \p Manifest.
+void CaptureHostData::specialize(format::Manifest &Manifest) {
+  const bool Suggests = wantsSuggestions(M.getContext());
+  Specializer Variants(M, Notes, Manifest);
+  DenseSet<const Function *> Planned;
+  uint32_t Number = count_if(M, isLeftToHost);
+  for (const PlannedKernel &Each : Kernels) {
+    if (!Each.IsKernel)
+      continue;
+    const format::Kernel &Plan = Manifest.Kernels[Number];
+    const FinishedKernel Finished = {
+        Plan.Carrier.empty() ? Each.Kernel : M.getFunction(Plan.Carrier), &Plan,
+        Each.Plan.Variables, Each.Callees};
+    Planned.insert(Each.Kernel);
+    if (Suggests)
+      suggestMarks(Finished, Notes);
+    Variants.add(Finished, Number++);
+  }
+  Variants.finish();
+
+  for (const KernelNote &Note : Notes.Kernels) {
+    if (!Suggests || Planned.contains(Note.Kernel) ||
+        Note.Kernel->isDeclaration())
+      continue;
+    format::Kernel Plain;
+    Plain.Name = sourceName(Note.Kernel->getName());
+    Plain.Place = Note.Place;
+    Plain.Arguments = Note.Arguments;
+    Plain.Arguments.resize(Note.Kernel->arg_size());
+    suggestMarks({Note.Kernel, &Plain, {}, {}}, Notes);
+  }
+}
+
 bool CaptureHostData::run() {
   AccessChecker Checker(Types, Found.Captured.HostVariables,
                         Code.targets().functions());
@@ -348,21 +392,26 @@ bool CaptureHostData::run() {
     removeBody(Kernel);
   }
   Code.finish(Plans, Manifest);
+  for (Function &F : make_filter_range(M, isCalledThroughPointer))
+    for (PlannedKernel &Kernel : Kernels)
+      if (!F.isDeclaration() && !F.hasKernelCallingConv() &&
+          Kernel.Entry.Reaches.contains(&F))
+        Kernel.Callees.push_back(&F);
   describeVariablesAndExports(Manifest);
   SmallVector<KernelEntry> Entries;
   for (PlannedKernel &Kernel : Kernels) {
-    bool IsKernel = Kernel.Kernel->hasKernelCallingConv();
     if (!Kernel.Plan.Kernel.Frame.empty()) {
-      (IsKernel ? buildCarrier : buildExport)(*Kernel.Kernel, Kernel.Plan,
-                                              Kernel.Entry);
+      (Kernel.IsKernel ? buildCarrier : buildExport)(*Kernel.Kernel,
+                                                     Kernel.Plan, Kernel.Entry);
       materializeAddressConstants(Kernel);
       Entries.push_back(std::move(Kernel.Entry));
     }
-    if (IsKernel)
+    if (Kernel.IsKernel)
       Manifest.Kernels.push_back(Kernel.Plan.Kernel);
   }
   threadAddresses(Found.Captured.Threaded.getArrayRef(), Entries);
   noteAddedSharedMemory(M, Manifest);
+  specialize(Manifest);
   if (!Manifest.Kernels.empty() || !Manifest.Exports.empty()) {
     addBlob(M, format::BlobKind::Manifest, format::encode(Manifest));
     if (mayRecurse(M))

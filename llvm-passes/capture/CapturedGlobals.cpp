@@ -138,13 +138,6 @@ bool CapturedGlobals::gather(Module &M, Annotations &Notes,
   return findAddressConstants(M, Notes, Threaded);
 }
 
-/// Whether \p U does nothing with its pointer but load through it.
-static bool isOnlyLoadedFrom(const Use &U) {
-  return isa<LoadInst>(U.getUser()) ||
-         (isa<GetElementPtrInst, AddrSpaceCastInst>(U.getUser()) &&
-          all_of(U.getUser()->uses(), isOnlyLoadedFrom));
-}
-
 /// Makes device code use the host's constant in place of its own copy.
 static void useHostConstant(Module &M, GlobalNote &Note) {
   GlobalVariable *Own = Note.Global;

@@ -207,21 +207,6 @@ void CodeTable::completeTable(const CodeNote &Note) {
   }
 }
 
-void CodeTable::addCodeKernel(ArrayRef<Constant *> Addresses,
-                              StringRef Symbol) {
-  IRBuilder<> Builder(M.getContext());
-  Function *Kernel = Function::Create(
-      FunctionType::get(Builder.getVoidTy(), Builder.getPtrTy(), false),
-      GlobalValue::WeakODRLinkage, Symbol, M);
-  Kernel->setCallingConv(CallingConv::PTX_Kernel);
-  Builder.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Kernel));
-  for (auto [Index, Address] : enumerate(Addresses))
-    Builder.CreateStore(Address,
-                        Builder.CreateConstGEP1_64(Builder.getPtrTy(),
-                                                   Kernel->getArg(0), Index));
-  Builder.CreateRetVoid();
-}
-
 /// Erases those of \p Functions that nothing else leads to. Otherwise they
 /// would be compiled at -O0, and might read variables that no kernel captures.
 static void eraseUnused(Module &M, const CallerMap &Functions) {
@@ -296,7 +281,7 @@ void CodeTable::finish(ArrayRef<format::Kernel *> Plans,
         CodeKernelPrefix +
         utohexstr(xxh3_64bits(sys::path::filename(M.getSourceFileName()).str() +
                               Keys + Plans.front()->Symbol));
-    addCodeKernel(Addresses, Manifest.CodeKernel);
+    addAddressKernel(M, Manifest.CodeKernel, Addresses);
   }
 
   SetVector<GlobalObject *> Tables;

@@ -37,8 +37,6 @@ private:
   bool isClosed(const llvm::CallBase &Call) const;
   llvm::Function *stubFor(llvm::Function *F);
   void completeTable(const CodeNote &Note);
-  void addCodeKernel(llvm::ArrayRef<llvm::Constant *> Addresses,
-                     llvm::StringRef Symbol);
 
   llvm::Module &M;
   Annotations &Notes;

@@ -224,6 +224,19 @@ void ferry::printManifest(raw_ostream &Out, const format::Manifest &Manifest) {
     printPlan(Out, "kernel", Kernel, Manifest);
   for (const format::Kernel &Export : Manifest.Exports)
     printPlan(Out, "export", Export, Manifest);
+  for (const format::Specialization &Each : Manifest.Specializations) {
+    Line(Out, 0,
+         "variants of" + quotedIfAny(Manifest.Kernels[Each.Kernel].Name))
+        .add(Twine(Each.BitcodeSize) + " bytes of IR")
+        .addIf(Each.Options.UsesLibNVVM, "for libNVVM");
+    for (const format::KnownValue &Value : Each.Values)
+      Line(Out, 1, "value" + quotedIfAny(Value.Name))
+          .addIndex("root", Value.Root)
+          .addIndex("argument", Value.Argument)
+          .addIf(!Value.Links.empty(), Twine(Value.Links.size()) + " links")
+          .addBytes("bytes", {Value.Offset, Value.Offset + Value.Size})
+          .addIf(Value.IsFunction, "function");
+  }
   for (auto [Index, Frame] : enumerate(Manifest.Frames)) {
     Line L(Out, 0, "stack frame " + Twine(Index) + quotedIfAny(Frame.Symbol));
     L.add("size " + Twine(Frame.Size))

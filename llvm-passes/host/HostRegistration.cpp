@@ -94,6 +94,8 @@ private:
   Constant *describe(const ManifestNote &Image);
   Constant *describeCode(const format::Manifest &Manifest,
                          const format::Kernel *Kernel);
+  Constant *describeVariants(const format::Manifest &Manifest,
+                             const format::Kernel *Kernel);
   Constant *makeImage(uint32_t Architecture, const format::Manifest &Manifest,
                       StringRef Bytes,
                       function_ref<uint32_t(uint32_t)> HostTypeOf);
@@ -125,6 +127,8 @@ private:
   StringMap<Constant *> AddedHandles;
   /// One for each image so far.
   SmallVector<Constant *> CodeRecords;
+  SmallVector<Constant *> VariantRecords;
+  bool HasVariants = false;
   /// If not, the references to the runtime are weak: the file's kernels capture
   /// nothing themselves, and the program may be linked without libferry_rt.
   bool NeedsRuntime = false;
@@ -343,6 +347,18 @@ Constant *Registrar::describeCode(const format::Manifest &Manifest,
        registerAdded(Kernels.at(Kernel->Symbol), Manifest.CodeKernel)});
 }
 
+Constant *Registrar::describeVariants(const format::Manifest &Manifest,
+                                      const format::Kernel *Kernel) {
+  if (Manifest.Specializations.empty() || !Kernel)
+    return makeRecord<format::VariantRecord>({Null, Null});
+  HasVariants = NeedsRuntime = true;
+  return makeRecord<format::VariantRecord>(
+      {M.getOrInsertGlobal(format::VariantApiSymbol, Builder.getInt8Ty()),
+       Manifest.SymbolKernel.empty()
+           ? Null
+           : registerAdded(Kernels.at(Kernel->Symbol), Manifest.SymbolKernel)});
+}
+
 /// \p Bytes are the encoding of \p Manifest.
 Constant *Registrar::makeImage(uint32_t Architecture,
                                const format::Manifest &Manifest,
@@ -392,8 +408,10 @@ Constant *Registrar::describe(const ManifestNote &Image) {
   });
   if (Manifest.HasSetUpKernel && Launchable != Manifest.Kernels.end())
     registerAdded(Kernels.at(Launchable->Symbol), format::SetUpKernel);
-  CodeRecords.push_back(describeCode(
-      Manifest, Launchable == Manifest.Kernels.end() ? nullptr : &*Launchable));
+  const format::Kernel *Any =
+      Launchable == Manifest.Kernels.end() ? nullptr : &*Launchable;
+  CodeRecords.push_back(describeCode(Manifest, Any));
+  VariantRecords.push_back(describeVariants(Manifest, Any));
   if (HasMismatch || Plans.hasChangedManifest() ||
       any_of(Manifest.Kernels, std::mem_fn(&format::Kernel::Offloaded)))
     Bytes = encode(Manifest);
@@ -469,17 +487,22 @@ bool Registrar::run() {
           : store(makeImage(/*Architecture=*/0, Marked, encode(Marked),
                             [](uint32_t Type) { return Type; }),
                   "ferry.marked");
-  callRuntime(
-      store(makeRecord<format::ModuleRecord>(
-                {Builder.getInt64(format::RegistrationVersion),
-                 Builder.getInt64(Records.size()),
-                 storeArray(Records, "ferry.images"),
-                 Builder.getInt64(Notes.Module.CudaVersion), MarkedImage,
-                 AddedHandles.contains(format::SetUpKernel)
-                     ? AddedHandles[format::SetUpKernel]
-                     : Null,
-                 storeArray(CodeRecords, "ferry.code")}),
-            "ferry.module"));
+  Constant *Whole = makeRecord<format::ModuleRecord>(
+      {Builder.getInt64(HasVariants ? format::RegistrationVersion : 4),
+       Builder.getInt64(Records.size()), storeArray(Records, "ferry.images"),
+       Builder.getInt64(Notes.Module.CudaVersion), MarkedImage,
+       AddedHandles.contains(format::SetUpKernel)
+           ? AddedHandles[format::SetUpKernel]
+           : Null,
+       storeArray(CodeRecords, "ferry.code"),
+       HasVariants ? storeArray(VariantRecords, "ferry.variants") : Null});
+  if (!HasVariants) {
+    SmallVector<Constant *> Fields;
+    for (Value *Field : drop_end(Whole->operands()))
+      Fields.push_back(cast<Constant>(Field));
+    Whole = ConstantStruct::getAnon(Fields);
+  }
+  callRuntime(store(Whole, "ferry.module"));
   return true;
 }
 

@@ -61,6 +61,7 @@ constexpr Interception Interceptions[] = {
     {"cudaGetKernel", 2, "ferry_get_kernel"},
     {"cudaKernelSetAttributeForDevice", 4, "ferry_set_kernel_attribute"},
     {"cudaFuncSetAttribute", 3, "ferry_set_function_attribute"},
+    {"cudaFuncSetCacheConfig", 2, "ferry_set_cache_config"},
 };
 
 /// A function that asks about a kernel or configures it, and so must be given
@@ -72,7 +73,6 @@ struct Query {
 
 constexpr Query Queries[] = {
     {"cudaFuncGetAttributes", 1},
-    {"cudaFuncSetCacheConfig", 0},
     {"cudaFuncSetSharedMemConfig", 0},
     {"cudaOccupancyAvailableDynamicSMemPerBlock", 1},
     {"cudaOccupancyMaxActiveBlocksPerMultiprocessor", 1},

@@ -107,10 +107,14 @@ static bool hoistFromCases(BasicBlock &Head, LoadInst &Table) {
 }
 
 bool ferry::hoistDispatchLoads(Module &M) {
-  if (none_of(M, [](const Function &F) {
-        return F.getName().starts_with(CodeKernelPrefix);
-      }))
-    return false;
+  return any_of(M,
+                [](const Function &F) {
+                  return F.getName().starts_with(CodeKernelPrefix);
+                }) &&
+         hoistLoadsOfAllDispatches(M);
+}
+
+bool ferry::hoistLoadsOfAllDispatches(Module &M) {
   bool Changed = false;
   for (Function &F : M)
     for (BasicBlock &Block : F)

@@ -19,22 +19,13 @@
 #include "llvm-passes/Passes.h"
 #include "llvm-passes/support/IRUtils.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace ferry;
 using namespace llvm;
 
 static GlobalVariable *variable(IRBuilderBase &Builder, StringRef Name) {
-  Module &M = *Builder.GetInsertBlock()->getModule();
-  return M.getOrInsertGlobal(Name, Builder.getInt64Ty(), [&] {
-    auto *Made = new GlobalVariable(
-        M, Builder.getInt64Ty(), /*isConstant=*/false,
-        GlobalValue::WeakAnyLinkage, Builder.getInt64(0), Name, nullptr,
-        GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_GLOBAL);
-    Made->setAlignment(Align(8));
-    return Made;
-  });
+  return setUpVariable(*Builder.GetInsertBlock()->getModule(), Name);
 }
 
 Value *ferry::loadSetUpVariable(IRBuilderBase &Builder, StringRef Name) {

@@ -86,11 +86,14 @@ static Expected<std::string> runLibNVVM(const Module &M, StringRef Bitcode,
             errorOrToExpected(MemoryBuffer::getFile(*Path)).moveInto(Libdevice))
       return createFileError(*Path, std::move(Failure));
   }
+  auto Compile = [&] {
+    return Library.compile(Bitcode, Libdevice ? Libdevice->getBuffer() : "",
+                           libNVVMOptions(Wanted));
+  };
   Expected<std::string> Result =
-      runInSubprocess("libNVVM", Wanted.For.TimeLimit, [&] {
-        return Library.compile(Bitcode, Libdevice ? Libdevice->getBuffer() : "",
-                               libNVVMOptions(Wanted));
-      });
+      Wanted.Isolated
+          ? runInSubprocess("libNVVM", Wanted.For.TimeLimit, Compile)
+          : Compile();
   if (!Result || Wanted.Emit == Output::LinkTimeIR)
     return Result;
 
@@ -133,6 +136,17 @@ static Expected<std::string> finish(const Module &M, const LibNVVM *Library,
   });
 }
 
+Job nvvm::jobFor(const format::BackEndOptions &Options) {
+  Job Wanted;
+  Wanted.With = Toolkit::around(Options.Libdevice);
+  Wanted.With.LibNVVM = Options.LibNVVM;
+  Wanted.For.FlushDenormals = Options.FlushesDenormals;
+  if (Options.NoContraction)
+    Wanted.For.Contract = false;
+  Wanted.PreciseDivision = Wanted.PreciseRoot = !Options.Approximates;
+  return Wanted;
+}
+
 std::optional<std::string> nvvm::compile(Module &M, Job Wanted) {
   auto Fail = [&](Error Failure) {
     M.getContext().emitError("ferry: " + toString(std::move(Failure)));
@@ -152,7 +166,9 @@ std::optional<std::string> nvvm::compile(Module &M, Job Wanted) {
   // The lowered IR and its bitcode can be written without libNVVM.
   Expected<const LibNVVM &> Loaded = LibNVVM::load(Wanted.With);
   const LibNVVM *Library = Loaded ? &*Loaded : nullptr;
-  if (Library)
+  if (Library && !Wanted.Isolated)
+    assert(Wanted.Emit == Output::PTX && "nvJitLink would need a child too");
+  else if (Library)
     Wanted.For.PTXVersion = [Library] { return Library->ptxVersion(); };
   else if (Wanted.With.LibNVVM.empty() &&
            (Wanted.Emit == Output::Bitcode || Wanted.Emit == Output::LegalIR))

@@ -5,6 +5,7 @@
 
 #include "llvm-passes/nvvm/Legalize.h"
 #include "llvm-passes/nvvm/toolkit/Toolkit.h"
+#include "runtime/format/Specialization.h"
 
 namespace ferry::nvvm {
 
@@ -15,9 +16,14 @@ struct Job {
   Toolkit With;
   Output Emit = Output::PTX;
   bool Optimize = true, PreciseDivision = true, PreciseRoot = true;
+  /// libNVVM runs in a child process, where it cannot crash or hang the caller.
+  bool Isolated = true;
   /// If set, it is told how long each stage took.
   std::function<void(llvm::StringRef Stage, double Seconds)> Timed;
 };
+
+/// The job for code that Clang has generated with \p Options.
+Job jobFor(const format::BackEndOptions &Options);
 
 /// Changes \p M. \returns nothing once it has reported an error to its context.
 std::optional<std::string> compile(llvm::Module &M, Job Wanted);

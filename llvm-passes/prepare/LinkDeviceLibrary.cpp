@@ -230,6 +230,29 @@ bool ferry::linkLibdevice(Module &M, StringRef Path) {
                         linkNeeded(M, std::move(Libdevice)));
 }
 
+void ferry::unlinkLibdevice(Module &M, StringRef Path) {
+  auto MayBeLinked = [](const Function &F) {
+    return F.hasLocalLinkage() && isLibdevice(F);
+  };
+  if (none_of(M, MayBeLinked))
+    return;
+  LLVMContext Apart;
+  SMDiagnostic Ignored;
+  std::unique_ptr<Module> Libdevice = getLazyIRFileModule(Path, Ignored, Apart);
+  for (Function &F : make_early_inc_range(M)) {
+    // A function that was linked twice has a number after its name.
+    std::string Name = F.getName().split('.').first.str();
+    if (!Libdevice || !MayBeLinked(F) || !Libdevice->getFunction(Name))
+      continue;
+    F.deleteBody();
+    F.setAttributes({});
+    if (Function *First = M.getFunction(Name); First && First != &F)
+      F.replaceAllUsesWith(First);
+    else
+      F.setName(Name);
+  }
+}
+
 bool ferry::linkDeviceLibrary(Module &M, Annotations &Notes) {
   answerThreadingQueries(M, Notes);
   insertTraps(M);

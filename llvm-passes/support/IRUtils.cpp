@@ -99,6 +99,39 @@ ferry::format::Manifest ferry::takeManifest(Module &M) {
   return Manifest;
 }
 
+GlobalVariable *ferry::setUpVariable(Module &M, StringRef Name) {
+  Type *Word = Type::getInt64Ty(M.getContext());
+  return M.getOrInsertGlobal(Name, Word, [&] {
+    auto *Made = new GlobalVariable(
+        M, Word, /*isConstant=*/false, GlobalValue::WeakAnyLinkage,
+        Constant::getNullValue(Word), Name, nullptr,
+        GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_GLOBAL);
+    Made->setAlignment(Align(8));
+    return Made;
+  });
+}
+
+void ferry::addAddressKernel(Module &M, StringRef Symbol,
+                             ArrayRef<Constant *> Addresses) {
+  IRBuilder<> Builder(M.getContext());
+  Function *Kernel = Function::Create(
+      FunctionType::get(Builder.getVoidTy(), Builder.getPtrTy(), false),
+      GlobalValue::WeakODRLinkage, Symbol, M);
+  Kernel->setCallingConv(CallingConv::PTX_Kernel);
+  Builder.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Kernel));
+  for (auto [Index, Address] : enumerate(Addresses))
+    Builder.CreateStore(Address,
+                        Builder.CreateConstGEP1_64(Builder.getPtrTy(),
+                                                   Kernel->getArg(0), Index));
+  Builder.CreateRetVoid();
+}
+
+bool ferry::isOnlyLoadedFrom(const Use &U) {
+  return isa<LoadInst>(U.getUser()) ||
+         (isa<GEPOperator, AddrSpaceCastOperator>(U.getUser()) &&
+          all_of(U.getUser()->uses(), isOnlyLoadedFrom));
+}
+
 GlobalVariable *ferry::moveToAddressSpace(GlobalVariable &Old,
                                           unsigned AddressSpace) {
   auto *New = new GlobalVariable(

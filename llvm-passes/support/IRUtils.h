@@ -38,6 +38,16 @@ findManifests(const llvm::Module &M);
 /// Removes the manifest from \p M. It is empty if there was none.
 format::Manifest takeManifest(llvm::Module &M);
 
+/// Finds or defines format::StackFloorVariable or format::ErrorLogVariable.
+llvm::GlobalVariable *setUpVariable(llvm::Module &M, llvm::StringRef Name);
+
+/// Adds a kernel that stores \p Addresses in the array that it is given.
+void addAddressKernel(llvm::Module &M, llvm::StringRef Symbol,
+                      llvm::ArrayRef<llvm::Constant *> Addresses);
+
+/// Whether \p U does nothing with its pointer but load through it.
+bool isOnlyLoadedFrom(const llvm::Use &U);
+
 /// Replaces \p Old by a variable in \p AddressSpace, and returns that.
 llvm::GlobalVariable *moveToAddressSpace(llvm::GlobalVariable &Old,
                                          unsigned AddressSpace);

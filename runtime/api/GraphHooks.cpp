@@ -36,9 +36,11 @@ cudaError_t withCarrier(Parameters *Given, Setter Set, Keeper Keep) {
   FERRY_TRY(allowDefaultSharedMemory(*P));
   auto Builder = LaunchBuilder::get();
   RetainedBuffers Kept;
-  FERRY_TRY(Builder->prepareNode(*P, KernelOf(*Given).kernelParams, Kept));
+  FERRY_TRY(Builder->prepareNode(
+      *P, KernelOf(*Given).kernelParams,
+      {KernelOf(*Given).blockDim, KernelOf(*Given).sharedMemBytes}, Kept));
   std::remove_const_t<Parameters> Changed = *Given;
-  KernelOf(Changed).func = const_cast<void *>(P->Launched);
+  KernelOf(Changed).func = const_cast<void *>(Builder->kernel());
   KernelOf(Changed).kernelParams = Builder->arguments();
   FERRY_TRY(Set(&Changed));
   return Keep(P->Api, std::move(Kept));
@@ -149,7 +151,10 @@ ferry_get_kernel_node(cudaGraphNode_t Node, cudaKernelNodeParams *Found,
   const Plan *P = nullptr;
   FERRY_TRY(findPlan(Found->func, P));
   // Code that Ferry has not compiled may have added the kernel itself.
-  if (!P || Found->func != P->Launched || !Found->kernelParams)
+  if (!P || !Found->kernelParams)
+    return cudaSuccess;
+  if (const VariantSet *Variants = VariantSet::of(*P);
+      Found->func != P->Launched && !(Variants && Variants->has(Found->func)))
     return cudaSuccess;
   Found->func = const_cast<void *>(P->Handle);
   return getNodeArguments(Node, *P, Found->kernelParams);

@@ -9,6 +9,7 @@
 #include "runtime/capture/KernelLimits.h"
 #include "runtime/registry/Registry.h"
 #include "runtime/support/Report.h"
+#include "runtime/variants/VariantSet.h"
 
 #include <map>
 #include <mutex>
@@ -28,9 +29,12 @@ CarrierHandles &carrierHandles() {
   return Only;
 }
 
-/// Says why a carrier cannot have as much shared memory as the device allows.
-cudaError_t explain(cudaError_t Result, const Plan &P,
-                    cudaFuncAttribute Which) {
+/// Tells the variants, and says why a carrier cannot have as much shared memory
+/// as the device allows.
+cudaError_t afterSetting(cudaError_t Result, const Plan &P,
+                         cudaFuncAttribute Which) {
+  if (VariantSet *Variants = VariantSet::of(P))
+    Variants->noteSetting();
   if (Result == cudaErrorInvalidValue && P.Kernel.AddsSharedMemory &&
       Which == cudaFuncAttributeMaxDynamicSharedMemorySize)
     say("kernel '" + P.Kernel.Name +
@@ -55,8 +59,22 @@ FERRY_EXPORT cudaError_t ferry_set_function_attribute(
     decltype(&cudaFuncSetAttribute) Original, int) {
   const Plan *P = nullptr;
   FERRY_TRY(findPlan(Kernel, P));
-  return P ? explain(Original(P->Launched, Which, Value), *P, Which)
+  return P ? afterSetting(Original(P->Launched, Which, Value), *P, Which)
            : Original(Kernel, Which, Value);
+}
+
+FERRY_EXPORT cudaError_t
+ferry_set_cache_config(const void *Kernel, cudaFuncCache Chosen,
+                       decltype(&cudaFuncSetCacheConfig) Original, int) {
+  const Plan *P = nullptr;
+  FERRY_TRY(findPlan(Kernel, P));
+  FERRY_TRY(Original(P ? P->Launched : Kernel, Chosen));
+  if (VariantSet *Variants = P ? VariantSet::of(*P) : nullptr) {
+    DeviceContext *Context = nullptr;
+    FERRY_TRY(DeviceContext::current(P->Api, Context));
+    Variants->noteCacheConfig(*Context, Chosen);
+  }
+  return cudaSuccess;
 }
 
 FERRY_EXPORT cudaError_t ferry_get_kernel(cudaKernel_t *Found,
@@ -82,6 +100,6 @@ FERRY_EXPORT cudaError_t ferry_set_kernel_attribute(
     return Original(Kernel, Which, Value, Device);
   std::lock_guard Guard(carrierHandles().Lock);
   cudaKernel_t Carrier = carrierHandles().OfKernel[Kernel];
-  return explain(Original(Carrier ? Carrier : Kernel, Which, Value, Device), *P,
-                 Which);
+  return afterSetting(
+      Original(Carrier ? Carrier : Kernel, Which, Value, Device), *P, Which);
 }

@@ -26,14 +26,14 @@ static void openArguments(const Plan &P, void **Arguments, const void *Frame) {
 }
 
 template <class Launcher>
-static cudaError_t launch(const void *Kernel, void **Arguments, size_t Shared,
-                          cudaStream_t Stream, bool PerThread,
-                          Launcher Launch) {
+static cudaError_t launch(const void *Kernel, void **Arguments,
+                          LaunchShape Shape, cudaStream_t Stream,
+                          bool PerThread, Launcher Launch) {
   const Plan *P = nullptr;
   FERRY_TRY(findPlan(Kernel, P));
   if (!P)
     return Launch(Kernel, Arguments);
-  if (Shared)
+  if (Shape.Shared)
     FERRY_TRY(allowDefaultSharedMemory(*P));
   if (!Stream && PerThread)
     Stream = cudaStreamPerThread;
@@ -42,13 +42,20 @@ static cudaError_t launch(const void *Kernel, void **Arguments, size_t Shared,
   ferry::format::DeferSignals Deferring(P->Kernel.UsesHeap);
   cudaError_t Result = cudaSuccess;
   auto Builder =
-      LaunchBuilder::findRetained(*P, Arguments, Stream, Frame, Result);
+      LaunchBuilder::findRetained(*P, Arguments, Shape, Stream, Frame, Result);
   if (!Builder) {
     Builder = LaunchBuilder::get();
-    Result = Builder->prepareLaunch(*P, Arguments, Stream, Frame);
+    Result = Builder->prepareLaunch(*P, Arguments, Shape, Stream, Frame);
   }
   if (!Result)
-    Result = Launch(P->Launched, Builder->arguments());
+    Result = Launch(Builder->kernel(), Builder->arguments());
+  // The program has chosen the grid by the occupancy of the general code.
+  if (Result == cudaErrorCooperativeLaunchTooLarge &&
+      Builder->kernel() != P->Launched) {
+    P->Api.GetLastError();
+    if (!(Result = Launch(P->Launched, Builder->arguments())))
+      VariantSet::of(*P)->noteMisfit("a cooperative launch of this size");
+  }
   Result = Builder->finishLaunch(Result);
   flushErrorLogs();
   return Result;
@@ -59,7 +66,7 @@ FERRY_EXPORT cudaError_t ferry_launch(const void *Kernel, dim3 Grid, dim3 Block,
                                       cudaStream_t Stream,
                                       decltype(&cudaLaunchKernel) Original,
                                       int PerThread) {
-  return launch(Kernel, Arguments, Shared, Stream, PerThread,
+  return launch(Kernel, Arguments, {Block, Shared}, Stream, PerThread,
                 [&](const void *Launched, void **All) {
                   return Original(Launched, Grid, Block, All, Shared, Stream);
                 });
@@ -70,7 +77,8 @@ FERRY_EXPORT cudaError_t ferry_launch_ex(
     void **Arguments, decltype(&cudaLaunchKernelExC) Original, int PerThread) {
   if (!Configuration)
     return Original(Configuration, Kernel, Arguments);
-  return launch(Kernel, Arguments, Configuration->dynamicSmemBytes,
+  return launch(Kernel, Arguments,
+                {Configuration->blockDim, Configuration->dynamicSmemBytes},
                 Configuration->stream, PerThread,
                 [&](const void *Launched, void **All) {
                   return Original(Configuration, Launched, All);

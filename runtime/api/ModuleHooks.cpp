@@ -6,6 +6,7 @@
 #include "runtime/registry/Registry.h"
 #include "runtime/resident/MirrorTable.h"
 #include "runtime/support/Statistics.h"
+#include "runtime/variants/VariantSet.h"
 
 using namespace ferry;
 
@@ -18,7 +19,10 @@ void ferry_remove_module(const format::ModuleRecord *Module) {
   rt::forgetModules();
   if (const format::ImageRecord *Marked = Module->markedVariables())
     rt::removeMarkedVariables(*Marked);
-  rt::removeModule(Module, rt::dropSnapshotsOf);
+  rt::removeModule(Module, [](const rt::Plan &P) {
+    rt::dropSnapshotsOf(P);
+    rt::VariantSet::destroy(P);
+  });
 }
 
 void ferry_touch__link_with_libferry_rt(const void *Address, size_t Size) {
@@ -28,5 +32,6 @@ void ferry_touch__link_with_libferry_rt(const void *Address, size_t Size) {
 uint64_t ferry_total__link_with_libferry_rt(int Which) {
   return Which == 0   ? rt::BytesToDevice.load()
          : Which == 1 ? rt::BytesToHost.load()
+         : Which == 2 ? rt::Specializations.load()
                       : 0;
 }

@@ -36,9 +36,10 @@ cudaError_t prepare(const Cuda &Api, cudaLaunchParams &Launch, bool IsAlone,
   FERRY_TRY(allowDefaultSharedMemory(*P));
   Prepared.push_back({Device, LaunchBuilder::get()});
   LaunchBuilder &Builder = *Prepared.back().Builder;
-  FERRY_TRY(Builder.prepareLaunch(*P, Launch.args, Launch.stream,
-                                  IsAlone ? &Launch : nullptr));
-  Launch.func = const_cast<void *>(P->Launched);
+  FERRY_TRY(Builder.prepareLaunch(*P, Launch.args,
+                                  {Launch.blockDim, Launch.sharedMem},
+                                  Launch.stream, IsAlone ? &Launch : nullptr));
+  Launch.func = const_cast<void *>(Builder.kernel());
   Launch.args = Builder.arguments();
   return cudaSuccess;
 }

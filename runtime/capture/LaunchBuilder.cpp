@@ -146,6 +146,27 @@ cudaError_t LaunchBuilder::sendBuffer() {
   return Error;
 }
 
+/// It may compile, and it reads host memory. So no mirror may be locked yet.
+cudaError_t LaunchBuilder::chooseKernel() {
+  const Plan &P = *ThePlan;
+  Chosen = P.Launched;
+  // CUDA demands the same kernel on each of several devices.
+  VariantSet *Variants = VariantSet::of(P);
+  if (!Variants || OnSeveralDevices)
+    return cudaSuccess;
+  DeviceContext *Context = TheContext;
+  if (!Context)
+    FERRY_TRY(DeviceContext::current(P.Api, Context));
+  const std::string *Key = Values.key(P, arguments(), *Variants, *Context);
+  const LoadedVariant *Variant =
+      Key ? Variants->find(*Key, *Context, TheShape) : nullptr;
+  if (!Variant)
+    return cudaSuccess;
+  Chosen = Variant->handle();
+  return Variant->recursion() ? setUpContext(*Variant->recursion())
+                              : cudaSuccess;
+}
+
 cudaError_t LaunchBuilder::prepare(const Plan &P, void **Arguments) {
   format::IgnoreAllocations Ignoring;
   ThePlan = &P;
@@ -179,8 +200,11 @@ cudaError_t LaunchBuilder::prepare(const Plan &P, void **Arguments) {
     FERRY_TRY(FromNodes.redeem(P, Arguments));
   if (P.MayNeedOnlyFrame && !FromNodes.any() && !isTracing())
     FERRY_TRY(fillFrameOnly(Arguments, Filled));
-  if (Filled)
-    return cudaSuccess;
+  if (Filled) {
+    if (P.Specialized)
+      Values.locate(P, Frame.data());
+    return chooseKernel();
+  }
 
   // Other threads and streams can make a mirror move. In the end the launch
   // waits for them instead, and then it copies its data.
@@ -189,6 +213,7 @@ cudaError_t LaunchBuilder::prepare(const Plan &P, void **Arguments) {
   for (int Try = 0;; ++Try) {
     bool Ready = true;
     FERRY_TRY(capture(Arguments, Try < TriesWithMirrors));
+    FERRY_TRY(chooseKernel());
     Site.MayRestart = Try < TriesWithoutWaiting;
     if (!Mirrors.empty())
       FERRY_TRY(Mirrors.lock(P, Site, Ready));
@@ -241,6 +266,8 @@ cudaError_t LaunchBuilder::capture(void **Arguments, bool MayKeep) {
     warnOfUnseenUses(Walker.graph(), returned());
   if (P.Kernel.Offloaded)
     FERRY_TRY(refuseRisks(Walker.graph(), Walker.suspects()));
+  if (P.Specialized)
+    Values.locate(Walker.graph());
   const bool MayStay = P.Kernel.UsesHeap && isResidencyWanted();
   if (MayStay) {
     LaunchNumber = nextLaunchNumber();
@@ -283,8 +310,9 @@ RetainedBuffers LaunchBuilder::retainedBuffers() {
 }
 
 cudaError_t LaunchBuilder::prepareLaunch(const Plan &P, void **Arguments,
-                                         cudaStream_t Stream,
+                                         LaunchShape Shape, cudaStream_t Stream,
                                          const void *From) {
+  TheShape = Shape;
   TheStream = Stream;
   OnSeveralDevices = !From;
   Caller = From;
@@ -409,7 +437,10 @@ size_t LaunchBuilder::capacity() const {
 }
 
 cudaError_t LaunchBuilder::prepareNode(const Plan &P, void **Arguments,
+                                       LaunchShape Shape,
                                        RetainedBuffers &Buffers) {
+  TheShape = Shape;
+  OnSeveralDevices = false;
   ForGraph = true;
   Caller = nullptr;
   FERRY_TRY(prepare(P, Arguments));

@@ -7,6 +7,7 @@
 #include "runtime/capture/KernelChanges.h"
 #include "runtime/capture/LaunchMemo.h"
 #include "runtime/capture/LaunchMirrors.h"
+#include "runtime/capture/LaunchValues.h"
 #include "runtime/capture/NodeArguments.h"
 #include "runtime/capture/Snapshots.h"
 #include "runtime/capture/WriteTurn.h"
@@ -27,7 +28,7 @@ public:
   static Handle get();
   /// Prepares an earlier launch of \p P again, if one has had the same objects.
   /// \p From is the frame of the function that launches.
-  static Handle findRetained(const Plan &P, void **Arguments,
+  static Handle findRetained(const Plan &P, void **Arguments, LaunchShape Shape,
                              cudaStream_t Stream, const void *From,
                              cudaError_t &Result);
   ~LaunchBuilder();
@@ -35,16 +36,18 @@ public:
   /// Takes the values that the host has now, for a launch into \p Stream.
   /// \p From is as above, or null for one of several devices that run a kernel
   /// together.
-  cudaError_t prepareLaunch(const Plan &P, void **Arguments,
+  cudaError_t prepareLaunch(const Plan &P, void **Arguments, LaunchShape Shape,
                             cudaStream_t Stream, const void *From);
   /// Writes back and frees the buffer. It must be called with the launch's
   /// result, or with that of prepareLaunch() if that failed.
   cudaError_t finishLaunch(cudaError_t Result);
 
   /// As prepareLaunch(), for a node of a graph.
-  cudaError_t prepareNode(const Plan &P, void **Arguments,
+  cudaError_t prepareNode(const Plan &P, void **Arguments, LaunchShape Shape,
                           RetainedBuffers &Buffers);
 
+  /// What to launch: a variant, or else Plan::Launched.
+  const void *kernel() const { return Chosen; }
   /// The kernel's own arguments, then the hidden ones.
   void **arguments() { return AllArguments.data(); }
 
@@ -52,6 +55,7 @@ private:
   cudaError_t prepare(const Plan &P, void **Arguments);
   cudaError_t capture(void **Arguments, bool MayKeep);
   cudaError_t findMirrors(bool MayKeep);
+  cudaError_t chooseKernel();
   void pack(char *Buffer);
   cudaError_t noteLaunch();
   cudaError_t finishBuffer(cudaError_t Result);
@@ -97,6 +101,8 @@ private:
   const Plan *ThePlan = nullptr;
   cudaStream_t TheStream = nullptr;
   DeviceContext *TheContext = nullptr;
+  LaunchShape TheShape;
+  const void *Chosen = nullptr;
   /// The launch is a node of a CUDA graph, or is being captured into one.
   bool ForGraph = false;
   bool OnSeveralDevices = false;
@@ -116,6 +122,7 @@ private:
   KernelChanges Changes;
   LaunchMirrors Mirrors;
   LaunchMemo Memo;
+  LaunchValues Values;
   /// Its Device is null unless the launch uses data that stays there.
   LaunchSite Site;
   uint64_t LaunchNumber = 0;

@@ -206,6 +206,7 @@ cudaError_t LaunchBuilder::repeat(const LaunchSite &Now,
     FERRY_TRY(setUpContext(P));
   Described = describeFrame(P, Frame.data());
   FERRY_TRY(sendChanges());
+  FERRY_TRY(chooseKernel());
   if (Mirrors.lockIfSteady(P, Site.Id, Launch, /*HasTurn=*/WritesBack))
     return cudaSuccess;
 
@@ -221,11 +222,10 @@ cudaError_t LaunchBuilder::repeat(const LaunchSite &Now,
   return noteLaunch();
 }
 
-LaunchBuilder::Handle LaunchBuilder::findRetained(const Plan &P,
-                                                  void **Arguments,
-                                                  cudaStream_t Stream,
-                                                  const void *From,
-                                                  cudaError_t &Result) {
+LaunchBuilder::Handle
+LaunchBuilder::findRetained(const Plan &P, void **Arguments, LaunchShape Shape,
+                            cudaStream_t Stream, const void *From,
+                            cudaError_t &Result) {
   if (!P.Kernel.UsesHeap || !RetainedBytes || anyNodeArgumentsGiven() ||
       (!Arguments && !P.Kernel.Arguments.empty()))
     return nullptr;
@@ -243,6 +243,7 @@ LaunchBuilder::Handle LaunchBuilder::findRetained(const Plan &P,
     if (!Taken || !Taken->isSameCall(Arguments, From, Now))
       continue;
     Taken->Mirrors.beginLaunch();
+    Taken->TheShape = Shape;
     LaunchMemo::Verdict Is = LaunchMemo::Verdict::Same;
     Result = Taken->repeat(Now, Is);
     if (Is == LaunchMemo::Verdict::Same) {

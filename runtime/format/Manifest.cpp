@@ -73,6 +73,21 @@ template <class Qualified> auto members(Qualified &X) {
     return std::tie(X.Offset, X.Stride, X.Size, X.Within);
   else if constexpr (std::is_same_v<T, Part>)
     return std::tie(X.Type, X.Offset);
+  else if constexpr (std::is_same_v<T, KernelAddress>)
+    return std::tie(X.Object, X.Offset);
+  else if constexpr (std::is_same_v<T, KnownPointer>)
+    return std::tie(X.At, X.Target);
+  else if constexpr (std::is_same_v<T, KnownValue>)
+    return std::tie(X.Name, X.Root, X.Argument, X.Links, X.Offset, X.Size,
+                    X.IsFunction, X.Addresses);
+  else if constexpr (std::is_same_v<T, BackEndOptions>)
+    return std::tie(X.UsesLibNVVM, X.NoContraction, X.FlushesDenormals,
+                    X.Approximates, X.Libdevice, X.LibNVVM);
+  else if constexpr (std::is_same_v<T, Specialization>)
+    return std::tie(X.Kernel, X.Values, X.Pointers, X.Bitcode, X.BitcodeSize,
+                    X.Options, X.Digest);
+  else if constexpr (std::is_same_v<T, CompiledVariant>)
+    return std::tie(X.Fatbin, X.Symbol, X.Imports, X.Manifest, X.Tools);
   else
     return std::tie(X.Types, X.Variables, X.Kernels, X.Exports);
 }
@@ -126,8 +141,16 @@ template <class Qualified> auto membersSinceVersion4(Qualified &X) {
     return std::tie();
 }
 
+template <class Qualified> auto membersSinceVersion5(Qualified &X) {
+  if constexpr (std::is_same_v<std::remove_const_t<Qualified>, Manifest>)
+    return std::tie(X.Specializations, X.SymbolKernel, X.SymbolCount);
+  else
+    return std::tie();
+}
+
 struct Writer {
   std::string Bytes;
+  uint32_t Version = ManifestVersion;
 
   void write(const std::string &Text) {
     write(Text.size());
@@ -140,10 +163,12 @@ struct Writer {
   }
   template <class T> void write(const T &X) {
     if constexpr (std::is_class_v<T>) {
-      std::apply([&](auto &...Member) { (write(Member), ...); },
-                 std::tuple_cat(members(X), membersSinceVersion2(X),
-                                membersSinceVersion3(X),
-                                membersSinceVersion4(X)));
+      auto WriteAll = [&](auto &...Member) { (write(Member), ...); };
+      std::apply(WriteAll, std::tuple_cat(members(X), membersSinceVersion2(X),
+                                          membersSinceVersion3(X),
+                                          membersSinceVersion4(X)));
+      if (Version >= 5)
+        std::apply(WriteAll, membersSinceVersion5(X));
     } else {
       auto Rest = static_cast<uint64_t>(X);
       for (; Rest >= 0x80; Rest >>= 7)
@@ -196,6 +221,8 @@ struct Reader {
         X.Called = true;
       if (Version >= 4)
         std::apply(ReadAll, membersSinceVersion4(X));
+      if (Version >= 5)
+        std::apply(ReadAll, membersSinceVersion5(X));
     } else if constexpr (std::is_enum_v<T>) {
       X = static_cast<T>(number(static_cast<uint64_t>(T::Last)));
     } else if constexpr (std::is_same_v<T, bool>) {
@@ -274,6 +301,35 @@ bool isValid(const Kernel &K, const Manifest &M) {
          all(K.Roots, [&](const Root &R) { return isValid(R, K, M); });
 }
 
+bool isValid(const KnownValue &V, const Kernel &K) {
+  if (V.Size > MaxSpecializedSize ||
+      (V.IsFunction && V.Size != FrameLayout::PointerSize) ||
+      (V.Root == None ? V.Argument >= K.Arguments.size()
+                      : V.Root >= K.Roots.size()))
+    return false;
+  uint32_t Node =
+      V.Root == None ? K.Arguments[V.Argument].Node : K.Roots[V.Root].Node;
+  for (uint32_t Link : V.Links) {
+    if (Node == None || Link >= K.Nodes[Node].Links.size())
+      return false;
+    Node = K.Nodes[Node].Links[Link].Target;
+  }
+  if (V.Root == None && V.Links.empty())
+    return V.Offset >= 0;
+  const Interval Accessed = K.Nodes[Node].Accessed;
+  return Accessed.Begin <= V.Offset && V.Offset < Accessed.End &&
+         V.Size <= uint64_t(Accessed.End) - uint64_t(V.Offset);
+}
+
+bool isValid(const Specialization &S, const Manifest &M) {
+  return S.Kernel < M.Kernels.size() &&
+         all(
+             S.Values,
+             [&](const KnownValue &V) {
+               return isValid(V, M.Kernels[S.Kernel]);
+             });
+}
+
 bool isValid(const Manifest &M) {
   for (size_t I = 0; I < M.Frames.size(); ++I)
     if (!all(M.Frames[I].Callees, [&](uint32_t Callee) { return Callee < I; }))
@@ -290,9 +346,12 @@ bool isValid(const Manifest &M) {
                return isValid(K, M) &&
                       (K.Calls.empty() || K.Frame.PointerCount);
              }) &&
-         all(M.Exports, [&](const Kernel &K) {
-           return isValid(K, M) && (K.Roots.empty() || K.Key);
-         });
+         all(M.Exports,
+             [&](const Kernel &K) {
+               return isValid(K, M) && (K.Roots.empty() || K.Key);
+             }) &&
+         all(M.Specializations,
+             [&](const Specialization &S) { return isValid(S, M); });
 }
 
 } // namespace
@@ -334,9 +393,29 @@ bool ferry::format::summarize(std::vector<Type> &Types) {
 
 std::string ferry::format::encode(const Manifest &M) {
   Writer W;
-  W.write(ManifestVersion);
+  if (M.Specializations.empty())
+    W.Version = 4;
+  W.write(W.Version);
   W.write(M);
   return std::move(W.Bytes);
+}
+
+std::string ferry::format::encode(const Specialization &S) {
+  Writer W;
+  W.write(S);
+  return std::move(W.Bytes);
+}
+
+std::string ferry::format::encode(const CompiledVariant &V) {
+  Writer W;
+  W.write(V);
+  return std::move(W.Bytes);
+}
+
+bool ferry::format::decode(std::string_view Bytes, CompiledVariant &V) {
+  Reader R{Bytes};
+  R.read(V = {});
+  return !R.Failed && R.Rest.empty();
 }
 
 bool ferry::format::decode(std::string_view Bytes, Manifest &M,

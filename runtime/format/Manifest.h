@@ -14,6 +14,7 @@
 #define FERRY_FORMAT_MANIFEST_H
 
 #include "runtime/format/Frame.h"
+#include "runtime/format/Specialization.h"
 
 #include <cstdint>
 #include <string>
@@ -23,11 +24,9 @@
 namespace ferry::format {
 
 /// decode() also reads the earlier versions, and gives the members that they
-/// lack their defaults. Manifest.cpp lists those.
-constexpr uint32_t ManifestVersion = 4;
-
-/// An absent index or offset.
-constexpr uint32_t None = ~0U;
+/// lack their defaults. Manifest.cpp lists those. A manifest that has no
+/// Specializations is written as version 4.
+constexpr uint32_t ManifestVersion = 5;
 
 /// The bytes from Begin up to End.
 struct Interval {
@@ -86,6 +85,8 @@ struct Field {
   bool WriteBack = false;
   bool HostLocal = false; ///< A by-reference capture of a local variable.
   bool Parameter = false; ///< A capture of a function's parameter.
+  /// [[ferry::specialize]]. Here and below, only the annotations store it.
+  bool Specialize = false;
 };
 
 struct Type {
@@ -145,6 +146,7 @@ struct Variable {
   /// Set by the host compilation, if only the host's code addresses lead to it:
   /// how its layout differs between the host and the device.
   std::string Mismatch;
+  bool Specialize = false;
 };
 
 /// The Key of a variable that the runtime defines. It holds the start and the
@@ -317,6 +319,7 @@ struct Argument {
   std::string Name;
   uint32_t Type = None; ///< None if Ferry has no interest in it.
   uint32_t Node = None; ///< None if it has no links.
+  bool Specialize = false;
 };
 
 /// The plan for one kernel, or with -fgpu-rdc for one exported function.
@@ -386,6 +389,11 @@ struct Manifest {
   /// The symbol of a kernel that stores the device address of each of Code in
   /// the array that it is given. Empty if there is no Code.
   std::string CodeKernel;
+  std::vector<Specialization> Specializations;
+  /// The same for the variables and functions that variants share with this
+  /// file's device code. Empty if SymbolCount is 0.
+  std::string SymbolKernel;
+  uint32_t SymbolCount = 0;
 };
 
 std::string encode(const Manifest &M);

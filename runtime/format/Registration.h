@@ -14,7 +14,8 @@
 
 namespace ferry::format {
 
-constexpr uint64_t RegistrationVersion = 4;
+/// A file whose kernels have no variants has records of version 4.
+constexpr uint64_t RegistrationVersion = 5;
 
 struct VariableRecord {
   char *Address;
@@ -49,6 +50,12 @@ struct CodeRecord {
   const void *Kernel; ///< The handle of Manifest::CodeKernel.
 };
 
+/// What the variants of a file's kernels need.
+struct VariantRecord {
+  const void *Api;          ///< The table VariantApiSymbol.
+  const void *SymbolKernel; ///< The handle of Manifest::SymbolKernel, or null.
+};
+
 /// One translation unit. Architectures with equal manifests share an image if
 /// all do.
 struct ModuleRecord {
@@ -65,12 +72,17 @@ struct ModuleRecord {
   const void *SetUpKernel;
   /// Parallel to Images, or null. Version 3 ends before it.
   const CodeRecord *Code;
+  /// Parallel to Images. Version 4 ends before it.
+  const VariantRecord *Variants;
 
   const ImageRecord *markedVariables() const {
     return Version >= 3 ? Marked : nullptr;
   }
   const CodeRecord *code(uint64_t Image) const {
     return Version >= 4 && Code && Code[Image].Kernel ? &Code[Image] : nullptr;
+  }
+  const VariantRecord *variants(uint64_t Image) const {
+    return Version >= 5 && Variants[Image].Api ? &Variants[Image] : nullptr;
   }
   const void *setUpKernel() const {
     return Version >= 3 ? SetUpKernel : nullptr;
@@ -82,6 +94,9 @@ struct ModuleRecord {
 constexpr const char *RegisterSymbol = "ferry_register__link_with_libferry_rt";
 constexpr const char *UnregisterSymbol =
     "ferry_unregister__link_with_libferry_rt";
+/// The CUDA functions that load a variant. Other programs do not link them.
+constexpr const char *VariantApiSymbol =
+    "ferry_variants__link_with_libferry_rt";
 
 } // namespace ferry::format
 

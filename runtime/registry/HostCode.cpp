@@ -9,7 +9,8 @@ using namespace ferry::rt;
 
 HostCode::HostCode(const format::Manifest &Manifest,
                    const format::CodeRecord &Record)
-    : Code(Manifest.Code), Kernel(Record.Kernel), Escaped(Code.size()) {
+    : Code(Manifest.Code), Escaped(Code.size()),
+      OnDevice(Record.Kernel, Code.size()) {
   for (uint32_t Index = 0; Index < Code.size(); ++Index) {
     const auto *Start = static_cast<const char *>(Record.Addresses[Index]);
     ByIndex.push_back(Start ? Start + Code[Index].AddressPoint : nullptr);
@@ -60,32 +61,4 @@ uint32_t HostCode::findCopy(const char *Table) const {
         int64_t(Code[Index].Offset) == -ToTop)
       return Index;
   return format::None;
-}
-
-cudaError_t
-HostCode::deviceAddresses(const Cuda &Api, DeviceContext &Context,
-                          const std::vector<const char *> *&Found) const {
-  std::lock_guard Guard(Lock);
-  std::vector<const char *> &Known = OnDevice[&Context];
-  Found = &Known;
-  if (!Known.empty())
-    return cudaSuccess;
-
-  RelaxedCapture Relaxed(Api);
-  std::vector<const char *> Fetched(Code.size());
-  const size_t Size = Fetched.size() * sizeof(void *);
-  cudaStream_t Stream = nullptr;
-  char *Array = nullptr;
-  FERRY_TRY(Context.ownStream(Api, Stream));
-  FERRY_TRY(Context.allocate(Api, Size, Stream, Array));
-  void *Arguments[] = {static_cast<void *>(&Array)};
-  cudaError_t Error = Api.LaunchKernel(Kernel, 1, 1, Arguments, 0, Stream);
-  if (!Error)
-    Error = Api.MemcpyAsync(static_cast<void *>(Fetched.data()), Array, Size,
-                            cudaMemcpyDeviceToHost, Stream);
-  Api.FreeAsync(Array, Stream);
-  FERRY_TRY(Api.StreamSynchronize(Stream));
-  if (!Error)
-    Known = std::move(Fetched);
-  return Error;
 }

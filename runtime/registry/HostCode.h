@@ -4,10 +4,9 @@
 #define FERRY_RUNTIME_REGISTRY_HOSTCODE_H
 
 #include "runtime/format/Manifest.h"
-#include "runtime/memory/DeviceContext.h"
+#include "runtime/memory/AddressTable.h"
 
 #include <atomic>
-#include <map>
 
 namespace ferry::rt {
 
@@ -31,18 +30,17 @@ public:
   void noteEscape(uint32_t Index) const { Escaped[Index] = true; }
   bool hasEscaped(uint32_t Index) const { return Escaped[Index]; }
 
-  /// Asks the device, once for each context.
   cudaError_t deviceAddresses(const Cuda &Api, DeviceContext &Context,
-                              const std::vector<const char *> *&Found) const;
+                              const std::vector<const char *> *&Found) const {
+    return OnDevice.get(Api, Context, Found);
+  }
 
 private:
   const std::vector<format::CodeAddress> &Code;
-  const void *Kernel;
   std::vector<const char *> ByIndex;
   std::vector<Entry> ByAddress;
   mutable std::vector<std::atomic<bool>> Escaped;
-  mutable std::mutex Lock;
-  mutable std::map<DeviceContext *, std::vector<const char *>> OnDevice;
+  AddressTable OnDevice;
 };
 
 /// The mangled name of the class whose virtual table has the address point \p

@@ -9,6 +9,7 @@
 namespace ferry::rt {
 
 class HostCode;
+class VariantSet;
 
 /// Whether a launch of \p Kernel may do without a CaptureGraph. All that it
 /// reads is in kernel parameters, with no container and no array of pointers,
@@ -56,6 +57,11 @@ struct Plan {
   /// The name of a callee that has the same directory key as another, if any.
   const std::string *Ambiguous = nullptr;
   bool MayNeedOnlyFrame = mayNeedOnlyFrame(Kernel, Manifest);
+  /// These are null unless the kernel reads values that are marked.
+  const format::Specialization *Specialized = nullptr;
+  const format::VariantRecord *VariantRecord = nullptr;
+  /// Only VariantSet::of() reads and sets this.
+  mutable VariantSet *Variants = nullptr;
 };
 
 } // namespace ferry::rt

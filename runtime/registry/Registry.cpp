@@ -150,6 +150,11 @@ const format::Manifest *rt::addModule(const format::ModuleRecord *Record,
           {*Api, Image, Manifest, Manifest.Kernels[K],
            Carrier ? Carrier : Handle, Handle,
            Manifest.HasSetUpKernel ? Record->setUpKernel() : nullptr, Code});
+      for (const format::Specialization &Each : Manifest.Specializations)
+        if (Each.Kernel == K && Record->variants(I)) {
+          Added.Plans.back().Specialized = &Each;
+          Added.Plans.back().VariantRecord = Record->variants(I);
+        }
       R.add(Handle, Added, Handle, Added.Plans.back());
       // A graph node names the carrier.
       if (Carrier)
@@ -208,12 +213,18 @@ cudaError_t rt::findPlan(const void *Handle, const Plan *&Found) {
     const void *Handle;
     const Plan *Found;
     uint64_t Generation;
+    /// These are set if the answer holds for one context only.
+    const Cuda *Api;
+    unsigned long long Context;
   };
   static thread_local Answer Answers[64];
   Answer &Recent =
       Answers[reinterpret_cast<uintptr_t>(Handle) * 0x9e3779b97f4a7c15 >> 58];
   Found = Recent.Found;
-  if (Recent.Handle == Handle && Recent.Generation == Generation)
+  unsigned long long Context = 0;
+  if (Recent.Handle == Handle && Recent.Generation == Generation &&
+      (!Recent.Api ||
+       (!Recent.Api->ContextId(&Context) && Context == Recent.Context)))
     return cudaSuccess;
 
   Found = nullptr;
@@ -228,15 +239,18 @@ cudaError_t rt::findPlan(const void *Handle, const Plan *&Found) {
   if (!First || First->In->Record->ImageCount == 1) {
     if (First)
       Found = withCallees(R, *First->In, *First->Each.front());
-    Recent = {Handle, Found, Generation};
+    Recent = {Handle, Found, Generation, nullptr, 0};
     return cudaSuccess;
   }
 
   // Only the driver knows which image it has chosen for this device.
   cudaFuncAttributes Loaded;
-  FERRY_TRY(First->Each.front()->Api.FuncGetAttributes(&Loaded, First->Handle));
+  const Cuda &Api = First->Each.front()->Api;
+  FERRY_TRY(Api.FuncGetAttributes(&Loaded, First->Handle));
   for (const Plan *Each : First->Each)
     if (Each->Image.Architecture == static_cast<uint64_t>(Loaded.ptxVersion))
       Found = withCallees(R, *First->In, *Each);
+  if (!Api.ContextId(&Context))
+    Recent = {Handle, Found, Generation, &Api, Context};
   return cudaSuccess;
 }

@@ -112,6 +112,31 @@ struct Cuda {
   }
 };
 
+/// The table format::VariantApiSymbol. Programs hold it too.
+struct VariantApi {
+  void **(*RegisterFatBinary)(void *Wrapper);
+  void (*RegisterFatBinaryEnd)(void **Module);
+  void (*UnregisterFatBinary)(void **Module);
+  void (*RegisterFunction)(void **Module, const void *Handle, const char *,
+                           const char *Symbol, int, void *, void *, void *,
+                           void *, int *);
+  void (*RegisterVar)(void **Module, const void *Handle, const char *,
+                      const char *Symbol, int, size_t Size, int IsConstant,
+                      int);
+  decltype(&cudaGetSymbolAddress) GetSymbolAddress;
+  decltype(&cudaFuncSetCacheConfig) FuncSetCacheConfig;
+};
+
+/// Gives the name of the function in CUDA's runtime for each member, in order.
+#define FERRY_VARIANT_FUNCTIONS(X)                                             \
+  X(RegisterFatBinary, __cudaRegisterFatBinary)                                \
+  X(RegisterFatBinaryEnd, __cudaRegisterFatBinaryEnd)                          \
+  X(UnregisterFatBinary, __cudaUnregisterFatBinary)                            \
+  X(RegisterFunction, __cudaRegisterFunction)                                  \
+  X(RegisterVar, __cudaRegisterVar)                                            \
+  X(GetSymbolAddress, cudaGetSymbolAddress)                                    \
+  X(FuncSetCacheConfig, cudaFuncSetCacheConfig)
+
 /// Lets this thread allocate and wait while a stream is being captured.
 class RelaxedCapture {
 public:

@@ -8,7 +8,7 @@
 
 namespace ferry::rt {
 
-inline std::atomic<uint64_t> BytesToDevice, BytesToHost;
+inline std::atomic<uint64_t> BytesToDevice, BytesToHost, Specializations;
 
 } // namespace ferry::rt
 

@@ -17,8 +17,8 @@ add_library(ferry_session SHARED
   Statements.cpp
   Supervisor.cpp)
 target_compile_definitions(ferry_session PRIVATE FERRY_CLANG="${FERRY_CLANG}")
-target_link_libraries(ferry_session PRIVATE ferry_frontend ferry_passes ferry_format ferry_cuda_headers
-                      ${FERRY_CLANG_LIBRARY} ${FERRY_LLVM_LIBRARY} Threads::Threads)
+target_link_libraries(ferry_session PRIVATE ferry_frontend ferry_passes ferry_format ferry_disk_cache
+                      ferry_cuda_headers ${FERRY_CLANG_LIBRARY} ${FERRY_LLVM_LIBRARY} Threads::Threads)
 target_link_options(ferry_session PRIVATE LINKER:-z,defs)
 target_precompile_headers(ferry_session PRIVATE <clang/Sema/Sema.h> <llvm/IR/IRBuilder.h>)
 set_target_properties(ferry_session PROPERTIES SOVERSION 1)

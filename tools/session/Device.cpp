@@ -11,11 +11,13 @@
 
 #include "llvm-passes/nvvm/toolkit/SharedLibrary.h"
 #include "llvm-passes/support/PTXNames.h"
+#include "runtime/support/CudaApi.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/Twine.h"
 
 #include <dlfcn.h>
 
+using namespace ferry;
 using namespace ferry::repl;
 using namespace llvm;
 
@@ -268,7 +270,15 @@ std::vector<std::pair<const char *, void *>> Device::interposers() {
   auto Row = [](const char *Name, auto *Function) {
     return std::pair(Name, reinterpret_cast<void *>(Function));
   };
-  return {Row("__cudaRegisterFatBinary", Interposers::registerFatbin),
+  // A variant is a module of its own, and so must bypass the others here.
+#define FERRY_FIND(Member, Name)                                               \
+  reinterpret_cast<decltype(rt::VariantApi::Member)>(                          \
+      dlsym(Current->Runtime, #Name)),
+  static rt::VariantApi ForVariants;
+  ForVariants = {FERRY_VARIANT_FUNCTIONS(FERRY_FIND)};
+#undef FERRY_FIND
+  return {Row(format::VariantApiSymbol, &ForVariants),
+          Row("__cudaRegisterFatBinary", Interposers::registerFatbin),
           Row("__cudaRegisterFatBinaryEnd", Interposers::ignore),
           Row("__cudaRegisterVar", Interposers::registerVariable),
           Row("cudaGetSymbolAddress", Interposers::getAddress),

@@ -144,6 +144,8 @@ Error Session::start(const session_options &Options) {
   Tools.Root = sys::path::parent_path(sys::path::parent_path(*Root));
   LibraryFolders.insert(LibraryFolders.end(),
                         {Tools.Root + "/lib64", Tools.Root + "/lib"});
+  // The runtime keeps variants beside the headers, or nowhere.
+  setenv("FERRY_CACHE", Options.cache.c_str(), Options.cache.empty());
   if (Error Failure =
           Device::open(Options.device, Tools, Libraries).moveInto(Target))
     return Failure;

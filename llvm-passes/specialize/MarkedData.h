@@ -1,0 +1,71 @@
+//===- MarkedData.h - The marked bytes in a kernel's reach ------*- C++ -*-===//
+
+#ifndef FERRY_PASSES_SPECIALIZE_MARKEDDATA_H
+#define FERRY_PASSES_SPECIALIZE_MARKEDDATA_H
+
+#include "llvm-passes/Metadata.h"
+#include "llvm/ADT/BitVector.h"
+#include "llvm/ADT/DenseMap.h"
+
+namespace ferry {
+
+/// One marked declaration, in one object.
+struct MarkedValue {
+  enum Byte : uint8_t {
+    Unusable, ///< Padding, or a byte that the launch does not copy.
+    Number,
+    Element,  ///< Part of a number in an array.
+    Function, ///< The first byte of a function pointer.
+    FunctionRest,
+  };
+  format::KnownValue Whole;
+  std::vector<Byte> Bytes;
+  /// findReads() sets these.
+  llvm::BitVector Read;
+  /// The loads and the parameters whose value is some of these bytes.
+  llvm::SmallVector<const llvm::Value *> Readers;
+};
+
+struct MarkedData {
+  std::vector<MarkedValue> Values;
+  std::vector<format::KnownPointer> Pointers;
+  /// The name of each declaration that stays live, with the reason.
+  std::vector<std::pair<std::string, const char *>> Missed;
+};
+
+/// Finds the marked values in the plans of one module's kernels. A value must
+/// be in an object of which a launch has only one. So the search goes through
+/// references and pointers to single objects, but not through containers.
+class MarkFinder {
+public:
+  explicit MarkFinder(const std::vector<format::Type> &Types) : Types(Types) {}
+
+  /// Whether an argument of this kind has a mark within its own bytes.
+  bool isMarked(const format::Argument &A) {
+    return A.Specialize || (A.Type != format::None && hasMarks(A.Type));
+  }
+
+  /// For suggestions, every number that has no mark is taken instead.
+  enum Wanted : bool { Marked, Unmarked };
+  /// \p Variables are parallel to the plan's roots.
+  MarkedData find(const llvm::Function &Carrier, const format::Kernel &Plan,
+                  llvm::ArrayRef<const GlobalNote *> Variables, Wanted Which);
+
+private:
+  friend class MarkSearch;
+  bool hasMarks(uint32_t Type);
+
+  const std::vector<format::Type> &Types;
+  llvm::DenseMap<uint32_t, bool> HasMarks;
+};
+
+/// Finds the bytes of \p Data that \p Kernel may read. It must come from
+/// extractKernel().
+void findReads(const llvm::Function &Kernel, MarkedData &Data);
+
+/// The runs of bytes that findReads() has found in \p Value.
+std::vector<format::KnownValue> splitReads(const MarkedValue &Value);
+
+} // namespace ferry
+
+#endif // FERRY_PASSES_SPECIALIZE_MARKEDDATA_H
