@@ -40,7 +40,7 @@ static std::string findTypeProblem(const ASTContext &Context, QualType Written,
   if (!Class->hasDefinition() || !Seen.insert(Class).second)
     return "";
   if (Class->isUnion())
-    return Refuse("a union");
+    return Refuse("a union, whose live member is not known");
   if (Class->isDynamicClass())
     return Refuse("of a class with virtual functions or bases");
 

@@ -10,10 +10,10 @@
 // becomes
 //
 //   @count = external addrspace(1) global i32 "ferry-symbol"="0"
-//   if (%pointer == @f) call void @f() else if ... else trap
+//   if (%pointer == @f) call void @f() else if ... else call void %pointer()
 //
 // The variant later gets the addresses of @count and @f from a table, and the
-// call goes to its own @f.
+// call goes to its own @f. Only a pointer from another module is left.
 //
 //===----------------------------------------------------------------------===//
 
@@ -32,7 +32,6 @@
 #include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
-#include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace ferry;
@@ -137,12 +136,6 @@ static void promoteIndirectCalls(Module &M, ArrayRef<Function *> Callees) {
     for (Function *Target : Callees)
       if (!Target->isDeclaration() && isLegalToPromote(*Call, Target))
         promoteCallWithIfThenElse(*Call, Target);
-  for (const WeakVH &Call : SmallVector<WeakVH>(Calls.begin(), Calls.end())) {
-    if (!Call)
-      continue;
-    IRBuilder<>(cast<Instruction>(Call)).CreateIntrinsic(Intrinsic::trap, {});
-    changeToUnreachable(cast<Instruction>(Call));
-  }
   // ptxas gets direct recursion wrong, also if it was not direct before.
   CallCycles Graph(M);
   for (CallNode *Node : Graph.root()->Callees)
@@ -178,9 +171,11 @@ static GlobalObject *makeShared(GlobalObject &Object) {
              : moveToAddressSpace(*Variable, ADDRESS_SPACE_GLOBAL);
 }
 
-bool ferry::keepOwnCopy(GlobalVariable &Shared) {
+/// Stops sharing a table in constant memory that is only loaded from.
+static bool keepOwnCopy(GlobalVariable &Shared) {
   Shared.removeDeadConstantUsers();
-  if (!Shared.hasInitializer() || Shared.getInitializer()->needsRelocation() ||
+  if (!Shared.hasInitializer() ||
+      Shared.getAddressSpace() != ADDRESS_SPACE_CONST ||
       !all_of(Shared.uses(), isOnlyLoadedFrom))
     return false;
   Shared.setLinkage(GlobalValue::InternalLinkage);
@@ -324,10 +319,14 @@ ExtractedKernel ferry::extractKernel(Function &Kernel,
   stripNonLineTableDebugInfo(*Result.IR);
   Result.Kernel = Result.IR->getFunction(Kernel.getName());
   simplify(*Result.Kernel, Options);
+  SmallVector<GlobalValue *> Named;
+  collectUsedGlobalVariables(*Kernel.getParent(), Named, /*CompilerUsed=*/true);
   for (const auto &[Original, Name] : Names) {
     auto *Copy = cast_or_null<GlobalObject>(Result.IR->getNamedValue(Name));
     if (auto *Variable = dyn_cast_or_null<GlobalVariable>(Copy)) {
-      if (keepOwnCopy(*Variable))
+      // The host may write to one that it can name.
+      if (!Original->hasExternalLinkage() && !is_contained(Named, Original) &&
+          keepOwnCopy(*Variable))
         continue;
       if (Variable->getAddressSpace() != ADDRESS_SPACE_GLOBAL)
         Copy = moveToAddressSpace(*Variable, ADDRESS_SPACE_GLOBAL);

@@ -26,16 +26,13 @@ struct ExtractedKernel {
 };
 
 /// Copies \p Kernel and all that it needs, and simplifies the copy until its
-/// reads of its parameters are plain loads. It then writes no parameter, and
-/// has no indirect call. \p Callees are the functions that such a call may
-/// reach, and \p AlsoShared are variables that later passes will use.
+/// reads of its parameters are plain loads. It then writes no parameter. \p
+/// Callees are the functions that it may call through a pointer, and \p
+/// AlsoShared are variables that later passes will use.
 ExtractedKernel extractKernel(llvm::Function &Kernel,
                               llvm::ArrayRef<llvm::Function *> Callees,
                               llvm::ArrayRef<llvm::GlobalVariable *> AlsoShared,
                               const ModuleNote &Options);
-
-/// Stops sharing a constant that is only loaded from. \returns whether it has.
-bool keepOwnCopy(llvm::GlobalVariable &Shared);
 
 std::string bitcodeOf(const llvm::Module &M);
 

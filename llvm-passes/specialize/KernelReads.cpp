@@ -8,14 +8,17 @@
 
 #include "llvm-passes/specialize/MarkedData.h"
 
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/DemandedBits.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Operator.h"
 
 #include <map>
+#include <numeric>
 
 using namespace ferry;
 using namespace llvm;
-using format::Interval;
 
 namespace {
 
@@ -24,155 +27,212 @@ public:
   ReadFinder(const DataLayout &Layout, MarkedData &Data)
       : Layout(Layout), Data(Data) {}
 
-  void run(const Function &Kernel);
+  void run(Function &Kernel);
 
 private:
-  /// A pointer into an object. It has no offset if that varies.
+  /// A pointer into an object, or into a local copy of it. If it has a Stride,
+  /// it may be at any multiple of that from Offset, within one array.
   struct Pointer {
-    const Value *V;
+    Value *V;
     uint32_t Object;
-    std::optional<int64_t> Offset;
+    int64_t Offset = 0, Stride = 0;
   };
-  enum Extent : uint8_t {
-    Exact,   ///< One load of just these bytes.
-    Indexed, ///< A load of some array element.
-    Copied,  ///< Any of these bytes, and all that they lead to.
+  struct Demands {
+    explicit Demands(Function &F)
+        : Assumed(F), Tree(F), Bits(F, Assumed, Tree) {}
+    AssumptionCache Assumed;
+    DominatorTree Tree;
+    DemandedBits Bits;
   };
-  static constexpr Interval Everything = {INT32_MIN, INT64_MAX / 2};
 
   void push(Pointer P);
-  void visit(const Pointer &P, const Use &U);
-  void read(uint32_t Object, Interval Bytes, Extent How,
-            const Value *Reader = nullptr);
+  void visit(const Pointer &P, Use &U);
+  void step(Pointer P, GEPOperator &By);
+  bool followCopy(const Pointer &P, User &By);
+  APInt usedBitsOf(Value &Loaded);
+  void load(const Pointer &From, Value &Loaded);
+  void readAll(uint32_t Object);
 
   const DataLayout &Layout;
   MarkedData &Data;
   SmallVector<Pointer> Pending;
-  std::map<std::pair<const Value *, uint32_t>,
-           SmallVector<std::optional<int64_t>>>
-      Seen;
+  std::map<std::pair<const Value *, uint32_t>, SmallVector<Pointer, 1>> Seen;
+  std::map<const Function *, Demands> ByFunction;
 };
 
 } // namespace
 
 void ReadFinder::push(Pointer P) {
-  constexpr size_t MostOffsets = 8;
-  auto &Offsets = Seen[{P.V, P.Object}];
-  if (is_contained(Offsets, P.Offset))
+  constexpr size_t MostOffsets = 16;
+  auto &Earlier = Seen[{P.V, P.Object}];
+  // This is how a loop moves a pointer.
+  if (auto *Join = dyn_cast<PHINode>(P.V); Join && !Earlier.empty()) {
+    P.Stride = std::gcd(std::gcd(P.Stride, Earlier.back().Stride),
+                        P.Offset - Earlier.back().Offset);
+    P.Offset = Earlier.back().Offset;
+  }
+  if (Earlier.size() == MostOffsets ||
+      any_of(Earlier, [&](const Pointer &Each) {
+        return Each.Offset == P.Offset && Each.Stride == P.Stride;
+      }))
     return;
-  if (P.Offset && Offsets.size() >= MostOffsets)
-    return push({P.V, P.Object, std::nullopt});
-  Offsets.push_back(P.Offset);
+  Earlier.push_back(P);
   Pending.push_back(P);
 }
 
-void ReadFinder::read(uint32_t Object, Interval Bytes, Extent How,
-                      const Value *Reader) {
+APInt ReadFinder::usedBitsOf(Value &Loaded) {
+  auto *I = dyn_cast<Instruction>(&Loaded);
+  const uint64_t Width = Layout.getTypeStoreSizeInBits(Loaded.getType());
+  if (!I || !I->getType()->isIntegerTy(Width))
+    return APInt::getAllOnes(Width);
+  return ByFunction.try_emplace(I->getFunction(), *I->getFunction())
+      .first->second.Bits.getDemandedBits(I);
+}
+
+void ReadFinder::load(const Pointer &From, Value &Loaded) {
+  const int64_t Size = Layout.getTypeStoreSize(Loaded.getType());
   for (MarkedValue &Each : Data.Values) {
     for (format::KernelAddress At : Each.Whole.Addresses) {
-      const Interval Shared = {
-          std::max(Bytes.Begin, At.Offset),
-          std::min(Bytes.End, At.Offset + Each.Whole.Size)};
-      if (At.Object != Object || Shared.empty())
-        continue;
-      for (int64_t I = Shared.Begin - At.Offset; I < Shared.End - At.Offset;
-           ++I)
-        if (How != Indexed || Each.Bytes[I] == MarkedValue::Element ||
-            Each.Bytes[I] == MarkedValue::Function)
-          Each.Read.set(I);
-      if (How == Exact)
-        Each.Readers.push_back(Reader);
+      const int64_t Start = From.Offset - At.Offset,
+                    End = From.Stride ? Each.Whole.Size
+                                      : std::min<int64_t>(Start + Size,
+                                                          Each.Whole.Size);
+      for (int64_t I = From.Stride ? 0 : std::max<int64_t>(Start, 0);
+           At.Object == From.Object && I < End; ++I) {
+        MarkedValue::Byte &Byte = Each.Bytes[I];
+        const int64_t Within =
+            From.Stride ? mod(I - Start, From.Stride) : I - Start;
+        if (From.Stride &&
+            (Within >= Size || !Byte.Array.overlaps({Start, Start + 1})))
+          continue;
+        Byte.Read |=
+            Byte.Is == MarkedValue::Byte::BitField
+                ? usedBitsOf(Loaded).extractBitsAsZExtValue(8, 8 * Within)
+                : format::AllBits;
+        if (!From.Stride && Byte.Read & Byte.Marked &&
+            !is_contained(Each.Readers, &Loaded))
+          Each.Readers.push_back(&Loaded);
+      }
     }
   }
-  for (const format::KnownPointer &Each : Data.Pointers) {
-    if (Each.At.Object != Object ||
-        !Bytes.overlaps({Each.At.Offset, Each.At.Offset + 1}))
-      continue;
-    if (How == Exact)
-      push({Reader, Each.Target, 0});
-    else if (How == Copied)
-      read(Each.Target, Everything, Copied);
-  }
+  for (const format::KnownPointer &Each : Data.Pointers)
+    if (Each.At.Object == From.Object && Each.At.Offset == From.Offset &&
+        !From.Stride)
+      push({&Loaded, Each.Target});
 }
 
-void ReadFinder::visit(const Pointer &P, const Use &U) {
-  const User *By = U.getUser();
+void ReadFinder::readAll(uint32_t Object) {
+  for (MarkedValue &Each : Data.Values)
+    for (format::KernelAddress At : Each.Whole.Addresses)
+      if (At.Object == Object)
+        for (MarkedValue::Byte &Byte : Each.Bytes)
+          Byte.Read = format::AllBits;
+  for (const format::KnownPointer &Each : Data.Pointers)
+    if (Each.At.Object == Object)
+      readAll(Each.Target);
+}
+
+void ReadFinder::step(Pointer P, GEPOperator &By) {
+  const unsigned Width = Layout.getIndexTypeSizeInBits(By.getType());
+  SmallMapVector<Value *, APInt, 4> Scales;
+  APInt Distance(Width, 0);
+  if (!By.collectOffset(Layout, Width, Scales, Distance) ||
+      !Distance.isSignedIntN(48))
+    return;
+  P.V = &By;
+  P.Offset += Distance.getSExtValue();
+  for (const APInt &Scale : make_second_range(Scales))
+    P.Stride = std::gcd(P.Stride, Scale.getSExtValue());
+  push(P);
+}
+
+/// Follows a copy of the object to a local variable, and one of the pointer to
+/// a shared one. \returns false if \p By is neither.
+bool ReadFinder::followCopy(const Pointer &P, User &By) {
+  if (auto *Copy = dyn_cast<MemTransferInst>(&By)) {
+    APInt Offset(64, 0);
+    Value *To = Copy->getDest()->stripAndAccumulateInBoundsConstantOffsets(
+        Layout, Offset);
+    if (isa<AllocaInst>(To))
+      push({To, P.Object, P.Offset - Offset.getSExtValue(), P.Stride});
+    return isa<AllocaInst>(To);
+  }
+  auto *Cell =
+      isa<StoreInst>(By) ? dyn_cast<GlobalVariable>(By.getOperand(1)) : nullptr;
+  if (!Cell)
+    return false;
+  for (User *Reader : Cell->users())
+    if (isa<LoadInst>(Reader))
+      push({Reader, P.Object, P.Offset, P.Stride});
+  return true;
+}
+
+/// Whether \p U only writes through its pointer, or only looks at the address.
+static bool readsNothing(const Use &U) {
+  const auto *I = cast<Instruction>(U.getUser());
+  return isa<ICmpInst, AtomicRMWInst, AtomicCmpXchgInst>(I) ||
+         I->isVolatile() || I->isAtomic() || I->isLifetimeStartOrEnd() ||
+         (isa<StoreInst>(I) && U.getOperandNo() == 1) ||
+         (isa<MemIntrinsic>(I) && U.getOperandNo() == 0);
+}
+
+void ReadFinder::visit(const Pointer &P, Use &U) {
+  User *By = U.getUser();
   const auto *Call = dyn_cast<CallBase>(By);
-  const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-  if (const auto *Load = dyn_cast<LoadInst>(By)) {
-    const int64_t Size = Layout.getTypeStoreSize(Load->getType());
-    if (Load->isSimple() && P.Offset)
-      read(P.Object, {*P.Offset, *P.Offset + Size}, Exact, Load);
-    else if (Load->isSimple())
-      read(P.Object, Everything, Indexed);
-  } else if (const auto *Step = dyn_cast<GEPOperator>(By)) {
-    Pointer Next = {By, P.Object, std::nullopt};
-    if (APInt Distance(Layout.getIndexTypeSizeInBits(By->getType()), 0);
-        P.Offset && Step->accumulateConstantOffset(Layout, Distance) &&
-        Distance.isSignedIntN(48))
-      Next.Offset = *P.Offset + Distance.getSExtValue();
-    push(Next);
-  } else if (isa<PHINode, SelectInst, AddrSpaceCastInst, IntToPtrInst>(By)) {
-    push({By, P.Object, P.Offset});
-  } else if (const auto *Copy = dyn_cast<MemIntrinsic>(By)) {
-    const auto *Length = dyn_cast<ConstantInt>(Copy->getLength());
-    if (&U != &Copy->getRawDestUse())
-      read(P.Object,
-           P.Offset && Length
-               ? Interval{*P.Offset, *P.Offset + Length->getSExtValue()}
-               : Everything,
-           Copied);
-  } else if (Callee && !Callee->isDeclaration() &&
-             U.getOperandNo() < Callee->arg_size()) {
-    push({Callee->getArg(U.getOperandNo()), P.Object, P.Offset});
-  } else if (!isa<ICmpInst, AtomicRMWInst, AtomicCmpXchgInst>(By) &&
-             !(isa<StoreInst>(By) &&
-               U.getOperandNo() == StoreInst::getPointerOperandIndex())) {
-    read(P.Object, Everything, Copied);
-  }
+  Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  if (readsNothing(U))
+    return;
+  if (isa<LoadInst>(By))
+    load(P, *By);
+  else if (auto *Step = dyn_cast<GEPOperator>(By))
+    step(P, *Step);
+  else if (isa<PHINode, SelectInst, AddrSpaceCastInst, IntToPtrInst>(By))
+    push({By, P.Object, P.Offset, P.Stride});
+  else if (Callee && !Callee->isDeclaration() &&
+           U.getOperandNo() < Callee->arg_size())
+    push({Callee->getArg(U.getOperandNo()), P.Object, P.Offset, P.Stride});
+  else if (!followCopy(P, *By))
+    readAll(P.Object);
 }
 
-void ReadFinder::run(const Function &Kernel) {
-  for (const Argument &A : Kernel.args()) {
+void ReadFinder::run(Function &Kernel) {
+  for (Argument &A : Kernel.args()) {
     if (A.hasByValAttr())
-      push({&A, A.getArgNo(), 0});
+      push({&A, A.getArgNo()});
     else if (!A.use_empty())
-      read(A.getArgNo(), {0, int64_t(Layout.getTypeStoreSize(A.getType()))},
-           Exact, &A);
+      load({nullptr, A.getArgNo()}, A);
   }
   while (!Pending.empty()) {
     const Pointer Next = Pending.pop_back_val();
-    for (const Use &U : Next.V->uses())
+    for (Use &U : Next.V->uses())
       visit(Next, U);
   }
 }
 
-void ferry::findReads(const Function &Kernel, MarkedData &Data) {
+void ferry::findReads(Function &Kernel, MarkedData &Data) {
   ReadFinder(Kernel.getDataLayout(), Data).run(Kernel);
 }
 
 std::vector<format::KnownValue> ferry::splitReads(const MarkedValue &Value) {
-  auto IsNumber = [&](size_t I) {
-    return I < Value.Bytes.size() && Value.Read[I] &&
-           is_contained({MarkedValue::Number, MarkedValue::Element},
-                        Value.Bytes[I]);
-  };
+  using Byte = MarkedValue::Byte;
   std::vector<format::KnownValue> Runs;
-  for (size_t I = 0; I < Value.Bytes.size();) {
-    const bool IsFunction =
-        Value.Read[I] && Value.Bytes[I] == MarkedValue::Function;
-    size_t End = I + (IsFunction ? format::FrameLayout::PointerSize : 0);
-    while (!IsFunction && IsNumber(End))
-      ++End;
-    if (End != I) {
+  bool MayGrow = false;
+  for (auto [Index, Each] : enumerate(Value.Bytes)) {
+    const uint8_t Bits =
+        Each.Is == Byte::FunctionRest ? 0 : Each.Marked & Each.Read;
+    const bool IsFunction = Each.Is == Byte::Function,
+               IsPlain = Bits == format::AllBits && !IsFunction;
+    if (std::exchange(MayGrow, IsPlain) && IsPlain) {
+      ++Runs.back().Size;
+    } else if (Bits) {
       format::KnownValue &Run = Runs.emplace_back(Value.Whole);
-      Run.Offset += I;
-      Run.Size = End - I;
+      Run.Offset += Index;
+      Run.Size = IsFunction ? format::FrameLayout::PointerSize : 1;
       Run.IsFunction = IsFunction;
+      Run.Bits = Bits;
       for (format::KernelAddress &At : Run.Addresses)
-        At.Offset += I;
+        At.Offset += Index;
     }
-    I = std::max(End, I + 1);
   }
   return Runs;
 }

@@ -9,6 +9,7 @@
 
 #include "llvm/IR/DataLayout.h"
 #include "llvm/IR/Function.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace ferry;
 using namespace llvm;
@@ -70,7 +71,8 @@ private:
               const std::string &Name, bool IsMarked);
   void add(const Object &In, int64_t Offset, const std::string &Name,
            std::vector<MarkedValue::Byte> Bytes);
-  void classify(uint32_t Type, MarkedValue::Byte *Bytes, bool InArray) const;
+  void classify(uint32_t Type, MutableArrayRef<MarkedValue::Byte> Bytes,
+                int64_t Offset) const;
 
   MarkFinder &Finder;
   const std::vector<format::Type> &Types;
@@ -81,6 +83,8 @@ private:
   /// Where the frame's first byte is, or would be.
   KernelAddress Frame;
   size_t Total = 0;
+  /// The array of structs that is being visited, in its object.
+  Interval Enclosing;
   MarkedData Found;
 };
 
@@ -104,24 +108,40 @@ static Interval bytesOfBitField(const format::Field &F) {
           int64_t(divideCeil(F.BitOffset + F.BitWidth, 8))};
 }
 
-void MarkSearch::classify(uint32_t Type, MarkedValue::Byte *Bytes,
-                          bool InArray) const {
+/// \p First is the byte that holds the field's first bit.
+static void markBits(const format::Field &F, MarkedValue::Byte *First) {
+  for (uint64_t Bit = F.BitOffset % 8; Bit < F.BitOffset % 8 + F.BitWidth;
+       ++Bit) {
+    First[Bit / 8].Marked |= 1 << Bit % 8;
+    First[Bit / 8].Is = MarkedValue::Byte::BitField;
+  }
+}
+
+void MarkSearch::classify(uint32_t Type,
+                          MutableArrayRef<MarkedValue::Byte> Bytes,
+                          int64_t Offset) const {
   const format::Type &T = Types[Type];
-  const auto Number = InArray ? MarkedValue::Element : MarkedValue::Number;
-  if (T.Kind == TypeKind::Scalar) {
-    std::fill_n(Bytes, T.Size, Number);
-  } else if (T.Kind == TypeKind::Code) {
-    std::fill_n(Bytes, T.Size, MarkedValue::FunctionRest);
-    *Bytes = MarkedValue::Function;
+  if (T.Kind == TypeKind::Scalar || T.Kind == TypeKind::Code) {
+    for (auto [Index, Each] : enumerate(Bytes.slice(Offset, T.Size))) {
+      Each.Marked = format::AllBits;
+      if (T.Kind == TypeKind::Code)
+        Each.Is = Index ? MarkedValue::Byte::FunctionRest
+                        : MarkedValue::Byte::Function;
+    }
   } else if (T.Kind == TypeKind::Array && T.Size) {
     for (uint64_t I = 0; I < T.Count; ++I)
-      classify(T.Element, Bytes + I * Types[T.Element].Size, /*InArray=*/true);
+      classify(T.Element, Bytes, Offset + I * Types[T.Element].Size);
+    for (MarkedValue::Byte &Each : Bytes.slice(Offset, T.Size))
+      Each.Array = {Offset, Offset + int64_t(T.Size)};
   } else if (T.Kind == TypeKind::Record) {
     for (const format::Field &F : T.Fields) {
-      if (Interval Bits = bytesOfBitField(F); F.BitWidth)
-        std::fill_n(Bytes + Bits.Begin, Bits.size(), Number);
-      else if (!F.Name.empty() || Types[F.Type].Kind != TypeKind::Scalar)
-        classify(F.Type, Bytes + F.BitOffset / 8, InArray);
+      // What has no name and is no base class is a bit-field for padding.
+      if (F.Name.empty() && Types[F.Type].Kind == TypeKind::Scalar)
+        continue;
+      if (F.BitWidth)
+        markBits(F, &Bytes[Offset + F.BitOffset / 8]);
+      else
+        classify(F.Type, Bytes, Offset + F.BitOffset / 8);
     }
   }
 }
@@ -148,11 +168,13 @@ void MarkSearch::add(const Object &In, int64_t Offset, const std::string &Name,
     return;
   }
 
-  for (auto [Index, Kind] : enumerate(Bytes)) {
+  for (auto [Index, Each] : enumerate(Bytes)) {
     const int64_t At = Offset + int64_t(Index);
     if (At < In.Copied.Begin ||
-        At + (Kind == MarkedValue::Function ? 8 : 1) > In.Copied.End)
-      Kind = MarkedValue::Unusable;
+        At + (Each.Is == MarkedValue::Byte::Function ? 8 : 1) > In.Copied.End)
+      Each.Marked = 0;
+    if (!Enclosing.empty())
+      Each.Array = {Enclosing.Begin - Offset, Enclosing.End - Offset};
   }
   Total += Bytes.size();
   MarkedValue &Added = Found.Values.emplace_back();
@@ -162,7 +184,6 @@ void MarkSearch::add(const Object &In, int64_t Offset, const std::string &Name,
   Added.Whole.Size = Bytes.size();
   for (KernelAddress &At : Added.Whole.Addresses)
     At.Offset += Offset;
-  Added.Read.resize(Bytes.size());
   Added.Bytes = std::move(Bytes);
 }
 
@@ -221,9 +242,12 @@ void MarkSearch::visitField(const Object &In, const format::Type &Record,
                                             : Outer + "." + F.Name;
   if (!F.BitWidth)
     return visit(In, F.Type, Offset + F.BitOffset / 8, Name, F.Specialize);
-  if (const Interval Bits = bytesOfBitField(F); F.Specialize == WantsMarked)
-    add(In, Offset + Bits.Begin, Name,
-        std::vector(Bits.size(), MarkedValue::Number));
+  if (F.Specialize != WantsMarked)
+    return;
+  const Interval Shared = bytesOfBitField(F);
+  std::vector<MarkedValue::Byte> Bytes(Shared.size());
+  markBits(F, Bytes.data());
+  add(In, Offset + Shared.Begin, Name, std::move(Bytes));
 }
 
 void MarkSearch::visit(const Object &In, uint32_t Type, int64_t Offset,
@@ -239,8 +263,8 @@ void MarkSearch::visit(const Object &In, uint32_t Type, int64_t Offset,
   if (IsMarked || (!WantsMarked && T.Kind == TypeKind::Scalar)) {
     if (IsMarked != WantsMarked || T.Size > format::MaxSpecializedSize)
       return;
-    std::vector Kinds(T.Size, MarkedValue::Unusable);
-    classify(Type, Kinds.data(), /*InArray=*/false);
+    std::vector<MarkedValue::Byte> Kinds(T.Size);
+    classify(Type, Kinds, 0);
     return add(In, Offset, Name, std::move(Kinds));
   }
   const bool HasLinks =
@@ -254,6 +278,7 @@ void MarkSearch::visit(const Object &In, uint32_t Type, int64_t Offset,
       visitField(In, T, F, Offset, Name);
   } else if (T.Kind == TypeKind::Array && T.Count <= MostElements &&
              Finder.hasMarks(Type)) {
+    SaveAndRestore Outermost(Enclosing, Enclosing.empty() ? Bytes : Enclosing);
     for (uint64_t I = 0; I < T.Count; ++I)
       visit(In, T.Element, Offset + I * Types[T.Element].Size,
             Name + "[" + std::to_string(I) + "]", /*IsMarked=*/false);
@@ -301,7 +326,8 @@ MarkedData MarkSearch::run(ArrayRef<const GlobalNote *> Variables) {
     if (A.Type != None)
       visit(Start, A.Type, 0, A.Name, A.Specialize);
     else if (!WantsMarked && !T->isPointerTy())
-      add(Start, 0, A.Name, std::vector(Size, MarkedValue::Number));
+      add(Start, 0, A.Name,
+          std::vector(Size, MarkedValue::Byte{format::AllBits, 0, {}, {}}));
   }
   return std::move(Found);
 }

@@ -4,24 +4,22 @@
 #define FERRY_PASSES_SPECIALIZE_MARKEDDATA_H
 
 #include "llvm-passes/Metadata.h"
-#include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/DenseMap.h"
 
 namespace ferry {
 
 /// One marked declaration, in one object.
 struct MarkedValue {
-  enum Byte : uint8_t {
-    Unusable, ///< Padding, or a byte that the launch does not copy.
-    Number,
-    Element,  ///< Part of a number in an array.
-    Function, ///< The first byte of a function pointer.
-    FunctionRest,
+  struct Byte {
+    /// None is marked in padding, or where the launch copies nothing.
+    uint8_t Marked = 0;
+    uint8_t Read = 0; ///< findReads() sets these bits.
+    enum : uint8_t { Number, BitField, Function, FunctionRest } Is = Number;
+    /// The outermost array around it, from the start of the value.
+    format::Interval Array;
   };
   format::KnownValue Whole;
   std::vector<Byte> Bytes;
-  /// findReads() sets these.
-  llvm::BitVector Read;
   /// The loads and the parameters whose value is some of these bytes.
   llvm::SmallVector<const llvm::Value *> Readers;
 };
@@ -61,7 +59,7 @@ private:
 
 /// Finds the bytes of \p Data that \p Kernel may read. It must come from
 /// extractKernel().
-void findReads(const llvm::Function &Kernel, MarkedData &Data);
+void findReads(llvm::Function &Kernel, MarkedData &Data);
 
 /// The runs of bytes that findReads() has found in \p Value.
 std::vector<format::KnownValue> splitReads(const MarkedValue &Value);

@@ -12,7 +12,8 @@
 using namespace llvm;
 
 std::string ferry::sourceName(StringRef Symbol) {
-  std::string Name = fromPTXName(Symbol);
+  // With -fgpu-rdc, Clang adds this and a hash to a symbol of the file's own.
+  std::string Name = fromPTXName(Symbol.split("__intern__").first);
   ItaniumPartialDemangler Demangler;
   if (Demangler.partialDemangle(Name.c_str()) || !Demangler.isFunction())
     return demangle(Name);

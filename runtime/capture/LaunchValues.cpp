@@ -167,6 +167,7 @@ const std::string *LaunchValues::key(const Plan &P, void **Arguments,
       IsAnyKnown = true;
       Key.push_back(1);
       Key.append(Bytes, Value.Size);
+      Key.back() = static_cast<char>(Key.back() & Value.Bits);
       continue;
     }
     Key.append(keySizeOf(Value), 0);

@@ -79,7 +79,7 @@ template <class Qualified> auto members(Qualified &X) {
     return std::tie(X.At, X.Target);
   else if constexpr (std::is_same_v<T, KnownValue>)
     return std::tie(X.Name, X.Root, X.Argument, X.Links, X.Offset, X.Size,
-                    X.IsFunction, X.Addresses);
+                    X.IsFunction, X.Bits, X.Addresses);
   else if constexpr (std::is_same_v<T, BackEndOptions>)
     return std::tie(X.UsesLibNVVM, X.NoContraction, X.FlushesDenormals,
                     X.Approximates, X.Libdevice, X.LibNVVM);
@@ -302,7 +302,7 @@ bool isValid(const Kernel &K, const Manifest &M) {
 }
 
 bool isValid(const KnownValue &V, const Kernel &K) {
-  if (V.Size > MaxSpecializedSize ||
+  if (!V.Size || V.Size > MaxSpecializedSize ||
       (V.IsFunction && V.Size != FrameLayout::PointerSize) ||
       (V.Root == None ? V.Argument >= K.Arguments.size()
                       : V.Root >= K.Roots.size()))

@@ -15,6 +15,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace ferry::format {
@@ -24,6 +25,8 @@ constexpr uint32_t None = ~0U;
 
 /// The most bytes that one marked declaration may have.
 constexpr uint64_t MaxSpecializedSize = 4096;
+
+constexpr uint8_t AllBits = 0xff;
 
 /// A byte in the memory of a running kernel. The first objects are the bytes of
 /// its parameters, in order. The others are the targets of KnownPointers.
@@ -48,6 +51,9 @@ struct KnownValue {
   int64_t Offset = 0; ///< In the object that the last of those leads to.
   uint32_t Size = 0;
   bool IsFunction = false; ///< It is one function pointer.
+  /// A byte that a bit-field shares with another is a value of its own. This is
+  /// the mask of its bits.
+  uint8_t Bits = AllBits;
   /// There are two if each launch decides whether the object is in the frame.
   std::vector<KernelAddress> Addresses;
 };
@@ -78,6 +84,12 @@ struct Specialization {
 /// pointer is one more than the index of its symbol, or 0 for null.
 inline size_t keySizeOf(const KnownValue &Value) { return 1 + Value.Size; }
 
+/// What a variant is compiled for, besides its values.
+struct VariantTarget {
+  bool IsSimulator = false;
+  unsigned GeneralRegisters = 0; ///< For each thread of the general code.
+};
+
 /// What compiling a variant gives.
 struct CompiledVariant {
   std::string Fatbin;
@@ -101,7 +113,7 @@ bool decode(std::string_view Bytes, CompiledVariant &V);
 /// The one function of libferry_jit, which is part of the same build as the
 /// runtime that loads it. \returns false, with the reason in \p Error.
 using VariantCompiler = bool(const Specialization &Of, const std::string &Key,
-                             bool ForSimulator, CompiledVariant &Result,
+                             VariantTarget For, CompiledVariant &Result,
                              std::string &Error);
 constexpr const char *VariantCompilerSymbol = "ferry_compile_variant_v1";
 

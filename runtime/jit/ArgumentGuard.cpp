@@ -28,7 +28,8 @@ static Constant *integerOf(IRBuilderBase &Builder, StringRef Bytes) {
 
 static bool isInOwnArgument(const jit::KnownValues::Known &Value) {
   return Value.Described->Root == format::None &&
-         Value.Described->Links.empty() && !Value.Function;
+         Value.Described->Links.empty() && !Value.Function &&
+         Value.Described->Bits == format::AllBits;
 }
 
 void jit::guardArguments(Function &Kernel, const KnownValues &Compiled) {
@@ -49,14 +50,16 @@ void jit::guardArguments(Function &Kernel, const KnownValues &Compiled) {
                                 Start, /*Unreachable=*/false, Unlikely);
   Builder.SetInsertPoint(End);
 
-  SmallVector<Value *> Differences;
+  SmallVector<Value *> Differences = {Builder.getFalse()};
   for (const auto &Each :
        make_filter_range(Compiled.values(), isInOwnArgument)) {
     Argument &A = *Kernel.getArg(Each.Described->Argument);
     if (!A.hasByValAttr()) {
-      Constant *Expected = integerOf(Builder, Each.Bytes);
-      Differences.push_back(Builder.CreateICmpNE(
-          Builder.CreateZExtOrBitCast(&A, Expected->getType()), Expected));
+      Type *Bits = Builder.getIntNTy(A.getType()->getPrimitiveSizeInBits());
+      if (Constant *Expected = Compiled.valueOf(A))
+        Differences.push_back(
+            Builder.CreateICmpNE(Builder.CreateBitCast(&A, Bits),
+                                 Builder.CreateBitCast(Expected, Bits)));
       continue;
     }
     // The optimizer may have found that nothing reads it.
@@ -65,7 +68,7 @@ void jit::guardArguments(Function &Kernel, const KnownValues &Compiled) {
       A.addAttr(Attribute::ReadOnly);
     }
     for (size_t Done = 0;
-         Done < Each.Bytes.size() && Differences.size() < MostWords;) {
+         Done < Each.Bytes.size() && Differences.size() <= MostWords;) {
       const uint64_t Offset = Each.Described->Offset + Done;
       const Align Alignment =
           commonAlignment(A.getParamAlign().valueOrOne(), Offset);

@@ -25,6 +25,8 @@
 #include "llvm/Support/FileSystem.h"
 
 #include <dlfcn.h>
+#include <mutex>
+#include <thread>
 
 using namespace ferry;
 using namespace ferry::jit;
@@ -45,8 +47,9 @@ struct FoldPass : PassInfoMixin<FoldPass> {
 
 class VariantCompilation {
 public:
-  VariantCompilation(const format::Specialization &Of, bool ForSimulator)
-      : Of(Of), ForSimulator(ForSimulator), Job(nvvm::jobFor(Of.Options)) {}
+  VariantCompilation(const format::Specialization &Of,
+                     format::VariantTarget For)
+      : Of(Of), For(For), Job(nvvm::jobFor(Of.Options)) {}
 
   Error compile(StringRef Key, format::CompiledVariant &Result);
 
@@ -54,12 +57,14 @@ private:
   Error load();
   void optimize(KnownValues &Values);
   std::string guardRecursion();
+  void embedForSimulator();
   Expected<std::string> generatePTX();
+  Expected<std::string> assemble(StringRef PTX, bool HasLines) const;
   Error reportedErrors() const;
   std::vector<std::string> tools() const;
 
   const format::Specialization &Of;
-  const bool ForSimulator;
+  const format::VariantTarget For;
   nvvm::Job Job;
   std::string Log;
   LLVMContext Context;
@@ -102,10 +107,12 @@ Error VariantCompilation::load() {
   if (Error Failure = createNVPTXMachine(Job.For.Architecture, PTXVersion)
                           .moveInto(Machine))
     return Failure;
+  // -fcuda-short-ptr has given the module another layout.
+  M->setDataLayout(Machine->createDataLayout());
   if (!Of.Options.NoContraction)
     Machine->Options.AllowFPOpFusion = FPOpFusion::Fast;
 
-  if (ForSimulator)
+  if (For.IsSimulator)
     requestBitcode(*M);
   else if (!all_of(M->debug_compile_units(),
                    std::mem_fn(&DICompileUnit::isDebugDirectivesOnly)))
@@ -154,6 +161,20 @@ std::string VariantCompilation::guardRecursion() {
   return Own.Kernels.back().Recurses ? encode(Own) : "";
 }
 
+/// The simulator needs the bodies of libdevice, and libNVVM has its own.
+void VariantCompilation::embedForSimulator() {
+  std::string Libdevice;
+  if (Of.Options.UsesLibNVVM)
+    Libdevice =
+        expectedToOptional(Job.With.find("nvvm/libdevice/libdevice.10.bc"))
+            .value_or("");
+  if (!Libdevice.empty())
+    linkLibdevice(*M, Libdevice);
+  embedBitcode(*M);
+  if (!Libdevice.empty())
+    unlinkLibdevice(*M, Libdevice);
+}
+
 Expected<std::string> VariantCompilation::generatePTX() {
   SmallString<0> PTX;
   runBackEnd(*M, [&] {
@@ -172,15 +193,56 @@ Expected<std::string> VariantCompilation::generatePTX() {
   return PTX.str().str();
 }
 
+/// The largest number that stands before \p Unit in the assembler's \p Log.
+static unsigned mostOf(StringRef Log, StringRef Unit) {
+  unsigned Most = 0;
+  for (size_t End; (End = Log.find(Unit)) != StringRef::npos;
+       Log = Log.drop_front(End + Unit.size()))
+    if (unsigned Number = 0;
+        to_integer(Log.take_front(End).rsplit(' ').second, Number))
+      Most = std::max(Most, Number);
+  return Most;
+}
+
+/// ptxas spends registers on unrolled code, and a kernel that waits for memory
+/// is then slower than its general code, with fewer threads at a time. So a
+/// variant keeps the general code's occupancy if that spills next to nothing.
+Expected<std::string> VariantCompilation::assemble(StringRef PTX,
+                                                   bool HasLines) const {
+  std::vector<std::string> Options = {"-arch=" + Job.For.Architecture,
+                                      "-verbose", "-Xptxas=-v"};
+  if (HasLines)
+    Options.emplace_back("-lineinfo");
+  std::string Report;
+  Expected<std::string> Free = nvvm::assemble(Job.With, PTX, Options, Report);
+  // Registers are given out in eights, and 32 still allow the most threads.
+  const unsigned Limit =
+      std::max<unsigned>(alignTo(For.GeneralRegisters, 8), 32);
+  if (!Free || mostOf(Report, " registers") <= Limit ||
+      PTX.contains("\n.maxntid") || PTX.contains("\n.maxnreg"))
+    return Free;
+  constexpr unsigned SmallSpill = 32;
+  Options.push_back("-maxrregcount=" + std::to_string(Limit));
+  std::optional<std::string> Limited =
+      expectedToOptional(nvvm::assemble(Job.With, PTX, Options, Report));
+  if (!Limited || mostOf(Report, " bytes spill stores") > SmallSpill)
+    return Free;
+  return std::move(*Limited);
+}
+
 std::vector<std::string> VariantCompilation::tools() const {
-  Dl_info LLVM;
-  dladdr(reinterpret_cast<void *>(&parseBitcodeFile), &LLVM);
-  std::vector<std::string> Paths = {LLVM.dli_fname};
+  // This searches all of LLVM's symbols.
+  static const char *const LLVM = [] {
+    Dl_info Found;
+    dladdr(reinterpret_cast<void *>(&parseBitcodeFile), &Found);
+    return Found.dli_fname;
+  }();
+  std::vector<std::string> Paths = {LLVM};
   auto Add = [&](Expected<std::string> Path) {
     if (auto Found = expectedToOptional(std::move(Path)))
       Paths.push_back(*Found);
   };
-  if (!ForSimulator)
+  if (!For.IsSimulator)
     Add(Job.With.findLibrary("nvJitLink"));
   if (Of.Options.UsesLibNVVM) {
     Add(Job.With.LibNVVM.empty() ? Job.With.findLibrary("nvvm")
@@ -194,6 +256,13 @@ Error VariantCompilation::compile(StringRef Key,
                                   format::CompiledVariant &Result) {
   if (Error Failure = load())
     return Failure;
+  // Loading it takes about as long as the steps before its first use. Nothing
+  // waits for the thread, in case this one holds the loader's lock.
+  static std::once_flag Started;
+  if (!For.IsSimulator)
+    std::call_once(Started, [&] {
+      std::thread(nvvm::warmUpAssembler, Job.With).detach();
+    });
   KnownValues Values(*Kernel, Of, Key);
   optimize(Values);
   runPipeline(*M, "ferry-table-reads", Machine.get());
@@ -205,7 +274,8 @@ Error VariantCompilation::compile(StringRef Key,
   guardArguments(*Kernel, Values);
   if (Error Failure = importSymbols(*M).moveInto(Result.Imports))
     return Failure;
-  embedBitcode(*M);
+  if (For.IsSimulator)
+    embedForSimulator();
   reconvergeAfterRecursion(*M);
 
   const bool HasLines = !M->debug_compile_units().empty();
@@ -215,12 +285,8 @@ Error VariantCompilation::compile(StringRef Key,
   // The driver compiles the PTX for a GPU that is newer than the cubin.
   std::vector<format::NewImage> Images = {{Job.For.Architecture, *PTX}};
   std::string Cubin, Problem;
-  if (!ForSimulator) {
-    std::vector<std::string> Options = {"-arch=" + Job.For.Architecture};
-    if (HasLines)
-      Options.emplace_back("-lineinfo");
-    if (Error Failure =
-            nvvm::assemble(Job.With, *PTX, Options, Problem).moveInto(Cubin))
+  if (!For.IsSimulator) {
+    if (Error Failure = assemble(*PTX, HasLines).moveInto(Cubin))
       return Failure;
     Images.push_back({Job.For.Architecture, Cubin});
     if (!Result.Manifest.empty())
@@ -236,9 +302,9 @@ extern "C" LLVM_ATTRIBUTE_VISIBILITY_DEFAULT format::VariantCompiler
     ferry_compile_variant_v1;
 
 bool ferry_compile_variant_v1(const format::Specialization &Of,
-                              const std::string &Key, bool ForSimulator,
+                              const std::string &Key, format::VariantTarget For,
                               format::CompiledVariant &Result,
                               std::string &Error) {
-  Error = toString(VariantCompilation(Of, ForSimulator).compile(Key, Result));
+  Error = toString(VariantCompilation(Of, For).compile(Key, Result));
   return Error.empty();
 }

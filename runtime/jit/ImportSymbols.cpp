@@ -43,7 +43,7 @@ static std::optional<uint32_t> symbolOf(const GlobalObject &Object) {
 
 static bool isAddressUse(const Use &U) {
   const auto *Call = dyn_cast<CallBase>(U.getUser());
-  return !Call || !Call->isCallee(&U);
+  return !Call || !Call->isCallee(&U) || cast<GlobalValue>(U)->isDeclaration();
 }
 
 /// Lets the back end read constants through the read-only cache.
@@ -94,12 +94,8 @@ Expected<std::vector<uint32_t>> jit::importSymbols(Module &M) {
   for (GlobalVariable &Each : M.globals()) {
     if (!symbolOf(Each))
       continue;
-    if (keepOwnCopy(Each)) {
-      Each.setAttributes({});
-    } else {
-      Each.setInitializer(nullptr);
-      Each.setLinkage(GlobalValue::ExternalLinkage);
-    }
+    Each.setInitializer(nullptr);
+    Each.setLinkage(GlobalValue::ExternalLinkage);
   }
   runPipeline(M, "globaldce");
 

@@ -68,7 +68,7 @@ bool KnownValues::Resolver::addParameter(const Argument &A, int64_t Offset) {
     Found.push_back({A.getArgNo(), Offset});
     return true;
   }
-  // No call is indirect, so a function's address may be taken.
+  // An indirect call never reaches the variant's own copy of a function.
   return (!A.hasByValAttr() || A.onlyReadsMemory()) &&
          all_of(F.uses(), [&](const Use &U) {
            const auto *Call = dyn_cast<CallBase>(U.getUser());
@@ -97,6 +97,28 @@ bool KnownValues::Resolver::addLoaded(const LoadInst &Load, int64_t Offset) {
          });
 }
 
+/// The copy that fills \p Local, if nothing else may write it.
+static const MemTransferInst *soleCopyInto(const AllocaInst &Local) {
+  const MemTransferInst *Found = nullptr;
+  for (SmallVector<const Use *> Uses(make_pointer_range(Local.uses()));
+       !Uses.empty();) {
+    const Use &U = *Uses.pop_back_val();
+    const auto *I = cast<Instruction>(U.getUser());
+    const auto *Call = dyn_cast<CallBase>(I);
+    if (isa<GetElementPtrInst>(I))
+      append_range(Uses, make_pointer_range(I->uses()));
+    else if (isa<MemTransferInst>(I) && !U.getOperandNo() && U == &Local &&
+             !Found)
+      Found = cast<MemTransferInst>(I);
+    else if (!isa<LoadInst>(I) && !I->isLifetimeStartOrEnd() &&
+             !(Call && Call->isArgOperand(&U) &&
+               Call->onlyReadsMemory(U.getOperandNo()) &&
+               Call->doesNotCapture(U.getOperandNo())))
+      return nullptr;
+  }
+  return Found;
+}
+
 bool KnownValues::Resolver::add(const Value *Pointer, int64_t Offset) {
   if (!StepsLeft || !Pointer->getType()->isPointerTy())
     return false;
@@ -112,6 +134,10 @@ bool KnownValues::Resolver::add(const Value *Pointer, int64_t Offset) {
     return true;
   if (const auto *A = dyn_cast<Argument>(Pointer))
     return addParameter(*A, Offset);
+  if (const auto *Local = dyn_cast<AllocaInst>(Pointer)) {
+    const MemTransferInst *Copy = soleCopyInto(*Local);
+    return Copy && add(Copy->getSource(), Offset);
+  }
   if (const auto *Choice = dyn_cast<SelectInst>(Pointer))
     return add(Choice->getTrueValue(), Offset) &&
            add(Choice->getFalseValue(), Offset);
@@ -161,16 +187,28 @@ KnownValues::KnownValues(Function &Kernel, const format::Specialization &Of,
   removeFromUsedLists(M, [](Constant *Used) { return isa<Function>(Used); });
   appendToCompilerUsed(M, Functions);
 
-  for (const Known &Each : Values)
-    for (format::KernelAddress At : Each.Described->Addresses)
-      ValuesAt[{At.Object, At.Offset}] = &Each;
+  for (const Known &Each : Values) {
+    for (format::KernelAddress At : Each.Described->Addresses) {
+      if (Each.Described->Bits == format::AllBits) {
+        ValuesAt[{At.Object, At.Offset}] = &Each;
+        continue;
+      }
+      auto &[Mask, Bits] = BitsAt[{At.Object, At.Offset}];
+      Mask |= Each.Described->Bits;
+      Bits |= Each.Bytes.front();
+    }
+  }
   for (const format::KnownPointer &Each : Of.Pointers)
     Targets[{Each.At.Object, Each.At.Offset}] = Each.Target;
   for (Argument &A : Kernel.args())
-    if (Constant *Value = A.hasByValAttr()
-                              ? nullptr
-                              : valueAt({{A.getArgNo(), 0}}, A.getType()))
+    if (Constant *Value = valueOf(A))
       A.replaceAllUsesWith(Value);
+}
+
+Constant *KnownValues::valueOf(const Argument &Parameter) const {
+  return Parameter.hasByValAttr()
+             ? nullptr
+             : valueAt({{Parameter.getArgNo(), 0}}, Parameter.getType());
 }
 
 KnownValues::Place KnownValues::placeOf(const Addresses &From,
@@ -285,8 +323,10 @@ bool KnownValues::redirect(LoadInst &Load, FunctionAnalysisManager &FAM) {
 bool KnownValues::completeCopy(MemTransferInst &Copy) {
   constexpr StringLiteral Done = "ferry.completed";
   const auto *Length = dyn_cast<ConstantInt>(Copy.getLength());
-  if (!Length || Copy.isVolatile() || Copy.hasMetadata(Done) ||
-      !isa<AllocaInst>(Copy.getDest()->stripInBoundsConstantOffsets()))
+  const auto *Local =
+      dyn_cast<AllocaInst>(Copy.getDest()->stripInBoundsConstantOffsets());
+  if (!Length || Copy.isVolatile() || Copy.hasMetadata(Done) || !Local ||
+      soleCopyInto(*Local))
     return false;
   const Addresses From = Resolver::resolve(*this, Copy.getSource());
   if (From.empty())
@@ -318,6 +358,40 @@ bool KnownValues::completeCopy(MemTransferInst &Copy) {
   return true;
 }
 
+/// A bit-field is loaded with its neighbors. The optimizer drops those that the
+/// code then masks out.
+bool KnownValues::mergeKnownBits(LoadInst &Load, const Addresses &From) const {
+  constexpr StringLiteral Done = "ferry.merged";
+  auto *T = dyn_cast<IntegerType>(Load.getType());
+  if (!T || T->getBitWidth() % 8 || From.empty() || Load.hasMetadata(Done))
+    return false;
+  APInt Mask(T->getBitWidth(), 0), Bits = Mask;
+  for (unsigned Byte = 0; Byte < T->getBitWidth() / 8; ++Byte) {
+    auto PartAt = [&](format::KernelAddress At) {
+      auto Found = BitsAt.find({At.Object, At.Offset + Byte});
+      return Found == BitsAt.end() ? std::pair<uint8_t, uint8_t>()
+                                   : Found->second;
+    };
+    std::pair<uint8_t, uint8_t> Part;
+    if (const Place Whole = placeOf(From, Byte);
+        Whole.In && !Whole.In->Function)
+      Part = {format::AllBits, Whole.In->Bytes[Whole.Offset]};
+    else if (all_equal(map_range(From, PartAt)))
+      Part = PartAt(From.front());
+    Mask.insertBits(Part.first, 8 * Byte, 8);
+    Bits.insertBits(Part.second, 8 * Byte, 8);
+  }
+  if (Mask.isZero())
+    return false;
+  Load.setMetadata(Done, MDNode::get(Load.getContext(), {}));
+  SmallVector<Use *> Uses(make_pointer_range(Load.uses()));
+  IRBuilder<> Builder(Load.getNextNode());
+  Value *Merged = Builder.CreateOr(Builder.CreateAnd(&Load, ~Mask), Bits);
+  for (Use *U : Uses)
+    U->set(Merged);
+  return true;
+}
+
 bool KnownValues::fold(Function &F, FunctionAnalysisManager &FAM) {
   bool Changed = false;
   for (Instruction &I : make_early_inc_range(instructions(F))) {
@@ -326,13 +400,13 @@ bool KnownValues::fold(Function &F, FunctionAnalysisManager &FAM) {
     auto *Load = dyn_cast<LoadInst>(&I);
     if (!Load || !Load->isSimple())
       continue;
-    if (Constant *Value = valueAt(
-            Resolver::resolve(*this, Load->getPointerOperand()), I.getType())) {
+    const Addresses From = Resolver::resolve(*this, Load->getPointerOperand());
+    if (Constant *Value = valueAt(From, I.getType())) {
       Load->replaceAllUsesWith(Value);
       Load->eraseFromParent();
       Changed = true;
     } else {
-      Changed |= redirect(*Load, FAM);
+      Changed |= mergeKnownBits(*Load, From) || redirect(*Load, FAM);
     }
   }
   return Changed;

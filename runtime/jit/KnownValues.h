@@ -30,6 +30,8 @@ public:
   bool fold(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 
   llvm::ArrayRef<Known> values() const { return Values; }
+  /// What has replaced a parameter that is no struct, or null.
+  llvm::Constant *valueOf(const llvm::Argument &Parameter) const;
 
 private:
   using Addresses = llvm::SmallVector<format::KernelAddress, 2>;
@@ -49,12 +51,15 @@ private:
   llvm::Constant *tableOf(const Known &Value, unsigned AddressSpace);
   bool redirect(llvm::LoadInst &Load, llvm::FunctionAnalysisManager &FAM);
   bool completeCopy(llvm::MemTransferInst &Copy);
+  bool mergeKnownBits(llvm::LoadInst &Load, const Addresses &From) const;
 
   llvm::Function &Kernel;
   std::vector<Known> Values;
   using Address = std::pair<uint32_t, int64_t>;
   /// By the address of its first byte.
   std::map<Address, const Known *> ValuesAt;
+  /// The mask and the bits of each byte that is known in part.
+  std::map<Address, std::pair<uint8_t, uint8_t>> BitsAt;
   std::map<Address, uint32_t> Targets;
 };
 

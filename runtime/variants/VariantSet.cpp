@@ -21,8 +21,13 @@ using namespace ferry;
 using namespace ferry::rt;
 
 VariantSet *VariantSet::create(const Plan &P) {
-  static const bool IsOff =
-      std::getenv("FERRY_SPECIALIZE") && !isEnabled("FERRY_SPECIALIZE");
+  static const bool IsOff = [] {
+    const char *Given = std::getenv("FERRY_SPECIALIZE");
+    const std::string Word = Given && *Given ? Given : "1";
+    if (Word != "0" && Word != "1")
+      say("warning: FERRY_SPECIALIZE must be 0 or 1, so it stays at 1");
+    return Word == "0";
+  }();
   if (IsOff)
     return nullptr;
   format::IgnoreAllocations Ignoring;
@@ -94,10 +99,12 @@ LoadedVariant *VariantSet::add(const std::string &Key) {
   }
   format::CompiledVariant Code;
   std::string Reason;
+  const int ProgramsError = errno;
   const Obtained How = obtainVariant(General, Key, Code, Reason);
+  errno = ProgramsError;
   if (How == Obtained::Failed)
     giveUp(Reason);
-  if (How == Obtained::Failed || How == Obtained::TooLate)
+  if (How == Obtained::Failed || How == Obtained::NotNow)
     return nullptr;
   if (isTracing())
     say("kernel '" + General.Kernel.Name + "' gets variant " +

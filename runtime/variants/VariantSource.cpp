@@ -17,6 +17,7 @@
 #include <dlfcn.h>
 #include <filesystem>
 #include <functional>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <ucontext.h>
@@ -84,10 +85,28 @@ static std::string stampsOf(const format::CompiledVariant &Variant) {
   return Stamps;
 }
 
+static bool hasLargeStack() {
+  constexpr ptrdiff_t Enough = ptrdiff_t(6) << 20;
+  pthread_attr_t Thread;
+  if (pthread_getattr_np(pthread_self(), &Thread))
+    return false;
+  void *Lowest = nullptr;
+  size_t Size = 0;
+  pthread_attr_getstack(&Thread, &Lowest, &Size);
+  pthread_attr_destroy(&Thread);
+  const ptrdiff_t Left = static_cast<char *>(__builtin_frame_address(0)) -
+                         static_cast<char *>(Lowest);
+  return Left > Enough && size_t(Left) < Size;
+}
+
 /// Compilers recurse deeply, and any thread may launch. Another thread would
 /// deadlock in dlopen if this one is running a library's constructors.
 static bool runOnLargeStack(const std::function<void()> &Work) {
   constexpr size_t Size = size_t(64) << 20;
+  if (hasLargeStack()) {
+    Work();
+    return true;
+  }
   void *Stack = mmap(nullptr, Size, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (Stack == MAP_FAILED)
@@ -106,11 +125,11 @@ static bool runOnLargeStack(const std::function<void()> &Work) {
 }
 
 static Obtained compile(const format::Specialization &Of,
-                        const std::string &Key, bool ForSimulator,
+                        const std::string &Key, format::VariantTarget For,
                         format::CompiledVariant &Result, std::string &Error) {
   static std::atomic<bool> IsEnding;
   if (IsEnding)
-    return Obtained::TooLate;
+    return Obtained::NotNow;
   // LLVM folds constants with the host's arithmetic, and a program may have
   // chosen another rounding, or traps.
   std::fenv_t Programs;
@@ -122,7 +141,7 @@ static Obtained compile(const format::Specialization &Of,
         if (auto *Compile = reinterpret_cast<format::VariantCompiler *>(
                 Library ? dlsym(Library, format::VariantCompilerSymbol)
                         : nullptr))
-          Succeeded = Compile(Of, Key, ForSimulator, Result, Error);
+          Succeeded = Compile(Of, Key, For, Result, Error);
         else
           Error = std::string("cannot load ") + dlerror();
       }))
@@ -138,17 +157,22 @@ Obtained rt::obtainVariant(const Plan &P, const std::string &Key,
                            std::string &Error) {
   static const auto &Cache = *new std::optional<DiskCache>(openCache());
   static const std::string &Compiler = *new std::string(stampOf(CompilerPath));
-  const bool ForSimulator = P.Api.has(P.Api.DescribeBuffer);
+  cudaFuncAttributes General;
+  if (RelaxedCapture Relaxed(P.Api);
+      P.Api.FuncGetAttributes(&General, P.Launched))
+    return Obtained::NotNow;
+  const format::VariantTarget For = {P.Api.has(P.Api.DescribeBuffer),
+                                     unsigned(General.numRegs)};
   const std::string Name = "variant 1 " + Compiler + P.Specialized->Digest +
-                           (ForSimulator ? " simulator " : " GPU ") + Key;
+                           (For.IsSimulator ? " simulator " : " GPU ") +
+                           std::to_string(For.GeneralRegisters) + " " + Key;
   if (Cache)
     if (std::optional<DiskCache::Entry> Known = Cache->read(Name);
         Known && decode(Known->Data, Result) &&
         Known->Notes == stampsOf(Result))
       return Obtained::FromCache;
   Result = {};
-  const Obtained How =
-      compile(*P.Specialized, Key, ForSimulator, Result, Error);
+  const Obtained How = compile(*P.Specialized, Key, For, Result, Error);
   if (Cache && How == Obtained::Compiled)
     Cache->write(Name, encode(Result), stampsOf(Result));
   return How;

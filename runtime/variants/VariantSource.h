@@ -11,8 +11,9 @@ enum class Obtained : uint8_t {
   FromCache,
   Compiled,
   Failed,
-  /// The program is ending, and has destroyed what the compiler needs.
-  TooLate
+  /// The launch is going to fail anyway, or the program is ending and has
+  /// destroyed what the compiler needs.
+  NotNow
 };
 
 /// Gets the variant of \p P for \p Key. If that has Failed, \p Error says why.

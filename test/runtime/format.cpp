@@ -17,8 +17,8 @@ int main() {
     assert(!decode(Bytes.substr(0, Size), Read, Error));
   Made.Variables[0].Type = 1;
   assert(!decode(encode(Made), Read, Error));
-  assert(!decode("\x05", Read, Error) &&
-         Error.find("version 5") != std::string::npos);
+  assert(!decode("\x06", Read, Error) &&
+         Error.find("version 6") != std::string::npos);
 
   // Version 3 is version 4 without a kernel's last three members.
   Manifest Older;

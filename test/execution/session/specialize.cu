@@ -16,6 +16,12 @@ Step = 10;
 advance<<<1, 1>>>();
 // CHECK-NEXT: 14 1
 
+__device__ int next(int X) { return X + 1; }
+__device__ int (*Earlier)(int) = next;
+__global__ void call() { printf("%d %d\n", Earlier(Step), __builtin_constant_p(Step)); }
+call<<<1, 1>>>();
+// CHECK-NEXT: 11 1
+
 [[ferry::specialize]] int *Wrong = Undeclared;
 // CHECK: {{.*}}error: use of undeclared identifier 'Undeclared'
 [[ferry::specialize]] int *Other; int Late = Undeclared;
@@ -25,4 +31,4 @@ advance<<<1, 1>>>();
 advance<<<1, 1>>>();
 // CHECK: 11 1
 printf("%d variants\n", int(ferry::stats().specializations));
-// CHECK: 2 variants
+// CHECK: 3 variants

@@ -2,6 +2,7 @@
 // UNSUPPORTED: stage-build, stage-run
 // RUN: rm -rf %t.d && mkdir -p %t.d/lib && cd %t.d
 // DEFINE: %{cached} = env FERRY_CACHE=cache FERRY_TRACE=1
+// DEFINE: %{own} = sh -c 'LD_LIBRARY_PATH=$PWD/lib:$LD_LIBRARY_PATH exec "$@"' -
 // DEFINE: %{says} = 2>&1 | FileCheck %s --check-prefix
 // NEW: gets variant 1 from the compiler
 // NEW: compiler loaded 1
@@ -16,14 +17,14 @@
 // RUN: %{build} -DOFFSET=1 -ffp-contract=off %s -o two && %{cached} ./two 5 %{says}=NEW
 // RUN: %{build} -DOFFSET=1 %s -o two && %{cached} ./two 5 %{says}=OLD
 // RUN: cp -p %{prefix}/lib/libferry_rt_core.so.1 %{prefix}/lib/libferry_jit.so lib
-// RUN: %{cached} LD_LIBRARY_PATH=lib ./one 5 %{says}=OLD
+// RUN: %{cached} %{own} ./one 5 %{says}=OLD
 // RUN: touch lib/libferry_jit.so
-// RUN: %{cached} LD_LIBRARY_PATH=lib ./one 5 %{says}=NEW
+// RUN: %{cached} %{own} ./one 5 %{says}=NEW
 // RUN: sh -c 'cp $(ldd lib/libferry_jit.so | grep -o "/.*libLLVM[^ ]*") lib'
-// RUN: %{cached} LD_LIBRARY_PATH=%t.d/lib ./one 7 %{says}=NEW
-// RUN: %{cached} LD_LIBRARY_PATH=%t.d/lib ./one 7 %{says}=OLD
+// RUN: %{cached} %{own} ./one 7 %{says}=NEW
+// RUN: %{cached} %{own} ./one 7 %{says}=OLD
 // RUN: touch lib/libLLVM*
-// RUN: %{cached} LD_LIBRARY_PATH=%t.d/lib ./one 7 %{says}=NEW
+// RUN: %{cached} %{own} ./one 7 %{says}=NEW
 // RUN: rm -r lib
 //
 // Damaged entries are made anew, also by several processes at once.

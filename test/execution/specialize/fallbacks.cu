@@ -13,7 +13,7 @@
 // MISSING: ferry: warning: kernel 'square' runs its general code, because it cannot be specialized: cannot load {{.*}}libferry_jit.so
 // MISSING: 0 variants, 0 constant
 //
-// RUN: %{build} -DFAIL %s -o %t.fail && %t.fail 2>&1 | FileCheck %s --check-prefix=FAILS
+// RUN: %{build} -fplugin-arg-ferry-backend=nvptx -DFAIL %s -o %t.fail && %t.fail 2>&1 | FileCheck %s --check-prefix=FAILS
 // FAILS: ferry: warning: kernel 'square' runs its general code, because it cannot be specialized:
 // FAILS-NOT: ferry: warning
 // FAILS: 1 variants, 1 constant

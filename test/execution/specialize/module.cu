@@ -1,6 +1,7 @@
 // A variant shares the variables, the code addresses and the attributes of the
 // general code.
 // RUN: %{build} %s -o %t && %{run} FERRY_SIM_DEVICES=2 %t 2>&1 | %{check} %s
+// RUN: %{build} -fplugin-arg-ferry-backend=nvvm %s -o %t.nvvm && %{run} %t.nvvm 2>&1 | %{check} %s
 // RUN: %{build} -fgpu-rdc %s -o %t.rdc && %{run} %t.rdc 2>&1 | %{check} %s
 #include "Inputs/known.h"
 
@@ -11,13 +12,14 @@ static __device__ int Private = 10;
 __constant__ int Factors[2] = {2, 3};
 __device__ const int Primes[] = {2, 3, 5, 7};
 __device__ const int *Bookmark;
+const __device__ int Extra[2] = {1, 1};
 __device__ int ticket() {
   static int Next;
   return ++Next;
 }
 __global__ void advance(int Which) {
   Total += known(Step) * Factors[Which];
-  Private += Primes[Which];
+  Private += Primes[Which] * Extra[Which];
   Bookmark = &Primes[Step];
   ticket();
 }
@@ -32,10 +34,11 @@ void variables() {
   const int Other[] = {4, 5};
   OK(cudaMemcpyToSymbol(Factors, Other, sizeof Other));
   advance<<<1, 1>>>(0);
+  OK(cudaMemcpyToSymbol(Extra, Other, sizeof Other));
   Step = 3;
   advance<<<1, 1>>>(1);
   report<<<1, 1>>>(Out);
-  EXPECT(result(Out) == 28'17'4'3);
+  EXPECT(result(Out) == 28'29'4'3);
 }
 
 int twice(int X) { return 2 * X; }

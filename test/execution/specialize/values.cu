@@ -2,6 +2,7 @@
 // not.
 // RUN: %{build} -Werror %s -o %t && %{run} %t 2>&1 | count 0
 // RUN: %{build} %{heap} %s -o %t.heap && %{run} %t.heap
+// RUN: %{build} -fplugin-arg-ferry-backend=nvvm %s -o %t.nvvm && %{run} %t.nvvm
 #include "Inputs/known.h"
 #include <array>
 #include <complex>
@@ -55,6 +56,10 @@ void aggregates() {
   std::memset(&Whole.Small + 1, 9, 7);
   Whole.Large = 3.5;
   EXPECT(evaluate(Ends) == 8 && added() == 0);
+  auto High = [] __device__() -> double { return known(+Whole.High); };
+  EXPECT(evaluate(High) == 40 && added() == 1);
+  Whole.Low = 5;
+  EXPECT(evaluate(High) == 40 && added() == 0);
   SAME(Whole.Low + Whole.High * Whole.Large);
 
   for (int I = 0; I < 40; ++I)
@@ -99,10 +104,11 @@ __global__ void changing(double *Out, Job J, [[ferry::specialize]] int Left) {
 }
 /// It reads the marked members and the others through one pointer.
 __global__ void bytes(double *Out, Job J) {
-  const auto *All = reinterpret_cast<const unsigned char *>(&J);
+  const auto *All =
+      reinterpret_cast<const unsigned char *>(&J) + offsetof(Job, Taps);
   int Total = 0;
 #pragma nounroll
-  for (size_t I = offsetof(Job, Taps); I < sizeof J; ++I)
+  for (size_t I = 0; I < sizeof J - offsetof(Job, Taps); ++I)
     Total += All[I];
   *Out = Total;
 }
@@ -131,6 +137,42 @@ void parameters() {
   EXPECT(result(Out) == 29000 + 500 + 10 + 5);
   generic<<<1, 1>>>(Out, std::complex<float>(3, 4));
   EXPECT(result(Out) == 7 && added() == 2);
+}
+
+struct Flags {
+  unsigned Before : 3;
+  [[ferry::specialize]] int Mode : 10;
+  unsigned After : 19;
+};
+struct Tables {
+  int Count, Used[4], Unused[4];
+};
+using Vector = float __attribute__((ext_vector_type(3)));
+
+__device__ __noinline__ int orderOf(Job J) { return known(J.Order); }
+__global__ void passing(double *Out, Job J, Flags F) {
+  *Out = orderOf(J) * 1000 + known(+F.Mode) * 10 + int(F.Before + F.After);
+}
+__global__ void summing(double *Out, [[ferry::specialize]] Tables T) {
+  *Out = T.Used[threadIdx.x + T.Count];
+  for (int Each : T.Used)
+    *Out += Each;
+}
+__global__ void root(double *Out, [[ferry::specialize]] Vector V, float Live) {
+  *Out = sqrtf(known(V.z) + Live);
+}
+
+void parts() {
+  double *Out = onDevice<double>();
+  for (unsigned Other = 0; Other < 3; ++Other) {
+    passing<<<1, 1>>>(Out, {{}, 2, {int(Other)}}, {Other, -7, Other});
+    EXPECT(result(Out) == 1930 + 2 * Other);
+    summing<<<1, 1>>>(Out, {1, {1, 2, 3, 4}, {int(Other)}});
+    EXPECT(result(Out) == 12);
+  }
+  EXPECT(added() == 2);
+  root<<<1, 1>>>(Out, Vector{1, 2, 3}, 6);
+  EXPECT(result(Out) == 3 && added() == 1);
 }
 
 struct Model {
@@ -170,5 +212,6 @@ int main() {
   globals();
   aggregates();
   parameters();
+  parts();
   closures();
 }

@@ -130,14 +130,14 @@ target triple = "x86_64-unknown-linux-gnu"
 
 ;--- future.ll
 ; A manifest's first byte is its version.
-; CHECK:      error: {{.*}}ferry: the manifest has format version 5, but this Ferry reads versions up to 4
+; CHECK:      error: {{.*}}ferry: the manifest has format version 6, but this Ferry reads versions up to 5
 ; CHECK-NEXT:   to fix this, compile host and device code with the same Ferry
 target triple = "x86_64-unknown-linux-gnu"
 
 !ferry.module = !{!0}
 !ferry.manifests = !{!1}
 !0 = !{!"version", i64 1}
-!1 = !{!"architecture", i64 90, !"bytes", !"\05"}
+!1 = !{!"architecture", i64 90, !"bytes", !"\06"}
 
 ;--- damaged.ll
 ; CHECK: error: {{.*}}ferry: the manifest is damaged
