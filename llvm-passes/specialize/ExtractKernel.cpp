@@ -264,7 +264,7 @@ static void simplify(Function &Kernel, const ModuleNote &Options) {
 ExtractedKernel ferry::extractKernel(Function &Kernel,
                                      ArrayRef<Function *> Callees,
                                      ArrayRef<GlobalVariable *> AlsoShared,
-                                     const ModuleNote &Options) {
+                                     const Annotations &Notes) {
   Needs Needed(Kernel, Callees);
   Needed.Mentioned.insert_range(AlsoShared);
   ValueToValueMapTy Copies;
@@ -318,15 +318,16 @@ ExtractedKernel ferry::extractKernel(Function &Kernel,
   Result.IR = cantFail(parseBitcodeFile({Bitcode, ""}, *Result.Context));
   stripNonLineTableDebugInfo(*Result.IR);
   Result.Kernel = Result.IR->getFunction(Kernel.getName());
-  simplify(*Result.Kernel, Options);
-  SmallVector<GlobalValue *> Named;
-  collectUsedGlobalVariables(*Kernel.getParent(), Named, /*CompilerUsed=*/true);
+  simplify(*Result.Kernel, Notes.Module);
+  // The host can write to any other constant, with cudaMemcpyToSymbol.
+  DenseSet<const GlobalObject *> Promoted;
+  for (const GlobalNote &Note : Notes.Globals)
+    if (Note.Lives == GlobalNote::Promoted)
+      Promoted.insert(Note.Global);
   for (const auto &[Original, Name] : Names) {
     auto *Copy = cast_or_null<GlobalObject>(Result.IR->getNamedValue(Name));
     if (auto *Variable = dyn_cast_or_null<GlobalVariable>(Copy)) {
-      // The host may write to one that it can name.
-      if (!Original->hasExternalLinkage() && !is_contained(Named, Original) &&
-          keepOwnCopy(*Variable))
+      if (Promoted.contains(Original) && keepOwnCopy(*Variable))
         continue;
       if (Variable->getAddressSpace() != ADDRESS_SPACE_GLOBAL)
         Copy = moveToAddressSpace(*Variable, ADDRESS_SPACE_GLOBAL);

@@ -32,7 +32,7 @@ struct ExtractedKernel {
 ExtractedKernel extractKernel(llvm::Function &Kernel,
                               llvm::ArrayRef<llvm::Function *> Callees,
                               llvm::ArrayRef<llvm::GlobalVariable *> AlsoShared,
-                              const ModuleNote &Options);
+                              const Annotations &Notes);
 
 std::string bitcodeOf(const llvm::Module &M);
 

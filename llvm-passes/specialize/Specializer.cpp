@@ -80,7 +80,7 @@ void Specializer::add(const FinishedKernel &Kernel, uint32_t Number) {
   if (Plan.WritesLog)
     SetUp.push_back(setUpVariable(M, format::ErrorLogVariable));
   ExtractedKernel Copy =
-      extractKernel(*Kernel.Code, Kernel.Callees, SetUp, Notes.Module);
+      extractKernel(*Kernel.Code, Kernel.Callees, SetUp, Notes);
   findReads(*Copy.Kernel, Data);
   format::Specialization Added;
   MapVector<StringRef, uint64_t> Sizes;

@@ -102,7 +102,7 @@ void ferry::suggestMarks(const FinishedKernel &Kernel,
   if (Data.Values.empty())
     return;
   const ExtractedKernel Copy =
-      extractKernel(*Kernel.Code, Kernel.Callees, {}, Notes.Module);
+      extractKernel(*Kernel.Code, Kernel.Callees, {}, Notes);
   findReads(*Copy.Kernel, Data);
 
   LLVMContext &Context = Kernel.Code->getContext();
