@@ -12,7 +12,7 @@ static __device__ int Private = 10;
 __constant__ int Factors[2] = {2, 3};
 __device__ const int Primes[] = {2, 3, 5, 7};
 __device__ const int *Bookmark;
-const __device__ int Extra[2] = {1, 1};
+const __device__ int Extra[2] = {1, 2};
 __device__ int ticket() {
   static int Next;
   return ++Next;
