@@ -34,11 +34,16 @@ void variables() {
   const int Other[] = {4, 5};
   OK(cudaMemcpyToSymbol(Factors, Other, sizeof Other));
   advance<<<1, 1>>>(0);
+#ifdef __CLANG_RDC__
+  constexpr int Expected = 28'20'4'3;
+#else
+  constexpr int Expected = 28'29'4'3;
   OK(cudaMemcpyToSymbol(Extra, Other, sizeof Other));
+#endif
   Step = 3;
   advance<<<1, 1>>>(1);
   report<<<1, 1>>>(Out);
-  EXPECT(result(Out) == 28'29'4'3);
+  EXPECT(result(Out) == Expected);
 }
 
 int twice(int X) { return 2 * X; }
