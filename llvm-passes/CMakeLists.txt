@@ -58,7 +58,9 @@ add_library(ferry_passes OBJECT
   nvvm/bitcode/Types.cpp
   nvvm/bitcode/Writer.cpp
   nvvm/lower/Atomics.cpp
+  nvvm/lower/Bits.cpp
   nvvm/lower/ByteVectors.cpp
+  nvvm/lower/Constrained.cpp
   nvvm/lower/DebugInfo.cpp
   nvvm/lower/DialectCheck.cpp
   nvvm/lower/FloatingPoint.cpp
@@ -66,10 +68,12 @@ add_library(ferry_passes OBJECT
   nvvm/lower/InlinePTX.cpp
   nvvm/lower/Intrinsics.cpp
   nvvm/lower/KernelAnnotations.cpp
+  nvvm/lower/Layout.cpp
   nvvm/lower/LinkTimeSignatures.cpp
   nvvm/lower/Lowering.cpp
   nvvm/lower/NVPTXFallback.cpp
   nvvm/lower/Operations.cpp
+  nvvm/lower/Signatures.cpp
   nvvm/lower/Symbols.cpp
   nvvm/toolkit/Assembler.cpp
   nvvm/toolkit/LibNVVM.cpp

@@ -71,6 +71,7 @@ static std::vector<std::string> libNVVMOptions(const Job &Wanted) {
     Options.emplace_back("-g");
   if (Wanted.Emit == Output::LinkTimeIR)
     Options.emplace_back("-gen-lto");
+  append_range(Options, Wanted.Passed);
   return Options;
 }
 
@@ -78,17 +79,20 @@ static Expected<std::string> runLibNVVM(const Module &M, StringRef Bitcode,
                                         const LibNVVM &Library,
                                         const Job &Wanted) {
   std::unique_ptr<MemoryBuffer> Libdevice;
-  if (needsLibdevice(M)) {
+  std::vector<StringRef> Libraries = Wanted.Libraries;
+  if (needsLibdevice(M) && none_of(Libraries, [](StringRef Given) {
+        return Given.contains("__nv_fast_sinf");
+      })) {
     Expected<std::string> Path = findLibdevice(Wanted.With);
     if (!Path)
       return Path.takeError();
     if (Error Failure =
             errorOrToExpected(MemoryBuffer::getFile(*Path)).moveInto(Libdevice))
       return createFileError(*Path, std::move(Failure));
+    Libraries.push_back(Libdevice->getBuffer());
   }
   auto Compile = [&] {
-    return Library.compile(Bitcode, Libdevice ? Libdevice->getBuffer() : "",
-                           libNVVMOptions(Wanted));
+    return Library.compile(Bitcode, Libraries, libNVVMOptions(Wanted));
   };
   Expected<std::string> Result =
       Wanted.Isolated

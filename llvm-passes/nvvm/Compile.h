@@ -16,6 +16,10 @@ struct Job {
   Toolkit With;
   Output Emit = Output::PTX;
   bool Optimize = true, PreciseDivision = true, PreciseRoot = true;
+  /// Modules that libNVVM reads as they are, and takes what it needs from.
+  std::vector<llvm::StringRef> Libraries;
+  /// More options for libNVVM.
+  std::vector<std::string> Passed;
   /// libNVVM runs in a child process, where it cannot crash or hang the caller.
   bool Isolated = true;
   /// If set, it is told how long each stage took.

@@ -18,12 +18,16 @@ struct NamedPass {
 
 constexpr NamedPass AllPasses[] = {
     {"ferry-nvvm-symbols", lowerSymbols},
+    {"ferry-nvvm-signatures", lowerSignatures},
+    {"ferry-nvvm-layout", lowerLayout},
     {"ferry-nvvm-inlining", guardInlining},
     {"ferry-nvvm-atomics", lowerAtomics},
+    {"ferry-nvvm-constrained", lowerConstrained},
     {"ferry-nvvm-operations", lowerOperations},
     {"ferry-nvvm-floating-point", lowerFloatingPoint},
     {"ferry-nvvm-intrinsics", lowerIntrinsics},
     {"ferry-nvvm-inline-ptx", lowerThroughNVPTX},
+    {"ferry-nvvm-bits", lowerBits},
     {"ferry-nvvm-byte-vectors", lowerByteVectors},
     {"ferry-nvvm-check", checkDialect},
     {"ferry-nvvm-debug-info", lowerDebugInfo},
@@ -31,6 +35,10 @@ constexpr NamedPass AllPasses[] = {
 };
 
 bool runPasses(Module &M, Settings &For, ArrayRef<NamedPass> Passes) {
+  if (M.getTargetTriple().empty() || M.getTargetTriple().isNVPTX())
+    M.setTargetTriple(Triple("nvptx64-nvidia-cuda"));
+  if (M.getDataLayoutStr().empty())
+    M.setDataLayout(DefaultLayout);
   if (M.getTargetTriple().getArch() != Triple::nvptx64) {
     M.getContext().emitError("ferry: libNVVM takes IR for nvptx64-nvidia-cuda, "
                              "but the target triple of '" +

@@ -1,4 +1,4 @@
-add_library(ferry_nvvm SHARED Library.cpp Options.cpp)
+add_library(ferry_nvvm SHARED Library.cpp Options.cpp Reader.cpp ../libnvvm/Dialect.cpp)
 target_link_libraries(ferry_nvvm PRIVATE ferry_passes ferry_format ${FERRY_LLVM_LIBRARY})
 target_link_options(ferry_nvvm PRIVATE LINKER:-z,defs)
 set_target_properties(ferry_nvvm PROPERTIES SOVERSION 1)

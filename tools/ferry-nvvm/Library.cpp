@@ -6,21 +6,19 @@
 //===----------------------------------------------------------------------===//
 
 #include "ferry/nvvm.h"
+#include "llvm-passes/Passes.h"
 #include "llvm-passes/nvvm/toolkit/LibNVVM.h"
 
 #include "llvm-passes/nvvm/toolkit/Subprocess.h"
 #include "llvm-passes/support/Diagnostics.h"
 #include "tools/ferry-nvvm/Options.h"
-#include "llvm/Bitcode/BitcodeReader.h"
+#include "tools/ferry-nvvm/Reader.h"
+#include "tools/libnvvm/Dialect.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Module.h"
-#include "llvm/IR/Verifier.h"
-#include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/SourceMgr.h"
 
 using namespace ferry::nvvm;
 using namespace llvm;
@@ -30,39 +28,6 @@ namespace {
 struct Result : FerryNvvmResult {
   std::string Bytes, Messages;
 };
-
-Expected<std::unique_ptr<Module>> read(const FerryNvvmInput &Input,
-                                       LLVMContext &Context) {
-  StringRef Name = Input.Name ? Input.Name : "input",
-            Bytes(static_cast<const char *>(Input.Data), Input.Size);
-  Bytes.consume_front("\xef\xbb\xbf");
-  if (Bytes.trim().empty())
-    return createStringError("'" + Name + "' is empty");
-  SMDiagnostic Problem;
-  ParserCallbacks Layout([](StringRef, StringRef Given) {
-    return Given.empty() ? std::optional<std::string>(DefaultLayout)
-                         : std::nullopt;
-  });
-  std::unique_ptr<Module> M = parseIR(
-      *MemoryBuffer::getMemBufferCopy(Bytes, Name), Problem, Context, Layout);
-  if (!M)
-    return createStringError(
-        Name +
-        (Problem.getLineNo() > 0
-             ? formatv(":{}:{}", Problem.getLineNo(), Problem.getColumnNo() + 1)
-                   .str()
-             : "") +
-        " is not LLVM IR: " + Problem.getMessage());
-  std::string Broken;
-  if (raw_string_ostream Out(Broken); verifyModule(*M, &Out))
-    return createStringError("'" + Name + "' is malformed: " +
-                             StringRef(Broken).take_front(2000).trim());
-  if (M->getTargetTriple().getArch() != Triple::nvptx64)
-    return createStringError(
-        "libNVVM takes IR for nvptx64-nvidia-cuda, but the target triple of '" +
-        Name + "' is '" + M->getTargetTriple().str() + "'");
-  return M;
-}
 
 /// The log, a zero byte, and the output.
 Expected<std::string> linkAndCompile(ArrayRef<FerryNvvmInput> Inputs,
@@ -77,17 +42,30 @@ Expected<std::string> linkAndCompile(ArrayRef<FerryNvvmInput> Inputs,
   };
 
   std::unique_ptr<Module> Linked;
-  for (const FerryNvvmInput &Input : Inputs) {
-    Expected<std::unique_ptr<Module>> Part = read(Input, Context);
-    if (!Part)
-      return Part.takeError();
-    if (!Linked) {
-      Linked = std::move(*Part);
+  for (auto [Index, Input] : enumerate(Inputs)) {
+    const StringRef Bytes(static_cast<const char *>(Input.Data), Input.Size);
+    const bool IsLibrary = Index >= Inputs.size() - Wanted.LazyCount;
+    // libNVVM makes better code of libdevice as NVIDIA wrote it.
+    if (IsLibrary && isOldBitcode(Bytes)) {
+      Wanted.Libraries.push_back(Bytes);
       continue;
     }
-    (*Part)->setTargetTriple(Linked->getTargetTriple());
-    if (Linker::linkModules(*Linked, std::move(*Part)))
+    Expected<std::unique_ptr<Module>> Part =
+        readModule(Input.Name ? Input.Name : "input", Bytes, Context);
+    if (!Part)
+      return Part.takeError();
+    // Two modules may have different layouts.
+    if (Inputs.size() > 1)
+      ferry::runPipeline(**Part, "ferry-nvvm-signatures,ferry-nvvm-layout");
+    if (Context.getDiagHandlerPtr()->HasErrors)
       return Failure();
+    if (!Linked) {
+      Linked = std::move(*Part);
+    } else if (Linker::linkModules(*Linked, std::move(*Part),
+                                   IsLibrary ? Linker::LinkOnlyNeeded
+                                             : Linker::None)) {
+      return Failure();
+    }
   }
   if (Wanted.Time)
     Wanted.Timed = [&](StringRef Stage, double Seconds) {
@@ -107,7 +85,7 @@ Expected<std::string> run(ArrayRef<FerryNvvmInput> Inputs,
   Expected<Request> Wanted = parseOptions(Options);
   if (!Wanted)
     return Wanted.takeError();
-  if (Inputs.empty())
+  if (Inputs.size() <= Wanted->LazyCount)
     return createStringError("there is no input");
   // Loaded here, libNVVM is loaded once for all calls. The child reports a
   // failure.

@@ -66,6 +66,14 @@ constexpr ferry::TableOption<Request> Options[] = {
      [](Request &R, StringRef V) { return setPath(R.With.Root, V); }},
     {"--libnvvm", "PATH", "another libnvvm.so, with the libdevice beside it",
      [](Request &R, StringRef V) { return setPath(R.With.LibNVVM, V); }},
+    {"--libraries", "COUNT",
+     "of the last so many inputs, link only what is needed",
+     [](Request &R, StringRef V) { return !V.getAsInteger(10, R.LazyCount); }},
+    {"--pass", "OPTION", "give this option to libNVVM",
+     [](Request &R, StringRef V) {
+       R.Passed.push_back(V.str());
+       return !V.empty();
+     }},
     {"--time-limit", "SECONDS", "give up after this long; by default 300",
      [](Request &R, StringRef V) {
        return !V.getAsInteger(10, R.For.TimeLimit) && R.For.TimeLimit &&

@@ -9,6 +9,8 @@ namespace ferry::nvvm {
 
 struct Request : Job {
   bool Time = false;
+  /// Of the last so many inputs, only what the others need is linked.
+  unsigned LazyCount = 0;
 };
 
 llvm::Expected<Request> parseOptions(llvm::ArrayRef<const char *> Words);

@@ -129,6 +129,8 @@ void ModuleWriter::writeModule() {
   All.Types.write(Out);
   Out.text(bitc::MODULE_CODE_TRIPLE, "nvptx64-nvidia-cuda");
   Out.text(bitc::MODULE_CODE_DATALAYOUT, LegacyLayout);
+  if (!M.getModuleInlineAsm().empty())
+    Out.text(bitc::MODULE_CODE_ASM, M.getModuleInlineAsm());
   writeGlobals();
   All.Values.write(Out);
   Out.block(bitc::METADATA_KIND_BLOCK_ID, [&] {

@@ -67,6 +67,15 @@ void relaxCudaAtomics(Function &F) {
   }
 }
 
+bool isInSharedMemory(const Value *Pointer) {
+  SmallVector<const Value *> Objects;
+  getUnderlyingObjects(Pointer, Objects);
+  return all_of(Objects, [](const Value *Object) {
+    return Object->getType()->getPointerAddressSpace() ==
+           NVPTXAS::ADDRESS_SPACE_SHARED;
+  });
+}
+
 /// One atomic instruction, and what it asks for.
 class Atomic {
 public:
@@ -81,7 +90,8 @@ private:
   }
   /// Whether it has the ordering and the scope that libNVVM gives every atomic.
   bool isPlain() const {
-    return Order == AtomicOrdering::Monotonic && Scope == "gpu" &&
+    return Order == AtomicOrdering::Monotonic &&
+           (Scope == "gpu" || (Scope == "sys" && Space == ".shared")) &&
            Pointer->getType()->getPointerAddressSpace() <=
                NVPTXAS::ADDRESS_SPACE_SHARED;
   }
@@ -322,6 +332,12 @@ Value *Atomic::lower() {
   if (Bits > 128 || Alignment.value() * 8 < Bits)
     return refuse("an atomic must be aligned to its size, of at most 16 bytes");
 
+  // libNVVM cannot work out the address space for inline PTX.
+  if (!Pointer->getType()->getPointerAddressSpace() &&
+      isInSharedMemory(Pointer))
+    I.setOperand(Store ? 1 : 0,
+                 Pointer = Builder.CreateAddrSpaceCast(
+                     Pointer, Builder.getPtrTy(NVPTXAS::ADDRESS_SPACE_SHARED)));
   switch (Pointer->getType()->getPointerAddressSpace()) {
   case NVPTXAS::ADDRESS_SPACE_GENERIC:
     break;

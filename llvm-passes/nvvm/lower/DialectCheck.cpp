@@ -20,9 +20,6 @@ namespace {
 /// Each function gives the reason to refuse, or null.
 class Checker {
 public:
-  explicit Checker(const Module &M)
-      : Given(M.getDataLayout()), Assumed(DefaultLayout) {}
-
   const char *check(Type *T);
   const char *check(const Constant &C);
   const char *check(const Instruction &I);
@@ -32,7 +29,6 @@ private:
   const char *checkUncached(Type *T);
   const char *checkCall(const CallInst &Call);
 
-  const DataLayout &Given, Assumed;
   DenseMap<const Type *, const char *> Types;
   DenseSet<const Constant *> Accepted;
 };
@@ -63,25 +59,12 @@ const char *Checker::checkUncached(Type *T) {
   for (Type *Part : T->subtypes())
     if (const char *Why = check(Part))
       return Why;
-  if (!T->isSized())
-    return nullptr;
-  auto *Struct = dyn_cast<StructType>(T);
-  bool Same =
-      Given.getTypeAllocSize(T) == Assumed.getTypeAllocSize(T) &&
-      (!Struct || Given.getStructLayout(Struct)->getMemberOffsets() ==
-                      Assumed.getStructLayout(Struct)->getMemberOffsets());
-  if (!Same)
-    return "the module's data layout arranges this type otherwise than "
-           "libNVVM's";
-  // Such a member is aligned to 16 bytes there, and a pointer has 64 bits.
+  // It has 64 bits there.
   if (T->isAggregateType() && any_of(T->subtypes(), [](Type *Part) {
-        return Part->isPointerTy()
-                   ? Part->getPointerAddressSpace() ==
-                         NVPTXAS::ADDRESS_SPACE_TENSOR
-                   : Part->isIntegerTy() && Part->getIntegerBitWidth() > 128;
+        return Part->isPointerTy() &&
+               Part->getPointerAddressSpace() == NVPTXAS::ADDRESS_SPACE_TENSOR;
       }))
-    return "an aggregate cannot hold an integer of over 128 bits, or a pointer "
-           "to tensor memory";
+    return "an aggregate cannot hold a pointer to tensor memory";
   return nullptr;
 }
 
@@ -173,7 +156,7 @@ const char *Checker::checkGlobal(const GlobalValue &Global) {
   if (!Variable)
     return "it has no such kind of symbol";
   if (Global.getName().starts_with("llvm.") && Global.getName() != "llvm.used")
-    return "it runs no global constructors or destructors";
+    return "CUDA runs no global constructors or destructors";
   if (Global.getAddressSpace() == 2 ||
       Global.getAddressSpace() > NVPTXAS::ADDRESS_SPACE_CONST)
     return "a variable must be in global, shared or constant memory";
@@ -194,10 +177,11 @@ void nvvm::checkDialect(Lowering &L) {
        {"llvm.global.annotations", "llvm.global_ctors", "llvm.global_dtors"})
     if (GlobalVariable *List = L.M.getNamedGlobal(Hint);
         List && (Hint.ends_with("annotations") || !List->hasInitializer() ||
+                 List->getValueType()->isEmptyTy() ||
                  List->getInitializer()->isNullValue()))
       List->eraseFromParent();
 
-  Checker Dialect(L.M);
+  Checker Dialect;
   for (const Function &F : L.M)
     for (const Instruction &I : instructions(F))
       if (const char *Why = Dialect.check(I))
@@ -208,10 +192,5 @@ void nvvm::checkDialect(Lowering &L) {
       L.refuse(*F, "it has no such intrinsic");
     else if (const char *Why = Dialect.checkGlobal(Global))
       L.refuse(Global, Why);
-  }
-  if (!L.M.getModuleInlineAsm().empty()) {
-    ++L.Errors;
-    L.M.getContext().emitError(
-        "ferry: libNVVM takes no assembly outside functions");
   }
 }

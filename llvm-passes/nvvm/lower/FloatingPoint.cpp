@@ -8,13 +8,15 @@
 //   %p = fmul float %a, %b
 //   %p = call float @legacy.llvm.nvvm.mul.rn.f(float %a, float %b)
 //
+// Where only some functions flush denormals, NVPTXFallback.cpp writes their
+// operations.
+//
 // It also calls libdevice for the math that libNVVM lacks or gets wrong.
 //
 //===----------------------------------------------------------------------===//
 
 #include "llvm-passes/nvvm/lower/Lowering.h"
 
-#include "llvm-passes/support/Diagnostics.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
@@ -68,11 +70,8 @@ bool chooseFlushing(Lowering &L) {
         any_of(instructions(F), computesWithFloat))
       (Mode.Output == DenormalMode::PreserveSign ? Flushes : Keeps) = &F;
   }
-  if (Flushes && Keeps)
-    L.refuse(*Flushes, "it flushes denormals and '" +
-                           sourceName(Keeps->getName()) +
-                           "' does not, but libNVVM has one setting for a "
-                           "module; choose it with --ftz");
+  if ((L.FlushesByFunction = Flushes && Keeps))
+    return false;
   const auto *Flag = mdconst::extract_or_null<ConstantInt>(
       L.M.getModuleFlag("nvvm-reflect-ftz"));
   return Flushes || (!Keeps && Flag && !Flag->isZero());
@@ -182,6 +181,12 @@ Value *lowerMathIntrinsic(IRBuilderBase &B, IntrinsicInst &I, bool MayFuse) {
 
 } // namespace
 
+bool nvvm::flushesByItself(const Lowering &L, const Instruction &I) {
+  return L.FlushesByFunction && computesWithFloat(I) &&
+         I.getFunction()->getDenormalMode(APFloat::IEEEsingle()).Output ==
+             DenormalMode::PreserveSign;
+}
+
 void nvvm::lowerFloatingPoint(Lowering &L) {
   Settings &For = L.For;
   if (!For.FlushDenormals)
@@ -216,8 +221,8 @@ void nvvm::lowerFloatingPoint(Lowering &L) {
                             I.getType());
     }
     using namespace PatternMatch;
-    if (!Chosen && *For.Contract && isFusible(I) && !I.hasAllowContract() &&
-        !match(&I, m_FNeg(m_Value())))
+    if (!Chosen && *For.Contract && isFusible(I) && !flushesByItself(L, I) &&
+        !I.hasAllowContract() && !match(&I, m_FNeg(m_Value())))
       return roundExplicitly(B, I, *For.FlushDenormals);
     return nullptr;
   });

@@ -123,6 +123,14 @@ Value *lowerLifetime(IRBuilderBase &B, IntrinsicInst &I) {
                     I.getType(), {B.getInt64(*Size), Alloca});
 }
 
+Value *lowerHandle(IRBuilderBase &B, Value *Reference) {
+  CallInst *Call = callLegacy(B, "nvvm.texsurf.handle.internal.p1i64",
+                              B.getInt64Ty(), Reference);
+  Call->getCalledFunction()->addParamAttr(
+      0, Attribute::getWithByRefType(B.getContext(), B.getInt64Ty()));
+  return Call;
+}
+
 /// What __ldg has become.
 Value *lowerInvariantLoad(IRBuilderBase &B, LoadInst &I) {
   Type *T = I.getType();
@@ -171,6 +179,14 @@ void nvvm::lowerIntrinsics(Lowering &L) {
     if (Call->isLifetimeStartOrEnd())
       return lowerLifetime(B, *Call);
     SmallVector<Value *> Arguments(Call->args());
+    if (is_contained({Intrinsic::stacksave, Intrinsic::stackrestore},
+                     Call->getIntrinsicID()))
+      return callLegacy(B, Arguments.empty() ? "stacksave" : "stackrestore",
+                        I.getType(), Arguments);
+    if (is_contained({Intrinsic::nvvm_texsurf_handle,
+                      Intrinsic::nvvm_texsurf_handle_internal},
+                     Call->getIntrinsicID()))
+      return lowerHandle(B, Arguments.back());
     if (Call->getIntrinsicID() == Intrinsic::nvvm_reflect)
       return callNamed(B, "__nvvm_reflect", I.getType(), Arguments);
     // libNVVM reasons about __syncthreads, and cannot about inline PTX.

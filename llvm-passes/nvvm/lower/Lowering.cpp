@@ -65,6 +65,60 @@ CallInst *nvvm::callLegacy(IRBuilderBase &Builder, const Twine &Name,
   return callNamed(Builder, LegacyPrefix + ("llvm." + Name), Result, Arguments);
 }
 
+/// Does what the load or store \p I does, for a part of its value.
+static Instruction *accessPart(IRBuilderBase &Builder, Instruction &I, Type *T,
+                               uint64_t Offset, Value *Stored) {
+  Value *Address = getLoadStorePointerOperand(&I);
+  if (Offset)
+    Address = Builder.CreateInBoundsPtrAdd(Address, Builder.getInt64(Offset));
+  const Align Alignment = commonAlignment(getLoadStoreAlignment(&I), Offset);
+  if (auto *Store = dyn_cast<StoreInst>(&I))
+    return Builder.Insert(new StoreInst(Stored, Address, I.isVolatile(),
+                                        Alignment, Store->getOrdering(),
+                                        Store->getSyncScopeID()));
+  auto &Load = cast<LoadInst>(I);
+  Instruction *Made =
+      Builder.Insert(new LoadInst(T, Address, "", I.isVolatile(), Alignment,
+                                  Load.getOrdering(), Load.getSyncScopeID()));
+  Made->copyMetadata(I, LLVMContext::MD_invariant_load);
+  return Made;
+}
+
+Value *nvvm::accessAs(IRBuilderBase &Builder, Instruction &I, Type *T,
+                      function_ref<Value *(Value *, Type *)> Convert) {
+  if (isa<StoreInst>(I))
+    return accessPart(Builder, I, T, 0, Convert(I.getOperand(0), T));
+  return Convert(accessPart(Builder, I, T, 0, nullptr), I.getType());
+}
+
+Value *nvvm::accessByMembers(IRBuilderBase &Builder, Instruction &I) {
+  Type *T = getLoadStoreType(&I);
+  const DataLayout &Layout = I.getDataLayout();
+  auto *Struct = dyn_cast<StructType>(T);
+  auto *Vector = dyn_cast<FixedVectorType>(T);
+  const uint64_t Count = Struct   ? Struct->getNumElements()
+                         : Vector ? Vector->getNumElements()
+                                  : T->getArrayNumElements();
+  Value *Whole = PoisonValue::get(T);
+  for (unsigned Index = 0; Index < Count; ++Index) {
+    Type *Member = T->getContainedType(Struct ? Index : 0);
+    const uint64_t Offset =
+        Struct   ? Layout.getStructLayout(Struct)->getElementOffset(Index)
+        : Vector ? Layout.getTypeStoreSize(Member) * Index
+                 : Layout.getTypeAllocSize(Member) * Index;
+    if (isa<StoreInst>(I)) {
+      accessPart(Builder, I, Member, Offset,
+                 Vector ? Builder.CreateExtractElement(I.getOperand(0), Index)
+                        : Builder.CreateExtractValue(I.getOperand(0), Index));
+      continue;
+    }
+    Value *Part = accessPart(Builder, I, Member, Offset, nullptr);
+    Whole = Vector ? Builder.CreateInsertElement(Whole, Part, Index)
+                   : Builder.CreateInsertValue(Whole, Part, Index);
+  }
+  return Whole;
+}
+
 Value *nvvm::scalarize(IRBuilderBase &Builder, Instruction &I) {
   auto *Call = dyn_cast<IntrinsicInst>(&I);
   auto *Pair = dyn_cast<StructType>(I.getType());

@@ -19,6 +19,8 @@ struct Lowering {
   llvm::Module &M;
   Settings &For;
   unsigned Errors = 0;
+  /// Some functions flush denormals, and others must not.
+  bool FlushesByFunction = false;
 
   unsigned smVersion() const { return smVersionOf(For.Architecture); }
   void refuse(const llvm::Instruction &I, const llvm::Twine &Why);
@@ -34,6 +36,10 @@ struct Lowering {
 
 // The passes. Legalize.cpp has their names and their order.
 void lowerSymbols(Lowering &L);
+void lowerLayout(Lowering &L);
+void lowerSignatures(Lowering &L);
+void lowerBits(Lowering &L);
+void lowerConstrained(Lowering &L);
 void guardInlining(Lowering &L);
 void lowerAtomics(Lowering &L);
 void lowerOperations(Lowering &L);
@@ -55,6 +61,18 @@ bool isNative(const llvm::Function &Intrinsic);
 llvm::CallInst *callLegacy(llvm::IRBuilderBase &Builder,
                            const llvm::Twine &Name, llvm::Type *Result,
                            llvm::ArrayRef<llvm::Value *> Arguments);
+
+/// Makes the load or store \p I access a \p T, which \p Convert turns its own
+/// value into, and back.
+llvm::Value *accessAs(
+    llvm::IRBuilderBase &Builder, llvm::Instruction &I, llvm::Type *T,
+    llvm::function_ref<llvm::Value *(llvm::Value *, llvm::Type *)> Convert);
+/// Makes it one access for each member of its aggregate or vector.
+llvm::Value *accessByMembers(llvm::IRBuilderBase &Builder,
+                             llvm::Instruction &I);
+
+/// Whether \p I must flush denormals although libNVVM is told not to.
+bool flushesByItself(const Lowering &L, const llvm::Instruction &I);
 
 /// Does what the vector operation \p I does, one element at a time.
 llvm::Value *scalarize(llvm::IRBuilderBase &Builder, llvm::Instruction &I);

@@ -37,7 +37,8 @@ constexpr StringLiteral Marker = "FERRY_OPERAND_";
 /// Whether \p T points into an address space that is newer than LLVM 7.
 bool isNewPointer(const Type *T) {
   return T->isPointerTy() &&
-         T->getPointerAddressSpace() > NVPTXAS::ADDRESS_SPACE_LOCAL;
+         T->getPointerAddressSpace() > NVPTXAS::ADDRESS_SPACE_LOCAL &&
+         T->getPointerAddressSpace() <= NVPTXAS::ADDRESS_SPACE_SHARED_CLUSTER;
 }
 
 /// Whether libNVVM lacks this instruction, for its types.
@@ -53,8 +54,7 @@ bool isUnsupportedByLibNVVM(const Instruction &I) {
   bool Wide =
       std::max(From->getScalarSizeInBits(), To->getScalarSizeInBits()) > 128;
   return From->is16bitFPTy() || To->is16bitFPTy() ||
-         (Wide && (I.isIntDivRem() ||
-                   From->isFloatingPointTy() != To->isFloatingPointTy()));
+         (Wide && From->isFloatingPointTy() != To->isFloatingPointTy());
 }
 
 /// Integer and floating-point constants are not: some must be immediates.
@@ -132,7 +132,8 @@ Expected<std::string> compileSamples(const Lowering &L,
   Samples.setTargetTriple(L.M.getTargetTriple());
   Samples.setDataLayout(DefaultLayout);
   for (auto [Number, I] : enumerate(Operations))
-    addSample(Samples, *I, Number, L.For.FlushDenormals.value_or(false));
+    addSample(Samples, *I, Number,
+              L.For.FlushDenormals.value_or(false) || flushesByItself(L, *I));
   Expected<std::unique_ptr<TargetMachine>> Machine =
       createNVPTXMachine(L.For.Architecture, PTXVersion);
   if (!Machine)
@@ -193,19 +194,27 @@ void selectPTX(Lowering &L, ArrayRef<const Instruction *> Operations,
       runInSubprocess("LLVM's back end", L.For.TimeLimit, [&] {
         return compileSamples(L, Operations, PTXVersion);
       });
-  if (errorToBool(PTX.takeError()) && Operations.size() > 1) {
+  const std::string Failure = toString(PTX.takeError());
+  if (!Failure.empty() && Operations.size() > 1) {
     size_t Half = Operations.size() / 2;
     selectPTX(L, Operations.take_front(Half), Texts.take_front(Half));
     if (L.Errors < MaxErrors)
       selectPTX(L, Operations.drop_front(Half), Texts.drop_front(Half));
     return;
   }
-  StringRef Rest = PTX ? StringRef(*PTX) : StringRef();
+  if (StringRef(Failure).contains("Cannot select"))
+    return L.refuse(*Operations[0],
+                    "neither it nor LLVM has an instruction for that on " +
+                        L.For.Architecture + " with PTX " +
+                        Twine(PTXVersion / 10) + "." + Twine(PTXVersion % 10));
+  if (!Failure.empty())
+    return L.refuse(*Operations[0], "it lacks that operation, and " +
+                                        StringRef(Failure).split('\n').first);
+  StringRef Rest = *PTX;
   for (auto [I, Text] : zip(Operations, Texts))
-    if (Rest.empty() || (Text = takeBody(Rest)).empty())
-      L.refuse(*I, "neither it nor LLVM has an instruction for that on " +
-                       L.For.Architecture + " with PTX " +
-                       Twine(PTXVersion / 10) + "." + Twine(PTXVersion % 10));
+    if ((Text = takeBody(Rest)).empty())
+      L.refuse(*I, "it lacks that operation, and LLVM's code for it needs a "
+                   "call or a stack frame, which inline PTX cannot have");
 }
 
 } // namespace
@@ -222,18 +231,22 @@ void nvvm::lowerThroughNVPTX(Lowering &L) {
   for (const Function &F : L.M) {
     for (const Instruction &I : instructions(F)) {
       const auto *Call = dyn_cast<CallInst>(&I);
-      if (Call ? !Unsupported.contains(Call->getCalledFunction())
-               : !isUnsupportedByLibNVVM(I))
+      if (!flushesByItself(L, I) &&
+          (Call ? !Unsupported.contains(Call->getCalledFunction())
+                : !isUnsupportedByLibNVVM(I)))
         continue;
       auto IsSized = [](const Value *V) {
         return V->getType()->isSized() && !V->getType()->isScalableTy();
       };
       if (!all_of(I.operand_values(), IsSized) ||
           !(I.getType()->isVoidTy() || IsSized(&I))) {
-        L.refuse(I, "its operands do not fit in registers");
+        L.refuse(I, "it lacks that operation, and inline PTX cannot take a "
+                    "token, metadata or a scalable vector");
         continue;
       }
-      auto [Entry, IsNew] = Numbers.try_emplace(keyOf(I), Distinct.size());
+      std::vector<uintptr_t> Key = keyOf(I);
+      Key.push_back(flushesByItself(L, I));
+      auto [Entry, IsNew] = Numbers.try_emplace(Key, Distinct.size());
       if (IsNew)
         Distinct.push_back(&I);
       NumberOf[&I] = Entry->second;

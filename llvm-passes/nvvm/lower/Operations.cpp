@@ -16,6 +16,7 @@
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Transforms/Utils/IntegerDivision.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace ferry;
@@ -262,9 +263,28 @@ void alignByValArguments(IRBuilderBase &B, CallInst &Call) {
 
 } // namespace
 
+/// libNVVM divides at most 128 bits. This makes a loop of anything wider.
+static void expandWideDivisions(Lowering &L) {
+  SmallVector<BinaryOperator *> Wide;
+  L.rewrite([&](IRBuilderBase &Builder, Instruction &I) -> Value * {
+    if (!I.isIntDivRem() || I.getType()->getScalarSizeInBits() <= 128)
+      return nullptr;
+    if (isa<FixedVectorType>(I.getType()))
+      return scalarize(Builder, I);
+    Wide.push_back(cast<BinaryOperator>(&I));
+    return nullptr;
+  });
+  for (BinaryOperator *I : Wide)
+    (is_contained({Instruction::UDiv, Instruction::SDiv}, I->getOpcode())
+         ? expandDivision
+         : expandRemainder)(I);
+}
+
 void nvvm::lowerOperations(Lowering &L) {
+  expandWideDivisions(L);
   L.rewrite([](IRBuilderBase &Builder, Instruction &I) -> Value * {
-    if (auto *Call = dyn_cast<CallInst>(&I); Call && Call->isIndirectCall())
+    if (auto *Call = dyn_cast<CallInst>(&I);
+        Call && !Call->getCalledFunction() && !Call->isInlineAsm())
       alignByValArguments(Builder, *Call);
     if (auto *Call = dyn_cast<IntrinsicInst>(&I))
       return lowerIntrinsic(Builder, *Call);

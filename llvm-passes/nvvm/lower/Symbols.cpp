@@ -2,7 +2,8 @@
 //
 // libNVVM has no aliases and no variadic functions, copies a name into PTX even
 // if it is no PTX identifier, and under -gen-lto drops the kernels that are not
-// in llvm.used. Dead code is removed here, so that it need not be lowered.
+// in llvm.used. Dead code is removed here, so that it need not be lowered. An
+// intrinsic that only libNVVM knows is kept for it, under its own name.
 //
 //===----------------------------------------------------------------------===//
 
@@ -11,6 +12,10 @@
 #include "llvm-passes/Passes.h"
 #include "llvm-passes/nvvm/bitcode/Writer.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Transforms/IPO/ExpandVariadics.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
@@ -87,6 +92,83 @@ static void legalizeNames(Lowering &L) {
   }
 }
 
+/// The NVVM IR specification has intrinsics that LLVM never had. The end of
+/// such a name says what its pointer points to, as in `.p3i32`.
+static void keepNVVMIntrinsic(Function &F) {
+  static const Regex Suffix(R"(\.p[0-9]+(i([0-9]+)|f32|float|f64)$)");
+  LLVMContext &Context = F.getContext();
+  if (SmallVector<StringRef> Parts; Suffix.match(F.getName(), &Parts)) {
+    unsigned Bits = 0;
+    Type *Pointee = to_integer(Parts[2], Bits) && Bits && Bits <= 128
+                        ? Type::getIntNTy(Context, Bits)
+                    : Parts[1] == "f64" ? Type::getDoubleTy(Context)
+                                        : Type::getFloatTy(Context);
+    for (Argument &A : F.args())
+      if (A.getType()->isPointerTy())
+        A.addAttr(Attribute::getWithByRefType(Context, Pointee));
+  }
+  F.setName(LegacyPrefix + F.getName());
+}
+
+/// As in LLVM's back end, the list is a pointer to the next argument.
+static Value *readVariadic(IRBuilderBase &B, VAArgInst &I) {
+  const DataLayout &Layout = I.getDataLayout();
+  const Align Alignment = Layout.getABITypeAlign(I.getType());
+  Value *Next = B.CreateLoad(B.getPtrTy(), I.getPointerOperand());
+  Next = B.CreatePtrAdd(
+      Next, B.CreateAnd(B.CreateNeg(B.CreatePtrToInt(Next, B.getInt64Ty())),
+                        Alignment.value() - 1));
+  B.CreateStore(
+      B.CreatePtrAdd(Next, B.getInt64(Layout.getTypeAllocSize(I.getType()))),
+      I.getPointerOperand());
+  return B.CreateAlignedLoad(I.getType(), Next, Alignment);
+}
+
+static void lowerVariadics(Lowering &L) {
+  bool AnyVariadic = any_of(
+      L.M, [](const Function &F) { return F.isVarArg() && !F.isIntrinsic(); });
+  L.rewrite([&](IRBuilderBase &B, Instruction &I) -> Value * {
+    if (auto *Call = dyn_cast<CallInst>(&I))
+      AnyVariadic |=
+          Call->isIndirectCall() && Call->getFunctionType()->isVarArg();
+    return isa<VAArgInst>(I) ? readVariadic(B, cast<VAArgInst>(I)) : nullptr;
+  });
+  ModuleAnalysisManager Unused;
+  if (AnyVariadic)
+    ExpandVariadicsPass(ExpandVariadicsMode::Lowering).run(L.M, Unused);
+}
+
+/// The tokens say no more than `convergent` does to a back end.
+static void dropConvergenceTokens(Function &F) {
+  SmallVector<Instruction *> Tokens;
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    auto *Call = dyn_cast<CallBase>(&I);
+    if (isa<ConvergenceControlInst>(I)) {
+      Tokens.push_back(&I);
+    } else if (Call && Call->getConvergenceControlToken()) {
+      CallBase *Plain = CallBase::removeOperandBundle(
+          Call, LLVMContext::OB_convergencectrl, Call->getIterator());
+      Plain->copyMetadata(*Call);
+      Call->replaceAllUsesWith(Plain);
+      Call->eraseFromParent();
+    }
+  }
+  for (Instruction *Token : Tokens)
+    Token->dropAllReferences();
+  for (Instruction *Token : Tokens)
+    Token->eraseFromParent();
+}
+
+/// Front ends give every variable a value, and LLVM's back end ignores a zero.
+static void forgetZeros(GlobalVariable &Variable) {
+  if (Variable.getAddressSpace() != NVPTXAS::ADDRESS_SPACE_SHARED ||
+      !Variable.hasInitializer() || !Variable.getInitializer()->isNullValue())
+    return;
+  Variable.setInitializer(UndefValue::get(Variable.getValueType()));
+  if (Variable.hasCommonLinkage())
+    Variable.setLinkage(GlobalValue::WeakAnyLinkage);
+}
+
 void nvvm::lowerSymbols(Lowering &L) {
   keepKernels(L.M);
   resolveAliases(L);
@@ -94,12 +176,13 @@ void nvvm::lowerSymbols(Lowering &L) {
     if (!F.isDeclaration())
       EliminateUnreachableBlocks(F);
   runPipeline(L.M, "globaldce");
-  if (any_of(L.M, [](const Function &F) {
-        return F.isVarArg() && !F.isIntrinsic();
-      })) {
-    ModuleAnalysisManager Unused;
-    ExpandVariadicsPass(ExpandVariadicsMode::Lowering).run(L.M, Unused);
+  for_each(L.M.globals(), forgetZeros);
+  for (Function &F : L.M) {
+    if (!F.getIntrinsicID() && F.getName().starts_with("llvm.nvvm."))
+      keepNVVMIntrinsic(F);
+    dropConvergenceTokens(F);
   }
+  lowerVariadics(L);
   if (L.For.ForLinkTime)
     adaptSignatures(L.M);
   legalizeNames(L);

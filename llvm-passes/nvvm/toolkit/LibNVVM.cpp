@@ -36,7 +36,8 @@ Expected<const LibNVVM &> LibNVVM::load(const Toolkit &From) {
   return Known;
 }
 
-Expected<std::string> LibNVVM::compile(StringRef Bitcode, StringRef Libdevice,
+Expected<std::string> LibNVVM::compile(StringRef Bitcode,
+                                       ArrayRef<StringRef> Libraries,
                                        ArrayRef<std::string> Options) const {
   auto Call = [&](const Twine &Name, auto... Arguments) {
     return call(Library, "nvvm" + Name, Arguments...);
@@ -48,9 +49,10 @@ Expected<std::string> LibNVVM::compile(StringRef Bitcode, StringRef Libdevice,
   SmallVector<const char *> Words = pointersTo(Options);
   int Status = Call("AddModuleToProgram", Program, Bitcode.data(),
                     Bitcode.size(), "module");
-  if (!Status && !Libdevice.empty())
-    Status = Call("LazyAddModuleToProgram", Program, Libdevice.data(),
-                  Libdevice.size(), "libdevice");
+  for (StringRef Each : Libraries)
+    if (!Status)
+      Status = Call("LazyAddModuleToProgram", Program, Each.data(), Each.size(),
+                    "library");
   if (!Status)
     Status = Call("CompileProgram", Program, static_cast<int>(Words.size()),
                   Words.data());
@@ -76,7 +78,7 @@ unsigned LibNVVM::ptxVersion() const {
                        "target datalayout = "
                        "\"e-i64:64-i128:128-v16:16-v32:32-n16:32:64\"\n!nvvmir."
                        "version = !{!0}\n!0 = !{i32 2, i32 0}\n",
-                       "", {"-arch=compute_75", "-opt=0"});
+                       {}, {"-arch=compute_75", "-opt=0"});
       })).value_or("");
   StringRef Text = StringRef(PTX).split("\n.version ").second;
   unsigned Major = 0, Minor = 0;

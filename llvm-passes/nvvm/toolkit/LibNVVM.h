@@ -12,9 +12,9 @@ public:
   /// A library stays loaded once it is.
   static llvm::Expected<const LibNVVM &> load(const Toolkit &From);
 
-  /// \p Libdevice may be empty. Run this in a child process.
+  /// It links what is needed of \p Libraries. Run this in a child process.
   llvm::Expected<std::string>
-  compile(llvm::StringRef Bitcode, llvm::StringRef Libdevice,
+  compile(llvm::StringRef Bitcode, llvm::ArrayRef<llvm::StringRef> Libraries,
           llvm::ArrayRef<std::string> Options) const;
   /// As in 82 for PTX 8.2.
   unsigned ptxVersion() const;

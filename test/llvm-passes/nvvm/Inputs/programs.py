@@ -1,9 +1,10 @@
-"""Writes functions for compare.cpp to run: programs.py edges|random TARGET [SEED [COUNT]]
+"""Writes functions for compare.cpp to run: programs.py edges|random|odd TARGET [SEED [COUNT]]
 
 Each takes three operands from `in` and stores its result at `out`, with NaNs made
 alike. Its name starts with the type of the operands. TARGET chooses those that
 can be compiled: `host` and `nvvm` have all, `nvptx` those that LLVM's back end
-gets right, and `lowered` those that are lowered to plain instructions.
+gets right, and `lowered` those that are lowered to plain instructions. `odd` programs
+are random ones with odd widths, and calls with unusual signatures.
 """
 
 import random
@@ -14,6 +15,7 @@ BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64}
 INTEGERS = ["i8", "i16", "i32", "i64", "i128"]
 SUFFIX = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
 functions = []
+callees = []
 
 
 def mangle(kind):
@@ -268,11 +270,16 @@ class RandomProgram:
     """Arithmetic on many widths, through branches, loops, vectors and the stack."""
 
     KINDS = ("i8", "i16", "i24", "i32", "i32", "i64", "i64", "i128")
+    ODD_KINDS = ("i9", "i33", "i48", "i65", "i96", "i129", "i256")
+    # What a call may pass besides integers, each with its size in bits.
+    VECTORS = (("<3 x i1>", 3), ("<8 x i1>", 8), ("<19 x i1>", 19), ("<3 x i8>", 24))
+    VECTORS += (("<5 x i24>", 120), ("<2 x i128>", 256), ("<48 x i32>", 1536))
 
-    def __init__(self, dice):
+    def __init__(self, dice, odd):
+        self.odd = odd
         self.dice, self.lines, self.count = (
             dice,
-            ["%room = alloca [9 x i64]", "store [9 x i64] zeroinitializer, ptr %room"],
+            ["%room = alloca [10 x i64]", "store [10 x i64] zeroinitializer, ptr %room"],
             0,
         )
         self.values = [("i64", f"%{v}") for v in "abc"]
@@ -289,7 +296,9 @@ class RandomProgram:
     def pick(self, t):
         if self.dice.random() < 0.15:
             return str(self.dice.choice([0, 1, -1, 7, -128, 127]))
-        kind, value = self.dice.choice(self.values[-12:])
+        return self.resize(*self.dice.choice(self.values[-12:]), t)
+
+    def resize(self, kind, value, t):
         if kind == t:
             return value
         widen = self.dice.choice(["zext", "sext"])
@@ -324,9 +333,62 @@ class RandomProgram:
         self.values.append(("i64", self.put(f"bitcast {kind} {x} to i64")))
         return f"add {t} {self.pick(t)}, {self.pick(t)}"
 
+    def call(self, t):
+        """Passes values of unusual types to a new function, directly or through a pointer."""
+        shapes = [*self.VECTORS, *((k, int(k[1:])) for k in self.KINDS + self.ODD_KINDS)]
+        (result, width), *given = self.dice.choices(shapes, k=self.dice.randint(2, 4))
+        whole, name = f"i{width}", f"@callee{len(callees)}"
+        callee, parameters, arguments = RandomProgram(self.dice, self.odd), [], []
+        callee.values, total = [], "1"
+        for number, (kind, bits) in enumerate(given):
+            value = self.put(f"bitcast i{bits} {self.spread(bits)} to {kind}")
+            passed, got = kind, f"%p{number}"
+            match self.dice.randrange(4):
+                case 0:
+                    passed, place = f"ptr byval({kind}) align 1", f"%{self.fresh()}"
+                    self.lines.insert(0, f"{place} = alloca {kind}")
+                    self.lines.append(f"store {kind} {value}, ptr {place}")
+                    value, got = place, callee.put(f"load {kind}, ptr {got}, align 1")
+                case 1:
+                    passed = f"{{ i8, {kind} }}"
+                    value = self.put(f"insertvalue {passed} zeroinitializer, {kind} {value}, 1")
+                    got = callee.put(f"extractvalue {passed} {got}, 1")
+            parameters.append(f"{passed} %p{number}")
+            arguments.append(f"{passed} {value}")
+            callee.fold(callee.put(f"bitcast {kind} {got} to i{bits}"), bits)
+            total = callee.put(f"add {whole} {total}, {callee.spread(width)}")
+        callee.lines.append(f"ret {result} {callee.put(f'bitcast {whole} {total} to {result}')}")
+        head = f"define internal {result} {name}({', '.join(parameters)}) noinline {{"
+        callees.append("\n".join([head, *callee.lines, "}"]))
+        if self.dice.random() < 0.5:
+            place = f"%{self.fresh()}"
+            self.lines.insert(0, f"{place} = alloca ptr")
+            self.lines.append(f"store volatile ptr {name}, ptr {place}")
+            name = self.put(f"load volatile ptr, ptr {place}")
+        value = self.put(f"call {result} {name}({', '.join(arguments)})")
+        self.fold(self.put(f"bitcast {result} {value} to {whole}"), width)
+        return f"add {t} {self.resize(*self.values[-1], t)}, {self.pick(t)}"
+
+    def spread(self, bits):
+        """The last value, repeated to fill so many bits."""
+        t = f"i{bits}"
+        value = self.resize(*self.values[-1], t)
+        for shift in (61, 127, 509, 997):
+            if shift < bits:
+                value = self.put(f"xor {t} {value}, {self.put(f'shl {t} {value}, {shift}')}")
+        return value
+
+    def fold(self, value, bits):
+        """Adds a value of 64 bits that depends on all of these bits."""
+        total = self.values[-1][1] if self.values and self.values[-1][0] == "i64" else "0"
+        for shift in range(0, bits, 64):
+            part = self.resize(f"i{bits}", self.put(f"lshr i{bits} {value}, {shift}"), "i64")
+            total = self.put(f"add i64 {self.put(f'mul i64 {total}, 31')}, {part}")
+        self.values.append(("i64", total))
+
     def expression(self, t):
         x, y, choice = self.pick(t), self.pick(t), self.dice.choice
-        match self.dice.randrange(11):
+        match self.dice.randrange(13 if self.odd else 11):
             case 0 | 1 | 2:
                 return f"{choice(['add', 'sub', 'mul', 'and', 'or', 'xor', 'xor', 'add'])} {t} {x}, {y}"
             case 3:
@@ -350,6 +412,8 @@ class RandomProgram:
                 return f"load {t}, ptr {self.slot()}, align 8"
             case 9:
                 return self.real(t)
+            case 11 | 12:
+                return self.call(t)
         return self.vector(t)
 
     def block(self, depth):
@@ -357,7 +421,7 @@ class RandomProgram:
             if depth and self.dice.random() < 0.25:
                 self.region(depth - 1)
             else:
-                t = self.dice.choice(self.KINDS)
+                t = self.dice.choice(self.KINDS + self.ODD_KINDS * self.odd)
                 self.values.append((t, self.put(self.expression(t))))
 
     def region(self, depth):
@@ -393,7 +457,7 @@ class RandomProgram:
         for kind, value in self.values:
             self.values = [(kind, value)]
             total = self.put(f"add i64 {self.put(f'mul i64 {total}, 31')}, {self.pick('i64')}")
-        case(name, "i64", "i64", *self.lines, f"add i64 {total}, 0")
+        case(name, "i64", "i64", *self.lines, f"add i64 {total}, 0", nvptx=not self.odd)
 
 
 def main(what, target, seed="1", count="60"):
@@ -406,7 +470,8 @@ def main(what, target, seed="1", count="60"):
             atomic_edges(t)
     else:
         for number in range(int(count)):
-            RandomProgram(random.Random(f"{seed}.{number}")).write(f"random{number}")
+            dice = random.Random(f"{seed}.{number}")
+            RandomProgram(dice, odd=what == "odd").write(f"random{number}")
 
     print(
         f'target triple = "{"x86_64-unknown-linux-gnu" if target == "host" else "nvptx64-nvidia-cuda"}"'
@@ -425,6 +490,7 @@ def main(what, target, seed="1", count="60"):
             print("%in = getelementptr [48 x i8], ptr %ins, i32 %row")
             print("%out = getelementptr [48 x i8], ptr %outs, i32 %row")
         print(*body, "}", sep="\n")
+    print(*callees, sep="\n")
 
 
 main(*sys.argv[1:])

@@ -8,7 +8,6 @@
 ; RUN: %{refused} %t/cast.ll 2>&1 | FileCheck %t/cast.ll
 ; RUN: %{refused} %t/intrinsic.ll 2>&1 | FileCheck %t/intrinsic.ll
 ; RUN: %{refused} %t/variable.ll 2>&1 | FileCheck %t/variable.ll
-; RUN: %{refused} %t/assembly.ll 2>&1 | FileCheck %t/assembly.ll
 ; RUN: %{opt} -passes=ferry-nvvm-check -S %t/leftovers.ll | FileCheck %t/leftovers.ll --implicit-check-not=@
 ; RUN: %{unchanged} -passes=ferry-nvvm-check %t/legal.ll
 
@@ -53,12 +52,6 @@ define void @f(i32 %x) {
 target triple = "nvptx64-nvidia-cuda"
 
 @tile = addrspace(3) global i32 1
-
-;--- assembly.ll
-; CHECK: error: ferry: libNVVM takes no assembly outside functions
-target triple = "nvptx64-nvidia-cuda"
-
-module asm ".global .u32 counter;"
 
 ;--- leftovers.ll
 ; An unused declaration and an empty list of constructors are dropped, not refused.

@@ -5,7 +5,6 @@
 ; DEFINE: %{floating-point} = %{opt} -passes=ferry-nvvm-floating-point -S
 ; RUN: %{floating-point} %t/mixed.ll | FileCheck %t/mixed.ll
 ; RUN: %{floating-point} %t/math.ll | FileCheck %t/math.ll
-; RUN: not %{floating-point} %t/denormals.ll 2>&1 | FileCheck %t/denormals.ll
 ; RUN: %{unchanged} -passes=ferry-nvvm-floating-point %t/strict.ll
 
 ;--- mixed.ll
@@ -56,20 +55,6 @@ define void @older_forms(float %x) {
   %fused = call float @llvm.fmuladd.f32(float %x, float %x, float %x)
   %even = call float @llvm.roundeven.f32(float %x)
   ret void
-}
-
-;--- denormals.ll
-; CHECK: error: ferry: cannot lower 'flushes' for libNVVM: it flushes denormals and 'keeps' does not
-target triple = "nvptx64-nvidia-cuda"
-
-define float @flushes(float %x) "denormal-fp-math-f32"="preserve-sign,preserve-sign" {
-  %sum = fadd float %x, %x
-  ret float %sum
-}
-
-define float @keeps(float %x) {
-  %sum = fadd float %x, %x
-  ret float %sum
 }
 
 ;--- strict.ll

@@ -1,0 +1,70 @@
+//===- Bits.cpp - Types that do not fill their bytes ----------------------===//
+//
+// libNVVM loads an i1 into a register that is no predicate. It also gives each
+// element of a vector a whole register's bytes in memory, where LLVM packs the
+// bits. So such values are loaded, stored and cast as plain integers:
+//
+//   %mask = load <4 x i1>, ptr %p
+//   %byte = load i8, ptr %p        ; and each element is shifted out of it
+//
+//===----------------------------------------------------------------------===//
+
+#include "llvm-passes/nvvm/lower/Lowering.h"
+
+using namespace ferry;
+using namespace ferry::nvvm;
+using namespace llvm;
+
+static bool isPackedVector(Type *T) {
+  const unsigned Bits = T->getScalarSizeInBits();
+  return isa<FixedVectorType>(T) && T->isIntOrIntVectorTy() &&
+         (Bits < 8 || Bits > 64 || !isPowerOf2_32(Bits));
+}
+
+static bool holdsBits(Type *T) {
+  return T->isIntegerTy(1) || isPackedVector(T) ||
+         (T->isAggregateType() && any_of(T->subtypes(), holdsBits));
+}
+
+/// A bitcast, which also adds or drops high bits.
+static Value *repack(IRBuilderBase &B, Value *V, Type *To) {
+  Type *From = V->getType();
+  IntegerType *Bits = B.getIntNTy(From->getPrimitiveSizeInBits());
+  Value *Whole = isPackedVector(From) ? ConstantInt::get(Bits, 0)
+                                      : B.CreateBitCast(V, Bits);
+  if (isPackedVector(From))
+    for (unsigned I = 0; I < cast<FixedVectorType>(From)->getNumElements(); ++I)
+      Whole = B.CreateOr(
+          B.CreateShl(B.CreateZExt(B.CreateExtractElement(V, I), Bits),
+                      uint64_t(I) * From->getScalarSizeInBits()),
+          Whole);
+  if (!isPackedVector(To))
+    return B.CreateBitCast(
+        B.CreateZExtOrTrunc(Whole, B.getIntNTy(To->getPrimitiveSizeInBits())),
+        To);
+  Value *Vector = PoisonValue::get(To);
+  for (unsigned I = 0; I < cast<FixedVectorType>(To)->getNumElements(); ++I)
+    Vector = B.CreateInsertElement(
+        Vector,
+        B.CreateTrunc(
+            B.CreateLShr(Whole, uint64_t(I) * To->getScalarSizeInBits()),
+            To->getScalarType()),
+        I);
+  return Vector;
+}
+
+void nvvm::lowerBits(Lowering &L) {
+  L.rewrite([](IRBuilderBase &B, Instruction &I) -> Value * {
+    if (isa<BitCastInst>(I) && (isPackedVector(I.getType()) ||
+                                isPackedVector(I.getOperand(0)->getType())))
+      return repack(B, I.getOperand(0), I.getType());
+    if (!isa<LoadInst, StoreInst>(I) || !holdsBits(getLoadStoreType(&I)))
+      return nullptr;
+    Type *T = getLoadStoreType(&I);
+    if (T->isAggregateType())
+      return accessByMembers(B, I);
+    return accessAs(B, I,
+                    B.getIntNTy(I.getDataLayout().getTypeStoreSizeInBits(T)),
+                    [&](Value *V, Type *To) { return repack(B, V, To); });
+  });
+}

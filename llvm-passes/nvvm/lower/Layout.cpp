@@ -1,0 +1,217 @@
+//===- Layout.cpp - Modules with another data layout ----------------------===//
+//
+// libNVVM has one layout, in which every pointer has 64 bits. A module may have
+// 32-bit pointers to shared memory, or align i128 otherwise. Memory must stay
+// as the module has arranged it, so each use of a type that differs is spelled
+// out in bytes:
+//
+//   %at = getelementptr { ptr addrspace(3), i32 }, ptr %p, i64 0, i32 1
+//   %at = getelementptr i8, ptr %p, i64 4
+//
+//===----------------------------------------------------------------------===//
+
+#include "llvm-passes/nvvm/lower/Lowering.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Analysis/Utils/Local.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+using namespace ferry;
+using namespace ferry::nvvm;
+using namespace llvm;
+
+namespace {
+
+class Relayout {
+public:
+  explicit Relayout(Lowering &L)
+      : L(L), Given(L.M.getDataLayout()), Wanted(DefaultLayout) {}
+  void run();
+
+private:
+  bool differs(Type *T);
+  bool isShort(Type *T) const {
+    return T->isPointerTy() &&
+           Given.getTypeSizeInBits(T) != Wanted.getTypeSizeInBits(T);
+  }
+  /// Whether no address of its kind fits in \p T.
+  bool isTooShort(Type *T) const {
+    return isShort(T) &&
+           T->getPointerAddressSpace() <= NVPTXAS::ADDRESS_SPACE_GLOBAL;
+  }
+  Type *asBytes(Type *T) const {
+    return ArrayType::get(Type::getInt8Ty(T->getContext()),
+                          Given.getTypeAllocSize(T));
+  }
+  AttributeList copyAsBytes(AttributeList Attributes, unsigned Count);
+  Value *passToAssembly(IRBuilderBase &B, CallInst &Call);
+  Value *lowerAccess(IRBuilderBase &B, Instruction &I);
+  Value *lower(IRBuilderBase &B, Instruction &I);
+  void lowerVariable(GlobalVariable &Variable);
+
+  Lowering &L;
+  const DataLayout Given, Wanted;
+  DenseMap<Type *, bool> Differs;
+};
+
+constexpr const char *No32Bits =
+    "its data layout has 32-bit pointers, and no address of a GPU fits in one";
+
+} // namespace
+
+bool Relayout::differs(Type *T) {
+  if (!T->isSized() || T->isScalableTy())
+    return false;
+  if (auto Known = Differs.find(T); Known != Differs.end())
+    return Known->second;
+  auto *Struct = dyn_cast<StructType>(T);
+  // libNVVM aligns an integer to at most 16 bytes.
+  const bool Result =
+      Given.getTypeAllocSize(T) != Wanted.getTypeAllocSize(T) ||
+      (T->isIntegerTy() && T->getIntegerBitWidth() > 128) ||
+      any_of(T->subtypes(), [&](Type *Part) { return differs(Part); }) ||
+      (Struct && Given.getStructLayout(Struct)->getMemberOffsets() !=
+                     Wanted.getStructLayout(Struct)->getMemberOffsets());
+  return Differs[T] = Result;
+}
+
+AttributeList Relayout::copyAsBytes(AttributeList Attributes, unsigned Count) {
+  LLVMContext &Context = L.M.getContext();
+  for (unsigned Index = 0; Index < Count; ++Index) {
+    for (Attribute::AttrKind Kind :
+         {Attribute::ByVal, Attribute::StructRet, Attribute::ByRef}) {
+      const Attribute Own = Attributes.getParamAttr(Index, Kind);
+      if (!Own.isValid() || !differs(Own.getValueAsType()))
+        continue;
+      Attributes = Attributes.addParamAttributes(
+          Context, Index,
+          AttrBuilder(Context)
+              .addTypeAttr(Kind, asBytes(Own.getValueAsType()))
+              .addAlignmentAttr(Attributes.getParamAlignment(Index).value_or(
+                  Given.getABITypeAlign(Own.getValueAsType()))));
+    }
+  }
+  return Attributes;
+}
+
+/// Inline PTX takes a short pointer in a register of 32 bits.
+Value *Relayout::passToAssembly(IRBuilderBase &B, CallInst &Call) {
+  auto Narrow = [&](Type *T) {
+    return isShort(T) && !isTooShort(T) ? Given.getIntPtrType(T) : T;
+  };
+  FunctionType *Old = Call.getFunctionType();
+  FunctionType *New =
+      FunctionType::get(Narrow(Old->getReturnType()),
+                        map_to_vector(Old->params(), Narrow), false);
+  if (New == Old)
+    return nullptr;
+  const auto &Text = *cast<InlineAsm>(Call.getCalledOperand());
+  CallInst *Made = B.CreateCall(
+      InlineAsm::get(New, Text.getAsmString(), Text.getConstraintString(),
+                     Text.hasSideEffects()),
+      map_to_vector(Call.args(), [&](Value *V) {
+        return B.CreateBitOrPointerCast(V, Narrow(V->getType()));
+      }));
+  Made->setAttributes(AttributeList::get(
+      Call.getContext(), Call.getAttributes().getFnAttrs(), {}, {}));
+  return B.CreateBitOrPointerCast(Made, Call.getType());
+}
+
+Value *Relayout::lowerAccess(IRBuilderBase &B, Instruction &I) {
+  Type *T = getLoadStoreType(&I);
+  if (isTooShort(T)) {
+    L.refuse(I, No32Bits);
+    return nullptr;
+  }
+  if (isShort(T))
+    return accessAs(B, I, Given.getIntPtrType(T), [&](Value *V, Type *To) {
+      return B.CreateBitOrPointerCast(V, To);
+    });
+  return differs(T) && (T->isAggregateType() || T->isVectorTy())
+             ? accessByMembers(B, I)
+             : nullptr;
+}
+
+Value *Relayout::lower(IRBuilderBase &B, Instruction &I) {
+  for (Use &Operand : I.operands())
+    if (auto *Expression = dyn_cast<ConstantExpr>(Operand);
+        Expression && Given != Wanted)
+      Operand.set(ConstantFoldConstant(Expression, Given));
+  if (isa<LoadInst, StoreInst>(I))
+    return lowerAccess(B, I);
+  if (isa<PtrToIntInst, IntToPtrInst>(I) || I.isAtomic()) {
+    if (isTooShort(I.getType()->getScalarType()) ||
+        (isa<PtrToIntInst>(I) && isTooShort(I.getOperand(0)->getType())))
+      L.refuse(I, No32Bits);
+    else if (I.isAtomic() && I.getAccessType() && isShort(I.getAccessType()))
+      L.refuse(I, "an atomic on a 32-bit pointer must use an integer");
+  } else if (auto *GEP = dyn_cast<GetElementPtrInst>(&I);
+             GEP && differs(GEP->getSourceElementType())) {
+    return B.CreatePtrAdd(GEP->getPointerOperand(),
+                          emitGEPOffset(&B, Given, GEP), "",
+                          GEP->getNoWrapFlags());
+  } else if (auto *Slot = dyn_cast<AllocaInst>(&I);
+             Slot && differs(Slot->getAllocatedType())) {
+    Slot->setAllocatedType(asBytes(Slot->getAllocatedType()));
+  } else if (auto *Call = dyn_cast<CallInst>(&I)) {
+    Call->setAttributes(copyAsBytes(Call->getAttributes(), Call->arg_size()));
+    return Call->isInlineAsm() ? passToAssembly(B, *Call) : nullptr;
+  }
+  return nullptr;
+}
+
+void Relayout::lowerVariable(GlobalVariable &Variable) {
+  Type *T = Variable.getValueType();
+  if (Variable.getName().starts_with("llvm."))
+    return;
+  if (Variable.hasInitializer() && Given != Wanted)
+    Variable.setInitializer(
+        ConstantFoldConstant(Variable.getInitializer(), Given));
+  if (!differs(T))
+    return;
+  Constant *Bytes = nullptr;
+  if (Constant *Value =
+          Variable.hasInitializer() ? Variable.getInitializer() : nullptr) {
+    SmallVector<Constant *> Each;
+    Type *Byte = Type::getInt8Ty(T->getContext());
+    const bool IsUniform = isa<UndefValue>(Value) || Value->isNullValue();
+    for (uint64_t I = 0; !IsUniform && I < Given.getTypeAllocSize(T); ++I)
+      Each.push_back(
+          ConstantFoldLoadFromConst(Value, Byte, APInt(64, I), Given));
+    if (Value->needsRelocation() || is_contained(Each, nullptr))
+      return L.refuse(Variable, "it starts out with an address, in a type that "
+                                "libNVVM arranges otherwise");
+    Bytes = IsUniform
+                ? ConstantFoldLoadFromUniformValue(Value, asBytes(T), Given)
+                : ConstantArray::get(cast<ArrayType>(asBytes(T)), Each);
+  }
+  auto *Made = new GlobalVariable(
+      L.M, asBytes(T), Variable.isConstant(), Variable.getLinkage(), Bytes, "",
+      &Variable, Variable.getThreadLocalMode(), Variable.getAddressSpace());
+  Made->copyAttributesFrom(&Variable);
+  Made->copyMetadata(&Variable, 0);
+  Made->setAlignment(Given.getPreferredAlign(&Variable));
+  Made->takeName(&Variable);
+  Variable.replaceAllUsesWith(Made);
+  Variable.eraseFromParent();
+}
+
+void Relayout::run() {
+  if (Given.isBigEndian()) {
+    ++L.Errors;
+    return L.M.getContext().emitError(
+        "ferry: the module's data layout is big-endian, and no GPU is");
+  }
+  L.rewrite([&](IRBuilderBase &B, Instruction &I) { return lower(B, I); });
+  for (Function &F : L.M)
+    F.setAttributes(copyAsBytes(F.getAttributes(), F.arg_size()));
+  for (GlobalVariable &Variable : make_early_inc_range(L.M.globals()))
+    lowerVariable(Variable);
+  if (Given != Wanted)
+    L.M.setDataLayout(Wanted);
+}
+
+void nvvm::lowerLayout(Lowering &L) { Relayout(L).run(); }
