@@ -68,6 +68,7 @@ add_library(ferry_passes OBJECT
   nvvm/lower/InlinePTX.cpp
   nvvm/lower/Intrinsics.cpp
   nvvm/lower/KernelAnnotations.cpp
+  nvvm/lower/Initializers.cpp
   nvvm/lower/Layout.cpp
   nvvm/lower/LinkTimeSignatures.cpp
   nvvm/lower/Lowering.cpp
@@ -75,6 +76,7 @@ add_library(ferry_passes OBJECT
   nvvm/lower/Operations.cpp
   nvvm/lower/Signatures.cpp
   nvvm/lower/Symbols.cpp
+  nvvm/lower/WideIntegers.cpp
   nvvm/toolkit/Assembler.cpp
   nvvm/toolkit/LibNVVM.cpp
   nvvm/toolkit/Subprocess.cpp

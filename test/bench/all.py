@@ -19,7 +19,7 @@ SECTIONS = {
     "Parallel algorithms": ["parallel.py", "parallel_build.py"],
     "Specialization": ["specialize.py"],
     "Recursion": ["recursion.py"],
-    "libNVVM": ["back_ends.py", "intrinsics.py"],
+    "libNVVM": ["back_ends.py", "intrinsics.py", "drop_in.py"],
     "Compiling": ["builds.py", "compile_time.py"],
     "Growth": ["growth.py"],
     "Sessions": ["session.py"],

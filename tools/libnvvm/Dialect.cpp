@@ -2,6 +2,7 @@
 
 #include "tools/libnvvm/Dialect.h"
 
+#include <algorithm>
 #include <cctype>
 #include <cstdint>
 #include <cstdlib>
@@ -23,6 +24,15 @@ struct BitReader {
         Value |= (uint8_t(Bytes[At / 8]) >> At % 8 & 1U) << Bit;
     return Value;
   }
+  /// A number in chunks of 6 bits, of which the last says that more follow.
+  unsigned variable() {
+    unsigned Value = 0;
+    for (unsigned Shift = 0, More = 1; More && Shift < 30; Shift += 5) {
+      Value |= fixed(5) << Shift;
+      More = fixed(1);
+    }
+    return Value;
+  }
 };
 
 constexpr std::string_view Magic = "BC\xc0\xde", Wrapper = "\xde\xc0\x17\x0b";
@@ -31,49 +41,83 @@ bool startsWith(std::string_view Text, std::string_view Start) {
   return Text.substr(0, Start.size()) == Start;
 }
 
-/// The start of the string that names the writer, as in "LLVM7.0.1". It follows
-/// the header of the first block and the definition of one abbreviation, and
-/// each LLVM has encoded those alike. Before LLVM 3.8 there is no such block.
+/// The start of the string that names the writer, as in "LLVM7.0.1". It is the
+/// first record of the first block. Each LLVM defines the same abbreviation for
+/// it, and Ferry none. Before LLVM 3.8 there is no such block.
 std::string producerOf(std::string_view Bitcode) {
-  constexpr unsigned IdentificationBlock = 13, Characters = 4;
+  constexpr unsigned IdentificationBlock = 13, Unabbreviated = 3, Char6 = 4;
+  constexpr const char *Letters =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
   BitReader Bits = {Bitcode, 8 * Magic.size() + 2};
   if (Bits.fixed(8) != IdentificationBlock)
     return "";
-  // The abbreviation is the literal 1, and an array of 6-bit or wider letters.
-  Bits.At = 96 + 5 + 5 + 9 + 4 + 1;
-  const bool IsPacked = Bits.fixed(3) == Characters;
-  const unsigned Width = IsPacked ? 6 : Bits.fixed(5) & 15;
-  Bits.fixed(5);
-  // The length of the array takes 6 bits for each 5.
-  while (Bits.fixed(6) & 32) {
+  const unsigned IdWidth = Bits.fixed(4);
+  Bits.At = 96;
+  const bool IsPlain = Bits.fixed(IdWidth) == Unabbreviated;
+  bool IsPacked = false;
+  unsigned Width = 0;
+  if (IsPlain) {
+    Bits.variable();
+  } else {
+    // The abbreviation is the literal 1, and an array of letters.
+    Bits.At += 5 + 9 + 4 + 1;
+    IsPacked = Bits.fixed(3) == Char6;
+    Width = IsPacked ? 6 : Bits.fixed(5) & 15;
+    Bits.fixed(IdWidth);
   }
+  Bits.variable();
   std::string Name;
   while (Name.size() < 8) {
-    const unsigned Code = Bits.fixed(Width);
-    Name +=
-        IsPacked
-            ? "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._"
-                  [Code]
-            : char(Code);
+    const unsigned Code = IsPlain ? Bits.variable() : Bits.fixed(Width);
+    Name += IsPacked ? Letters[Code] : char(Code);
   }
   return Name;
 }
 
 bool isPartOfName(char C) {
   return std::isalnum(uint8_t(C)) ||
-         std::string_view("%@!$._-:\"").find(C) != std::string_view::npos;
+         std::string_view("%@!$._-:").find(C) != std::string_view::npos;
 }
 
-bool hasOpaquePointer(std::string_view Text) {
-  for (size_t At = 0; (At = Text.find("ptr", At + 1)) != Text.npos;) {
-    if (isPartOfName(Text[At - 1]) ||
-        (At + 3 < Text.size() && isPartOfName(Text[At + 3])))
-      continue;
-    const size_t Line = Text.find_last_of("\n;", At);
-    if (Line == Text.npos || Text[Line] != ';')
-      return true;
+/// Whether \p Word names a type that libNVVM lacks or often gets wrong. \p Last
+/// is the word before it, and \p Rest the text after it.
+bool isUnusualType(std::string_view Last, std::string_view Word,
+                   std::string_view Rest) {
+  auto IsAmong = [](std::string_view Number,
+                    std::initializer_list<std::string_view> Usual) {
+    return std::find(Usual.begin(), Usual.end(), Number) != Usual.end();
+  };
+  if (Last == "<" && startsWith(Rest, " x "))
+    return !IsAmong(Word, {"1", "2", "4", "8", "16"});
+  if (Word.size() < 2 || Word[0] != 'i' ||
+      Word.find_first_not_of("0123456789", 1) != Word.npos)
+    return Word == "ptr";
+  return !IsAmong(Word, {"i8", "i16", "i32", "i64"}) &&
+         (!IsAmong(Word, {"i1", "i128"}) ||
+          (Last == "x" && startsWith(Rest, ">")));
+}
+
+bool isOldText(std::string_view Text) {
+  bool HasTypedPointer = false;
+  for (std::string_view Last; !Text.empty();) {
+    size_t Length = 1;
+    if (Text[0] == ';' || Text[0] == '"')
+      Length =
+          std::min(Text.find(Text[0] == ';' ? '\n' : '"', 1), Text.size() - 1) +
+          1;
+    else
+      while (isPartOfName(Text[0]) && Length < Text.size() &&
+             isPartOfName(Text[Length]))
+        ++Length;
+    const std::string_view Word = Text.substr(0, Length);
+    Text.remove_prefix(Length);
+    if (isUnusualType(Last, Word, Text))
+      return false;
+    HasTypedPointer |= Word == "*";
+    if (Word != " ")
+      Last = Word;
   }
-  return false;
+  return HasTypedPointer;
 }
 
 } // namespace
@@ -89,5 +133,5 @@ bool nvvm::isOldBitcode(std::string_view Module) {
 bool nvvm::looksOld(std::string_view Module) {
   return startsWith(Module, Magic)
              ? isOldBitcode(Module)
-             : !startsWith(Module, Wrapper) && !hasOpaquePointer(Module);
+             : !startsWith(Module, Wrapper) && isOldText(Module);
 }

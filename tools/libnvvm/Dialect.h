@@ -14,7 +14,7 @@ namespace ferry::nvvm {
 
 /// Whether \p Module is bitcode that no LLVM after 7 has written.
 bool isOldBitcode(std::string_view Module);
-/// Whether it is that, or text with no opaque pointer.
+/// Whether it is that, or text with typed pointers and only usual types.
 bool looksOld(std::string_view Module);
 
 } // namespace ferry::nvvm

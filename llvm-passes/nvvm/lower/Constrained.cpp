@@ -81,10 +81,24 @@ static Value *lowerCall(Lowering &L, IRBuilderBase &B,
                                 I.arg_begin() + I.getNonMetadataArgCount());
   if (auto *Compare = dyn_cast<ConstrainedFPCmpIntrinsic>(&I))
     return B.CreateFCmp(Compare->getPredicate(), Operands[0], Operands[1]);
+  if (Name.ends_with("itofp") &&
+      Operands[0]->getType()->getScalarSizeInBits() < 32)
+    Operands[0] = B.CreateIntCast(
+        Operands[0], Operands[0]->getType()->getWithNewBitWidth(32),
+        Name == "sitofp");
+  if (Rounding != "rn" && (Name.ends_with("rint") || Name == "nearbyint")) {
+    Value *Whole = B.CreateUnaryIntrinsic(Rounding == "rz"   ? Intrinsic::trunc
+                                          : Rounding == "rp" ? Intrinsic::ceil
+                                          : Rounding == "rm" ? Intrinsic::floor
+                                                             : Intrinsic::round,
+                                          Operands[0]);
+    return Name.starts_with("l") ? B.CreateFPToSI(Whole, I.getType()) : Whole;
+  }
   if (Value *Rounded = roundAsAsked(B, Name, Rounding, I.getType(), Operands))
     return Rounded;
   if (Rounding != "rn") {
-    L.refuse(I, "PTX has no such operation with that rounding");
+    L.refuse(I, "only the basic arithmetic and conversions of float and double "
+                "can be rounded up, down or toward zero");
     return nullptr;
   }
   for (unsigned Opcode = 1; Opcode < Instruction::OtherOpsEnd; ++Opcode) {

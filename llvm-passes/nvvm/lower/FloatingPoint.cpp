@@ -55,11 +55,19 @@ bool chooseContraction(const Module &M) {
 }
 
 bool computesWithFloat(const Instruction &I) {
-  return isa<BinaryOperator, FCmpInst, FPExtInst, FPTruncInst, IntrinsicInst>(
-             I) &&
+  return isa<UnaryOperator, BinaryOperator, FCmpInst, FPExtInst, FPTruncInst,
+             IntrinsicInst>(I) &&
          I.getNumOperands() &&
          (I.getType()->getScalarType()->isFloatTy() ||
           I.getOperand(0)->getType()->getScalarType()->isFloatTy());
+}
+
+bool dependsOnFlushing(const Instruction &I) {
+  const auto *Call = dyn_cast<CallInst>(&I);
+  return computesWithFloat(I) ||
+         (Call && I.getType()->isFloatTy() && Call->getCalledFunction() &&
+          Call->getCalledFunction()->isDeclaration() &&
+          Call->getCalledFunction()->getName().starts_with("__nv_"));
 }
 
 bool chooseFlushing(Lowering &L) {
@@ -67,7 +75,7 @@ bool chooseFlushing(Lowering &L) {
   for (const Function &F : L.M) {
     DenormalMode Mode = F.getDenormalMode(APFloat::IEEEsingle());
     if (Mode.Output != DenormalMode::Dynamic &&
-        any_of(instructions(F), computesWithFloat))
+        any_of(instructions(F), dependsOnFlushing))
       (Mode.Output == DenormalMode::PreserveSign ? Flushes : Keeps) = &F;
   }
   if ((L.FlushesByFunction = Flushes && Keeps))

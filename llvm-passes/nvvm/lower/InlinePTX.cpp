@@ -10,6 +10,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace ferry;
 using namespace llvm;
@@ -146,4 +147,15 @@ Value *nvvm::emitPTX(IRBuilderBase &Builder, const Twine &Text, Type *Result,
   });
   assert(Taken == Outputs.size() && "join() and registersFor() disagree");
   return Joined;
+}
+
+Value *nvvm::opaqueCopy(IRBuilderBase &Builder, Value *V) {
+  SmallVector<Type *> Registers =
+      registersFor(V->getType(), Builder.GetInsertBlock()->getDataLayout());
+  std::string Text;
+  for (auto [Index, Register] : enumerate(Registers))
+    Text += formatv("mov.b{} ${}, ${};", Register->getScalarSizeInBits(), Index,
+                    Index + Registers.size());
+  return Registers.empty() ? V
+                           : emitPTX(Builder, Text, V->getType(), {V}, Pure);
 }

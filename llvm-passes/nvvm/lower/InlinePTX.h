@@ -26,6 +26,9 @@ llvm::Value *emitPTX(llvm::IRBuilderBase &Builder, const llvm::Twine &Text,
                      llvm::Type *Result, llvm::ArrayRef<llvm::Value *> Operands,
                      unsigned EffectFlags);
 
+/// A move that is opaque to libNVVM, and that ptxas removes.
+llvm::Value *opaqueCopy(llvm::IRBuilderBase &Builder, llvm::Value *V);
+
 } // namespace ferry::nvvm
 
 #endif // FERRY_PASSES_NVVM_LOWER_INLINEPTX_H

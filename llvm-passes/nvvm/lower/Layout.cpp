@@ -10,10 +10,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "llvm-passes/nvvm/lower/Lowering.h"
+#include "llvm-passes/nvvm/lower/Layout.h"
 
+#include "llvm-passes/nvvm/lower/Lowering.h"
 #include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/Utils/Local.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
@@ -25,14 +25,12 @@ using namespace llvm;
 
 namespace {
 
-class Relayout {
+class Relayout : Layouts {
 public:
-  explicit Relayout(Lowering &L)
-      : L(L), Given(L.M.getDataLayout()), Wanted(DefaultLayout) {}
+  explicit Relayout(Lowering &L) : Layouts(L.M.getDataLayout()), L(L) {}
   void run();
 
 private:
-  bool differs(Type *T);
   bool isShort(Type *T) const {
     return T->isPointerTy() &&
            Given.getTypeSizeInBits(T) != Wanted.getTypeSizeInBits(T);
@@ -47,14 +45,15 @@ private:
                           Given.getTypeAllocSize(T));
   }
   AttributeList copyAsBytes(AttributeList Attributes, unsigned Count);
+  Constant *lowerConstant(Constant *C);
+  Value *wrapAround(IRBuilderBase &B, Instruction &I);
   Value *passToAssembly(IRBuilderBase &B, CallInst &Call);
   Value *lowerAccess(IRBuilderBase &B, Instruction &I);
   Value *lower(IRBuilderBase &B, Instruction &I);
   void lowerVariable(GlobalVariable &Variable);
 
   Lowering &L;
-  const DataLayout Given, Wanted;
-  DenseMap<Type *, bool> Differs;
+  DenseMap<Constant *, Constant *> Lowered;
 };
 
 constexpr const char *No32Bits =
@@ -62,7 +61,7 @@ constexpr const char *No32Bits =
 
 } // namespace
 
-bool Relayout::differs(Type *T) {
+bool Layouts::differs(Type *T) {
   if (!T->isSized() || T->isScalableTy())
     return false;
   if (auto Known = Differs.find(T); Known != Differs.end())
@@ -78,20 +77,90 @@ bool Relayout::differs(Type *T) {
   return Differs[T] = Result;
 }
 
+bool Layouts::needsBytes(Type *T) {
+  if (!T->isSized() || T->isScalableTy())
+    return false;
+  if (auto Known = NeedsBytes.find(T); Known != NeedsBytes.end())
+    return Known->second;
+  const uint64_t Bits = Given.getTypeSizeInBits(T);
+  const bool Result =
+      differs(T) ||
+      (!T->isAggregateType() && (Bits < 8 || !isPowerOf2_64(Bits))) ||
+      (T->isVectorTy() && (Bits > 1024 || T->getScalarSizeInBits() > 64)) ||
+      any_of(T->subtypes(), [&](Type *Part) { return needsBytes(Part); });
+  return NeedsBytes[T] = Result;
+}
+
+Constant *Relayout::lowerConstant(Constant *C) {
+  if (!isa<ConstantExpr, ConstantAggregate>(C))
+    return C;
+  if (Constant *Known = Lowered.lookup(C))
+    return Known;
+  SmallVector<Constant *> Parts;
+  for (Value *Each : C->operand_values())
+    Parts.push_back(lowerConstant(cast<Constant>(Each)));
+  Type *T = C->getType();
+  APInt Offset(T->isPointerTy() ? Given.getIndexTypeSizeInBits(T) : 1, 0);
+  Constant *Made = nullptr;
+  if (auto *GEP = dyn_cast<GEPOperator>(C);
+      GEP && differs(GEP->getSourceElementType())) {
+    if (!T->isPointerTy() || !GEP->accumulateConstantOffset(Given, Offset)) {
+      ++L.Errors;
+      C->getContext().emitError("ferry: a constant getelementptr must have "
+                                "plain indices where libNVVM arranges its type "
+                                "otherwise");
+    }
+    Made = !T->isPointerTy() ? C
+                             : ConstantExpr::getGetElementPtr(
+                                   Type::getInt8Ty(C->getContext()), Parts[0],
+                                   ConstantInt::get(C->getContext(), Offset));
+  } else if (auto *Expression = dyn_cast<ConstantExpr>(C)) {
+    Made = Expression->getWithOperands(Parts);
+  } else {
+    Made = T->isStructTy()  ? ConstantStruct::get(cast<StructType>(T), Parts)
+           : T->isArrayTy() ? ConstantArray::get(cast<ArrayType>(T), Parts)
+                            : ConstantVector::get(Parts);
+  }
+  return Lowered[C] = Made;
+}
+
+/// The high bits that a short pointer has gained must not show.
+Value *Relayout::wrapAround(IRBuilderBase &B, Instruction &I) {
+  Value *From = I.getOperand(0);
+  Type *Pointer = (isa<IntToPtrInst>(I) ? &I : From)->getType();
+  if (!isShort(Pointer->getScalarType()))
+    return nullptr;
+  Type *Short = Given.getIntPtrType(Pointer);
+  if (auto *Compare = dyn_cast<ICmpInst>(&I)) {
+    Value *Left = B.CreatePtrToInt(From, Short);
+    return B.CreateICmp(Compare->getPredicate(), Left,
+                        B.CreatePtrToInt(I.getOperand(1), Short));
+  }
+  if (isTooShort(Pointer->getScalarType()))
+    L.refuse(I, No32Bits);
+  if (is_contained({From->getType(), I.getType()}, Short))
+    return nullptr;
+  return isa<IntToPtrInst>(I)
+             ? B.CreateIntToPtr(B.CreateZExtOrTrunc(From, Short), Pointer)
+             : B.CreateZExtOrTrunc(B.CreatePtrToInt(From, Short), I.getType());
+}
+
 AttributeList Relayout::copyAsBytes(AttributeList Attributes, unsigned Count) {
   LLVMContext &Context = L.M.getContext();
   for (unsigned Index = 0; Index < Count; ++Index) {
     for (Attribute::AttrKind Kind :
          {Attribute::ByVal, Attribute::StructRet, Attribute::ByRef}) {
       const Attribute Own = Attributes.getParamAttr(Index, Kind);
-      if (!Own.isValid() || !differs(Own.getValueAsType()))
+      if (!Own.isValid() || !needsBytes(Own.getValueAsType()))
         continue;
       Attributes = Attributes.addParamAttributes(
           Context, Index,
           AttrBuilder(Context)
               .addTypeAttr(Kind, asBytes(Own.getValueAsType()))
-              .addAlignmentAttr(Attributes.getParamAlignment(Index).value_or(
-                  Given.getABITypeAlign(Own.getValueAsType()))));
+              .addAlignmentAttr(
+                  std::min(Attributes.getParamAlignment(Index).value_or(
+                               Given.getABITypeAlign(Own.getValueAsType())),
+                           MaxParameterAlignment)));
     }
   }
   return Attributes;
@@ -137,17 +206,14 @@ Value *Relayout::lowerAccess(IRBuilderBase &B, Instruction &I) {
 
 Value *Relayout::lower(IRBuilderBase &B, Instruction &I) {
   for (Use &Operand : I.operands())
-    if (auto *Expression = dyn_cast<ConstantExpr>(Operand);
-        Expression && Given != Wanted)
-      Operand.set(ConstantFoldConstant(Expression, Given));
+    if (isa<ConstantExpr, ConstantAggregate>(Operand))
+      Operand.set(lowerConstant(cast<Constant>(Operand)));
   if (isa<LoadInst, StoreInst>(I))
     return lowerAccess(B, I);
-  if (isa<PtrToIntInst, IntToPtrInst>(I) || I.isAtomic()) {
-    if (isTooShort(I.getType()->getScalarType()) ||
-        (isa<PtrToIntInst>(I) && isTooShort(I.getOperand(0)->getType())))
-      L.refuse(I, No32Bits);
-    else if (I.isAtomic() && I.getAccessType() && isShort(I.getAccessType()))
-      L.refuse(I, "an atomic on a 32-bit pointer must use an integer");
+  if (isa<PtrToIntInst, IntToPtrInst, ICmpInst>(I))
+    return wrapAround(B, I);
+  if (I.isAtomic() && I.getAccessType() && isShort(I.getAccessType())) {
+    L.refuse(I, "an atomic on a 32-bit pointer must use an integer");
   } else if (auto *GEP = dyn_cast<GetElementPtrInst>(&I);
              GEP && differs(GEP->getSourceElementType())) {
     return B.CreatePtrAdd(GEP->getPointerOperand(),
@@ -167,34 +233,25 @@ void Relayout::lowerVariable(GlobalVariable &Variable) {
   Type *T = Variable.getValueType();
   if (Variable.getName().starts_with("llvm."))
     return;
-  if (Variable.hasInitializer() && Given != Wanted)
-    Variable.setInitializer(
-        ConstantFoldConstant(Variable.getInitializer(), Given));
-  if (!differs(T))
+  if (Variable.hasInitializer())
+    Variable.setInitializer(lowerConstant(Variable.getInitializer()));
+  if (!needsBytes(T))
     return;
   Constant *Bytes = nullptr;
-  if (Constant *Value =
-          Variable.hasInitializer() ? Variable.getInitializer() : nullptr) {
-    SmallVector<Constant *> Each;
-    Type *Byte = Type::getInt8Ty(T->getContext());
-    const bool IsUniform = isa<UndefValue>(Value) || Value->isNullValue();
-    for (uint64_t I = 0; !IsUniform && I < Given.getTypeAllocSize(T); ++I)
-      Each.push_back(
-          ConstantFoldLoadFromConst(Value, Byte, APInt(64, I), Given));
-    if (Value->needsRelocation() || is_contained(Each, nullptr))
-      return L.refuse(Variable, "it starts out with an address, in a type that "
-                                "libNVVM arranges otherwise");
-    Bytes = IsUniform
-                ? ConstantFoldLoadFromUniformValue(Value, asBytes(T), Given)
-                : ConstantArray::get(cast<ArrayType>(asBytes(T)), Each);
-  }
+  if (Variable.hasInitializer() &&
+      !(Bytes = spellOut(*Variable.getInitializer(), Given)))
+    return L.refuse(Variable,
+                    "it starts out with an address that is not of 64 bits");
   auto *Made = new GlobalVariable(
-      L.M, asBytes(T), Variable.isConstant(), Variable.getLinkage(), Bytes, "",
-      &Variable, Variable.getThreadLocalMode(), Variable.getAddressSpace());
+      L.M, Bytes ? Bytes->getType() : asBytes(T), Variable.isConstant(),
+      Variable.getLinkage(), Bytes, "", &Variable,
+      Variable.getThreadLocalMode(), Variable.getAddressSpace());
   Made->copyAttributesFrom(&Variable);
   Made->copyMetadata(&Variable, 0);
   Made->setAlignment(Given.getPreferredAlign(&Variable));
   Made->takeName(&Variable);
+  // The constants that use it are about to be replaced.
+  Lowered.clear();
   Variable.replaceAllUsesWith(Made);
   Variable.eraseFromParent();
 }

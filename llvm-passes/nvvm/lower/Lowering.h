@@ -53,6 +53,9 @@ void checkDialect(Lowering &L);
 
 /// The part of lowerSymbols() for LTO-IR.
 void adaptSignatures(llvm::Module &M);
+/// The part of lowerOperations() for integers of over 64 bits. \returns whether
+/// it has made a loop, whose instructions must be lowered in turn.
+bool lowerWideIntegers(Lowering &L);
 
 /// Whether libNVVM has this intrinsic as it is, with the same meaning.
 bool isNative(const llvm::Function &Intrinsic);

@@ -15,8 +15,6 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/Support/FormatVariadic.h"
-#include "llvm/Transforms/Utils/IntegerDivision.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace ferry;
@@ -225,20 +223,10 @@ Value *lowerIntrinsic(IRBuilderBase &B, IntrinsicInst &I) {
   }
 }
 
-/// A move that is opaque to libNVVM, and that ptxas removes.
 Value *freeze(IRBuilderBase &B, Value *V) {
-  Type *T = V->getType();
   if (isa<UndefValue>(V))
-    return Constant::getNullValue(T);
-  SmallVector<Type *> Registers =
-      registersFor(T, B.GetInsertBlock()->getDataLayout());
-  if (Registers.empty() || isGuaranteedNotToBeUndefOrPoison(V))
-    return V;
-  std::string Text;
-  for (auto [Index, Register] : enumerate(Registers))
-    Text += formatv("mov.b{} ${}, ${};", Register->getScalarSizeInBits(), Index,
-                    Index + Registers.size());
-  return emitPTX(B, Text, T, {V}, Pure);
+    return Constant::getNullValue(V->getType());
+  return isGuaranteedNotToBeUndefOrPoison(V) ? V : opaqueCopy(B, V);
 }
 
 /// libNVVM aligns each byval parameter to at least 4 bytes, except in the
@@ -263,31 +251,19 @@ void alignByValArguments(IRBuilderBase &B, CallInst &Call) {
 
 } // namespace
 
-/// libNVVM divides at most 128 bits. This makes a loop of anything wider.
-static void expandWideDivisions(Lowering &L) {
-  SmallVector<BinaryOperator *> Wide;
-  L.rewrite([&](IRBuilderBase &Builder, Instruction &I) -> Value * {
-    if (!I.isIntDivRem() || I.getType()->getScalarSizeInBits() <= 128)
-      return nullptr;
-    if (isa<FixedVectorType>(I.getType()))
-      return scalarize(Builder, I);
-    Wide.push_back(cast<BinaryOperator>(&I));
-    return nullptr;
-  });
-  for (BinaryOperator *I : Wide)
-    (is_contained({Instruction::UDiv, Instruction::SDiv}, I->getOpcode())
-         ? expandDivision
-         : expandRemainder)(I);
-}
-
-void nvvm::lowerOperations(Lowering &L) {
-  expandWideDivisions(L);
+static void lowerEach(Lowering &L) {
   L.rewrite([](IRBuilderBase &Builder, Instruction &I) -> Value * {
     if (auto *Call = dyn_cast<CallInst>(&I);
         Call && !Call->getCalledFunction() && !Call->isInlineAsm())
       alignByValArguments(Builder, *Call);
     if (auto *Call = dyn_cast<IntrinsicInst>(&I))
       return lowerIntrinsic(Builder, *Call);
+    if (auto *Slot = dyn_cast<AllocaInst>(&I); Slot && Slot->getAddressSpace())
+      return Builder.CreateAddrSpaceCast(
+          Builder.Insert(new AllocaInst(Slot->getAllocatedType(), 0,
+                                        Slot->getArraySize(),
+                                        Slot->getAlign())),
+          I.getType());
     if (isa<FreezeInst>(I))
       return freeze(Builder, I.getOperand(0));
     bool OnlyScalar = I.getOpcode() == Instruction::FRem ||
@@ -296,4 +272,10 @@ void nvvm::lowerOperations(Lowering &L) {
                ? scalarize(Builder, I)
                : nullptr;
   });
+}
+
+void nvvm::lowerOperations(Lowering &L) {
+  lowerEach(L);
+  if (lowerWideIntegers(L))
+    lowerEach(L);
 }

@@ -15,39 +15,58 @@
 #include "llvm-passes/nvvm/lower/Lowering.h"
 
 #include "llvm-passes/nvvm/bitcode/Writer.h"
+#include "llvm-passes/nvvm/lower/Layout.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace ferry;
 using namespace ferry::nvvm;
 using namespace llvm;
 
-static bool isPassedWell(Type *T) {
+static bool isOrdinary(Type *T) {
   if (auto *Vector = dyn_cast<FixedVectorType>(T))
     return !Vector->getElementType()->isIntegerTy(1) &&
-           T->getScalarSizeInBits() <= 64 && isPassedWell(T->getScalarType()) &&
+           T->getScalarSizeInBits() <= 64 && isOrdinary(T->getScalarType()) &&
            Vector->getNumElements() * std::max(T->getScalarSizeInBits(),
                                                T->isPtrOrPtrVectorTy() * 64U) <=
                1024;
   if (T->isIntegerTy())
     return is_contained({1U, 8U, 16U, 32U, 64U, 128U}, T->getIntegerBitWidth());
-  return !T->isAggregateType() || all_of(T->subtypes(), isPassedWell);
+  return !T->isAggregateType() || all_of(T->subtypes(), isOrdinary);
+}
+
+static bool holdsVectorOr128Bits(Type *T) {
+  return T->isVectorTy() || T->isIntegerTy(128) ||
+         any_of(T->subtypes(), holdsVectorOr128Bits);
 }
 
 namespace {
 
 class SignatureLowering {
 public:
-  explicit SignatureLowering(Module &M) : M(M), Layout(M.getDataLayout()) {}
+  explicit SignatureLowering(Module &M)
+      : M(M), Layout(M.getDataLayout()), Arranged(Layout) {}
   void run();
 
 private:
-  /// PTX allows no more for a parameter.
+  bool isPassedWell(Type *T) const {
+    return isOrdinary(T) && !T->isEmptyTy() &&
+           !(ForKernel && Arranged.differs(T));
+  }
+  bool changes(FunctionType *T) const { return lower(T) != T; }
   Align alignmentOf(Type *T) const {
-    return std::min(Layout.getABITypeAlign(T), Align(128));
+    return std::min(Layout.getABITypeAlign(T), MaxParameterAlignment);
   }
   bool goesInMemory(Type *T) const {
-    return !isPassedWell(T) &&
+    return !isPassedWell(T) && !T->isEmptyTy() &&
            !(T->isIntegerTy() && T->getIntegerBitWidth() < 64);
+  }
+  AttrBuilder asBytes(Type *T) const {
+    AttrBuilder ByValue(M.getContext());
+    ByValue
+        .addByValAttr(ArrayType::get(Type::getInt8Ty(M.getContext()),
+                                     Layout.getTypeAllocSize(T)))
+        .addAlignmentAttr(alignmentOf(T));
+    return ByValue;
   }
   Type *resultOf(Type *T) const;
   FunctionType *lower(FunctionType *T) const;
@@ -55,10 +74,14 @@ private:
   AllocaInst *spill(IRBuilderBase &B, Value *V, Type *Room) const;
   Value *convert(IRBuilderBase &B, Value *V, Type *To, AttributeSet Of) const;
   void lowerCall(CallInst &Call);
+  void simplifyPrototype(CallInst &Call);
   void lowerFunction(Function &Old);
 
   Module &M;
   const DataLayout &Layout;
+  mutable Layouts Arranged;
+  /// The host arranges a kernel's arguments by the module's layout.
+  bool ForKernel = false;
 };
 
 } // namespace
@@ -67,7 +90,9 @@ Type *SignatureLowering::resultOf(Type *T) const {
   if (isPassedWell(T))
     return T;
   if (!goesInMemory(T))
-    return Type::getIntNTy(M.getContext(), Layout.getTypeAllocSizeInBits(T));
+    return Type::getIntNTy(
+        M.getContext(),
+        std::max<uint64_t>(Layout.getTypeAllocSizeInBits(T), 8));
   const uint64_t Word = std::min<uint64_t>(alignmentOf(T).value(), 8);
   return ArrayType::get(Type::getIntNTy(M.getContext(), 8 * Word),
                         Layout.getTypeAllocSize(T) / Word);
@@ -100,11 +125,12 @@ AttributeList SignatureLowering::lower(AttributeList Attributes,
   for (auto [Index, Each] : enumerate(T->params())) {
     AttrBuilder Own = Keep(Attributes.getParamAttrs(Index), Each);
     if (goesInMemory(Each))
-      Own.addByValAttr(ArrayType::get(Type::getInt8Ty(Context),
-                                      Layout.getTypeAllocSize(Each)))
-          .addAlignmentAttr(alignmentOf(Each));
+      Own.merge(asBytes(Each));
     Parameters.push_back(AttributeSet::get(Context, Own));
   }
+  // The first two sets are those of the function and its result.
+  while (Parameters.size() + 2 < Attributes.getNumAttrSets())
+    Parameters.push_back(Attributes.getParamAttrs(Parameters.size()));
   return AttributeList::get(
       Context,
       Attributes.getFnAttrs().removeAttribute(Context, Attribute::Memory),
@@ -127,6 +153,8 @@ Value *SignatureLowering::convert(IRBuilderBase &B, Value *V, Type *To,
                                   AttributeSet Of) const {
   if (V->getType() == To)
     return V;
+  if (V->getType()->isEmptyTy() || To->isEmptyTy())
+    return Constant::getNullValue(To);
   if (V->getType()->isIntegerTy() && To->isIntegerTy())
     return B.CreateIntCast(V, To, Of.hasAttribute(Attribute::SExt));
   AllocaInst *Slot = spill(B, V, To);
@@ -142,7 +170,8 @@ void SignatureLowering::lowerCall(CallInst &Call) {
     if (Call.paramHasAttr(Index, Attribute::SExt))
       Attributes =
           Attributes.addParamAttribute(M.getContext(), Index, Attribute::SExt);
-    Arguments.push_back(goesInMemory(V->getType())
+    Arguments.push_back(Index >= Old->getNumParams() ? V.get()
+                        : goesInMemory(V->getType())
                             ? spill(B, V, V->getType())
                             : convert(B, V, resultOf(V->getType()),
                                       Attributes.getParamAttrs(Index)));
@@ -151,6 +180,33 @@ void SignatureLowering::lowerCall(CallInst &Call) {
   Made->setAttributes(lower(Attributes, Old));
   Made->setCallingConv(Call.getCallingConv());
   Call.replaceAllUsesWith(convert(B, Made, Call.getType(), {}));
+  Call.eraseFromParent();
+}
+
+/// In the prototype of an indirect call, libNVVM loses count after a vector or
+/// an i128, and so takes the wrong arguments for byval. The callee gets the
+/// same bytes if those are byval too.
+void SignatureLowering::simplifyPrototype(CallInst &Call) {
+  IRBuilder<> B(&Call);
+  SmallVector<Value *> Arguments(Call.args());
+  SmallVector<Type *> Parameters(Call.getFunctionType()->params());
+  AttributeList Attributes = Call.getAttributes();
+  for (auto [Index, T] : enumerate(Parameters)) {
+    if (!holdsVectorOr128Bits(T))
+      continue;
+    Attributes = Attributes.removeParamAttributes(M.getContext(), Index)
+                     .addParamAttributes(M.getContext(), Index, asBytes(T));
+    Arguments[Index] = spill(B, Arguments[Index], T);
+    T = B.getPtrTy();
+  }
+  CallInst *Made =
+      B.CreateCall(FunctionType::get(Call.getType(), Parameters,
+                                     Call.getFunctionType()->isVarArg()),
+                   Call.getCalledOperand(), Arguments);
+  Made->setAttributes(
+      Attributes.removeFnAttribute(M.getContext(), Attribute::Memory));
+  Made->setCallingConv(Call.getCallingConv());
+  Call.replaceAllUsesWith(Made);
   Call.eraseFromParent();
 }
 
@@ -194,12 +250,19 @@ void SignatureLowering::run() {
       if (auto *Call = dyn_cast<CallInst>(&I);
           Call && !Call->isInlineAsm() &&
           !IsIntrinsic(Call->getCalledFunction()) &&
-          !all_of(Call->getFunctionType()->subtypes(), isPassedWell))
+          changes(Call->getFunctionType()))
         lowerCall(*Call);
-  for (Function &F : make_early_inc_range(M))
-    if (!IsIntrinsic(&F) &&
-        !all_of(F.getFunctionType()->subtypes(), isPassedWell))
+  for (Function &F : make_early_inc_range(M)) {
+    ForKernel = F.getCallingConv() == CallingConv::PTX_Kernel;
+    if (!IsIntrinsic(&F) && changes(F.getFunctionType()))
       lowerFunction(F);
+  }
+  for (Function &F : M)
+    for (Instruction &I : make_early_inc_range(instructions(F)))
+      if (auto *Call = dyn_cast<CallInst>(&I);
+          Call && Call->isIndirectCall() && Call->hasByValArgument() &&
+          any_of(Call->getFunctionType()->params(), holdsVectorOr128Bits))
+        simplifyPrototype(*Call);
 }
 
 void nvvm::lowerSignatures(Lowering &L) { SignatureLowering(L.M).run(); }

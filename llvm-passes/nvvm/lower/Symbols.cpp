@@ -14,6 +14,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Transforms/IPO/ExpandVariadics.h"
@@ -107,6 +109,16 @@ static void keepNVVMIntrinsic(Function &F) {
       if (A.getType()->isPointerTy())
         A.addAttr(Attribute::getWithByRefType(Context, Pointee));
   }
+  // For these flags, libNVVM writes `membar.gpu`, which PTX does not have.
+  for (User *U : make_early_inc_range(F.users())) {
+    using namespace PatternMatch;
+    auto *Call = dyn_cast<CallInst>(U);
+    if (F.getName() != "llvm.nvvm.membar" || !Call || Call->arg_size() != 1 ||
+        !Call->use_empty() || !match(Call->getArgOperand(0), m_Zero()))
+      continue;
+    IRBuilder<>(Call).CreateIntrinsic(Intrinsic::nvvm_membar_gl, {});
+    Call->eraseFromParent();
+  }
   F.setName(LegacyPrefix + F.getName());
 }
 
@@ -162,7 +174,8 @@ static void dropConvergenceTokens(Function &F) {
 /// Front ends give every variable a value, and LLVM's back end ignores a zero.
 static void forgetZeros(GlobalVariable &Variable) {
   if (Variable.getAddressSpace() != NVPTXAS::ADDRESS_SPACE_SHARED ||
-      !Variable.hasInitializer() || !Variable.getInitializer()->isNullValue())
+      Variable.isConstant() || !Variable.hasInitializer() ||
+      !Variable.getInitializer()->isNullValue())
     return;
   Variable.setInitializer(UndefValue::get(Variable.getValueType()));
   if (Variable.hasCommonLinkage())

@@ -4,7 +4,7 @@ Each takes three operands from `in` and stores its result at `out`, with NaNs ma
 alike. Its name starts with the type of the operands. TARGET chooses those that
 can be compiled: `host` and `nvvm` have all, `nvptx` those that LLVM's back end
 gets right, and `lowered` those that are lowered to plain instructions. `odd` programs
-are random ones with odd widths, and calls with unusual signatures.
+are random ones with odd widths, also in signatures and variables.
 """
 
 import random
@@ -15,7 +15,7 @@ BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64}
 INTEGERS = ["i8", "i16", "i32", "i64", "i128"]
 SUFFIX = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
 functions = []
-callees = []
+definitions = []
 
 
 def mangle(kind):
@@ -274,6 +274,7 @@ class RandomProgram:
     # What a call may pass besides integers, each with its size in bits.
     VECTORS = (("<3 x i1>", 3), ("<8 x i1>", 8), ("<19 x i1>", 19), ("<3 x i8>", 24))
     VECTORS += (("<5 x i24>", 120), ("<2 x i128>", 256), ("<48 x i32>", 1536))
+    VECTORS += (("<2 x i8>", 16), ("<4 x i32>", 128))
 
     def __init__(self, dice, odd):
         self.odd = odd
@@ -335,9 +336,8 @@ class RandomProgram:
 
     def call(self, t):
         """Passes values of unusual types to a new function, directly or through a pointer."""
-        shapes = [*self.VECTORS, *((k, int(k[1:])) for k in self.KINDS + self.ODD_KINDS)]
-        (result, width), *given = self.dice.choices(shapes, k=self.dice.randint(2, 4))
-        whole, name = f"i{width}", f"@callee{len(callees)}"
+        (result, width), *given = self.dice.choices(self.shapes(), k=self.dice.randint(2, 4))
+        whole, name = f"i{width}", f"@callee{len(definitions)}"
         callee, parameters, arguments = RandomProgram(self.dice, self.odd), [], []
         callee.values, total = [], "1"
         for number, (kind, bits) in enumerate(given):
@@ -359,7 +359,7 @@ class RandomProgram:
             total = callee.put(f"add {whole} {total}, {callee.spread(width)}")
         callee.lines.append(f"ret {result} {callee.put(f'bitcast {whole} {total} to {result}')}")
         head = f"define internal {result} {name}({', '.join(parameters)}) noinline {{"
-        callees.append("\n".join([head, *callee.lines, "}"]))
+        definitions.append("\n".join([head, *callee.lines, "}"]))
         if self.dice.random() < 0.5:
             place = f"%{self.fresh()}"
             self.lines.insert(0, f"{place} = alloca ptr")
@@ -368,6 +368,29 @@ class RandomProgram:
         value = self.put(f"call {result} {name}({', '.join(arguments)})")
         self.fold(self.put(f"bitcast {result} {value} to {whole}"), width)
         return f"add {t} {self.resize(*self.values[-1], t)}, {self.pick(t)}"
+
+    def table(self, t):
+        """Reads a member of a new variable, whose rows have padding."""
+        members = self.dice.choices(self.shapes(), k=3)
+        row, name = f"{{ {', '.join(kind for kind, _ in members)} }}", f"@table{len(definitions)}"
+        rows = [f"{row} {{ {', '.join(self.constant(*m) for m in members)} }}" for _ in range(2)]
+        definitions.append(f"{name} = global [2 x {row}] [{', '.join(rows)}]")
+        index = self.put(f"and i64 {self.pick('i64')}, 1") if self.dice.random() < 0.7 else "1"
+        for number, (kind, bits) in enumerate(members):
+            at = f"getelementptr {row}, ptr {name}, i64 {index}, i32 {number}"
+            at = at.replace(" ", " (", 1) + ")" if index == "1" else self.put(at)
+            value = self.put(f"load volatile {kind}, ptr {at}, align 1")
+            self.fold(self.put(f"bitcast {kind} {value} to i{bits}"), bits)
+        return f"add {t} {self.resize(*self.values[-1], t)}, {self.pick(t)}"
+
+    def constant(self, kind, bits):
+        if vector := re.fullmatch(r"<(\d+) x i(\d+)>", kind):
+            parts = (self.constant(f"i{vector[2]}", int(vector[2])) for _ in range(int(vector[1])))
+            return f"{kind} <{', '.join(parts)}>"
+        return f"{kind} {self.dice.getrandbits(bits)}"
+
+    def shapes(self):
+        return [*self.VECTORS, *((k, int(k[1:])) for k in ("i1", *self.KINDS, *self.ODD_KINDS))]
 
     def spread(self, bits):
         """The last value, repeated to fill so many bits."""
@@ -388,7 +411,7 @@ class RandomProgram:
 
     def expression(self, t):
         x, y, choice = self.pick(t), self.pick(t), self.dice.choice
-        match self.dice.randrange(13 if self.odd else 11):
+        match self.dice.randrange(14 if self.odd else 11):
             case 0 | 1 | 2:
                 return f"{choice(['add', 'sub', 'mul', 'and', 'or', 'xor', 'xor', 'add'])} {t} {x}, {y}"
             case 3:
@@ -400,7 +423,7 @@ class RandomProgram:
                 return call(
                     choice(["smax", "umin", "uadd.sat", "ssub.sat"]), t, f"{t} {x}", f"{t} {y}"
                 )
-            case 6:
+            case 6 if int(t[1:]) != 129:  # The back end for x86 fails on this one.
                 return call(
                     choice(["fshl", "fshr"]), t, f"{t} {x}", f"{t} {y}", f"{t} {self.pick(t)}"
                 )
@@ -414,6 +437,8 @@ class RandomProgram:
                 return self.real(t)
             case 11 | 12:
                 return self.call(t)
+            case 13:
+                return self.table(t)
         return self.vector(t)
 
     def block(self, depth):
@@ -490,7 +515,7 @@ def main(what, target, seed="1", count="60"):
             print("%in = getelementptr [48 x i8], ptr %ins, i32 %row")
             print("%out = getelementptr [48 x i8], ptr %outs, i32 %row")
         print(*body, "}", sep="\n")
-    print(*callees, sep="\n")
+    print(*definitions, sep="\n")
 
 
 main(*sys.argv[1:])
