@@ -91,6 +91,13 @@ bool Layouts::needsBytes(Type *T) {
   return NeedsBytes[T] = Result;
 }
 
+Type *Layouts::asWords(Type *T, Align At) const {
+  const uint64_t Size = Given.getTypeAllocSize(T),
+                 Word = commonAlignment(std::min(At, Align(8)), Size).value();
+  return ArrayType::get(Type::getIntNTy(T->getContext(), 8 * Word),
+                        Size / Word);
+}
+
 Constant *Relayout::lowerConstant(Constant *C) {
   if (!isa<ConstantExpr, ConstantAggregate>(C))
     return C;
@@ -153,14 +160,15 @@ AttributeList Relayout::copyAsBytes(AttributeList Attributes, unsigned Count) {
       const Attribute Own = Attributes.getParamAttr(Index, Kind);
       if (!Own.isValid() || !needsBytes(Own.getValueAsType()))
         continue;
-      Attributes = Attributes.addParamAttributes(
-          Context, Index,
-          AttrBuilder(Context)
-              .addTypeAttr(Kind, asBytes(Own.getValueAsType()))
-              .addAlignmentAttr(
-                  std::min(Attributes.getParamAlignment(Index).value_or(
-                               Given.getABITypeAlign(Own.getValueAsType())),
-                           MaxParameterAlignment)));
+      Type *T = Own.getValueAsType();
+      const Align At = std::min(Attributes.getParamAlignment(Index).value_or(
+                                    Given.getABITypeAlign(T)),
+                                MaxParameterAlignment);
+      Attributes =
+          Attributes.addParamAttributes(Context, Index,
+                                        AttrBuilder(Context)
+                                            .addTypeAttr(Kind, asWords(T, At))
+                                            .addAlignmentAttr(At));
     }
   }
   return Attributes;

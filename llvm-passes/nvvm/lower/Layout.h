@@ -23,6 +23,8 @@ public:
   /// Whether it differs, or has a part that libNVVM gets wrong in a variable or
   /// a byval parameter: an odd integer, or an unusual vector.
   bool needsBytes(llvm::Type *T);
+  /// An array of the size of \p T, with the widest integers that \p At allows.
+  llvm::Type *asWords(llvm::Type *T, llvm::Align At) const;
 
   const llvm::DataLayout Given, Wanted{DefaultLayout};
 

@@ -5,7 +5,7 @@
 // passed as the bytes that it has in memory:
 //
 //   define i24 @f(i24 %a, i256 %b)
-//   define i32 @f(i32 %a, ptr byval([32 x i8]) align 32 %b)
+//   define i32 @f(i32 %a, ptr byval([4 x i64]) align 32 %b)
 //
 // The new signature depends on nothing but the old one, so indirect calls and
 // other modules agree with it.
@@ -49,9 +49,10 @@ public:
 
 private:
   bool isPassedWell(Type *T) const {
-    return isOrdinary(T) && !T->isEmptyTy() &&
+    return isOrdinary(T) && isAlignedAt(T, 0) && !T->isEmptyTy() &&
            !(ForKernel && Arranged.differs(T));
   }
+  bool isAlignedAt(Type *T, uint64_t Offset) const;
   bool changes(FunctionType *T) const { return lower(T) != T; }
   Align alignmentOf(Type *T) const {
     return std::min(Layout.getABITypeAlign(T), MaxParameterAlignment);
@@ -62,9 +63,7 @@ private:
   }
   AttrBuilder asBytes(Type *T) const {
     AttrBuilder ByValue(M.getContext());
-    ByValue
-        .addByValAttr(ArrayType::get(Type::getInt8Ty(M.getContext()),
-                                     Layout.getTypeAllocSize(T)))
+    ByValue.addByValAttr(Arranged.asWords(T, alignmentOf(T)))
         .addAlignmentAttr(alignmentOf(T));
     return ByValue;
   }
@@ -86,6 +85,25 @@ private:
 
 } // namespace
 
+/// libNVVM stores a member of a packed struct whole, and the GPU then rounds
+/// its offset down.
+bool SignatureLowering::isAlignedAt(Type *T, uint64_t Offset) const {
+  if (!T->isSized() || T->isScalableTy())
+    return true;
+  if (auto *Struct = dyn_cast<StructType>(T))
+    return all_of(zip(Struct->elements(),
+                      Layout.getStructLayout(Struct)->getMemberOffsets()),
+                  [&](auto Member) {
+                    return isAlignedAt(std::get<0>(Member),
+                                       Offset + std::get<1>(Member));
+                  });
+  if (!T->isArrayTy())
+    return isAligned(Layout.getABITypeAlign(T), Offset);
+  Type *Element = T->getArrayElementType();
+  return isAlignedAt(Element, Offset) &&
+         isAlignedAt(Element, Offset + Layout.getTypeAllocSize(Element));
+}
+
 Type *SignatureLowering::resultOf(Type *T) const {
   if (isPassedWell(T))
     return T;
@@ -93,9 +111,7 @@ Type *SignatureLowering::resultOf(Type *T) const {
     return Type::getIntNTy(
         M.getContext(),
         std::max<uint64_t>(Layout.getTypeAllocSizeInBits(T), 8));
-  const uint64_t Word = std::min<uint64_t>(alignmentOf(T).value(), 8);
-  return ArrayType::get(Type::getIntNTy(M.getContext(), 8 * Word),
-                        Layout.getTypeAllocSize(T) / Word);
+  return Arranged.asWords(T, alignmentOf(T));
 }
 
 FunctionType *SignatureLowering::lower(FunctionType *T) const {

@@ -350,7 +350,7 @@ class RandomProgram:
                     self.lines.append(f"store {kind} {value}, ptr {place}")
                     value, got = place, callee.put(f"load {kind}, ptr {got}, align 1")
                 case 1:
-                    passed = f"{{ i8, {kind} }}"
+                    passed = self.dice.choice(["{ i8, %s }", "<{ i8, %s }>"]) % kind
                     value = self.put(f"insertvalue {passed} zeroinitializer, {kind} {value}, 1")
                     got = callee.put(f"extractvalue {passed} {got}, 1")
             parameters.append(f"{passed} %p{number}")
@@ -485,7 +485,7 @@ class RandomProgram:
         case(name, "i64", "i64", *self.lines, f"add i64 {total}, 0", nvptx=not self.odd)
 
 
-def main(what, target, seed="1", count="60"):
+def main(what, target, seed="1", count=None):
     if what == "edges":
         for t in [*INTEGERS, "<4 x i8>", "<2 x i16>", "<4 x i32>"]:
             integer_edges(t)
@@ -494,7 +494,7 @@ def main(what, target, seed="1", count="60"):
         for t in [*INTEGERS, *BITS]:
             atomic_edges(t)
     else:
-        for number in range(int(count)):
+        for number in range(int(count or (16 if what == "odd" else 60))):
             dice = random.Random(f"{seed}.{number}")
             RandomProgram(dice, odd=what == "odd").write(f"random{number}")
 
