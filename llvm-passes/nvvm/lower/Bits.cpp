@@ -7,6 +7,9 @@
 //   %mask = load <4 x i1>, ptr %p
 //   %byte = load i8, ptr %p        ; and each element is shifted out of it
 //
+// It also takes each member of an aggregate for aligned. So one that is packed
+// or underaligned is accessed member by member.
+//
 //===----------------------------------------------------------------------===//
 
 #include "llvm-passes/nvvm/lower/Lowering.h"
@@ -15,7 +18,7 @@ using namespace ferry;
 using namespace ferry::nvvm;
 using namespace llvm;
 
-static bool isPackedVector(Type *T) {
+bool nvvm::isPackedVector(Type *T) {
   const unsigned Bits = T->getScalarSizeInBits();
   return isa<FixedVectorType>(T) && T->isIntOrIntVectorTy() &&
          (Bits < 8 || Bits > 64 || !isPowerOf2_32(Bits));
@@ -24,6 +27,11 @@ static bool isPackedVector(Type *T) {
 static bool holdsBits(Type *T) {
   return T->isIntegerTy(1) || isPackedVector(T) ||
          (T->isAggregateType() && any_of(T->subtypes(), holdsBits));
+}
+
+static bool holdsPackedStruct(Type *T) {
+  return (T->isStructTy() && cast<StructType>(T)->isPacked()) ||
+         any_of(T->subtypes(), holdsPackedStruct);
 }
 
 /// A bitcast, which also adds or drops high bits.
@@ -58,11 +66,15 @@ void nvvm::lowerBits(Lowering &L) {
     if (isa<BitCastInst>(I) && (isPackedVector(I.getType()) ||
                                 isPackedVector(I.getOperand(0)->getType())))
       return repack(B, I.getOperand(0), I.getType());
-    if (!isa<LoadInst, StoreInst>(I) || !holdsBits(getLoadStoreType(&I)))
+    if (!isa<LoadInst, StoreInst>(I))
       return nullptr;
     Type *T = getLoadStoreType(&I);
-    if (T->isAggregateType())
+    if (T->isAggregateType() && !T->isScalableTy() &&
+        (holdsBits(T) || holdsPackedStruct(T) ||
+         getLoadStoreAlignment(&I) < I.getDataLayout().getABITypeAlign(T)))
       return accessByMembers(B, I);
+    if (!holdsBits(T))
+      return nullptr;
     return accessAs(B, I,
                     B.getIntNTy(I.getDataLayout().getTypeStoreSizeInBits(T)),
                     [&](Value *V, Type *To) { return repack(B, V, To); });

@@ -67,10 +67,12 @@ bool Layouts::differs(Type *T) {
   if (auto Known = Differs.find(T); Known != Differs.end())
     return Known->second;
   auto *Struct = dyn_cast<StructType>(T);
-  // libNVVM aligns an integer to at most 16 bytes.
+  // libNVVM aligns an integer to at most 16 bytes, and pads a vector's
+  // elements.
   const bool Result =
       Given.getTypeAllocSize(T) != Wanted.getTypeAllocSize(T) ||
       (T->isIntegerTy() && T->getIntegerBitWidth() > 128) ||
+      isPackedVector(T) ||
       any_of(T->subtypes(), [&](Type *Part) { return differs(Part); }) ||
       (Struct && Given.getStructLayout(Struct)->getMemberOffsets() !=
                      Wanted.getStructLayout(Struct)->getMemberOffsets());
@@ -207,7 +209,8 @@ Value *Relayout::lowerAccess(IRBuilderBase &B, Instruction &I) {
     return accessAs(B, I, Given.getIntPtrType(T), [&](Value *V, Type *To) {
       return B.CreateBitOrPointerCast(V, To);
     });
-  return differs(T) && (T->isAggregateType() || T->isVectorTy())
+  return differs(T) && (T->isAggregateType() || T->isVectorTy()) &&
+                 !isPackedVector(T)
              ? accessByMembers(B, I)
              : nullptr;
 }

@@ -74,6 +74,9 @@ llvm::Value *accessAs(
 llvm::Value *accessByMembers(llvm::IRBuilderBase &Builder,
                              llvm::Instruction &I);
 
+/// Whether \p T is a vector whose elements are not of a register's size.
+bool isPackedVector(llvm::Type *T);
+
 /// Whether \p I must flush denormals although libNVVM is told not to.
 bool flushesByItself(const Lowering &L, const llvm::Instruction &I);
 

@@ -432,7 +432,10 @@ class RandomProgram:
                 return f"select i1 {test}, {t} {self.pick(t)}, {t} {self.put(f'freeze {t} {x}')}"
             case 8:
                 self.lines.append(f"store i64 {self.pick('i64')}, ptr {self.slot()}, align 8")
-                return f"load {t}, ptr {self.slot()}, align 8"
+                # Loading part of a byte is defined only after a store of that type.
+                whole = f"i{-(-int(t[1:]) // 8) * 8}"
+                loaded = self.put(f"load {whole}, ptr {self.slot()}, align 8")
+                return f"or {t} {self.resize(whole, loaded, t)}, 0"
             case 9:
                 return self.real(t)
             case 11 | 12:
