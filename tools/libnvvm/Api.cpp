@@ -107,7 +107,7 @@ std::string_view logOf(const Program &P) {
   return {P.Last.Log.c_str(), P.Last.Log.size() + 1};
 }
 std::string_view resultOf(const Program &P) {
-  return P.Last.Result.empty() ? std::string_view("", 1) : P.Last.Result;
+  return {P.Last.Result.c_str(), std::max<size_t>(P.Last.Result.size(), 1)};
 }
 
 Status measure(Program *In, std::string_view (*Get)(const Program &),
