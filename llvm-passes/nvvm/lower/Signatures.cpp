@@ -61,6 +61,14 @@ private:
     return !isPassedWell(T) && !T->isEmptyTy() &&
            !(T->isIntegerTy() && T->getIntegerBitWidth() < 64);
   }
+  /// What holds a parameter that goes in memory. Whole words take fewer
+  /// instructions to pass, but the host decides how large a kernel's are.
+  Type *roomFor(Type *T) const {
+    return ForKernel || alignmentOf(T) >= 4
+               ? T
+               : ArrayType::get(Type::getInt32Ty(M.getContext()),
+                                divideCeil(Layout.getTypeAllocSize(T), 4));
+  }
   AttrBuilder asBytes(Type *T) const {
     AttrBuilder ByValue(M.getContext());
     ByValue.addByValAttr(Arranged.asWords(T, alignmentOf(T)))
@@ -141,7 +149,7 @@ AttributeList SignatureLowering::lower(AttributeList Attributes,
   for (auto [Index, Each] : enumerate(T->params())) {
     AttrBuilder Own = Keep(Attributes.getParamAttrs(Index), Each);
     if (goesInMemory(Each))
-      Own.merge(asBytes(Each));
+      Own.merge(asBytes(roomFor(Each)));
     Parameters.push_back(AttributeSet::get(Context, Own));
   }
   // The first two sets are those of the function and its result.
@@ -188,7 +196,7 @@ void SignatureLowering::lowerCall(CallInst &Call) {
           Attributes.addParamAttribute(M.getContext(), Index, Attribute::SExt);
     Arguments.push_back(Index >= Old->getNumParams() ? V.get()
                         : goesInMemory(V->getType())
-                            ? spill(B, V, V->getType())
+                            ? spill(B, V, roomFor(V->getType()))
                             : convert(B, V, resultOf(V->getType()),
                                       Attributes.getParamAttrs(Index)));
   }
