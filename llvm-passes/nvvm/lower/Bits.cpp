@@ -36,29 +36,11 @@ static bool holdsPackedStruct(Type *T) {
 
 /// A bitcast, which also adds or drops high bits.
 static Value *repack(IRBuilderBase &B, Value *V, Type *To) {
-  Type *From = V->getType();
-  IntegerType *Bits = B.getIntNTy(From->getPrimitiveSizeInBits());
-  Value *Whole = isPackedVector(From) ? ConstantInt::get(Bits, 0)
-                                      : B.CreateBitCast(V, Bits);
-  if (isPackedVector(From))
-    for (unsigned I = 0; I < cast<FixedVectorType>(From)->getNumElements(); ++I)
-      Whole = B.CreateOr(
-          B.CreateShl(B.CreateZExt(B.CreateExtractElement(V, I), Bits),
-                      uint64_t(I) * From->getScalarSizeInBits()),
-          Whole);
-  if (!isPackedVector(To))
-    return B.CreateBitCast(
-        B.CreateZExtOrTrunc(Whole, B.getIntNTy(To->getPrimitiveSizeInBits())),
-        To);
-  Value *Vector = PoisonValue::get(To);
-  for (unsigned I = 0; I < cast<FixedVectorType>(To)->getNumElements(); ++I)
-    Vector = B.CreateInsertElement(
-        Vector,
-        B.CreateTrunc(
-            B.CreateLShr(Whole, uint64_t(I) * To->getScalarSizeInBits()),
-            To->getScalarType()),
-        I);
-  return Vector;
+  return unpackLanes(
+      B,
+      B.CreateZExtOrTrunc(packLanes(B, V),
+                          B.getIntNTy(To->getPrimitiveSizeInBits())),
+      To);
 }
 
 void nvvm::lowerBits(Lowering &L) {

@@ -26,9 +26,9 @@ static Type *integerFor(Type *T) {
   return Type::getIntNTy(T->getContext(), T->getPrimitiveSizeInBits());
 }
 
-static Value *pack(IRBuilderBase &B, Value *V) {
+Value *nvvm::packLanes(IRBuilderBase &B, Value *V) {
   Type *T = V->getType(), *Integer = integerFor(T);
-  if (!isByteVector(T))
+  if (!isByteVector(T) && !isPackedVector(T))
     return B.CreateBitCast(V, Integer);
   Value *Bits = Constant::getNullValue(Integer);
   // A lane that is poison must not spoil the others.
@@ -43,9 +43,9 @@ static Value *pack(IRBuilderBase &B, Value *V) {
   return Bits;
 }
 
-static Value *unpack(IRBuilderBase &B, Value *Bits, Type *T) {
+Value *nvvm::unpackLanes(IRBuilderBase &B, Value *Bits, Type *T) {
   assert(Bits->getType() == integerFor(T) && "the sizes differ");
-  if (!isByteVector(T))
+  if (!isByteVector(T) && !isPackedVector(T))
     return B.CreateBitCast(Bits, T);
   Value *Vector = PoisonValue::get(T);
   for (uint64_t Lane = 0; Lane < cast<FixedVectorType>(T)->getNumElements();
@@ -61,22 +61,22 @@ static Value *unpack(IRBuilderBase &B, Value *Bits, Type *T) {
 void nvvm::lowerByteVectors(Lowering &L) {
   L.rewrite([](IRBuilderBase &B, Instruction &I) -> Value * {
     if (auto *Load = dyn_cast<LoadInst>(&I); Load && isByteVector(I.getType()))
-      return unpack(B,
-                    B.CreateAlignedLoad(integerFor(I.getType()),
-                                        Load->getPointerOperand(),
-                                        Load->getAlign(), Load->isVolatile()),
-                    I.getType());
+      return unpackLanes(B,
+                         B.CreateAlignedLoad(
+                             integerFor(I.getType()), Load->getPointerOperand(),
+                             Load->getAlign(), Load->isVolatile()),
+                         I.getType());
     if (!isa<StoreInst, BitCastInst>(I))
       return nullptr;
     Value *Given = I.getOperand(0);
     if (auto *Store = dyn_cast<StoreInst>(&I))
       return isByteVector(Given->getType())
-                 ? B.CreateAlignedStore(pack(B, Given),
+                 ? B.CreateAlignedStore(packLanes(B, Given),
                                         Store->getPointerOperand(),
                                         Store->getAlign(), Store->isVolatile())
                  : nullptr;
     return isByteVector(Given->getType()) || isByteVector(I.getType())
-               ? unpack(B, pack(B, Given), I.getType())
+               ? unpackLanes(B, packLanes(B, Given), I.getType())
                : nullptr;
   });
 }

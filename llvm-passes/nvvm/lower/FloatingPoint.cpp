@@ -17,6 +17,7 @@
 
 #include "llvm-passes/nvvm/lower/Lowering.h"
 
+#include "llvm-passes/support/IRUtils.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
@@ -67,7 +68,7 @@ bool dependsOnFlushing(const Instruction &I) {
   return computesWithFloat(I) ||
          (Call && I.getType()->isFloatTy() && Call->getCalledFunction() &&
           Call->getCalledFunction()->isDeclaration() &&
-          Call->getCalledFunction()->getName().starts_with("__nv_"));
+          isLibdevice(*Call->getCalledFunction()));
 }
 
 bool chooseFlushing(Lowering &L) {

@@ -76,6 +76,11 @@ llvm::Value *accessByMembers(llvm::IRBuilderBase &Builder,
 
 /// Whether \p T is a vector whose elements are not of a register's size.
 bool isPackedVector(llvm::Type *T);
+/// A bitcast to an integer, and one from it. They take such a vector, or one of
+/// bytes, lane by lane.
+llvm::Value *packLanes(llvm::IRBuilderBase &B, llvm::Value *V);
+llvm::Value *unpackLanes(llvm::IRBuilderBase &B, llvm::Value *Bits,
+                         llvm::Type *T);
 
 /// Whether \p I must flush denormals although libNVVM is told not to.
 bool flushesByItself(const Lowering &L, const llvm::Instruction &I);
