@@ -43,11 +43,36 @@ static Value *repack(IRBuilderBase &B, Value *V, Type *To) {
       To);
 }
 
+/// For a varying index, libNVVM would put the vector in memory.
+static Value *selectLane(IRBuilderBase &B, Instruction &I) {
+  Value *Vector = I.getOperand(0),
+        *Index = I.getOperand(I.getNumOperands() - 1);
+  if (!isPackedVector(Vector->getType()) || isa<ConstantInt>(Index))
+    return nullptr;
+  Index = B.CreateZExtOrTrunc(Index, B.getInt64Ty());
+  Value *Result = PoisonValue::get(I.getType());
+  for (unsigned Lane = 0;
+       Lane < cast<FixedVectorType>(Vector->getType())->getNumElements();
+       ++Lane) {
+    Value *IsChosen = B.CreateICmpEQ(Index, B.getInt64(Lane));
+    Value *Own = B.CreateExtractElement(Vector, Lane);
+    Result =
+        isa<InsertElementInst>(I)
+            ? B.CreateInsertElement(
+                  Result, B.CreateSelect(IsChosen, I.getOperand(1), Own), Lane)
+        : Lane ? B.CreateSelect(IsChosen, Own, Result)
+               : Own;
+  }
+  return Result;
+}
+
 void nvvm::lowerBits(Lowering &L) {
   L.rewrite([](IRBuilderBase &B, Instruction &I) -> Value * {
     if (isa<BitCastInst>(I) && (isPackedVector(I.getType()) ||
                                 isPackedVector(I.getOperand(0)->getType())))
       return repack(B, I.getOperand(0), I.getType());
+    if (isa<ExtractElementInst, InsertElementInst>(I))
+      return selectLane(B, I);
     if (!isa<LoadInst, StoreInst>(I))
       return nullptr;
     Type *T = getLoadStoreType(&I);
