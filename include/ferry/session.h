@@ -10,6 +10,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,12 +22,12 @@ struct session_options {
   enum device_kind { automatic, gpu, simulator };
   device_kind device = automatic;
   /// Clang's flags, such as -I, -D, -std= and --cuda-path=. -L and -l load
-  /// libraries. With --heap, kernels can use any host memory.
+  /// libraries. --heap, --stdpar and --backend= are as for ferry-repl.
   std::vector<std::string> flags;
   /// Where to keep precompiled headers. If empty, nothing is written to disk.
   std::string cache;
-  /// Runs the cells in a child process, so that the definitions outlive a
-  /// crash, an interrupt, and a fault on a GPU.
+  /// Compiles and runs the cells in child processes, so that the definitions
+  /// outlive a crash, an interrupt, a call of exit(), and a fault on a GPU.
   bool isolated = false;
   /// Called with the bytes of a PNG file when a cell calls ferry::show_image().
   std::function<void(std::string_view)> on_image;
@@ -36,9 +37,10 @@ struct session_options {
   /// \returns an error message, or an empty string.
   std::string parse(std::vector<std::string> &Words);
   static const char *help();
-  /// --heap needs libferry_heap to be loaded before the C library. If the
-  /// program is not linked with it, this starts the program again, with main's
-  /// \p Arguments and that library. Call it before anything that has effects.
+  /// --heap and --stdpar need libferry_heap to be loaded before the C library.
+  /// If the program is not linked with it, this starts the program again, with
+  /// main's \p Arguments and that library. Call it before anything that has
+  /// effects.
   void load_heap(char **Arguments) const;
 };
 
@@ -72,6 +74,36 @@ public:
   /// Whether \p Text is a whole cell. It is not if a bracket, a comment, an #if
   /// or a declaration is still open.
   static bool is_complete(std::string_view Text);
+
+  struct request {
+    std::string_view cell;
+    /// If false, only the cell's declarations take effect.
+    bool statements = true;
+    /// What messages call the cell. With 0, the session counts the cells.
+    unsigned number = 0;
+    /// If set, it gets the text of the value that the cell ends in, which then
+    /// is not printed.
+    std::function<void(std::string_view)> on_value;
+    /// If set, it stands in for standard input. It is called whenever the cell
+    /// needs more, and returns an empty string at the end of the input.
+    std::function<std::string()> on_input;
+  };
+  struct result : outcome {
+    /// Set if the cell called exit() in an isolated session. The cell then has
+    /// failed, and the session can go on.
+    std::optional<int> exit_status;
+  };
+  /// As run(), for a front end that shows values or asks for input itself.
+  virtual result execute(const request &Request) {
+    return {run(Request.cell, Request.statements), std::nullopt};
+  }
+
+  /// The declarations of the name at the byte offset in the text, one after the
+  /// other, or the definition of the macro. Empty if the name is unknown.
+  virtual std::string inspect(std::string_view /*Text*/,
+                              std::size_t /*Offset*/) {
+    return {};
+  }
 };
 
 } // namespace ferry
