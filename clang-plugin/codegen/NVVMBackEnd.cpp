@@ -51,6 +51,18 @@ static void simplifyRecursion(Module &M) {
                  "tailcallelim)),globaldce");
 }
 
+std::optional<std::string> ferry::compileWithLibNVVM(Module &M,
+                                                     const nvvm::Job &Wanted) {
+  linkDeviceLibraryLate(M);
+  hideTables(M);
+  // libNVVM cannot make a loop of a function that checks its stack.
+  if (Wanted.Optimize && mayRecurse(M))
+    simplifyRecursion(M);
+  runPipeline(M, "ferry-finish");
+  unlinkLibdevice(M, Wanted.With.Libdevice);
+  return nvvm::compile(M, Wanted);
+}
+
 std::function<void(Module &)> ferry::useLibNVVM(clang::CompilerInstance &CI,
                                                 const Options &Opts) {
   clang::CodeGenOptions &CodeGen = CI.getCodeGenOpts();
@@ -69,15 +81,8 @@ std::function<void(Module &)> ferry::useLibNVVM(clang::CompilerInstance &CI,
   Wanted.For.Architecture = CI.getTargetOpts().CPU;
   Wanted.Optimize = CodeGen.OptimizationLevel > 0;
   return [Wanted](Module &M) {
-    linkDeviceLibraryLate(M);
-    hideTables(M);
-    // libNVVM cannot make a loop of a function that checks its stack.
-    if (Wanted.Optimize && mayRecurse(M))
-      simplifyRecursion(M);
-    runPipeline(M, "ferry-finish");
-    unlinkLibdevice(M, Wanted.With.Libdevice);
     LLVMContext &Context = M.getContext();
-    std::string PTX = nvvm::compile(M, Wanted).value_or("");
+    std::string PTX = compileWithLibNVVM(M, Wanted).value_or("");
     discardCode(M);
     M.getOrInsertNamedMetadata(FinishedPTX)
         ->addOperand(MDTuple::get(Context, MDString::get(Context, PTX)));

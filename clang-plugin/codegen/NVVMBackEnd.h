@@ -6,6 +6,7 @@
 #include "clang-plugin/support/Options.h"
 
 #include <functional>
+#include <optional>
 
 namespace clang {
 class CompilerInstance;
@@ -15,6 +16,14 @@ class Module;
 } // namespace llvm
 
 namespace ferry {
+namespace nvvm {
+struct Job;
+} // namespace nvvm
+
+/// The PTX for a module on which Ferry's early passes have run, and no others.
+/// \returns nothing once it has reported an error to its context.
+std::optional<std::string> compileWithLibNVVM(llvm::Module &M,
+                                              const nvvm::Job &Wanted);
 
 /// Makes \p CI write libNVVM's PTX. \returns what is to be called with the
 /// module once Ferry's early passes are done, and before any other.

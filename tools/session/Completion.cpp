@@ -1,18 +1,23 @@
-//===- Completion.cpp - Names that could come next ------------------------===//
+//===- Completion.cpp - Complete and inspect names ------------------------===//
 
 #include "tools/session/Completion.h"
 
+#include "tools/session/Declarations.h"
 #include "clang/Basic/CharInfo.h"
+#include "clang/Lex/Preprocessor.h"
 #include "clang/Sema/Lookup.h"
 
 #include <set>
 
 using namespace clang;
 
+static bool isInName(char C) {
+  return isAsciiIdentifierContinue(C) || !isASCII(C);
+}
+
 static StringRef takeLastName(StringRef &Text) {
   size_t Start = Text.size();
-  while (Start && (isAsciiIdentifierContinue(Text[Start - 1]) ||
-                   !isASCII(Text[Start - 1])))
+  while (Start && isInName(Text[Start - 1]))
     --Start;
   StringRef Name = Text.substr(Start);
   Text = Text.take_front(Start);
@@ -67,4 +72,41 @@ std::vector<std::string> ferry::repl::completeName(Sema &S, StringRef Before,
   if (DeclContext *Scope = scopeAfter(S, Before))
     S.LookupVisibleDecls(Scope, Sema::LookupAnyName, Found);
   return {Found.Names.begin(), Found.Names.end()};
+}
+
+/// What the name at the end of \p Before stands for.
+static std::string describeName(Sema &S, StringRef Before) {
+  StringRef Name = takeLastName(Before);
+  DeclContext *Scope = Name.empty() ? nullptr : scopeAfter(S, Before);
+  if (!Scope)
+    return "";
+  IdentifierInfo *Identifier = S.PP.getIdentifierInfo(Name);
+  if (const MacroInfo *Macro = S.PP.getMacroInfo(Identifier);
+      Macro && !Macro->isBuiltinMacro())
+    return "#define " + Lexer::getSourceText(CharSourceRange::getTokenRange(
+                                                 Macro->getDefinitionLoc(),
+                                                 Macro->getDefinitionEndLoc()),
+                                             S.SourceMgr, S.getLangOpts())
+                            .str();
+  LookupResult Found(S, Identifier, {}, Sema::LookupOrdinaryName);
+  Found.suppressDiagnostics();
+  S.LookupQualifiedName(Found, Scope);
+  return ferry::repl::spellDeclarations(llvm::to_vector_of<NamedDecl *>(Found));
+}
+
+std::string ferry::repl::inspectName(Sema &S, StringRef Text, size_t Offset) {
+  size_t End = std::min(Offset, Text.size());
+  while (End < Text.size() && isInName(Text[End]))
+    ++End;
+  std::string Found = describeName(S, Text.take_front(End));
+  for (int Depth = 0; Found.empty() && End--;) {
+    Depth += (Text[End] == ')') - (Text[End] == '(');
+    StringRef Callee = Text.take_front(End).rtrim();
+    if (Text[End] == ';')
+      break;
+    if (Depth < 0 || (!Depth && Text.substr(End).starts_with("<<<")))
+      Found = describeName(S, Callee);
+    Depth = std::max(Depth, 0);
+  }
+  return Found;
 }

@@ -12,10 +12,10 @@
 
 #include "tools/session/DeclHistory.h"
 
-#include "clang-plugin/support/Diagnostics.h"
 #include "clang/AST/DeclContextInternals.h"
 #include "clang/Lex/Preprocessor.h"
 #include "clang/Sema/Sema.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace clang;
 using namespace ferry;
@@ -170,7 +170,7 @@ bool DeclHistory::hideConflicts(ArrayRef<SourceLocation> Places) {
   return true;
 }
 
-bool DeclHistory::tagReplacements(unsigned CellNumber) {
+void DeclHistory::tagReplacements(unsigned CellNumber) {
   std::string Spelled = "cell" + std::to_string(CellNumber);
   StringRef Tag = Spelled;
   for (NamedDecl *D : Current.Added) {
@@ -182,13 +182,18 @@ bool DeclHistory::tagReplacements(unsigned CellNumber) {
     auto *Variable = dyn_cast_or_null<VarDecl>(Entity);
     bool Defines = F ? F->isThisDeclarationADefinition()
                      : Variable && Variable->isThisDeclarationADefinition();
-    if (Defines &&
-        (F ? F->isExternC() || F->isMain() : Variable->isExternC())) {
-      error(S.Diags, D->getLocation(),
-            quoted(*D) + " has a symbol that is not mangled, so it cannot be "
-                         "defined anew; give it another name");
-      return false;
-    }
+    // A name with C linkage has no tags, unless it is made to be mangled.
+    if (Defines && F && (F->isExternC() || F->isMain()))
+      for (FunctionDecl *Each : F->redecls())
+        Each->addAttr(OverloadableAttr::CreateImplicit(S.Context));
+    else if (Defines && Variable && Variable->isExternC())
+      for (VarDecl *Each : Variable->redecls()) {
+        Each->dropAttr<AsmLabelAttr>();
+        Each->addAttr(AsmLabelAttr::CreateImplicit(
+            S.Context, llvm::formatv("_Z{}{}B{}{}", Each->getName().size(),
+                                     Each->getName(), Tag.size(), Tag)
+                           .str()));
+      }
     if (!Defines &&
         !(isa_and_present<TagDecl>(Entity) && Entity->isCanonicalDecl()))
       continue;
@@ -196,7 +201,6 @@ bool DeclHistory::tagReplacements(unsigned CellNumber) {
     Entity->getCanonicalDecl()->addAttr(
         AbiTagAttr::CreateImplicit(S.Context, &Tag, 1));
   }
-  return true;
 }
 
 void DeclHistory::commit() { Kept.push_back(std::exchange(Current, {})); }
@@ -207,9 +211,8 @@ void DeclHistory::rollBack() {
     show(*D);
 }
 
-bool DeclHistory::undo() {
-  if (Kept.empty())
-    return false;
+void DeclHistory::undo() {
+  assert(!Kept.empty() && "no cell was kept");
   Cell Last = std::move(Kept.back());
   Kept.pop_back();
   for (const NamedDecl *D : Last.Added)
@@ -217,21 +220,16 @@ bool DeclHistory::undo() {
   removeCell(Last);
   for (NamedDecl *D : Last.Replaced)
     show(*D);
-  return true;
 }
 
-std::vector<FunctionDecl *> DeclHistory::kernels() const {
-  std::vector<FunctionDecl *> Found;
-  for (const Cell &Each : Kept) {
-    for (NamedDecl *D : Each.Added) {
-      if (isHidden(D) || !D->getAsFunction() ||
-          !D->getAsFunction()->hasAttr<CUDAGlobalAttr>())
-        continue;
-      if (auto *Template = dyn_cast<FunctionTemplateDecl>(D))
-        llvm::append_range(Found, Template->specializations());
-      else
-        Found.push_back(D->getAsFunction());
-    }
-  }
+llvm::SetVector<const IdentifierInfo *> DeclHistory::changedMacros() const {
+  return {llvm::from_range, llvm::make_first_range(Current.Macros)};
+}
+
+std::vector<NamedDecl *> DeclHistory::visible() const {
+  std::vector<NamedDecl *> Found;
+  for (const Cell &Each : Kept)
+    llvm::copy_if(Each.Added, std::back_inserter(Found),
+                  [&](const NamedDecl *D) { return !isHidden(D); });
   return Found;
 }

@@ -5,6 +5,7 @@
 
 #include "clang/AST/Decl.h"
 #include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/SetVector.h"
 
 namespace clang {
 class MacroDirective;
@@ -22,13 +23,12 @@ public:
   void begin(clang::FileID File);
   /// Ends it. The cell is then either kept or taken back.
   void end();
-  /// Gives what takes an old name a symbol of its own. \returns false after an
-  /// error.
-  bool tagReplacements(unsigned CellNumber);
+  /// Gives what takes an old name a symbol of its own.
+  void tagReplacements(unsigned CellNumber);
   void commit();
   void rollBack();
   /// Takes back the last cell that was kept.
-  bool undo();
+  void undo();
 
   /// Takes back the attempt, and hides from the next the earlier cells'
   /// declarations at \p Places. \returns false if there are none.
@@ -39,8 +39,10 @@ public:
   llvm::ArrayRef<clang::NamedDecl *> replaced() const {
     return Current.Replaced;
   }
-  /// The kernels of the cells before that still have their name.
-  std::vector<clang::FunctionDecl *> kernels() const;
+  /// The macros that the cell has defined or undefined.
+  llvm::SetVector<const clang::IdentifierInfo *> changedMacros() const;
+  /// The declarations of the cells before that still have their name.
+  std::vector<clang::NamedDecl *> visible() const;
   bool isHidden(const clang::Decl *D) const { return Hidden.contains(D); }
 
 private:

@@ -7,18 +7,22 @@
 
 #include "tools/session/DeviceCompiler.h"
 
+#include "clang-plugin/codegen/NVVMBackEnd.h"
 #include "clang-plugin/codegen/PassHooks.h"
 #include "clang-plugin/inference/HostDeviceInference.h"
 #include "clang-plugin/support/CUDATargets.h"
 #include "llvm-passes/Passes.h"
 #include "llvm-passes/host/StackFrames.h"
+#include "llvm-passes/nvvm/Compile.h"
 #include "llvm-passes/nvvm/toolkit/Assembler.h"
 #include "llvm-passes/support/BackEndErrors.h"
 #include "llvm-passes/support/Diagnostics.h"
 #include "llvm-passes/support/FatbinImages.h"
 #include "llvm-passes/support/NVPTXTarget.h"
+#include "llvm-passes/support/PTXNames.h"
 #include "tools/session/DeviceVariables.h"
 #include "tools/session/Symbols.h"
+#include "tools/session/run/KernelNames.h"
 #include "clang/AST/Mangle.h"
 #include "clang/Sema/Sema.h"
 #include "llvm/ADT/StringExtras.h"
@@ -31,11 +35,10 @@ using namespace ferry;
 using namespace ferry::repl;
 
 llvm::Expected<std::unique_ptr<DeviceCompiler>>
-DeviceCompiler::create(ArrayRef<std::string> Flags, StringRef Cache,
-                       const Device &Target, bool UsesHeap) {
-  std::unique_ptr<DeviceCompiler> Made(new DeviceCompiler(Target));
-  Made->UsesHeap = UsesHeap;
-  std::vector<std::string> Own = Flags;
+DeviceCompiler::create(const Setup &Chosen, StringRef Cache,
+                       const Program &Target) {
+  std::unique_ptr<DeviceCompiler> Made(new DeviceCompiler(Chosen, Target));
+  std::vector<std::string> Own = Chosen.ClangFlags;
   Own.emplace_back("--cuda-device-only");
   if (llvm::Error Failure = Frontend::create(Own, Cache).moveInto(Made->FE))
     return Failure;
@@ -80,12 +83,13 @@ GeneratedCode DeviceCompiler::generateAnnotated(ArrayRef<Decl *> Roots,
   const CodeGenOptions &Options = FE->instance().getCodeGenOpts();
   GeneratedCode Code;
   FE->plugin().runCodeGen([&](OverlayTable &Overlays) {
-    TypeDescriber Types(S, UsesHeap);
+    TypeDescriber Types(S, Chosen.UsesHeap);
     Findings Found;
     Found.Notes.Module = {MetadataVersion,       /*LocationsOnly=*/true,
                           /*Relocatable=*/false, Target.isSimulator(),
                           libdeviceOf(Options),  /*InSession=*/true};
-    Found.Notes.Module.UsesHeap = UsesHeap;
+    Found.Notes.Module.UsesHeap = Chosen.UsesHeap;
+    Found.Notes.Module.BackEnd = backEnd();
     SmallVector<ValueDecl *> Kept;
     for (Decl *Root : Roots)
       Kept.push_back(cast<ValueDecl>(Root));
@@ -118,6 +122,39 @@ GeneratedCode DeviceCompiler::generateAnnotated(ArrayRef<Decl *> Roots,
       HostDeviceInference::restoreVirtualFunctions(*Class);
   });
   return Code;
+}
+
+format::BackEndOptions DeviceCompiler::backEnd() {
+  Options Given;
+  Given.UseLibNVVM = Chosen.UsesLibNVVM;
+  return backEndOptions(FE->instance(), Given);
+}
+
+std::optional<std::string>
+DeviceCompiler::emitPTX(llvm::Module &M, StoredIR &Optimized, bool &Recurses) {
+  runPipeline(M, "globaldce");
+  if (Chosen.UsesLibNVVM) {
+    format::BackEndOptions Options = backEnd();
+    Options.Libdevice = libdeviceOf(FE->instance().getCodeGenOpts());
+    nvvm::Job Wanted = nvvm::jobFor(Options);
+    Wanted.For.Architecture = FE->instance().getTargetOpts().CPU;
+    Optimized = StoredIR(M);
+    Recurses = mayRecurse(M);
+    return compileWithLibNVVM(M, Wanted);
+  }
+  runPipeline(M, "default<O2>,ferry-table-reads", BackEnd.get());
+  Optimized = StoredIR(M);
+  Recurses = mayRecurse(M);
+  runPipeline(M, "ferry-finish");
+  SmallString<0> PTX;
+  llvm::raw_svector_ostream Out(PTX);
+  runBackEnd(M, [&] {
+    llvm::legacy::PassManager Passes;
+    BackEnd->addPassesToEmitFile(Passes, Out, nullptr,
+                                 llvm::CodeGenFileType::AssemblyFile);
+    Passes.run(M);
+  });
+  return PTX.str().str();
 }
 
 llvm::Expected<std::string> DeviceCompiler::assemble(StringRef PTX) {
@@ -162,7 +199,7 @@ DeviceCompiler::compile(ArrayRef<std::string> Symbols,
   markConstantsExternallyInitialized(Code);
   runPipeline(M, "ferry-early");
   DeviceImage Image;
-  Image.UsesHeap = UsesHeap;
+  Image.UsesHeap = Chosen.UsesHeap;
   if (Context.getDiagHandlerPtr()->HasErrors ||
       !shareVariables(Code, Target, Image) ||
       !linkLibdevice(M, libdeviceOf(FE->instance().getCodeGenOpts())))
@@ -170,32 +207,21 @@ DeviceCompiler::compile(ArrayRef<std::string> Symbols,
   Listing Output;
   for (llvm::Function &F : M) {
     if (F.hasKernelCallingConv())
-      Output.Kernels.push_back(sourceName(F.getName()));
+      Output.Kernels.push_back(ptxName(F.getName()));
     else if (!F.isDeclaration())
       F.setLinkage(llvm::GlobalValue::InternalLinkage);
   }
-  runPipeline(M, "globaldce,default<O2>,ferry-table-reads", BackEnd.get());
-  Output.IR = StoredIR(M);
-  bool Recurses = mayRecurse(M);
-  runPipeline(M, "ferry-finish");
-
-  SmallString<0> PTX;
-  llvm::raw_svector_ostream Out(PTX);
-  runBackEnd(M, [&] {
-    llvm::legacy::PassManager Passes;
-    BackEnd->addPassesToEmitFile(Passes, Out, nullptr,
-                                 llvm::CodeGenFileType::AssemblyFile);
-    Passes.run(M);
-  });
-  if (Context.getDiagHandlerPtr()->HasErrors)
+  bool Recurses = false;
+  std::optional<std::string> PTX = emitPTX(M, Output.IR, Recurses);
+  if (!PTX || Context.getDiagHandlerPtr()->HasErrors)
     return std::nullopt;
-  Assembling = std::async(std::launch::async, [this, Text = PTX.str().str()] {
+  Assembling = std::async(std::launch::async, [this, Text = *PTX] {
     Assembled Made;
     Made.Problem = toString(assemble(Text).moveInto(Made.Fatbin));
     return Made;
   });
   for (std::string &Manifest :
-       findBlobs(format::BlobKind::Manifest, {0, true, PTX.str().str()}))
+       findBlobs(format::BlobKind::Manifest, {0, true, *PTX}))
     Image.Manifest = std::move(Manifest);
   // Otherwise the host code is compiled while the assembler runs.
   if (Recurses)
@@ -203,7 +229,7 @@ DeviceCompiler::compile(ArrayRef<std::string> Symbols,
             expectedToOptional(readFatbinImages(Assembling.get().Fatbin)))
       for (const format::Image &Each : *Images)
         measureStackFrames(Image.Manifest, Each.Bytes);
-  for (StringRef Line : llvm::split(PTX, '\n'))
+  for (StringRef Line : llvm::split(*PTX, '\n'))
     if (!Line.contains(" ferry_bitcode[") && !Line.contains(" ferry_manifest["))
       (Output.PTX += Line) += '\n';
   Listings.push_back(std::move(Output));
@@ -217,15 +243,20 @@ llvm::Error DeviceCompiler::awaitFatbin(DeviceImage &Image) {
                               : llvm::createStringError(Made.Problem);
 }
 
-std::optional<std::string> DeviceCompiler::listing(StringRef Kernel,
-                                                   bool AsPTX) const {
+llvm::Expected<DeviceCompiler::FoundKernels>
+DeviceCompiler::findKernels(StringRef Name) const {
   for (const Listing &Each : llvm::reverse(Listings)) {
-    if (llvm::none_of(Each.Kernels, [&](StringRef Name) {
-          return Kernel.empty() || Name == Kernel ||
-                 Name.split('<').first == Kernel;
-        }))
-      continue;
-    return AsPTX ? Each.PTX : Each.IR.text();
+    FoundKernels Found = {&Each, {}};
+    for (const std::string &Symbol : Each.Kernels) {
+      std::string Full = sourceName(withoutCarrier(Symbol));
+      if (Name.empty() || Name == Full ||
+          Name == StringRef(Full).split('<').first)
+        Found.Symbols.push_back(Symbol);
+    }
+    if (!Found.Symbols.empty())
+      return Found;
   }
-  return std::nullopt;
+  return llvm::createStringError(Name.empty() ? "no kernel has been compiled"
+                                              : "no kernel '" + Name +
+                                                    "' has been compiled");
 }

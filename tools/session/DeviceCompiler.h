@@ -3,9 +3,10 @@
 #ifndef FERRY_TOOLS_SESSION_DEVICECOMPILER_H
 #define FERRY_TOOLS_SESSION_DEVICECOMPILER_H
 
-#include "tools/session/Device.h"
 #include "tools/session/Generator.h"
+#include "tools/session/Program.h"
 #include "tools/session/StoredIR.h"
+#include "tools/session/run/Setup.h"
 #include "llvm/Target/TargetMachine.h"
 
 #include <future>
@@ -15,8 +16,7 @@ namespace ferry::repl {
 class DeviceCompiler {
 public:
   static llvm::Expected<std::unique_ptr<DeviceCompiler>>
-  create(llvm::ArrayRef<std::string> Flags, llvm::StringRef Cache,
-         const Device &Target, bool UsesHeap);
+  create(const Setup &Chosen, llvm::StringRef Cache, const Program &Target);
 
   Frontend &frontend() { return *FE; }
   /// Learns the symbols of what has been parsed. Call it before each commit().
@@ -32,26 +32,35 @@ public:
   /// compiled.
   llvm::Error awaitFatbin(DeviceImage &Image);
 
-  /// Of the latest kernel of this name, or the latest of all.
-  std::optional<std::string> listing(llvm::StringRef Kernel, bool AsPTX) const;
-
-private:
   struct Listing {
+    /// The symbols of the module's kernels.
     std::vector<std::string> Kernels;
     StoredIR IR;
     std::string PTX;
   };
+  struct FoundKernels {
+    const Listing *In;
+    std::vector<std::string> Symbols;
+  };
+  /// The kernels of this name in the latest module that has one. An empty name
+  /// stands for any.
+  llvm::Expected<FoundKernels> findKernels(llvm::StringRef Name) const;
+
+private:
   struct Assembled {
     std::string Fatbin, Problem;
   };
-  explicit DeviceCompiler(const Device &Target) : Target(Target) {}
+  DeviceCompiler(Setup Chosen, const Program &Target)
+      : Chosen(std::move(Chosen)), Target(Target) {}
   GeneratedCode generateAnnotated(llvm::ArrayRef<clang::Decl *> Roots,
                                   llvm::LLVMContext &Context);
-
+  format::BackEndOptions backEnd();
+  std::optional<std::string> emitPTX(llvm::Module &M, StoredIR &Optimized,
+                                     bool &Recurses);
   llvm::Expected<std::string> assemble(llvm::StringRef PTX);
 
-  const Device &Target;
-  bool UsesHeap = false;
+  Setup Chosen;
+  const Program &Target;
   std::unique_ptr<Frontend> FE;
   std::unique_ptr<llvm::TargetMachine> BackEnd;
   llvm::StringMap<clang::Decl *> BySymbol;

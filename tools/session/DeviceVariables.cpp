@@ -12,7 +12,7 @@ using namespace clang;
 using namespace ferry;
 using namespace ferry::repl;
 
-static bool isManaged(const Decl *D) {
+bool repl::isManaged(const Decl *D) {
   return D && llvm::any_of(D->specific_attrs<AnnotateAttr>(),
                            [](const AnnotateAttr *A) {
                              return A->getAnnotation() == "ferry::managed";
@@ -35,7 +35,7 @@ void repl::markConstantsExternallyInitialized(GeneratedCode &Code) {
       Global.setExternallyInitialized(true);
 }
 
-bool repl::shareVariables(GeneratedCode &Code, const Device &Target,
+bool repl::shareVariables(GeneratedCode &Code, const Program &Target,
                           DeviceImage &Image) {
   using namespace llvm;
   using llvm::Module;
@@ -62,7 +62,7 @@ bool repl::shareVariables(GeneratedCode &Code, const Device &Target,
       return false;
     }
     bool Managed = isManaged(Code.Defined.lookup(Symbol)),
-         Earlier = Target.hasVariable(Symbol);
+         Earlier = Target.hasDeviceVariable(Symbol);
     auto Define = [&](llvm::Type *T, Constant *Value, const Twine &Name) {
       return new GlobalVariable(
           M, T, false, GlobalValue::ExternalLinkage, Value, Name, nullptr,

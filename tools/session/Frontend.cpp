@@ -9,11 +9,13 @@
 
 #include "clang-plugin/preamble/PreambleCache.h"
 #include "clang-plugin/sema/EndOfFileLists.h"
+#include "tools/session/Printers.h"
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/Driver/CreateInvocationFromArgs.h"
 #include "clang/Frontend/FrontendAction.h"
 #include "clang/Frontend/MultiplexConsumer.h"
 #include "clang/Lex/HeaderSearch.h"
+#include "clang/Sema/SemaConsumer.h"
 #include "llvm/Support/BuryPointer.h"
 
 using namespace clang;
@@ -24,7 +26,11 @@ using namespace ferry::repl;
 /// about a redefinition points to.
 class Frontend::Listener : public DiagnosticConsumer {
 public:
-  explicit Listener(Frontend &Owner) : Owner(Owner) { restart(); }
+  explicit Listener(Frontend &Owner) : Owner(Owner) {
+    // A #line directive gives each cell its number.
+    Plain.ShowPresumedLoc = true;
+    restart();
+  }
 
   std::unique_ptr<DiagnosticBuffer> restart() {
     Conflicts.clear();
@@ -59,14 +65,18 @@ private:
   bool AfterError = false;
 };
 
-class Frontend::Collector : public ASTConsumer {
+class Frontend::Collector : public SemaConsumer {
 public:
   explicit Collector(std::vector<Decl *> &Fresh) : Fresh(Fresh) {}
 
 private:
+  void InitializeSema(Sema &Given) override { S = &Given; }
   bool HandleTopLevelDecl(DeclGroupRef Group) override {
-    for (Decl *D : Group)
+    for (Decl *D : Group) {
+      if (auto *F = dyn_cast<FunctionDecl>(D); F && S)
+        definePrinter(*S, *F);
       collect(*D);
+    }
     return true;
   }
   void HandleInlineFunctionDefinition(FunctionDecl *F) override { collect(*F); }
@@ -83,6 +93,7 @@ private:
   }
 
   std::vector<Decl *> &Fresh;
+  Sema *S = nullptr;
 };
 
 class Frontend::Action : public ASTFrontendAction {
@@ -172,26 +183,25 @@ Frontend::create(ArrayRef<std::string> Flags, StringRef Cache) {
     Precompiled->StartTranslationUnit(&CI.getASTConsumer());
   CI.getPreprocessor().EnterMainSourceFile();
   Made->P->Initialize();
-  Made->parseToEnd({}, "");
+  Made->parseToEnd({}, "", /*Repeated=*/false);
   if (CI.getDiagnostics().hasErrorOccurred())
     return Failure();
   Made->Names.emplace(CI.getSema());
   return Made;
 }
 
-void Frontend::parseToEnd(FileID Cell, StringRef Name) {
+void Frontend::parseToEnd(FileID Cell, StringRef Name, bool Repeated) {
   Sema &S = sema();
   auto State = Sema::ModuleImportState::NotACXX20Module;
   for (bool AtEnd = false; !AtEnd;) {
     SourceLocation At =
         S.SourceMgr.getExpansionLoc(P->getCurToken().getLocation());
     if (Cell.isValid() && S.SourceMgr.getFileID(At) == Cell &&
-        isAtStatement(*P)) {
-      WrappedStatement Made =
-          wrapStatement(*P, (Name + "_" + Twine(Wrapped.size() + 1)).str());
+        (Repeated ? P->getCurToken().isNot(tok::eof) : isAtStatement(*P))) {
+      WrappedStatement Made = wrapStatement(
+          *P, (Name + "_" + Twine(Wrapped.size() + 1)).str(), Repeated);
       Wrapped.push_back(Made);
       S.Consumer.HandleTopLevelDecl(DeclGroupRef(Made.Function));
-
       Fresh.push_back(Made.Runner);
       continue;
     }
@@ -221,7 +231,7 @@ void Frontend::discardCellState() {
   CI->getDiagnostics().Reset(/*soft=*/true);
 }
 
-bool Frontend::parse(StringRef Code, unsigned CellNumber) {
+bool Frontend::parse(StringRef Code, unsigned CellNumber, bool Repeated) {
   SourceManager &Sources = CI->getSourceManager();
   std::string Number = std::to_string(CellNumber);
   // Each cell needs a file entry, since Clang treats all buffers that have none
@@ -240,11 +250,15 @@ bool Frontend::parse(StringRef Code, unsigned CellNumber) {
     Names->begin(Cell);
     CI->getPreprocessor().EnterSourceFile(Cell, nullptr, {});
     P->ConsumeToken();
-    parseToEnd(Cell, "ferry_cell_" + Number +
-                         (Attempt ? "_again" + std::to_string(Attempt) : ""));
+    parseToEnd(Cell,
+               "ferry_cell_" + Number +
+                   (Attempt ? "_again" + std::to_string(Attempt) : ""),
+               Repeated);
     Names->end();
-    if (!CI->getDiagnostics().hasErrorOccurred())
-      return Names->tagReplacements(CellNumber);
+    if (!CI->getDiagnostics().hasErrorOccurred()) {
+      Names->tagReplacements(CellNumber);
+      return true;
+    }
     if (!Names->hideConflicts(DiagListener->Conflicts))
       return false;
     discardCellState();
@@ -258,10 +272,6 @@ bool Frontend::isWrapper(const Decl *D) const {
   });
 }
 
-void Frontend::skipStatements() {
-  llvm::erase_if(Fresh, [&](Decl *D) { return isWrapper(D); });
-}
-
 void Frontend::commit() {
   Names->commit();
   Fresh.clear();
@@ -273,10 +283,9 @@ void Frontend::rollBack() {
   discardCellState();
 }
 
-bool Frontend::undo() {
-  bool Done = Names->undo();
+void Frontend::undo() {
+  Names->undo();
   discardCellState();
-  return Done;
 }
 
 std::unique_ptr<DiagnosticBuffer> Frontend::takeDiagnostics() {

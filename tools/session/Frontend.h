@@ -22,13 +22,13 @@ public:
   create(llvm::ArrayRef<std::string> Flags, llvm::StringRef Cache);
   ~Frontend();
 
-  /// After this, whatever it returns, call commit() or rollBack().
-  bool parse(llvm::StringRef Code, unsigned CellNumber);
-  /// Leaves the statements of the cell just parsed out of its code.
-  void skipStatements();
+  /// After this, whatever it returns, call commit() or rollBack(). \p Number
+  /// differs for each call. With \p Repeated, all of \p Code is one statement
+  /// for %timeit.
+  bool parse(llvm::StringRef Code, unsigned Number, bool Repeated);
   void commit();
   void rollBack();
-  bool undo();
+  void undo();
 
   /// The diagnostics since the last call.
   std::unique_ptr<DiagnosticBuffer> takeDiagnostics();
@@ -47,7 +47,7 @@ private:
   class Collector;
   class Listener;
   Frontend();
-  void parseToEnd(clang::FileID Cell, llvm::StringRef Name);
+  void parseToEnd(clang::FileID Cell, llvm::StringRef Name, bool Repeated);
   void discardCellState();
 
   std::unique_ptr<Listener> DiagListener;

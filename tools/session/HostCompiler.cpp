@@ -14,6 +14,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 
 using namespace clang;
 using namespace ferry;
@@ -44,7 +45,7 @@ bool HostCompiler::generateCell(llvm::LLVMContext &Context) {
     Code = generate(
         *FE, Context, ToEmit, Kept,
         [&](StringRef Symbol, const Decl &D) {
-          return Runner.defines(Symbol) ||
+          return Linked.defines(Symbol) ||
                  (isa<VarDecl>(D) && Emitted.contains(D.getCanonicalDecl()));
         },
         [&](ArrayRef<Decl *> More) { addDefinitions(More); });
@@ -73,14 +74,14 @@ HostCompiler::start(llvm::LLVMContext &Context) {
   if (!generateCell(Context))
     return std::nullopt;
 
-  std::vector<std::string> Symbols;
+  Registered.clear();
   for (StringRef Registrar : {"__cudaRegisterFunction", "__cudaRegisterVar"})
     if (const llvm::Function *F = Code.IR->getFunction(Registrar))
       for (const llvm::User *Call : F->users())
         if (StringRef Symbol;
             llvm::getConstantStringInfo(Call->getOperand(2), Symbol))
-          Symbols.emplace_back(Symbol);
-  return Symbols;
+          Registered.emplace_back(Symbol);
+  return Registered;
 }
 
 void HostCompiler::noteWrapPoints() {
@@ -101,7 +102,7 @@ void HostCompiler::noteWrapPoints() {
 
 /// A managed variable has no address until its module is loaded, and another
 /// after a reset.
-bool HostCompiler::accessManagedIndirectly() {
+bool HostCompiler::accessManagedIndirectly(CompiledCell &Cell) {
   llvm::Module &M = *Code.IR;
   if (llvm::GlobalVariable *Annotations =
           M.getNamedGlobal("llvm.global.annotations"))
@@ -113,8 +114,7 @@ bool HostCompiler::accessManagedIndirectly() {
     auto *GOTEntry = new llvm::GlobalVariable(
         M, Shadow->getType(), false, llvm::GlobalValue::ExternalLinkage,
         nullptr, DeviceImage::gotEntryOf(Symbol));
-    cantFail(Runner.define(GOTEntry->getName(),
-                           static_cast<void *>(Target.managedAddress(Symbol))));
+    Cell.Defines.emplace_back(GOTEntry->getName());
     if (!accessIndirectly(*Shadow, *GOTEntry)) {
       M.getContext().emitError("ferry: the address of the managed variable '" +
                                sourceName(Symbol) +
@@ -145,16 +145,79 @@ static void assignStableSymbols(GeneratedCode &Code) {
   }
 }
 
-std::optional<Executor::Entries>
-HostCompiler::finish(const DeviceImage *Image,
-                     llvm::function_ref<llvm::Error()> LastCheck) {
+/// Leaves the shadows of device variables to the runner, which protects them.
+void HostCompiler::importShadows(CompiledCell &Cell) {
+  llvm::Module &M = *Code.IR;
+  for (const auto &[Symbol, D] : Code.Variables) {
+    llvm::GlobalVariable *Variable = M.getNamedGlobal(Symbol);
+    if (!Variable || !isDeviceVariable(*D->getMostRecentDecl()))
+      continue;
+    std::string Stable = stableSymbol(*D);
+    if (!Linked.defines(Stable)) {
+      // Clang registers an inline variable only if the host names it.
+      if (Variable->isDeclaration() ||
+          !(llvm::is_contained(Registered, Symbol) ||
+            D->hasAttr<CUDASharedAttr>()) ||
+          (Variable->isConstant() &&
+           !isa<llvm::UndefValue>(Variable->getInitializer())))
+        continue;
+      size_t Size =
+          M.getDataLayout().getTypeAllocSize(Variable->getValueType());
+      Cell.Code.Shadows.push_back(
+          {Stable, D->getQualifiedNameAsString(), std::max<size_t>(Size, 1)});
+      Cell.Defines.push_back(Stable);
+    }
+    Variable->setName(Stable);
+    Variable->setInitializer(nullptr);
+    Variable->setLinkage(llvm::GlobalValue::ExternalLinkage);
+    Variable->setSection("");
+    Variable->setConstant(false);
+  }
+}
+
+llvm::Error
+HostCompiler::link(CompiledCell Cell, const DeviceImage *Image,
+                   llvm::function_ref<llvm::Error()> CompleteImage) {
+  llvm::DenseMap<const llvm::Value *, const VarDecl *> Variables;
+  for (const auto &[Symbol, D] : Code.Defined)
+    if (const llvm::GlobalVariable *Global = Code.IR->getNamedGlobal(Symbol))
+      Variables[Global] = dyn_cast<VarDecl>(D);
+  importShadows(Cell);
+  assignStableSymbols(Code);
+  Last = StoredIR(*Code.IR);
+
+  // An initializer can name earlier variables too, so its own is the last.
+  const SourceManager &Sources = FE->sema().SourceMgr;
+  auto Describe = [&](const llvm::Function &Step) -> CompiledCell::Step {
+    const VarDecl *Own = nullptr;
+    for (const llvm::Instruction &I : llvm::instructions(Step))
+      for (const llvm::Value *Operand : I.operands())
+        if (const VarDecl *Named =
+                Variables.lookup(llvm::getUnderlyingObject(Operand));
+            Named && (!Own || Sources.isBeforeInTranslationUnit(
+                                  Own->getLocation(), Named->getLocation())))
+          Own = Named;
+    return {Own ? quoted(*Own) : "a variable", Own && FE->isWrapper(Own)};
+  };
+  if (llvm::Error Failure = compileHostObject(*Code.IR, ++Modules, *BackEnd,
+                                              Linked, Describe, Cell))
+    return Failure;
+  if (llvm::Error Failure = CompleteImage())
+    return Failure;
+  if (Image)
+    Cell.Code.Image = *Image;
+  return Linked.link(std::move(Cell));
+}
+
+bool HostCompiler::finish(const DeviceImage *Image,
+                          llvm::function_ref<llvm::Error()> CompleteImage) {
   Sema &S = FE->sema();
   llvm::LLVMContext &Context = Code.IR->getContext();
   TypeDescriber Types(S, Image && Image->UsesHeap);
   Findings Found;
   SmallVector<Decl *> Kernels;
   if (Image) {
-    Found.Notes.Manifests = {{Target.architecture(), Image->Manifest}};
+    Found.Notes.Manifests = {{Linked.architecture(), Image->Manifest}};
     for (const auto &Each : Code.Defined)
       if (Each.second->hasAttr<CUDAGlobalAttr>())
         Kernels.push_back(const_cast<Decl *>(Each.second));
@@ -178,24 +241,21 @@ HostCompiler::finish(const DeviceImage *Image,
     Kept.append(More.Needed);
     addDefinitions(SmallVector<Decl *>(More.Needed.begin(), More.Needed.end()));
     if (!generateCell(Context))
-      return std::nullopt;
+      return false;
   }
   noteWrapPoints();
   annotate(*Code.IR, Found, Types);
   runPipeline(*Code.IR, "ferry-early");
-  if (Context.getDiagHandlerPtr()->HasErrors || !accessManagedIndirectly())
-    return std::nullopt;
-  assignStableSymbols(Code);
-  Last = StoredIR(*Code.IR);
-
-  llvm::Expected<Executor::Entries> Entries = Runner.add(*Code.IR, LastCheck);
-  if (!Entries) {
-    Context.emitError("ferry: " + toString(Entries.takeError()));
-    return std::nullopt;
+  CompiledCell Cell;
+  if (Context.getDiagHandlerPtr()->HasErrors || !accessManagedIndirectly(Cell))
+    return false;
+  if (llvm::Error Failure = link(std::move(Cell), Image, CompleteImage)) {
+    Context.emitError("ferry: " + toString(std::move(Failure)));
+    return false;
   }
   for (const auto &[Symbol, D] : Code.Defined)
-    if (Runner.defines(Symbol) || Runner.defines(stableSymbol(*D)) ||
+    if (Linked.defines(Symbol) || Linked.defines(stableSymbol(*D)) ||
         llvm::is_contained(Managed, Symbol))
       Emitted.insert(D->getCanonicalDecl());
-  return *Entries;
+  return true;
 }

@@ -1,13 +1,13 @@
-//===- Input.cpp - Where a cell ends --------------------------------------===//
+//===- Input.cpp - Where a cell and its parts end -------------------------===//
 
 #include "tools/session/Input.h"
 
-#include "ferry/session.h"
-
+#include "tools/session/Session.h"
 #include "clang/Lex/Lexer.h"
 
 using namespace clang;
 using namespace ferry;
+using namespace ferry::repl;
 
 static const LangOptions &language() {
   static const LangOptions Made = [] {
@@ -19,19 +19,8 @@ static const LangOptions &language() {
   return Made;
 }
 
-bool repl::isBlank(std::string_view Given) {
-  std::string Text(Given);
-  Lexer Words(SourceLocation(), language(), Text.data(), Text.data(),
-              Text.data() + Text.size());
-  Token First;
-  Words.LexFromRawLexer(First);
-  return First.is(tok::eof) && session::is_complete(Text);
-}
-
-bool session::is_complete(std::string_view Given) {
-  std::string Text(Given);
-  if (StringRef(Text).ltrim().starts_with("%"))
-    return true;
+static bool isWholeCode(StringRef Given) {
+  std::string Text = Given.str();
   if (StringRef(Text).rtrim("\r\n").ends_with("\\"))
     return false;
   Lexer Words(SourceLocation(), language(), Text.data(), Text.data(),
@@ -86,4 +75,68 @@ bool session::is_complete(std::string_view Given) {
   }
   return Brackets == 0 && Conditions <= 0 &&
          (Nothing || (Operand && !NeedsBody));
+}
+
+bool repl::isBlank(StringRef Given) {
+  std::string Text = Given.str();
+  Lexer Words(SourceLocation(), language(), Text.data(), Text.data(),
+              Text.data() + Text.size());
+  Token First;
+  Words.LexFromRawLexer(First);
+  return First.is(tok::eof) && isWholeCode(Text);
+}
+
+/// As in IPython, `%%time` and `%%timeit` take the rest of the cell.
+static bool takesRest(const Part &Command) {
+  return Command.Command == "%time" || Command.Command == "%timeit";
+}
+
+bool Part::isTimed() const {
+  return takesRest(*this) || Command == "timeit" ||
+         (Command == "time" && !isBlank(Text));
+}
+
+std::vector<Part> repl::splitCell(StringRef Cell) {
+  Cell.consume_front("\xef\xbb\xbf");
+  std::vector<Part> Parts;
+  for (unsigned Number = 1; !Cell.empty(); ++Number) {
+    StringRef Line = Cell.take_front(Cell.split('\n').first.size() + 1);
+    Cell = Cell.drop_front(Line.size());
+    Part *Last =
+        !Parts.empty() && Parts.back().hasCode() ? &Parts.back() : nullptr;
+    StringRef Rest = Line.ltrim(" \t");
+    StringRef Name =
+        Rest.consume_front("%") ? Rest.take_until(isWhitespace) : "";
+    // After code, a `%` may be the operator.
+    bool IsCommand = !Name.empty() &&
+                     (!Last || isBlank(Last->Text) ||
+                      (Session::isCommand(Name) && isWholeCode(Last->Text)));
+    if (IsCommand) {
+      Rest = Rest.drop_front(Name.size()).ltrim(" \t");
+      Parts.push_back(
+          {Name, Rest, Number, unsigned(Line.size() - Rest.size() + 1)});
+    } else if (Last && (Last->Command.empty() || takesRest(*Last) ||
+                        !isWholeCode(Last->Text))) {
+      Last->Text = {Last->Text.data(), Last->Text.size() + Line.size()};
+    } else {
+      Parts.push_back({"", Line, Number, 1});
+    }
+  }
+  llvm::erase_if(Parts, [](const Part &Each) {
+    return Each.Command.empty() && isBlank(Each.Text);
+  });
+  return Parts;
+}
+
+bool repl::hasCode(StringRef Cell) {
+  return llvm::any_of(splitCell(Cell), std::mem_fn(&Part::hasCode));
+}
+
+bool session::is_complete(std::string_view Text) {
+  std::vector<Part> Parts = splitCell(Text);
+  if (Parts.empty() || !Parts.back().hasCode())
+    return true;
+  const Part &Last = Parts.back();
+  return isWholeCode(Last.Text) &&
+         !(takesRest(Last) && isBlank(Last.Text.split('\n').second));
 }

@@ -22,6 +22,10 @@ const char *session_options::help() {
          "  -L DIR, -l NAME        load a shared library\n"
          "  --heap                 let kernels use any host memory, as "
          "heap.cfg does\n"
+         "  --stdpar               run the standard's parallel algorithms on "
+         "the device too\n"
+         "  --backend=nvptx|nvvm   compile kernels with LLVM's back end, or "
+         "with libNVVM\n"
          "  --cache=DIR            keep precompiled headers there; by default "
          "~/.cache/ferry\n"
          "  --no-cache             write nothing to disk\n";
@@ -46,7 +50,8 @@ std::string session_options::parse(std::vector<std::string> &Words) {
     } else if (Word.consume_front("--cache=") || Word == "--no-cache") {
       cache = Words[I] == "--no-cache" ? "" : Word;
     } else if (Word.starts_with("-std=") || Word.starts_with("--cuda-path=") ||
-               Word == "--heap") {
+               Word.starts_with("--backend=") || Word == "--heap" ||
+               Word == "--stdpar") {
       flags.emplace_back(Word);
     } else if (Word.size() > 1 && Word[0] == '-' &&
                StringRef("IDULl").contains(Word[1])) {
@@ -69,7 +74,8 @@ void session_options::load_heap(char **Arguments) const {
     unsetenv(Saved);
     return;
   }
-  if (ferry_heap_problem || !is_contained(flags, "--heap"))
+  if (ferry_heap_problem ||
+      !(is_contained(flags, "--heap") || is_contained(flags, "--stdpar")))
     return;
   Dl_info Self;
   dladdr(reinterpret_cast<void *>(&help), &Self);

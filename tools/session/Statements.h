@@ -17,8 +17,11 @@ struct WrappedStatement {
   clang::VarDecl *Runner;
 };
 
-/// An expression that ends the input without a `;` is printed.
-WrappedStatement wrapStatement(clang::Parser &P, llvm::StringRef Name);
+/// An expression that ends the input without a `;` is printed. With \p
+/// Repeated, the rest of the input is wrapped, and the values of its
+/// expressions are computed but not printed.
+WrappedStatement wrapStatement(clang::Parser &P, llvm::StringRef Name,
+                               bool Repeated);
 
 } // namespace ferry::repl
 

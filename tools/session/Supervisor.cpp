@@ -1,243 +1,289 @@
-//===- Supervisor.cpp - A session in a child process ----------------------===//
+//===- Supervisor.cpp - A session in child processes ----------------------===//
 //
 // After a kernel's fault, NVIDIA's driver gives the process no new context. So
-// the session runs in a child, and this process, which never touches CUDA,
-// keeps the cells. It starts another child when one is beyond repair, and has
-// it define them again.
+// the cells run in one child, the runner, and are compiled in another. This
+// process never touches CUDA. It passes messages between the two, and forks a
+// new runner when the compiler next needs one.
+//
+// If the compiler itself crashes or is interrupted, both are replaced, and the
+// cells are compiled again from their source.
 //
 //===----------------------------------------------------------------------===//
 
 #include "tools/session/Supervisor.h"
 
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Errno.h"
+#include "tools/session/Archive.h"
+#include "tools/session/ChildProcess.h"
+#include "tools/session/Input.h"
+#include "tools/session/Session.h"
+#include "tools/session/run/Client.h"
+#include "tools/session/run/Runner.h"
 
 #include <csignal>
-#include <cstring>
-#include <iostream>
-#include <sys/prctl.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <sys/mman.h>
 
 using namespace ferry;
+using namespace ferry::repl;
 using llvm::StringRef;
 
 namespace {
 
-enum class Kind : char { Closed, Run, Define, Complete, Image, Answer };
-
-struct Message {
-  Kind What = Kind::Closed;
-  bool Ok = false, Kept = false;
-  size_t Length = 0;
-  std::string Text = {};
+struct Cell {
+  std::string Text;
+  bool Statements;
+  unsigned Number;
+  auto fields() { return std::tie(Text, Statements, Number); }
+};
+struct Outcome : session::result {
+  auto fields() { return std::tie(ok, diagnostics, kept, exit_status); }
+};
+/// The text and the offset to inspect, or the completions and their length.
+struct Words {
+  std::vector<std::string> Texts;
+  size_t Number;
+  auto fields() { return std::tie(Texts, Number); }
 };
 
-class Channel {
-public:
-  explicit Channel(int Socket = -1) : Socket(Socket) {}
-
-  void send(const Message &Outgoing) const {
-    Header Fixed = {Outgoing.What, Outgoing.Ok, Outgoing.Kept, Outgoing.Length,
-                    Outgoing.Text.size()};
-    std::string Bytes =
-        std::string(reinterpret_cast<char *>(&Fixed), sizeof Fixed) +
-        Outgoing.Text;
-    for (StringRef Rest = Bytes; !Rest.empty();) {
-      ssize_t Sent = llvm::sys::RetryAfterSignal(
-          -1, ::send, Socket, Rest.begin(), Rest.size(), MSG_NOSIGNAL);
-      Rest = Sent > 0 ? Rest.drop_front(Sent) : "";
-    }
-  }
-
-  Message receive() const {
-    Header Fixed;
-    if (!fill(reinterpret_cast<char *>(&Fixed), sizeof Fixed))
-      return {};
-    Message Reply = {Fixed.What, Fixed.Ok, Fixed.Kept, Fixed.Length,
-                     std::string(Fixed.Size, '\0')};
-    return fill(Reply.Text.data(), Fixed.Size) ? Reply : Message();
-  }
-
-  void close() { ::close(std::exchange(Socket, -1)); }
-
-private:
-  struct Header {
-    Kind What;
-    bool Ok, Kept;
-    size_t Length, Size;
-  };
-
-  bool fill(char *Bytes, size_t Size) const {
-    for (ssize_t Got = 0; Size; Bytes += Got, Size -= Got)
-      if ((Got = llvm::sys::RetryAfterSignal(-1, ::read, Socket, Bytes,
-                                             Size)) <= 0)
-        return false;
-    return true;
-  }
-
-  int Socket;
+/// This is in memory that the runner shares, so that it outlives a crash.
+struct RunnerState {
+  std::atomic<unsigned> Step;
+  bool WantsValue, GivesInput;
 };
 
-void serve(session_options Options, const Channel &Parent) {
-  std::signal(SIGINT, SIG_IGN);
-  Options.isolated = false;
-  if (Options.on_image)
-    Options.on_image = [&](std::string_view PNG) {
-      std::fflush(stdout);
-      Parent.send({Kind::Image, true, false, 0, std::string(PNG)});
-      Parent.receive();
+/// While this lives, an interrupt does \p Action.
+struct OnInterrupt {
+  explicit OnInterrupt(sighandler_t Action)
+      : Before(std::signal(SIGINT, Action)) {}
+  ~OnInterrupt() { std::signal(SIGINT, Before); }
+  sighandler_t Before;
+};
+
+void serveAsRunner(const session_options &Options, RunnerState &State,
+                   const Channel &Parent) {
+  Runner Local(Options, &State.Step);
+  auto Pass = [&](Message::Kind What) {
+    return [&, What](std::string_view Bytes = "") {
+      return Parent.ask({What, std::string(Bytes)}).Bytes;
     };
-  std::string Problem;
-  std::unique_ptr<session> Session = session::create(Options, Problem);
-  Parent.send({Kind::Answer, Session != nullptr, false, 0,
-               Session ? Session->device() : Problem});
-  for (Message Asked;
-       Session && (Asked = Parent.receive()).What != Kind::Closed;) {
-    Message Answer = {Kind::Answer};
-    if (Asked.What == Kind::Complete) {
-      Answer.Text =
-          llvm::join(Session->complete(Asked.Text, Answer.Length), " ");
+  };
+  for (Message Asked; (Asked = Parent.receive()).What != Message::Closed;) {
+    Client &Callbacks = Client::current() = {};
+    if (Options.on_image)
+      Callbacks.OnImage = Pass(Message::Image);
+    if (State.WantsValue)
+      Callbacks.OnValue = Pass(Message::Value);
+    if (State.GivesInput)
+      Callbacks.OnInput = Pass(Message::Input);
+    Reply Answer;
+    {
+      OnInterrupt End(SIG_DFL);
+      Answer = Local.handle(Archive::read<Request>(Asked.Bytes));
+    }
+    Parent.send({Message::Answer, Archive::write(Answer)});
+  }
+  Client::current() = {};
+}
+
+void serveAsCompiler(const session_options &Options, const Channel &Parent) {
+  Session Compiler(Options, [&](const Request &Asked) {
+    OnInterrupt LeaveToRunner(SIG_IGN);
+    Message Answer = Parent.ask({Message::ForRunner, Archive::write(Asked)});
+    if (Answer.What == Message::Closed)
+      std::_Exit(1);
+    return Archive::read<Reply>(Answer.Bytes);
+  });
+  Outcome Greeting;
+  Greeting.diagnostics = toString(Compiler.start());
+  if ((Greeting.ok = Greeting.diagnostics.empty()))
+    Greeting.diagnostics = Compiler.device();
+  Parent.send({Message::Answer, Archive::write(Greeting)});
+
+  for (Message Asked; (Asked = Parent.receive()).What != Message::Closed;) {
+    Message Answer = {Message::Answer};
+    if (Asked.What == Message::Execute) {
+      OnInterrupt End(SIG_DFL);
+      auto Given = Archive::read<Cell>(Asked.Bytes);
+      Answer.Bytes = Archive::write(Outcome{Compiler.execute(
+          {Given.Text, Given.Statements, Given.Number, nullptr, nullptr})});
+    } else if (Asked.What == Message::Inspect) {
+      auto Given = Archive::read<Words>(Asked.Bytes);
+      Answer.Bytes = Compiler.inspect(Given.Texts[0], Given.Number);
     } else {
-      std::signal(SIGINT, SIG_DFL);
-      session::outcome Result =
-          Session->run(Asked.Text, Asked.What == Kind::Run);
-      std::signal(SIGINT, SIG_IGN);
-      Answer = {Kind::Answer, Result.ok, Result.kept, 0, Result.diagnostics};
+      Words Found = {};
+      Found.Texts = Compiler.complete(Asked.Bytes, Found.Number);
+      Answer.Bytes = Archive::write(Found);
     }
     Parent.send(Answer);
   }
+  // Taking Clang apart would only cost time.
+  std::_Exit(0);
 }
 
 class Supervisor final : public session {
 public:
   explicit Supervisor(session_options Options) : Options(std::move(Options)) {}
-  ~Supervisor() override { stop(); }
+  ~Supervisor() override {
+    RunnerProcess.stop();
+    munmap(State, sizeof *State);
+  }
 
   /// \returns what is wrong, if anything.
   std::string start();
-  outcome run(std::string_view Cell, bool Statements) override;
+  outcome run(std::string_view Text, bool Statements) override {
+    return execute({Text, Statements, 0, nullptr, nullptr});
+  }
+  result execute(const request &Given) override;
   std::vector<std::string> complete(std::string_view Before,
                                     size_t &Length) override;
+  std::string inspect(std::string_view Text, size_t Offset) override;
   std::string device() const override { return Device; }
 
 private:
-  Message ask(Kind What, std::string_view Text);
-  int stop();
-  outcome restart();
+  Message askCompiler(const Message &Question, const request &Callbacks = {});
+  Message awaitCompiler(const request &Callbacks);
+  std::string askRunner(const Message &Question, const request &Callbacks);
+  std::string restartCompiler();
 
   session_options Options;
-  std::vector<std::string> Cells;
+  /// The cells that a new compiler needs, and whether each was kept.
+  std::vector<std::pair<Cell, bool>> History;
+  unsigned Cells = 0;
   std::string Device;
-  Channel ToChild;
-  pid_t Child = -1;
+  ChildProcess CompilerProcess, RunnerProcess;
+  RunnerState *State = static_cast<RunnerState *>(
+      mmap(nullptr, sizeof(RunnerState), PROT_READ | PROT_WRITE,
+           MAP_SHARED | MAP_ANONYMOUS, -1, 0));
 };
 
 } // namespace
 
 std::string Supervisor::start() {
-  int Ends[2];
-  std::cout.flush();
-  std::fflush(stdout);
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, Ends) ||
-      (Child = fork()) < 0)
-    return "cannot start a process: " + llvm::sys::StrError();
-  close(Ends[Child != 0]);
-  if (!Child) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    serve(Options, Channel(Ends[1]));
-    std::cout.flush();
-    std::fflush(nullptr);
-    _exit(0);
-  }
-  ToChild = Channel(Ends[0]);
-  Message Greeting = ToChild.receive();
-  if (!Greeting.Ok)
-    return Greeting.Text.empty() ? "the session crashed as it started"
-                                 : Greeting.Text;
-  Device = Greeting.Text;
+  if (State == MAP_FAILED)
+    return "cannot start a process: out of memory";
+  if (std::string Problem = CompilerProcess.start(
+          [&](const Channel &Parent) { serveAsCompiler(Options, Parent); });
+      !Problem.empty())
+    return Problem;
+  Message Answer = awaitCompiler({});
+  if (Answer.What == Message::Closed)
+    return "the session crashed as it started";
+  auto Greeting = Archive::read<Outcome>(Answer.Bytes);
+  if (!Greeting.ok)
+    return Greeting.diagnostics;
+  Device = Greeting.diagnostics;
   return "";
 }
 
-/// \returns the child's status.
-int Supervisor::stop() {
-  int Status = SIGKILL;
-  if (Child > 0) {
-    ToChild.close();
-    llvm::sys::RetryAfterSignal(-1, waitpid, std::exchange(Child, -1), &Status,
-                                0);
+/// \returns the bytes of a Reply.
+std::string Supervisor::askRunner(const Message &Question,
+                                  const request &Callbacks) {
+  Reply Failure;
+  if (!RunnerProcess.isRunning())
+    if (std::string Problem = RunnerProcess.start([&](const Channel &Parent) {
+          serveAsRunner(Options, *State, Parent);
+        });
+        !Problem.empty()) {
+      Failure.Errors = {Problem};
+      return Archive::write(Failure);
+    }
+  State->WantsValue = bool(Callbacks.on_value);
+  State->GivesInput = bool(Callbacks.on_input);
+  for (Message Got = RunnerProcess.channel().ask(Question);
+       Got.What != Message::Closed;) {
+    if (Got.What == Message::Answer)
+      return Got.Bytes;
+    Message Answer = {Message::Answer};
+    if (Got.What == Message::Image)
+      Options.on_image(Got.Bytes);
+    else if (Got.What == Message::Value && Callbacks.on_value)
+      Callbacks.on_value(Got.Bytes);
+    else if (Got.What == Message::Input && Callbacks.on_input)
+      Answer.Bytes = Callbacks.on_input();
+    Got = RunnerProcess.channel().ask(Answer);
   }
-  return Status;
+  Failure.Ended = RunnerProcess.stop();
+  Failure.EndedIn = State->Step.exchange(0);
+  return Archive::write(Failure);
 }
 
-Message Supervisor::ask(Kind What, std::string_view Text) {
-  ToChild.send({What, true, false, 0, std::string(Text)});
-  Message Reply;
-  while ((Reply = ToChild.receive()).What == Kind::Image) {
-    Options.on_image(Reply.Text);
-    ToChild.send({Kind::Answer});
-  }
-  return Reply;
+Message Supervisor::awaitCompiler(const request &Callbacks) {
+  Message Got = CompilerProcess.channel().receive();
+  while (Got.What == Message::ForRunner)
+    Got = CompilerProcess.channel().ask(
+        {Message::Answer, askRunner(Got, Callbacks)});
+  return Got;
 }
 
-session::outcome Supervisor::restart() {
-  outcome Result;
-  while (Child < 0) {
+Message Supervisor::askCompiler(const Message &Question,
+                                const request &Callbacks) {
+  CompilerProcess.channel().send(Question);
+  return awaitCompiler(Callbacks);
+}
+
+/// \returns the diagnostics.
+std::string Supervisor::restartCompiler() {
+  std::string Diagnostics;
+  while (!CompilerProcess.isRunning()) {
+    RunnerProcess.kill();
     if (std::string Problem = start(); !Problem.empty()) {
-      stop();
-      return {false, Result.diagnostics + "error: " + Problem + "\n"};
+      CompilerProcess.kill();
+      return (Diagnostics += "error: " + Problem) + '\n';
     }
-    for (size_t Done = 0; Done < Cells.size(); ++Done) {
-      Message Reply = ask(Kind::Define, Cells[Done]);
-      if (Reply.Ok)
+    for (auto Each = History.begin(); Each != History.end();) {
+      Message Answer =
+          askCompiler({Message::Execute, Archive::write(Each->first)});
+      Outcome Again;
+      if (Answer.What != Message::Closed)
+        Again = Archive::read<Outcome>(Answer.Bytes);
+      if (Each->second && !Again.ok)
+        Diagnostics += Again.diagnostics;
+      if (Answer.What != Message::Closed && Again.kept >= Each->second) {
+        ++Each;
         continue;
-      // It is left out of the next try, since it may have spoilt this process
-      // too.
-      Result.ok = false;
-      Result.diagnostics +=
-          Reply.Text +
-          "error: this cell cannot be defined again, and is dropped:\n" +
-          StringRef(Cells[Done]).trim().str() + "\n";
-      Cells.erase(Cells.begin() + Done);
-      kill(Child, SIGKILL);
-      stop();
-      break;
+      }
+      Diagnostics += "error: this cell cannot be defined again, and is "
+                     "dropped:\n" +
+                     StringRef(Each->first.Text).trim().str() + "\n";
+      Each = History.erase(Each);
+      if (Answer.What == Message::Closed) {
+        CompilerProcess.stop();
+        break;
+      }
     }
   }
-  Result.diagnostics +=
-      "note: the session has started anew with its definitions; no statement "
-      "was run again, so each variable has its first value\n";
-  return Result;
+  return Diagnostics + Program::RestartNote;
 }
 
-session::outcome Supervisor::run(std::string_view Cell, bool Statements) {
-  Message Reply = ask(Statements ? Kind::Run : Kind::Define, Cell);
-  if (Reply.Kept)
-    Cells.emplace_back(Cell);
-  if (Reply.What == Kind::Closed) {
-    int Status = stop();
-    if (WIFEXITED(Status))
-      std::exit(WEXITSTATUS(Status));
-    return {false, std::string("error: the cell was ended by a signal: ") +
-                       strsignal(WTERMSIG(Status)) + "\n" +
-                       restart().diagnostics};
+session::result Supervisor::execute(const request &Given) {
+  Cell Sent = {std::string(Given.cell), Given.statements,
+               Given.number ? Given.number : Cells += hasCode(Given.cell)};
+  Message Answer = askCompiler({Message::Execute, Archive::write(Sent)}, Given);
+  if (Answer.What == Message::Closed) {
+    std::string Why = explainEnd(CompilerProcess.stop());
+    return {{false, "error: " + Why + "\n" + restartCompiler()}, std::nullopt};
   }
-  if (Reply.Ok || StringRef(Cell).trim() != "%reset")
-    return {Reply.Ok, Reply.Text, Reply.Kept};
-  // Destructors would only meet the dead device.
-  kill(Child, SIGKILL);
-  stop();
-  return restart();
+  auto Result = Archive::read<Outcome>(Answer.Bytes);
+  // The headers and paths of a cell stay even if it fails.
+  Sent.Statements = false;
+  if (Result.kept || StringRef(Sent.Text).contains('#'))
+    History.emplace_back(std::move(Sent), Result.kept);
+  return std::move(Result);
 }
 
 std::vector<std::string> Supervisor::complete(std::string_view Before,
                                               size_t &Length) {
-  Message Reply = ask(Kind::Complete, Before);
-  Length = Reply.Length;
-  llvm::SmallVector<StringRef> Names;
-  llvm::SplitString(Reply.Text, Names);
-  return {Names.begin(), Names.end()};
+  Message Answer = askCompiler({Message::Complete, std::string(Before)});
+  Words Found = Answer.What == Message::Closed
+                    ? Words{}
+                    : Archive::read<Words>(Answer.Bytes);
+  Length = Found.Number;
+  return Found.Texts;
+}
+
+std::string Supervisor::inspect(std::string_view Text, size_t Offset) {
+  return askCompiler({Message::Inspect,
+                      Archive::write(Words{{std::string(Text)}, Offset})})
+      .Bytes;
 }
 
 std::unique_ptr<session> repl::supervise(const session_options &Options,

@@ -7,7 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "tools/session/Device.h"
+#include "tools/session/run/Device.h"
 
 #include "llvm-passes/nvvm/toolkit/SharedLibrary.h"
 #include "llvm-passes/support/PTXNames.h"
@@ -15,17 +15,12 @@
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/Twine.h"
 
-#include <dlfcn.h>
-
 using namespace ferry;
 using namespace ferry::repl;
 using namespace llvm;
 
 /// The device that the replacements for CUDA runtime functions work on.
 static Device *Current = nullptr;
-
-#define FERRY_CUDA(Name)                                                       \
-  reinterpret_cast<decltype(&Name)>(dlsym(Current->Runtime, #Name))
 
 extern "C" {
 void **__cudaRegisterFatBinary(void *);
@@ -71,8 +66,8 @@ Device::open(session_options::device_kind Wanted, const nvvm::Toolkit &Tools,
             : (Libraries + "/libferry_sim_core.so.1").str();
   if (!Path)
     return Path.takeError();
-  Made->Runtime = dlopen(Path->c_str(), RTLD_LAZY | RTLD_GLOBAL);
-  if (!Made->Runtime ||
+  CudaRuntime = dlopen(Path->c_str(), RTLD_LAZY | RTLD_GLOBAL);
+  if (!CudaRuntime ||
       !dlopen((Libraries + "/libferry_rt_core.so.1").str().c_str(),
               RTLD_LAZY | RTLD_GLOBAL))
     return createStringError(Twine("cannot load ") + dlerror());
@@ -83,11 +78,6 @@ Device::open(session_options::device_kind Wanted, const nvvm::Toolkit &Tools,
 Device::~Device() {
   if (Current == this)
     Current = nullptr;
-}
-
-std::string Device::describe() const {
-  return isSimulator() ? "the simulator"
-                       : Name + " (sm_" + std::to_string(Architecture) + ")";
 }
 
 Error Device::check(cudaError_t Status, StringRef Doing) {
@@ -173,7 +163,7 @@ Error Device::finish() {
                 : Error::success();
 }
 
-struct Device::Interposers {
+struct Device::Replacements {
   static void **registerFatbin(void *) {
     return Current->Modules.back().Handle;
   }
@@ -260,33 +250,33 @@ struct Device::Interposers {
 };
 
 Error Device::reset() {
-  cudaError_t Status = Interposers::reset();
+  cudaError_t Status = Replacements::reset();
   FERRY_CUDA(cudaGetLastError)();
   return check(Status ? Status : FERRY_CUDA(cudaDeviceSynchronize)(),
                "cannot reset the device");
 }
 
-std::vector<std::pair<const char *, void *>> Device::interposers() {
-  auto Row = [](const char *Name, auto *Function) {
-    return std::pair(Name, reinterpret_cast<void *>(Function));
-  };
+cudaError_t Device::addressOfShadow(const void *Shadow, void *&Address) {
+  return Replacements::getAddress(&Address, Shadow);
+}
+
+Interposers Device::interposers() {
   // A variant is a module of its own, and so must bypass the others here.
 #define FERRY_FIND(Member, Name)                                               \
-  reinterpret_cast<decltype(rt::VariantApi::Member)>(                          \
-      dlsym(Current->Runtime, #Name)),
+  reinterpret_cast<decltype(rt::VariantApi::Member)>(dlsym(CudaRuntime, #Name)),
   static rt::VariantApi ForVariants;
   ForVariants = {FERRY_VARIANT_FUNCTIONS(FERRY_FIND)};
 #undef FERRY_FIND
-  return {Row(format::VariantApiSymbol, &ForVariants),
-          Row("__cudaRegisterFatBinary", Interposers::registerFatbin),
-          Row("__cudaRegisterFatBinaryEnd", Interposers::ignore),
-          Row("__cudaRegisterVar", Interposers::registerVariable),
-          Row("cudaGetSymbolAddress", Interposers::getAddress),
-          Row("cudaGetSymbolSize", Interposers::getSize),
-          Row("cudaMemcpyToSymbol", Interposers::copyTo),
-          Row("cudaMemcpyFromSymbol", Interposers::copyFrom),
-          Row("cudaMemcpyToSymbolAsync", Interposers::copyToAsync),
-          Row("cudaMemcpyFromSymbolAsync", Interposers::copyFromAsync),
-          Row("cudaSetDevice", Interposers::setDevice),
-          Row("cudaDeviceReset", Interposers::reset)};
+  return {{format::VariantApiSymbol, &ForVariants},
+          {"__cudaRegisterFatBinary", Replacements::registerFatbin},
+          {"__cudaRegisterFatBinaryEnd", Replacements::ignore},
+          {"__cudaRegisterVar", Replacements::registerVariable},
+          {"cudaGetSymbolAddress", Replacements::getAddress},
+          {"cudaGetSymbolSize", Replacements::getSize},
+          {"cudaMemcpyToSymbol", Replacements::copyTo},
+          {"cudaMemcpyFromSymbol", Replacements::copyFrom},
+          {"cudaMemcpyToSymbolAsync", Replacements::copyToAsync},
+          {"cudaMemcpyFromSymbolAsync", Replacements::copyFromAsync},
+          {"cudaSetDevice", Replacements::setDevice},
+          {"cudaDeviceReset", Replacements::reset}};
 }

@@ -1,36 +1,18 @@
 //===- Device.h - The GPU or the simulator, and its variables ---*- C++ -*-===//
 
-#ifndef FERRY_TOOLS_SESSION_DEVICE_H
-#define FERRY_TOOLS_SESSION_DEVICE_H
+#ifndef FERRY_TOOLS_SESSION_RUN_DEVICE_H
+#define FERRY_TOOLS_SESSION_RUN_DEVICE_H
 
 #include "ferry/session.h"
 #include "llvm-passes/nvvm/toolkit/Toolkit.h"
+#include "tools/session/run/CudaCalls.h"
+#include "tools/session/run/Requests.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/StringMap.h"
 
-#include <cuda_runtime_api.h>
 #include <deque>
 
 namespace ferry::repl {
-
-/// One cell's device code.
-struct DeviceImage {
-  std::string Fatbin, Manifest;
-  bool UsesHeap = false;
-  struct Variable {
-    std::string Symbol;
-    size_t Size;
-    bool Managed;
-  };
-  /// The variables that it is the first to have.
-  std::vector<Variable> Owned;
-  /// Those of earlier cells, and managed ones. It has a slot for each address.
-  std::vector<std::string> Imported;
-
-  static std::string gotEntryOf(llvm::StringRef Symbol) {
-    return (Symbol + "$slot").str();
-  }
-};
 
 class Device {
 public:
@@ -42,12 +24,8 @@ public:
   ~Device();
 
   bool isSimulator() const { return Name.empty(); }
-  std::string describe() const;
+  const std::string &name() const { return Name; }
   unsigned architecture() const { return Architecture; }
-  bool hasVariable(llvm::StringRef Symbol) const {
-    auto Known = Variables.find(Symbol);
-    return Known != Variables.end() && Known->second.Size;
-  }
   /// Where host code finds the address of a managed variable.
   void **managedAddress(llvm::StringRef Symbol) {
     return &Variables[Symbol].Managed;
@@ -62,7 +40,9 @@ public:
   llvm::Error reset();
 
   /// The functions of the CUDA runtime that cells get in the place of its own.
-  static std::vector<std::pair<const char *, void *>> interposers();
+  static Interposers interposers();
+  /// The device's address of the variable with this shadow.
+  static cudaError_t addressOfShadow(const void *Shadow, void *&Address);
 
 private:
   /// Its address is the variable's handle.
@@ -83,7 +63,7 @@ private:
     /// Of the variables, as the runtime knows them.
     std::deque<std::string> Names;
   };
-  struct Interposers;
+  struct Replacements;
 
   Device() = default;
   llvm::Error check(cudaError_t Status, llvm::StringRef Doing);
@@ -91,7 +71,6 @@ private:
   cudaError_t link(Module &Linked);
   cudaError_t linkAll();
 
-  void *Runtime = nullptr;
   std::string Name;
   unsigned Architecture = 90;
   std::deque<Module> Modules;
@@ -102,4 +81,4 @@ private:
 
 } // namespace ferry::repl
 
-#endif // FERRY_TOOLS_SESSION_DEVICE_H
+#endif // FERRY_TOOLS_SESSION_RUN_DEVICE_H

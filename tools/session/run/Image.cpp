@@ -1,6 +1,6 @@
 //===- Image.cpp - Pixels as a PNG file -----------------------------------===//
 
-#include "tools/session/Image.h"
+#include "tools/session/run/Image.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CRC.h"

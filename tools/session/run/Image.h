@@ -1,7 +1,7 @@
 //===- Image.h - Pixels as a PNG file ---------------------------*- C++ -*-===//
 
-#ifndef FERRY_TOOLS_SESSION_IMAGE_H
-#define FERRY_TOOLS_SESSION_IMAGE_H
+#ifndef FERRY_TOOLS_SESSION_RUN_IMAGE_H
+#define FERRY_TOOLS_SESSION_RUN_IMAGE_H
 
 #include <string>
 
@@ -13,4 +13,4 @@ std::string encodePNG(const unsigned char *Pixels, unsigned Width,
 
 } // namespace ferry::repl
 
-#endif // FERRY_TOOLS_SESSION_IMAGE_H
+#endif // FERRY_TOOLS_SESSION_RUN_IMAGE_H
