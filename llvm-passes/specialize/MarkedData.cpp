@@ -54,10 +54,6 @@ private:
     Interval Copied;
     /// Why its values must stay live, if they must.
     const char *Obstacle = nullptr;
-
-    bool isArgument() const {
-      return Start.Root == None && Start.Links.empty();
-    }
   };
 
   KernelAddress targetOf(ArrayRef<KernelAddress> Pointers, int64_t Offset);
@@ -153,7 +149,7 @@ void MarkSearch::add(const Object &In, int64_t Offset, const std::string &Name,
     return;
   const char *Obstacle = In.Obstacle;
   // The runtime reads an argument after it has relocated the pointers in it.
-  if (In.Node && !In.isArgument()) {
+  if (In.Node && !In.Start.isInOwnArgument()) {
     if (In.Node->Written.overlaps(Whole) || In.Node->Escapes)
       Obstacle = "the kernel may write it";
     for (const format::Link &L : In.Node->Links)

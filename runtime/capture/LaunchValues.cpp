@@ -16,10 +16,6 @@ using namespace ferry::rt;
 using format::KnownValue;
 using format::None;
 
-static bool isInOwnArgument(const KnownValue &Value) {
-  return Value.Root == None && Value.Links.empty();
-}
-
 /// A constant has the value that its snapshot has.
 static const char *findConstant(const Plan &P, const KnownValue &Value) {
   const format::Root &Root = P.Kernel.Roots[Value.Root];
@@ -108,7 +104,7 @@ LaunchValues::Source LaunchValues::find(const CaptureGraph &Graph,
                                         const KnownValue &Value) {
   const Plan &P = *Graph.ThePlan;
   const format::Kernel &K = P.Kernel;
-  if (isInOwnArgument(Value))
+  if (Value.isInOwnArgument())
     return {};
   const format::Node *Node =
       &K.Nodes[Value.Root == None ? K.Arguments[Value.Argument].Node
@@ -154,7 +150,7 @@ const std::string *LaunchValues::key(const Plan &P, void **Arguments,
   const Source *From = Sources.data();
   for (const KnownValue &Value : P.Specialized->Values) {
     auto [Bytes, Function] = *From++;
-    if (isInOwnArgument(Value))
+    if (Value.isInOwnArgument())
       Bytes =
           static_cast<const char *>(Arguments[Value.Argument]) + Value.Offset;
     std::optional<uint64_t> Number;

@@ -314,7 +314,7 @@ bool isValid(const KnownValue &V, const Kernel &K) {
       return false;
     Node = K.Nodes[Node].Links[Link].Target;
   }
-  if (V.Root == None && V.Links.empty())
+  if (V.isInOwnArgument())
     return V.Offset >= 0;
   const Interval Accessed = K.Nodes[Node].Accessed;
   return Accessed.Begin <= V.Offset && V.Offset < Accessed.End &&

@@ -56,6 +56,9 @@ struct KnownValue {
   uint8_t Bits = AllBits;
   /// There are two if each launch decides whether the object is in the frame.
   std::vector<KernelAddress> Addresses;
+
+  /// Whether it is in the bytes of one of the kernel's own arguments.
+  bool isInOwnArgument() const { return Root == None && Links.empty(); }
 };
 
 /// The options of the device compilation that its IR does not record.

@@ -26,14 +26,13 @@ static Constant *integerOf(IRBuilderBase &Builder, StringRef Bytes) {
   return Builder.getInt(Bits);
 }
 
-static bool isInOwnArgument(const jit::KnownValues::Known &Value) {
-  return Value.Described->Root == format::None &&
-         Value.Described->Links.empty() && !Value.Function &&
+static bool isGuarded(const jit::KnownValues::Known &Value) {
+  return Value.Described->isInOwnArgument() && !Value.Function &&
          Value.Described->Bits == format::AllBits;
 }
 
 void jit::guardArguments(Function &Kernel, const KnownValues &Compiled) {
-  if (none_of(Compiled.values(), isInOwnArgument))
+  if (none_of(Compiled.values(), isGuarded))
     return;
   BasicBlock &Entry = Kernel.getEntryBlock();
   // An alloca outside the entry block would be a dynamic one.
@@ -51,8 +50,7 @@ void jit::guardArguments(Function &Kernel, const KnownValues &Compiled) {
   Builder.SetInsertPoint(End);
 
   SmallVector<Value *> Differences = {Builder.getFalse()};
-  for (const auto &Each :
-       make_filter_range(Compiled.values(), isInOwnArgument)) {
+  for (const auto &Each : make_filter_range(Compiled.values(), isGuarded)) {
     Argument &A = *Kernel.getArg(Each.Described->Argument);
     if (!A.hasByValAttr()) {
       Type *Bits = Builder.getIntNTy(A.getType()->getPrimitiveSizeInBits());
