@@ -9,6 +9,8 @@
 
 #include "runtime/format/DiskCache.h"
 
+#include "runtime/format/OwnedFile.h"
+
 #include <algorithm>
 #include <cstring>
 #include <fcntl.h>
@@ -29,11 +31,6 @@ struct Trailer {
 constexpr uint64_t EntryVersion = 2;
 /// No other file is ever deleted. LLVM's tools prune files of this name too.
 constexpr const char *Prefix = "llvmcache-";
-
-struct CloseFile {
-  void operator()(FILE *File) const { std::fclose(File); }
-};
-using File = std::unique_ptr<FILE, CloseFile>;
 
 /// A mapped file faults if a process on another machine replaces it. So only
 /// one that would take long to copy is mapped.
@@ -80,7 +77,7 @@ std::string DiskCache::pathOf(std::string_view Key) const {
 }
 
 std::optional<DiskCache::Entry> DiskCache::read(std::string_view Key) const {
-  const File In(std::fopen(pathOf(Key).c_str(), "rbe"));
+  const OwnedFile In(std::fopen(pathOf(Key).c_str(), "rbe"));
   struct stat Status;
   if (!In || fstat(fileno(In.get()), &Status) ||
       size_t(Status.st_size) < Key.size() + sizeof(Trailer))

@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "runtime/format/OwnedFile.h"
 #include "tools/libnvvm/Messages.h"
 #include "tools/libnvvm/Program.h"
 
@@ -15,13 +16,13 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <filesystem>
-#include <memory>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 using namespace ferry::nvvm;
+using ferry::format::OwnedFile;
 
 /// The loader's path may be relative or a link, and the caller may change its
 /// folder.
@@ -60,21 +61,14 @@ static std::vector<std::string> translate(Task Wanted, const Options &Given) {
   return Words;
 }
 
-namespace {
-struct CloseFile {
-  void operator()(FILE *File) const { std::fclose(File); }
-};
-using File = std::unique_ptr<FILE, CloseFile>;
-} // namespace
-
 /// Its descriptor is none of the standard three, even if those are closed.
-static File fileInMemory() {
+static OwnedFile fileInMemory() {
   const int First = memfd_create("ferry-nvvm", MFD_CLOEXEC);
   if (First < 0)
     return nullptr;
   const int Moved = fcntl(First, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   close(First);
-  return File(Moved < 0 ? nullptr : fdopen(Moved, "w+"));
+  return OwnedFile(Moved < 0 ? nullptr : fdopen(Moved, "w+"));
 }
 
 /// \returns 0 or an errno. The answer tells how the worker has ended, since a
@@ -111,7 +105,7 @@ Outcome ferry::nvvm::runLowered(Task Wanted, const Modules &Inputs,
   Parts.insert(Parts.end(), Words.begin(), Words.end());
   Parts.insert(Parts.end(), Named.begin(), Named.end());
 
-  const File Request = fileInMemory(), Answer = fileInMemory();
+  const OwnedFile Request = fileInMemory(), Answer = fileInMemory();
   if (const int Error =
           !Request || !Answer || !writeMessage(Parts, Request.get())
               ? errno
