@@ -10,6 +10,7 @@
 
 #include "llvm-passes/capture/RelocatableCalls.h"
 
+#include "llvm-passes/support/Calls.h"
 #include "llvm-passes/support/IRUtils.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InstIterator.h"
@@ -26,11 +27,6 @@ using namespace llvm;
 bool ferry::isExport(const Function &F) {
   return !F.hasKernelCallingConv() && !F.isDeclaration() &&
          (!F.isDiscardableIfUnused() || isCalledThroughPointer(F));
-}
-
-static bool isDirectCall(Use &U) {
-  const auto *Call = dyn_cast<CallBase>(U.getUser());
-  return Call && Call->isCallee(&U);
 }
 
 void ferry::separateLocalCalls(ArrayRef<Function *> Exports) {

@@ -18,6 +18,7 @@
 #include "llvm-passes/host/ClangRegistration.h"
 #include "llvm-passes/host/HostRegistration.h"
 #include "llvm-passes/host/PrepareResidency.h"
+#include "llvm-passes/support/Calls.h"
 
 #include "runtime/format/HostExtent.h"
 #include "llvm/IR/IRBuilder.h"
@@ -160,19 +161,15 @@ void redirectQuery(Function &Original, unsigned KernelArgument) {
 }
 
 void notifyAfter(Function &Original, StringRef HookName) {
-  wrapUses(
-      Original, HookName,
-      FunctionType::get(Type::getVoidTy(Original.getContext()), false),
-      [](Use &U) {
-        const auto *Call = dyn_cast<CallBase>(U.getUser());
-        return Call && Call->isCallee(&U);
-      },
-      [&](IRBuilder<> &Builder, FunctionCallee Hook,
-          const SmallVector<Value *> &Arguments) {
-        Value *Result = Builder.CreateCall(&Original, Arguments);
-        Builder.CreateCall(Hook);
-        return Result;
-      });
+  wrapUses(Original, HookName,
+           FunctionType::get(Type::getVoidTy(Original.getContext()), false),
+           isDirectCall,
+           [&](IRBuilder<> &Builder, FunctionCallee Hook,
+               const SmallVector<Value *> &Arguments) {
+             Value *Result = Builder.CreateCall(&Original, Arguments);
+             Builder.CreateCall(Hook);
+             return Result;
+           });
 }
 
 /// A launch must not take the shadow of a device variable for host data. The

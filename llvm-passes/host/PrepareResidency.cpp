@@ -21,6 +21,7 @@
 
 #include "llvm-passes/host/PrepareResidency.h"
 
+#include "llvm-passes/support/Calls.h"
 #include "runtime/format/GuardedPages.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/IR/IRBuilder.h"
@@ -113,10 +114,7 @@ static void redirect(Function &Original) {
   Function *Wrapper =
       Function::createWithDefaultAttr(Signature, GlobalValue::InternalLinkage,
                                       0, Original.getName() + ".guarded", &M);
-  Original.replaceUsesWithIf(Wrapper, [](Use &U) {
-    const auto *Call = dyn_cast<CallBase>(U.getUser());
-    return Call && Call->isCallee(&U);
-  });
+  Original.replaceUsesWithIf(Wrapper, isDirectCall);
 
   IRBuilder<> Builder(BasicBlock::Create(Context, "", Wrapper));
   Type *Word = Builder.getInt64Ty(), *Pointer = Builder.getPtrTy();

@@ -126,10 +126,7 @@ void Validator::addThunksForMissing() {
       continue;
     Function *Thunk = Function::Create(
         F->getFunctionType(), GlobalValue::InternalLinkage, "ferry_address", M);
-    F->replaceUsesWithIf(Thunk, [](Use &U) {
-      const auto *Call = dyn_cast<CallBase>(U.getUser());
-      return !Call || !Call->isCallee(&U);
-    });
+    F->replaceUsesWithIf(Thunk, [](Use &U) { return !isDirectCall(U); });
     IRBuilder<> Builder(BasicBlock::Create(M.getContext(), "", Thunk));
     CallInst *Call = Builder.CreateCall(
         F, SmallVector<Value *>(make_pointer_range(Thunk->args())));

@@ -1,4 +1,4 @@
-//===- Calls.h - Call a function that may not be declared yet ---*- C++ -*-===//
+//===- Calls.h - Recognize and make direct calls ----------------*- C++ -*-===//
 
 #ifndef FERRY_PASSES_SUPPORT_CALLS_H
 #define FERRY_PASSES_SUPPORT_CALLS_H
@@ -7,6 +7,12 @@
 #include "llvm/IR/Module.h"
 
 namespace ferry {
+
+/// Whether \p U is the callee of a call.
+inline bool isDirectCall(const llvm::Use &U) {
+  const auto *Call = llvm::dyn_cast<llvm::CallBase>(U.getUser());
+  return Call && Call->isCallee(&U);
+}
 
 /// Calls the function \p Name, which has the types of \p Arguments.
 inline llvm::CallInst *callNamed(llvm::IRBuilderBase &Builder,

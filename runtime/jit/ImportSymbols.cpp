@@ -18,6 +18,7 @@
 
 #include "llvm-passes/Passes.h"
 #include "llvm-passes/specialize/ExtractKernel.h"
+#include "llvm-passes/support/Calls.h"
 #include "llvm-passes/support/Diagnostics.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -42,8 +43,7 @@ static std::optional<uint32_t> symbolOf(const GlobalObject &Object) {
 }
 
 static bool isAddressUse(const Use &U) {
-  const auto *Call = dyn_cast<CallBase>(U.getUser());
-  return !Call || !Call->isCallee(&U) || cast<GlobalValue>(U)->isDeclaration();
+  return !isDirectCall(U) || cast<GlobalValue>(U)->isDeclaration();
 }
 
 /// Lets the back end read constants through the read-only cache.
