@@ -25,6 +25,7 @@
 #include "llvm-passes/host/PlanCheck.h"
 #include "llvm-passes/support/Calls.h"
 #include "llvm-passes/support/Diagnostics.h"
+#include "llvm-passes/support/IRUtils.h"
 #include "runtime/format/Registration.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/IR/IRBuilder.h"
@@ -177,11 +178,8 @@ void Registrar::indexNotes() {
 
 /// Defines an empty function, and points the builder into it.
 Function *Registrar::define(const Twine &Name) {
-  Function *F = Function::createWithDefaultAttr(
-      FunctionType::get(Builder.getVoidTy(), false),
-      GlobalValue::InternalLinkage, 0, Name, &M);
-  Builder.SetInsertPoint(ReturnInst::Create(
-      M.getContext(), BasicBlock::Create(M.getContext(), "", F)));
+  Function *F = defineEmptyFunction(M, Name);
+  Builder.SetInsertPoint(F->getEntryBlock().getTerminator());
   return F;
 }
 

@@ -22,6 +22,7 @@
 #include "llvm-passes/host/PrepareResidency.h"
 
 #include "llvm-passes/support/Calls.h"
+#include "llvm-passes/support/IRUtils.h"
 #include "runtime/format/GuardedPages.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/IR/IRBuilder.h"
@@ -51,14 +52,6 @@ static void callIfPresent(Instruction &At, StringRef Name,
   Builder.CreateCall(Hook, Arguments)->setDebugLoc(Place);
 }
 
-static Function *defineEmpty(Module &M, const Twine &Name) {
-  Function *F = Function::createWithDefaultAttr(
-      FunctionType::get(Type::getVoidTy(M.getContext()), false),
-      GlobalValue::InternalLinkage, 0, Name, &M);
-  ReturnInst::Create(M.getContext(), BasicBlock::Create(M.getContext(), "", F));
-  return F;
-}
-
 void ferry::padLargeVariables(Module &M) {
   Function *Add = nullptr, *Remove = nullptr;
   for (GlobalVariable &G : M.globals()) {
@@ -84,10 +77,11 @@ void ferry::padLargeVariables(Module &M) {
     if (!Add) {
       // They come before and after all of the program's own.
       constexpr int Priority = 101;
-      appendToGlobalCtors(M, Add = defineEmpty(M, "ferry.add_variables"),
-                          Priority);
-      appendToGlobalDtors(M, Remove = defineEmpty(M, "ferry.remove_variables"),
-                          Priority);
+      appendToGlobalCtors(
+          M, Add = defineEmptyFunction(M, "ferry.add_variables"), Priority);
+      appendToGlobalDtors(
+          M, Remove = defineEmptyFunction(M, "ferry.remove_variables"),
+          Priority);
     }
     Value *Arguments[] = {
         &G, ConstantInt::get(Type::getInt64Ty(M.getContext()), Size)};

@@ -131,12 +131,7 @@ static void describeFrames(Module &M, CallCycles &Graph, const NodeSet &Guarded,
 
 static void checkStack(Function &F) {
   IRBuilder<> Builder(F.getContext());
-  // An alloca outside the entry block would be a dynamic one.
-  BasicBlock::iterator Start = F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
-  for (Instruction &I :
-       make_early_inc_range(make_range(Start, F.getEntryBlock().end())))
-    if (auto *Slot = dyn_cast<AllocaInst>(&I); Slot && Slot->isStaticAlloca())
-      Slot->moveBefore(Start);
+  const BasicBlock::iterator Start = gatherAllocas(F);
   Builder.SetInsertPoint(Start);
   Value *Here = stackAddress(Builder);
   Value *Lowest = loadSetUpVariable(Builder, format::StackFloorVariable);

@@ -126,6 +126,24 @@ void ferry::addAddressKernel(Module &M, StringRef Symbol,
   Builder.CreateRetVoid();
 }
 
+Function *ferry::defineEmptyFunction(Module &M, const Twine &Name) {
+  LLVMContext &Context = M.getContext();
+  Function *F = Function::createWithDefaultAttr(
+      FunctionType::get(Type::getVoidTy(Context), false),
+      GlobalValue::InternalLinkage, 0, Name, &M);
+  ReturnInst::Create(Context, BasicBlock::Create(Context, "", F));
+  return F;
+}
+
+BasicBlock::iterator ferry::gatherAllocas(Function &F) {
+  BasicBlock &Entry = F.getEntryBlock();
+  const BasicBlock::iterator Start = Entry.getFirstNonPHIOrDbgOrAlloca();
+  for (Instruction &I : make_early_inc_range(make_range(Start, Entry.end())))
+    if (auto *Slot = dyn_cast<AllocaInst>(&I); Slot && Slot->isStaticAlloca())
+      Slot->moveBefore(Start);
+  return Start;
+}
+
 bool ferry::isOnlyLoadedFrom(const Use &U) {
   return isa<LoadInst>(U.getUser()) ||
          (isa<GEPOperator, AddrSpaceCastOperator>(U.getUser()) &&

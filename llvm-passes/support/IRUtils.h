@@ -45,6 +45,13 @@ llvm::GlobalVariable *setUpVariable(llvm::Module &M, llvm::StringRef Name);
 void addAddressKernel(llvm::Module &M, llvm::StringRef Symbol,
                       llvm::ArrayRef<llvm::Constant *> Addresses);
 
+/// Defines an internal `void()` function that only returns.
+llvm::Function *defineEmptyFunction(llvm::Module &M, const llvm::Twine &Name);
+
+/// Moves the static allocas of \p F to its start, and returns the place after
+/// them. The entry block can be split there without making any of them dynamic.
+llvm::BasicBlock::iterator gatherAllocas(llvm::Function &F);
+
 /// Whether \p U does nothing with its pointer but load through it.
 bool isOnlyLoadedFrom(const llvm::Use &U);
 

@@ -9,6 +9,7 @@
 
 #include "runtime/jit/KnownValues.h"
 
+#include "llvm-passes/support/IRUtils.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/MDBuilder.h"
@@ -34,12 +35,7 @@ static bool isGuarded(const jit::KnownValues::Known &Value) {
 void jit::guardArguments(Function &Kernel, const KnownValues &Compiled) {
   if (none_of(Compiled.values(), isGuarded))
     return;
-  BasicBlock &Entry = Kernel.getEntryBlock();
-  // An alloca outside the entry block would be a dynamic one.
-  const BasicBlock::iterator Start = Entry.getFirstNonPHIOrDbgOrAlloca();
-  for (Instruction &I : make_early_inc_range(make_range(Start, Entry.end())))
-    if (auto *Slot = dyn_cast<AllocaInst>(&I); Slot && Slot->isStaticAlloca())
-      Slot->moveBefore(Start);
+  const BasicBlock::iterator Start = gatherAllocas(Kernel);
   IRBuilder<> Builder(&*Start);
   MDNode *Unlikely =
       MDBuilder(Kernel.getContext()).createUnlikelyBranchWeights();
