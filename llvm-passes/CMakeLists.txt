@@ -41,6 +41,7 @@ add_library(ferry_passes OBJECT
   host/PlanCheck.cpp
   host/PrepareResidency.cpp
   host/StackFrames.cpp
+  host/WeakHooks.cpp
   late/DispatchLoads.cpp
   late/DivergentParamLoads.cpp
   late/EmbedBitcode.cpp

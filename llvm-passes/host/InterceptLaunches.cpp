@@ -18,6 +18,7 @@
 #include "llvm-passes/host/ClangRegistration.h"
 #include "llvm-passes/host/HostRegistration.h"
 #include "llvm-passes/host/PrepareResidency.h"
+#include "llvm-passes/host/WeakHooks.h"
 #include "llvm-passes/support/Calls.h"
 
 #include "runtime/format/HostExtent.h"
@@ -101,35 +102,13 @@ constexpr Notification Notifications[] = {
     {"cudaDeviceSetLimit", "ferry_after_setting_limit"},
 };
 
-using HookCaller = function_ref<Value *(IRBuilder<> &, FunctionCallee Hook,
-                                        SmallVector<Value *> Arguments)>;
-
-/// Replaces the uses of \p Original that \p ShouldReplace selects by a function
-/// that goes through \p CallHook if the runtime is there.
+/// Leaves a function alone if the file defines it, or has no use to replace.
 void wrapUses(Function &Original, StringRef HookName, FunctionType *HookType,
               function_ref<bool(Use &)> ShouldReplace, HookCaller CallHook) {
   if (!Original.isDeclaration() || none_of(Original.uses(), ShouldReplace))
     return;
-  Module &M = *Original.getParent();
-  LLVMContext &Context = M.getContext();
-  Function *Wrapper = Function::createWithDefaultAttr(
-      Original.getFunctionType(), GlobalValue::InternalLinkage, 0,
-      Original.getName() + ".ferry", &M);
-  Original.replaceUsesWithIf(Wrapper, ShouldReplace);
-
-  FunctionCallee Hook = M.getOrInsertFunction(HookName, HookType);
-  cast<Function>(Hook.getCallee())
-      ->setLinkage(GlobalValue::ExternalWeakLinkage);
-  IRBuilder<> Builder(BasicBlock::Create(Context, "", Wrapper));
-  BasicBlock *Present = BasicBlock::Create(Context, "", Wrapper);
-  BasicBlock *Absent = BasicBlock::Create(Context, "", Wrapper);
-  Builder.CreateCondBr(Builder.CreateIsNotNull(Hook.getCallee()), Present,
-                       Absent);
-  SmallVector<Value *> Arguments(make_pointer_range(Wrapper->args()));
-  Builder.SetInsertPoint(Present);
-  Builder.CreateRet(CallHook(Builder, Hook, Arguments));
-  Builder.SetInsertPoint(Absent);
-  Builder.CreateRet(Builder.CreateCall(&Original, Arguments));
+  wrapWithWeakHook(Original, ".ferry", HookName, HookType, ShouldReplace,
+                   CallHook);
 }
 
 void intercept(Function &Original, StringRef HookName, bool PerThread,

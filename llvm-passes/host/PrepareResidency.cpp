@@ -21,6 +21,7 @@
 
 #include "llvm-passes/host/PrepareResidency.h"
 
+#include "llvm-passes/host/WeakHooks.h"
 #include "llvm-passes/support/Calls.h"
 #include "llvm-passes/support/IRUtils.h"
 #include "runtime/format/GuardedPages.h"
@@ -41,11 +42,11 @@ static constexpr unsigned MaxArguments = 12;
 static void callIfPresent(Instruction &At, StringRef Name,
                           ArrayRef<Value *> Arguments) {
   IRBuilder<> Builder(&At);
-  FunctionCallee Hook = At.getModule()->getOrInsertFunction(
-      Name, Builder.getVoidTy(), Arguments[0]->getType(),
-      Arguments[1]->getType());
-  cast<Function>(Hook.getCallee())
-      ->setLinkage(GlobalValue::ExternalWeakLinkage);
+  FunctionCallee Hook = declareWeakHook(
+      *At.getModule(), Name,
+      FunctionType::get(Builder.getVoidTy(),
+                        {Arguments[0]->getType(), Arguments[1]->getType()},
+                        false));
   const DebugLoc Place = At.getDebugLoc();
   Builder.SetInsertPoint(SplitBlockAndInsertIfThen(
       Builder.CreateIsNotNull(Hook.getCallee()), &At, /*Unreachable=*/false));
@@ -103,38 +104,27 @@ static void redirect(Function &Original) {
       !all_of(Signature->params(), fitsRegister) ||
       Original.getAttributes().hasAttrSomewhere(Attribute::ByVal))
     return;
-  Module &M = *Original.getParent();
-  LLVMContext &Context = M.getContext();
-  Function *Wrapper =
-      Function::createWithDefaultAttr(Signature, GlobalValue::InternalLinkage,
-                                      0, Original.getName() + ".guarded", &M);
-  Original.replaceUsesWithIf(Wrapper, isDirectCall);
-
-  IRBuilder<> Builder(BasicBlock::Create(Context, "", Wrapper));
-  Type *Word = Builder.getInt64Ty(), *Pointer = Builder.getPtrTy();
-  FunctionCallee Hook = M.getOrInsertFunction(
-      ("ferry_heap_call_" + Original.getName()).str(), Word, Pointer, Pointer);
-  cast<Function>(Hook.getCallee())
-      ->setLinkage(GlobalValue::ExternalWeakLinkage);
-  Value *Words = Builder.CreateAlloca(Word, Builder.getInt32(MaxArguments));
-  BasicBlock *Present = BasicBlock::Create(Context, "", Wrapper);
-  BasicBlock *Absent = BasicBlock::Create(Context, "", Wrapper);
-  Builder.CreateCondBr(Builder.CreateIsNotNull(Hook.getCallee()), Present,
-                       Absent);
-  SmallVector<Value *> Arguments(make_pointer_range(Wrapper->args()));
-  Builder.SetInsertPoint(Present);
-  for (unsigned I = 0; I < MaxArguments; ++I) {
-    Value *Each = I < Arguments.size() ? Arguments[I] : Builder.getInt64(0);
-    Builder.CreateStore(Each->getType()->isPointerTy()
-                            ? Builder.CreatePtrToInt(Each, Word)
-                            : Builder.CreateZExt(Each, Word),
-                        Builder.CreateConstGEP1_32(Word, Words, I));
-  }
-  Builder.CreateRet(
-      Builder.CreateTrunc(Builder.CreateCall(Hook, {&Original, Words}),
-                          Signature->getReturnType()));
-  Builder.SetInsertPoint(Absent);
-  Builder.CreateRet(Builder.CreateCall(&Original, Arguments));
+  Type *Word = Type::getInt64Ty(Original.getContext()),
+       *Pointer = Original.getType();
+  auto CallHook = [&](IRBuilder<> &Builder, FunctionCallee Hook,
+                      const SmallVector<Value *> &Arguments) {
+    BasicBlock &Entry = Builder.GetInsertBlock()->getParent()->getEntryBlock();
+    Value *Words = IRBuilder<>(&Entry.front())
+                       .CreateAlloca(Word, Builder.getInt32(MaxArguments));
+    for (unsigned I = 0; I < MaxArguments; ++I) {
+      Value *Each = I < Arguments.size() ? Arguments[I] : Builder.getInt64(0);
+      Builder.CreateStore(Each->getType()->isPointerTy()
+                              ? Builder.CreatePtrToInt(Each, Word)
+                              : Builder.CreateZExt(Each, Word),
+                          Builder.CreateConstGEP1_32(Word, Words, I));
+    }
+    return Builder.CreateTrunc(Builder.CreateCall(Hook, {&Original, Words}),
+                               Signature->getReturnType());
+  };
+  wrapWithWeakHook(Original, ".guarded",
+                   ("ferry_heap_call_" + Original.getName()).str(),
+                   FunctionType::get(Word, {Pointer, Pointer}, false),
+                   isDirectCall, CallHook);
 }
 
 static bool isInNvidiaLibrary(StringRef Name) {

@@ -1,5 +1,4 @@
-//===- PrepareResidency.h - Host code for data that stays on a device -*- C++
-//-*-===//
+//===- PrepareResidency.h - Host code for resident data ---------*- C++ -*-===//
 
 #ifndef FERRY_PASSES_HOST_PREPARERESIDENCY_H
 #define FERRY_PASSES_HOST_PREPARERESIDENCY_H
