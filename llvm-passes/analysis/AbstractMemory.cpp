@@ -10,7 +10,6 @@ using format::Interval;
 using format::TypeKind;
 
 namespace {
-constexpr int64_t PointerSize = 8;
 /// Past this many cells in an object, new ones are merged with the last.
 constexpr unsigned CellLimit = 256;
 } // namespace

@@ -24,6 +24,8 @@
 
 namespace ferry {
 
+constexpr int64_t PointerSize = 8;
+
 /// The limits on the analysis' size that a kernel has run into.
 struct LimitsHit {
   bool Cells = false;

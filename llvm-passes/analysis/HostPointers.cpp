@@ -26,7 +26,6 @@ using format::None;
 using format::TypeKind;
 
 namespace {
-constexpr int64_t PointerSize = 8;
 constexpr int64_t Unbounded = StridedInterval::Unbounded;
 /// Past this many host objects, all further instances of a pointer field share
 /// one pointee.

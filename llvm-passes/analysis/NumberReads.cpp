@@ -20,7 +20,6 @@
 using namespace ferry;
 using namespace llvm;
 
-static constexpr int64_t PointerSize = 8;
 /// Past this many places in an object, new ones are joined with the last.
 static constexpr size_t NumberLimit = 128;
 

@@ -17,8 +17,7 @@
 
 using namespace ferry;
 using namespace ferry::rt;
-
-static constexpr uintptr_t PageSize = 4096;
+using format::HostPageSize;
 
 static std::atomic<uint64_t> Frees;
 
@@ -66,7 +65,7 @@ bool rt::readsPageableMemory(const Cuda &Api) {
 }
 
 static uintptr_t pageOf(const char *Address) {
-  return reinterpret_cast<uintptr_t>(Address) & -PageSize;
+  return reinterpret_cast<uintptr_t>(Address) & -HostPageSize;
 }
 
 /// Linux reads the new signal mask before it looks at what to do with it. So a
@@ -123,7 +122,7 @@ bool rt::isReadable(HostRange Range) {
   uintptr_t Last = pageOf(Range.End - 1);
   if (!isPageReadable(Last))
     return false;
-  for (uintptr_t Page = pageOf(Range.Begin); Page < Last; Page += PageSize)
+  for (uintptr_t Page = pageOf(Range.Begin); Page < Last; Page += HostPageSize)
     if (!isPageReadable(Page))
       return false;
   return true;
@@ -157,7 +156,7 @@ HostMapping rt::hostMappingOf(const char *Pointer) {
     return HostMapping::Readable;
   // It does nothing to private memory, but fails where there is no mapping.
   int Saved = errno;
-  bool Mapped = !syscall(SYS_msync, pageOf(Pointer), PageSize, MS_ASYNC);
+  bool Mapped = !syscall(SYS_msync, pageOf(Pointer), HostPageSize, MS_ASYNC);
   errno = Saved;
   return Mapped ? HostMapping::Reserved : HostMapping::Absent;
 }
@@ -181,11 +180,11 @@ HostRange rt::readablePart(HostRange Wanted, HostRange Known) {
   };
   HostRange Found = {StartOfPage(Known.Begin),
                      StartOfPage(std::max(Known.End - 1, Known.Begin)) +
-                         PageSize};
+                         HostPageSize};
   while (Found.End < Wanted.End && isPageReadable(pageOf(Found.End)))
-    Found.End += PageSize;
+    Found.End += HostPageSize;
   while (Found.Begin > Wanted.Begin && isPageReadable(pageOf(Found.Begin - 1)))
-    Found.Begin -= PageSize;
+    Found.Begin -= HostPageSize;
   return {std::clamp(Wanted.Begin, Found.Begin, Found.End),
           std::clamp(Wanted.End, Found.Begin, Found.End)};
 }
