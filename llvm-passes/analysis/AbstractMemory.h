@@ -19,6 +19,8 @@
 
 #include "llvm-passes/analysis/MemoryObject.h"
 
+#include "llvm/IR/DerivedTypes.h"
+
 #include <deque>
 #include <set>
 

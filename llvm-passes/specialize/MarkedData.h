@@ -5,6 +5,7 @@
 
 #include "llvm-passes/Metadata.h"
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/IR/Value.h"
 
 namespace ferry {
 
