@@ -159,6 +159,9 @@ constexpr const char *UnsupportedPrefix = "ferry.unsupported: ";
 /// Such a rest. It stands at the start of a `try` in a standard algorithm.
 constexpr const char *UnsupportedTry =
     "a try block, whose handlers a device cannot run";
+/// Another. A kernel that reaches it compiles, as with Clang alone, and traps.
+constexpr const char *UnsupportedTypeid =
+    "typeid, for which a device has no type information";
 
 /// As vprintf, but to stderr. It is only declared until the late passes.
 constexpr const char *PrintToStderr = "ferry_vprintf_stderr";

@@ -242,9 +242,19 @@ void HostDeviceInference::markUnsupported(FunctionDecl &Definition,
   // who has written a parallel loop. A function of <cmath> is judged at its
   // call.
   const auto *Device = Definition.getAttr<CUDADeviceAttr>();
-  if (Ordinary || (InLoop && Device && Device->isImplicit() &&
-                   !StringRef(locationOf(Definition).File).ends_with("/cmath")))
+  if (Ordinary ||
+      (InLoop && Device && Device->isImplicit() &&
+       !StringRef(locationOf(Definition).File).ends_with("/cmath"))) {
     Refused = LongDoubles.check(Definition);
+    // Clang gives device code a null reference for it. The standard library
+    // only hands that on, as std::function does.
+    if (!S.SourceMgr.isInSystemHeader(Definition.getLocation()))
+      forEachEvaluatedStmt(Definition, [&](Stmt *&Child) {
+        if (const auto *Typeid = dyn_cast<CXXTypeidExpr>(Child))
+          Refused[Typeid] = UnsupportedTypeid;
+        return true;
+      });
+  }
   forEachEvaluatedStmt(Definition, [&](Stmt *&Child) {
     auto *Call = dyn_cast<CallExpr>(Child);
     FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;

@@ -13,8 +13,8 @@ using namespace clang;
 static bool isNeverExecuted(const Stmt &S) {
   if (const auto *Constant = dyn_cast<ConstantExpr>(&S))
     return Constant->getType()->isIntegralOrEnumerationType();
-  return isa<UnaryExprOrTypeTraitExpr, CXXNoexceptExpr, CXXTypeidExpr,
-             CXXThrowExpr, CXXCatchStmt>(S);
+  return isa<UnaryExprOrTypeTraitExpr, CXXNoexceptExpr, CXXThrowExpr,
+             CXXCatchStmt>(S);
 }
 
 /// The parts of \p S that children() leaves out.
@@ -46,6 +46,9 @@ void ferry::forEachEvaluatedStmt(Stmt *Root, CodeVisitor Visit) {
   while (!Pending.empty()) {
     Stmt *&Node = *Pending.pop_back_val();
     if (!Node || isNeverExecuted(*Node) || !Visit(Node))
+      continue;
+    if (const auto *Typeid = dyn_cast<CXXTypeidExpr>(Node);
+        Typeid && !Typeid->isPotentiallyEvaluated())
       continue;
     size_t First = Pending.size();
     const auto *Lambda = dyn_cast<LambdaExpr>(Node);

@@ -378,10 +378,12 @@ bool Validator::run() {
   CallerMap Callers = findReachable(Entries);
   StringSet<> Reported;
   for (auto [Site, IsLive] : zip_equal(Sites, Live))
-    if (IsLive && Reported
-                      .insert(Site->getCalledOperand()->getName().str() +
-                              " in " + Site->getFunction()->getName().str())
-                      .second)
+    if (IsLive &&
+        !Site->getCalledOperand()->getName().ends_with(UnsupportedTypeid) &&
+        Reported
+            .insert(Site->getCalledOperand()->getName().str() + " in " +
+                    Site->getFunction()->getName().str())
+            .second)
       reportSite(*Site, Callers);
   if (!Reported.empty() || Failed)
     return false;
