@@ -31,7 +31,9 @@ config.environment["LD_LIBRARY_PATH"] = os.pathsep.join(
     [str(prefix / "lib"), os.environ.get("LD_LIBRARY_PATH", "")]
 )
 config.available_features.update(
-    filter(shutil.which, ["clang-14", "cuobjdump", "ccache", "clangd-22", "dpkg-shlibdeps"])
+    filter(
+        shutil.which, ["clang-14", "cuobjdump", "nvdisasm", "ccache", "clangd-22", "dpkg-shlibdeps"]
+    )
 )
 config.environment["JUPYTER_PATH"] = str(prefix / "share/jupyter")
 config.environment["FERRY_CACHE"] = ""
@@ -60,8 +62,6 @@ for feature, path in [
 ]:
     if path.exists():
         config.available_features.add(feature)
-if "libedit" in subprocess.getoutput(shlex.join(["ldd", f"{prefix}/bin/ferry-repl"])):
-    config.available_features.add("libedit")
 for optional in ("llvm-7", "old-libnvvm"):
     if optional in params:
         config.substitutions.append((f"%{{{optional}}}", params[optional]))

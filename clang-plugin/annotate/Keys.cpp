@@ -119,9 +119,12 @@ std::string ferry::keyOf(const VarDecl &Variable) {
   ASTContext &Context = Variable.getASTContext();
   std::string Key = mangle(Context, [&](auto &Mangler, auto &Out) {
     if (Mangler.shouldMangleCXXName(&Variable))
-      Mangler.mangleCXXName(&Variable, Out);
-    else
-      Out << Variable.getName();
+      return Mangler.mangleCXXName(&Variable, Out);
+    Out << Variable.getName();
+    // A session tags each redefinition, also one with C linkage.
+    if (const auto *Tag = Variable.getCanonicalDecl()->getAttr<AbiTagAttr>();
+        Tag && Tag->isImplicit())
+      Out << '.' << *Tag->tags_begin();
   });
   // The position replaces the discriminator, which only an inline function has.
   if (unsigned Number = Context.getManglingNumber(&Variable);

@@ -30,6 +30,12 @@ REDUCE = """__global__ void reduce@(const int *in, int *out) {
   int sum = Reduce(scratch).Sum(in[threadIdx.x] + @);
   if (!threadIdx.x) *out = sum;
 }"""
+THRUST = [
+    "#include <thrust/device_vector.h>",
+    "#include <thrust/sort.h>",
+    "thrust::device_vector<int> numbers(1000, 1);",
+    "thrust::sort(numbers.begin(), numbers.end());",
+]
 
 
 class Session:
@@ -47,9 +53,19 @@ class Session:
         return float(line.split()[2])
 
     def mebibytes(self) -> float:
-        child = subprocess.check_output(["pgrep", "-P", str(self.process.pid)], text=True)
-        status = Path(f"/proc/{child.strip()}/status").read_text()
-        return int(re.findall(r"VmRSS:\s*(\d+)", status)[0]) / 1024
+        """Of the compiler's process and the runner's together."""
+        children = subprocess.check_output(["pgrep", "-P", str(self.process.pid)], text=True)
+        status = "".join(Path(f"/proc/{each}/status").read_text() for each in children.split())
+        return sum(map(int, re.findall(r"VmRSS:\s*(\d+)", status))) / 1024
+
+    def restart(self) -> float:
+        """Milliseconds from a cell that crashes until the session is ready again."""
+        assert self.process.stdin and self.process.stderr
+        start = time.perf_counter()
+        print("abort();", file=self.process.stdin, flush=True)
+        while "started anew" not in (line := self.process.stderr.readline()):
+            assert line and "initializer" not in line, line
+        return 1000 * (time.perf_counter() - start)
 
 
 def nvrtc(code: str, *more: str) -> float:
@@ -74,9 +90,9 @@ def numbered(kernel: str, count: int) -> list[str]:
     return [kernel.replace("@", str(number)) for number in range(count)]
 
 
-def start_up(command: list[str]) -> float:
+def start_up(command: list[str], cell: bytes = b"int one = 1;\n") -> float:
     start = time.perf_counter()
-    subprocess.run(command, input=b"int one = 1;\n", check=True, capture_output=True, timeout=60)
+    subprocess.run(command, input=cell, check=True, capture_output=True, timeout=60)
     return 1000 * (time.perf_counter() - start)
 
 
@@ -109,6 +125,14 @@ def main() -> None:
     for cell in cells[:3]:
         young.cell(cell)
     report("cell 1,000; cell 10", [(old.cell(c), young.cell(c)) for c in cells[1000:]])
+
+    for cell in THRUST:
+        young.cell(cell)
+    allocates = b"int *one; cudaMalloc(&one, 4);\n"
+    report(
+        "a restart with Thrust; a start that allocates",
+        [(young.restart(), start_up(REPL, allocates)) for _ in range(5)],
+    )
 
     if peer := shutil.which("clang-repl-22"):
         theirs = [

@@ -248,7 +248,9 @@ DeviceCompiler::findKernels(StringRef Name) const {
   for (const Listing &Each : llvm::reverse(Listings)) {
     FoundKernels Found = {&Each, {}};
     for (const std::string &Symbol : Each.Kernels) {
-      std::string Full = sourceName(withoutCarrier(Symbol));
+      std::string Kernel = withoutCarrier(Symbol), Full = sourceName(Kernel);
+      if (FE->history().isHidden(BySymbol.lookup(fromPTXName(Kernel))))
+        continue;
       if (Name.empty() || Name == Full ||
           Name == StringRef(Full).split('<').first)
         Found.Symbols.push_back(Symbol);

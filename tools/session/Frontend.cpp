@@ -251,7 +251,7 @@ bool Frontend::parse(StringRef Code, unsigned CellNumber, bool Repeated) {
     CI->getPreprocessor().EnterSourceFile(Cell, nullptr, {});
     P->ConsumeToken();
     parseToEnd(Cell,
-               "ferry_cell_" + Number +
+               WrapperPrefix.str() + Number +
                    (Attempt ? "_again" + std::to_string(Attempt) : ""),
                Repeated);
     Names->end();

@@ -32,6 +32,22 @@ using namespace ferry;
 using namespace ferry::repl;
 using namespace llvm;
 
+namespace {
+/// Leaves out the loops of CUDA's own headers that were not unrolled, as Clang
+/// does for system headers.
+struct PassDiagnostics : DiagnosticWriter {
+  PassDiagnostics(std::string &Text, StringRef Toolkit)
+      : DiagnosticWriter(Text), Toolkit(Toolkit) {}
+  bool handleDiagnostics(const DiagnosticInfo &Info) override {
+    const auto *Missed = dyn_cast<DiagnosticInfoOptimizationFailure>(&Info);
+    return (Missed && Missed->isLocationAvailable() &&
+            StringRef(Missed->getAbsolutePath()).starts_with(Toolkit)) ||
+           DiagnosticWriter::handleDiagnostics(Info);
+  }
+  StringRef Toolkit;
+};
+} // namespace
+
 Session::Session(session_options Given, RunnerLink Runner)
     : Options(std::move(Given)), Linked(std::move(Runner), Options.isolated) {}
 Session::~Session() = default;
@@ -85,7 +101,8 @@ bool Session::generate(std::string &PassDiags) {
   Kernels->indexSymbols();
   LLVMContext Context;
   Context.setDiscardValueNames(true);
-  Context.setDiagnosticHandler(std::make_unique<DiagnosticWriter>(PassDiags));
+  Context.setDiagnosticHandler(
+      std::make_unique<PassDiagnostics>(PassDiags, Chosen.Tools.Root));
   scope_exit Drop([&] { Host->drop(); });
   std::optional<std::vector<std::string>> Symbols = Host->start(Context);
   std::optional<DeviceImage> Image;

@@ -4,6 +4,7 @@
 
 #include "clang-plugin/inference/DeviceCallGraph.h"
 #include "clang-plugin/support/Diagnostics.h"
+#include "tools/session/Statements.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/Lex/Preprocessor.h"
 #include "llvm/ADT/StringExtras.h"
@@ -29,6 +30,11 @@ static void addFunctions(Decl &D, SmallVectorImpl<FunctionDecl *> &Found) {
     for (CXXMethodDecl *Method : Class->methods())
       if (!Method->isImplicit())
         addFunctions(*Method, Found);
+}
+
+/// A statement has run, and does not run again.
+static bool isStatement(const NamedDecl &D) {
+  return D.getIdentifier() && D.getName().starts_with(WrapperPrefix);
 }
 
 static bool isKernel(const Decl &D) {
@@ -62,7 +68,7 @@ static std::string noteUsers(const DeclHistory &Names, bool Kernels) {
     }
   };
   for (NamedDecl *D : Names.visible()) {
-    if (isKernel(*D) != Kernels)
+    if (isKernel(*D) != Kernels || isStatement(*D))
       continue;
     SmallVector<FunctionDecl *> Roots;
     const auto *Variable = dyn_cast<VarDecl>(D);
@@ -121,7 +127,7 @@ std::string MacroUses::noteStale(const DeclHistory &Names) const {
     NameSet Users;
     for (const NamedDecl *D : Names.visible()) {
       CharSourceRange Text = Sources.getExpansionRange(D->getSourceRange());
-      if (!isa<NamespaceDecl, EnumDecl>(D) &&
+      if (!isa<NamespaceDecl, EnumDecl>(D) && !isStatement(*D) &&
           llvm::any_of(Known->second, [&](const Use &Each) {
             return Text.getBegin() <= Each.Place &&
                    Each.Place <= Text.getEnd() && Each.Value != Now &&

@@ -10,6 +10,9 @@ namespace ferry::repl {
 /// Whether the item that \p P is at is a statement, and no declaration.
 bool isAtStatement(clang::Parser &P);
 
+/// Starts the name of each function that wraps a statement.
+constexpr llvm::StringLiteral WrapperPrefix = "ferry_cell_";
+
 struct WrappedStatement {
   /// A host function with the statement for its body.
   clang::FunctionDecl *Function;

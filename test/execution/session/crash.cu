@@ -1,3 +1,5 @@
+// RUN: rm -rf %t && mkdir %t && cd %t
+// RUN: echo 'inline int fromHeader() { return 8; }' > once.h
 // RUN: not %{repl} %s 2>&1 | FileCheck %s --implicit-check-not=error: --implicit-check-not='{{^}}once'
 // clang-format off
 
@@ -8,24 +10,35 @@ int Gain = 2; puts("once"); Gain = 3;
 __global__ void k() { printf("gain %d\n", Gain); }
 int Undone;
 %undo
-int Lost; *(volatile int *)nullptr = 0;
+int Kept = 4; *(volatile int *)nullptr = 0;
 // CHECK: error: the cell was ended by a signal: Segmentation fault
 // CHECK-NEXT: note: the session has started anew
 k<<<1, 1>>>();
 // CHECK: gain 2
-Lost + Undone
-// CHECK: error: use of undeclared identifier 'Lost'
+Kept + Undone
 // CHECK: error: use of undeclared identifier 'Undone'
 
-// A definition that works only once is dropped, and the others stay.
+// An initializer that works only once is left out, and all else stays.
 #include <sys/stat.h>
-#include <unistd.h>
-std::string Mark = "/tmp/ferry-test-" + std::to_string(getppid());
-int Fickle = mkdir(Mark.c_str(), 0700) ? (rmdir(Mark.c_str()), abort(), 0) : 1;
-int Later = 6;
+int Before = Kept + 1, Fickle = mkdir("mark", 0700) ? (abort(), 0) : 1, After = Kept + 2;
+int Throws = mkdir("other", 0700) ? throw std::runtime_error("twice") : 1;
+__global__ void names() { printf("names %d %d %d\n", Before, Fickle, After); }
 abort();
 // CHECK: error: the cell was ended by a signal: Aborted
-// CHECK-NEXT: error: this cell cannot be defined again, and is dropped:
-// CHECK-NEXT: int Fickle
-Later
-// CHECK: {{^}}6{{$}}
+// CHECK-NEXT: error: the initializer of 'Fickle' has failed this time: {{.*}} Aborted
+// CHECK-NEXT: it has no value now
+// CHECK-NEXT: error: the initializer of 'Throws' has failed this time: {{.*}} twice
+Fickle = 9; names<<<1, 1>>>();
+// CHECK: names 5 9 6
+int Never = (abort(), 1);
+// CHECK-NEXT: error: the cell was ended by a signal: Aborted
+// CHECK-NEXT: 'Never' has no value now
+// CHECK-NEXT: note: the session has started anew
+
+// A restart compiles nothing, so it needs no header.
+#include "once.h"
+remove("once.h"); abort();
+// CHECK-NEXT: error: the cell was ended by a signal: Aborted
+// CHECK-NEXT: note: the session has started anew
+fromHeader()
+// CHECK-NEXT: {{^}}8{{$}}

@@ -58,7 +58,7 @@ sizeof(Real)
 // CHECK-NEXT: 8
 enum Colour { Red, Green };
 enum Colour { Green, Red };
-Red
+int(Red)
 // CHECK-NEXT: 1
 namespace n { int f() { return 1; } int g() { return 10; } }
 namespace n { int f() { return 2; } }

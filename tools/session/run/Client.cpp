@@ -2,6 +2,7 @@
 
 #include "tools/session/run/Client.h"
 
+#include "tools/session/run/Device.h"
 #include "tools/session/run/Image.h"
 
 #include <ext/stdio_sync_filebuf.h>
@@ -70,6 +71,10 @@ static void showImage(const unsigned char *Pixels, int Width, int Height) {
 }
 
 static void showText(const char *Text, size_t Size) {
+  // The value comes after all that the cell prints. The runner reports a
+  // kernel's failure when it waits again.
+  flushOutput();
+  llvm::consumeError(Device::finish());
   flushOutput();
   if (Client::current().OnValue)
     return Client::current().OnValue({Text, Size});

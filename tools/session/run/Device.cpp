@@ -151,7 +151,7 @@ Error Device::link() {
 }
 
 Error Device::finish() {
-  if (Modules.empty())
+  if (Current->Modules.empty())
     return Error::success();
   cudaError_t Status = FERRY_CUDA(cudaDeviceSynchronize)();
   // It prints what the cell's kernels have written to stderr.

@@ -36,7 +36,7 @@ public:
   /// Fills the slots, once that host code has registered its kernels.
   llvm::Error link();
   /// Waits for all kernels, and says if one has failed.
-  llvm::Error finish();
+  static llvm::Error finish();
   llvm::Error reset();
 
   /// The functions of the CUDA runtime that cells get in the place of its own.

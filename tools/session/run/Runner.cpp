@@ -127,7 +127,7 @@ Error Runner::handle(const RunSteps &Asked, Reply &Answer) {
   Error Failure = runSteps(Asked, Answer);
   flushOutput();
   Failure = joinErrors(std::move(Failure), takeRefusedLaunches());
-  Failure = joinErrors(std::move(Failure), Target->finish());
+  Failure = joinErrors(std::move(Failure), Device::finish());
   flushOutput();
   if (Progress)
     *Progress = 0;

@@ -7,6 +7,7 @@
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include <chrono>
 #include <cmath>
 
 using namespace ferry::repl;
@@ -38,17 +39,22 @@ std::string ferry::repl::timeRepeatedly(void (*Statement)(), Repetition Wanted,
   });
   auto Wait = FERRY_CUDA(cudaDeviceSynchronize);
   auto Record = FERRY_CUDA(cudaEventRecord);
+  // The simulator gives an event its time only once the host waits for it.
+  using Clock = std::chrono::steady_clock;
   auto Measure = [&](unsigned Loops) {
     float Milliseconds = 0;
     Failed = Failed || Wait() || Record(Start, nullptr);
     if (Failed)
       return 0.;
+    Clock::time_point Begun = Clock::now();
     for (unsigned I = 0; I < Loops; ++I)
       Statement();
     // The statement may use streams that the default one does not wait for.
     Failed = hasRefusedLaunch() || Wait() || Record(Stop, nullptr) || Wait() ||
              FERRY_CUDA(cudaEventElapsedTime)(&Milliseconds, Start, Stop);
-    return Milliseconds / 1000.;
+    return OnSimulator
+               ? std::chrono::duration<double>(Clock::now() - Begun).count()
+               : Milliseconds / 1000.;
   };
 
   // The first call loads the kernels, and copies resident data. With a given
