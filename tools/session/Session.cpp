@@ -34,14 +34,15 @@ using namespace llvm;
 
 namespace {
 /// Leaves out the loops of CUDA's own headers that were not unrolled, as Clang
-/// does for system headers.
+/// does for system headers, and those that have no place to point to.
 struct PassDiagnostics : DiagnosticWriter {
   PassDiagnostics(std::string &Text, StringRef Toolkit)
       : DiagnosticWriter(Text), Toolkit(Toolkit) {}
   bool handleDiagnostics(const DiagnosticInfo &Info) override {
     const auto *Missed = dyn_cast<DiagnosticInfoOptimizationFailure>(&Info);
-    return (Missed && Missed->isLocationAvailable() &&
-            StringRef(Missed->getAbsolutePath()).starts_with(Toolkit)) ||
+    return (Missed &&
+            (!Missed->isLocationAvailable() ||
+             StringRef(Missed->getAbsolutePath()).starts_with(Toolkit))) ||
            DiagnosticWriter::handleDiagnostics(Info);
   }
   StringRef Toolkit;
