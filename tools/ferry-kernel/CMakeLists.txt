@@ -4,7 +4,7 @@ if(NOT xeus_FOUND)
   return()
 endif()
 
-add_executable(ferry-kernel Main.cpp Output.cpp)
+add_executable(ferry-kernel History.cpp Kernel.cpp Main.cpp Output.cpp Server.cpp)
 target_link_libraries(ferry-kernel PRIVATE ferry_session ferry_llvm_headers ${FERRY_LLVM_LIBRARY} xeus
                       Threads::Threads)
 install(TARGETS ferry-kernel RUNTIME DESTINATION bin)

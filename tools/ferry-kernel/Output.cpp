@@ -2,6 +2,7 @@
 
 #include "tools/ferry-kernel/Output.h"
 
+#include "tools/ferry-kernel/Interrupts.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/JSON.h"
 
@@ -25,6 +26,7 @@ Output::Output(std::function<void(const std::string &)> Receiver)
   dup2(Ends[1], STDERR_FILENO);
   close(Ends[1]);
   std::setvbuf(stdout, nullptr, _IONBF, 0);
+  BlockedInterrupts InPump;
   Pump = std::thread(&Output::pump, this);
 }
 
