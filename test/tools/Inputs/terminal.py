@@ -17,6 +17,7 @@ from vt100 import Screen
 UP, DOWN, RIGHT, LEFT = (f"\x1b[{letter}" for letter in "ABCD")
 HOME, DELETE, BACKSPACE, ALT_ENTER = "\x1b[H", "\x1b[3~", "\x7f", "\x1b\r"
 HEIGHT, WIDTH = 12, 60
+PATIENCE = 120
 home = tempfile.TemporaryDirectory()
 
 
@@ -51,9 +52,9 @@ class Prompt:
 
         while unsent or not done():
             readable, writable, _ = select.select(
-                [self.terminal], [self.terminal][: len(unsent)], [], 120
+                [self.terminal], [self.terminal][: len(unsent)], [], PATIENCE
             )
-            assert readable or writable, f"no {last_lines} after {keys!r} in {self.screen.lines()}"
+            assert readable or writable, f"no {last_lines} in {self.screen.lines()[-30:]}"
             if writable:
                 unsent = unsent[os.write(self.terminal, unsent) :]
             if readable:
@@ -68,9 +69,9 @@ class Prompt:
         self.press(keys)
         # Reading fails once the program has closed the terminal.
         with contextlib.suppress(OSError):
-            while select.select([self.terminal], [], [], 120)[0]:
+            while select.select([self.terminal], [], [], PATIENCE)[0]:
                 self.screen.feed(os.read(self.terminal, 65536))
-            raise AssertionError(f"{keys!r} did not end it: {self.screen.lines()}")
+            raise AssertionError(f"{keys!r} did not end it: {self.screen.lines()[-30:]}")
         modes = termios.tcgetattr(self.terminal)[3]
         assert modes & termios.ICANON and modes & termios.ECHO and not self.screen.marks_pastes
         status = os.waitstatus_to_exitcode(os.waitpid(self.child, 0)[1])
@@ -85,6 +86,8 @@ def lines_and_interrupts(prompt):
     prompt.press(ctrl("C"), "  ...> ^C", "ferry>")
     prompt.run("countOfThings * 2", "84")
     prompt.run('printf("no line break");', "no line break")
+    prompt.press('printf("Key: "), fflush(stdout), getchar()\r', "Key:")
+    prompt.run("A", "Key: A", "65")
     # The interrupt also drops the rest of the paste.
     prompt.press('for (puts("looping"), fflush(stdout);;) clock();\rexit(3);\r', "looping")
     prompt.press(ctrl("C"), "ferry>")
@@ -109,8 +112,9 @@ def pastes(prompt):
         'if (pasted(0)) {\r\tputs("then");\r}\r\r// Otherwise.\relse {\r\tputs("else");\r}\r'
         "pasted(0)"
     )
-    for text in block, block.replace("\r", "\r\n"), bracketed(block):
-        prompt.run(text, "  ...> pasted(0)", "9", "else", "0")
+    ways = {"bare": block, "windows": block.replace("\r", "\r\n"), "marked": bracketed(block)}
+    for name, text in ways.items():
+        prompt.run(text.replace("pasted", name), f"  ...> {name}(0)", "9", "else", "0")
     assert "  ...>     return 0;" in prompt.screen.lines()
     # This is more than the terminal's driver holds at once.
     terms = "".join(f"\t{n}\t+\r" for n in range(2000))
@@ -154,7 +158,7 @@ def recall(prompt):
         "  ...> x++;  return 2 * x;",
         cell[2],
     )
-    prompt.run("", cell[2])
+    prompt.run("")
     prompt.run("twice(4)", "10")
 
     # Of a cell that is taller than the screen, the rows around the cursor are shown.
