@@ -10,6 +10,7 @@
 
 #include <charconv>
 #include <cstdlib>
+#include <limits>
 #include <sstream>
 #include <type_traits>
 #include <utility>
@@ -51,6 +52,29 @@ void ferry_print_member(ferry::detail::Parts &To, const T &Member) {
 
 namespace ferry::detail {
 
+/// The number that an object converts to.
+#define FERRY_NUMBER(Type)                                                     \
+  inline Type asNumber(Type Value) { return Value; }
+FERRY_NUMBER(bool)
+FERRY_NUMBER(int)
+FERRY_NUMBER(unsigned)
+FERRY_NUMBER(long)
+FERRY_NUMBER(unsigned long)
+FERRY_NUMBER(long long)
+FERRY_NUMBER(unsigned long long)
+FERRY_NUMBER(float)
+FERRY_NUMBER(double)
+FERRY_NUMBER(long double)
+#undef FERRY_NUMBER
+
+/// This operator wins over any that needs a conversion, and over no other.
+namespace fallback {
+struct Chosen {};
+template <class T> Chosen operator<<(std::ostream &, const T &);
+template <class T>
+auto choose(std::ostream &Out, const T &Value) -> decltype(Out << Value);
+} // namespace fallback
+
 /// Defines Name<T>, which says whether the expression is valid for a T `Value`.
 #define FERRY_TRAIT(Name, ...)                                                 \
   template <class T>                                                           \
@@ -63,10 +87,15 @@ namespace ferry::detail {
                                           std::declval<std::ostream &>()))> =  \
           true;
 FERRY_TRAIT(Streams, Out << Value)
-FERRY_TRAIT(ConvertsToNumber, Out.operator<<(Value), Value * 1)
-FERRY_TRAIT(Iterates, *std::begin(Value))
+FERRY_TRAIT(LacksOperator, fallback::Chosen(fallback::choose(Out, Value)))
+FERRY_TRAIT(ConvertsToNumber, detail::asNumber(Value))
+FERRY_TRAIT(Iterates, *std::begin(Value), std::begin(Value) != std::end(Value))
+FERRY_TRAIT(IsAtomic, Value.is_lock_free(), Value.load())
+/// An element of a `vector<bool>` or a `bitset`.
+FERRY_TRAIT(IsBit, std::declval<T &>().flip(), Value.operator bool())
 FERRY_TRAIT(IsTuple, std::tuple_size<T>::value)
-FERRY_TRAIT(IsComplex, Value.real(), Value.imag())
+FERRY_TRAIT(IsComplex, sizeof(typename T::value_type), Value.real(),
+            Value.imag())
 FERRY_TRAIT(IsOptional, Value.has_value(), *Value)
 FERRY_TRAIT(IsVector, Value[0], std::enable_if_t<!std::is_class_v<T>>(),
             __builtin_vectorelements(T))
@@ -80,24 +109,35 @@ FERRY_TRAIT(IsNarrowFloat,
             T(1.f), float(Value))
 #undef FERRY_TRAIT
 
+/// Whether there is an operator<< for the class itself or for a base.
+template <class T>
+constexpr bool HasOperator =
+    std::is_class_v<T> && Streams<T> &&
+    !(LacksOperator<T> && (ConvertsToNumber<T> || IsNarrowFloat<T>));
+
 /// The shortest text that reads back as \p Value.
 template <class T> void printReal(std::ostream &Out, T Value) {
   T Size = Value < 0 ? -Value : Value;
   char Text[64];
-  char *End = std::to_chars(Text, Text + sizeof Text, Value,
-                            Size == 0 || (Size >= T(1e-4) && Size < T(1e16))
-                                ? std::chars_format::fixed
-                                : std::chars_format::scientific)
-                  .ptr;
+  char *End =
+      std::to_chars(
+          Text, Text + sizeof Text, Value,
+          Size == 0 ||
+                  (Size >= T(1e-4) &&
+                   Size < T(std::numeric_limits<T>::digits10 < 9 ? 1e8 : 1e16))
+              ? std::chars_format::fixed
+              : std::chars_format::scientific)
+          .ptr;
   Out.write(Text, End - Text);
 }
 
 template <class T> void printNarrowFloat(std::ostream &Out, const T &Value) {
   const float Exact = float(Value);
   float Shortest = Exact;
-  // Whole numbers are printed in full, as those of wider types are.
-  for (int Digits = 5; Digits >= 0 && Exact != __builtin_truncf(Exact);
-       --Digits) {
+  // A small whole number is printed in full.
+  bool InFull =
+      Exact == __builtin_truncf(Exact) && __builtin_fabsf(Exact) < 1e5f;
+  for (int Digits = 5; Digits >= 0 && !InFull; --Digits) {
     char Text[32];
     float Rounded = 0;
     std::from_chars(Text,
@@ -138,6 +178,21 @@ inline void printString(std::ostream &Out, const char *Text, std::size_t Most) {
   Out << '"';
 }
 
+/// Whether the start of the array looks like text, and not like small numbers.
+inline bool isText(const char *Array, std::size_t Size) {
+  char Start[32];
+  Size = Size < sizeof Start ? Size : sizeof Start;
+  if (const void *OnDevice = ferry_find_on_device(Array))
+    ferry_copy_to_host(Start, OnDevice, Size);
+  else
+    __builtin_memcpy(Start, Array, Size);
+  for (std::size_t I = 0; I < Size && (Start[I] || !Start[0]); ++I)
+    if (Start[I] && (!Start[0] || (Start[I] > 0 && Start[I] < ' ' &&
+                                   Start[I] != '\n' && Start[I] != '\t')))
+      return false;
+  return true;
+}
+
 template <class T> void printRange(std::ostream &Out, const T &Range) {
   constexpr int MostElements = 32;
   int Count = 0;
@@ -172,19 +227,25 @@ template <class T> void printParts(std::ostream &Out, const T &Value) {
   } else if (To.Known) {
     Out << '}';
   } else {
+    // A conversion to bool tells too little.
+    if constexpr (ConvertsToNumber<T> && std::is_class_v<T>)
+      if constexpr (!std::is_same_v<decltype(detail::asNumber(Value)), bool>)
+        return detail::print(Out, detail::asNumber(Value));
     Out << "<object of " << sizeof(T) << " bytes>";
   }
 }
 
 template <class T> void printOnHost(std::ostream &Out, const T &Value) {
   if constexpr (std::is_same_v<T, char>) {
-    Out << '\'' << Value << '\'';
+    Value < ' ' ? Out << +Value : Out << '\'' << Value << '\'';
   } else if constexpr (std::is_same_v<T, bool>) {
     Out << (Value ? "true" : "false");
-  } else if constexpr (IsNarrowFloat<T>) {
+  } else if constexpr (IsBit<T>) {
+    printOnHost(Out, bool(Value));
+  } else if constexpr (IsNarrowFloat<T> && !HasOperator<T>) {
     printNarrowFloat(Out, Value);
-  } else if constexpr (__is_floating_point(T)) {
-    printReal(Out, std::conditional_t<sizeof(T) <= 8, T, long double>(Value));
+  } else if constexpr (std::is_floating_point_v<T>) {
+    printReal(Out, Value);
   } else if constexpr (__is_integral(T)) {
     printInteger(Out, Value);
   } else if constexpr (std::is_enum_v<T>) {
@@ -206,9 +267,9 @@ template <class T> void printOnHost(std::ostream &Out, const T &Value) {
     detail::print(Out << '(', Value.real());
     detail::print(Out << ',', Value.imag());
     Out << ')';
-  } else if constexpr (ConvertsToNumber<T> && !std::is_aggregate_v<T>) {
-    detail::print(Out, Value * 1);
-  } else if constexpr (Streams<T> && !ConvertsToNumber<T> && !IsOptional<T>) {
+  } else if constexpr (IsAtomic<T>) {
+    detail::print(Out, Value.load());
+  } else if constexpr (HasOperator<T> && !IsOptional<T>) {
     Out << Value;
   } else if constexpr (IsOptional<T>) {
     if (Value.has_value())
@@ -237,7 +298,9 @@ template <class T> void print(std::ostream &Out, const T &Value) {
     Out << (const void *)Value;
   } else if constexpr (std::is_same_v<std::remove_extent_t<Plain>, char> &&
                        std::is_array_v<T>) {
-    printString(Out, const_cast<const char *>(Value), sizeof Value);
+    const char *Text = const_cast<const char *>(Value);
+    isText(Text, sizeof Value) ? printString(Out, Text, sizeof Value)
+                               : printRange(Out, Value);
   } else if constexpr (std::is_array_v<T>) {
     printRange(Out, Value);
   } else {

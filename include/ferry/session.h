@@ -87,6 +87,9 @@ public:
     /// If set, it stands in for standard input. It is called whenever the cell
     /// needs more, and returns an empty string at the end of the input.
     std::function<std::string()> on_input;
+    /// If false, %undo takes this cell back together with the one before. It is
+    /// for cells that the user has not typed.
+    bool undoable = true;
   };
   struct result : outcome {
     /// Set if the cell called exit() in an isolated session. The cell then has

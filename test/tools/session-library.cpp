@@ -37,7 +37,8 @@ int main(int Count, char **Given) {
   if (!Session)
     return std::puts(Problem.c_str());
 
-  execute("#include <iostream>\nint A, B;\nstd::cin >> A; scanf(\"%d\", &B); A "
+  execute("#include <iostream>\nint A, B;\nstd::ios::sync_with_stdio(false); "
+          "std::cin >> A; scanf(\"%d\", &B); A "
           "+ B");
   // CHECK: value: 42
 
@@ -64,10 +65,16 @@ int main(int Count, char **Given) {
   // CHECK-NEXT: [__global__ void k(int X)]
   // CHECK-NEXT: []
 
+  // A cell that the front end has added does not stand in the way of %undo.
+  execute("int Typed;");
+  Session->execute({"A;", true, 0, nullptr, nullptr, /*undoable=*/false});
+  execute("%undo\nTyped");
+  // CHECK-NEXT: {{.*}}error: use of undeclared identifier 'Typed'
+
   if (!Options.isolated)
     return 0;
   std::printf("status %d\n", execute("exit(3);").exit_status.value_or(-1));
-  // ISOLATED-NEXT: error: the cell called exit(3)
+  // ISOLATED: error: the cell called exit(3)
   // ISOLATED: status 3
   execute("k<<<1, 1>>>(0); sizeof Q");
   // ISOLATED-NEXT: value: 4

@@ -133,6 +133,7 @@ json Kernel::evaluate(const json &Expression) {
   Request.cell = Code;
   Request.on_value = [&](std::string_view Text) { Data = plainText(Text); };
   Request.on_input = [] { return std::string(); };
+  Request.undoable = false;
   session::result Result = execute(Request, /*Silent=*/true);
   if (!Result.ok)
     return errorReply(Result.diagnostics);
@@ -145,7 +146,8 @@ json Kernel::execute_request_impl(int, const std::string &Code, bool Silent,
   session::request Request;
   Request.cell = Code;
   Request.number = StoreHistory ? ++Count : 0;
-  // A value is shown last, since a kernel may still print after it is known.
+  Request.undoable = !Silent;
+  // A value is shown after all output, also that of later parts of the cell.
   std::vector<json> Values;
   Request.on_value = [&](std::string_view Text) {
     Values.push_back(plainText(Text));

@@ -18,6 +18,7 @@ add_library(ferry_session SHARED
   Pragmas.cpp
   Printers.cpp
   Program.cpp
+  ReachedCode.cpp
   Session.cpp
   StaleNotes.cpp
   Statements.cpp

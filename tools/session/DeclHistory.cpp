@@ -21,6 +21,13 @@ using namespace clang;
 using namespace ferry;
 using namespace ferry::repl;
 
+/// Only cells are files with their contents given.
+bool repl::isInCell(const SourceManager &Sources, SourceLocation Place) {
+  const FileEntry *File = Sources.getFileEntryForID(
+      Sources.getFileID(Sources.getExpansionLoc(Place)));
+  return File && Sources.isFileOverridden(File);
+}
+
 class DeclHistory::MacroWatcher : public PPCallbacks {
 public:
   explicit MacroWatcher(DeclHistory &Owner) : Owner(Owner) {}
@@ -160,6 +167,14 @@ bool DeclHistory::hideConflicts(ArrayRef<SourceLocation> Places) {
     if (const auto *Enumeration = dyn_cast<EnumDecl>(Old);
         Enumeration && !Enumeration->isScoped())
       llvm::append_range(Conflicts, Enumeration->enumerators());
+    // After `typedef struct T {} T`, the typedef would still lead to the
+    // struct.
+    if (isa<TagDecl>(Old))
+      for (NamedDecl *Other : Old->getDeclContext()->getRedeclContext()->lookup(
+               Old->getDeclName()))
+        if (isa<TypedefNameDecl>(Other) &&
+            ByPlace.contains(Other->getLocation()))
+          Conflicts.push_back(Other);
     for (Decl *Each : Old->redecls()) {
       if (!isHidden(Each))
         Current.Replaced.push_back(cast<NamedDecl>(Each));
@@ -170,36 +185,55 @@ bool DeclHistory::hideConflicts(ArrayRef<SourceLocation> Places) {
   return true;
 }
 
+/// Gives \p Entity a symbol with \p Tag in it.
+static void tag(NamedDecl &Entity, StringRef Tag) {
+  ASTContext &Context = Entity.getASTContext();
+  // A name with C linkage has no tags, unless it is made to be mangled.
+  if (auto *F = dyn_cast<FunctionDecl>(&Entity);
+      F && (F->isExternC() || F->isMain()))
+    for (FunctionDecl *Each : F->redecls())
+      Each->addAttr(OverloadableAttr::CreateImplicit(Context));
+  if (auto *Variable = dyn_cast<VarDecl>(&Entity);
+      Variable && Variable->isExternC())
+    for (VarDecl *Each : Variable->redecls()) {
+      Each->dropAttr<AsmLabelAttr>();
+      Each->addAttr(AsmLabelAttr::CreateImplicit(
+          Context, llvm::formatv("_Z{}{}B{}{}", Each->getName().size(),
+                                 Each->getName(), Tag.size(), Tag)
+                       .str()));
+    }
+  Entity.getCanonicalDecl()->dropAttr<AbiTagAttr>();
+  Entity.getCanonicalDecl()->addAttr(
+      AbiTagAttr::CreateImplicit(Context, &Tag, 1));
+}
+
 void DeclHistory::tagReplacements(unsigned CellNumber) {
-  std::string Spelled = "cell" + std::to_string(CellNumber);
-  StringRef Tag = Spelled;
   for (NamedDecl *D : Current.Added) {
-    if (!ReusedNames.contains(D->getDeclName()))
+    NamedDecl *Entity = D;
+    if (auto *Template = dyn_cast<TemplateDecl>(D))
+      Entity = Template->getTemplatedDecl();
+    // An unnamed type is mangled by the name of its typedef.
+    else if (auto *Alias = dyn_cast<TypedefNameDecl>(D))
+      Entity = Alias->getAnonDeclWithTypedefName();
+    if (!isa_and_present<FunctionDecl, VarDecl, TagDecl>(Entity))
       continue;
-    NamedDecl *Entity =
-        isa<TemplateDecl>(D) ? cast<TemplateDecl>(D)->getTemplatedDecl() : D;
-    auto *F = dyn_cast_or_null<FunctionDecl>(Entity);
-    auto *Variable = dyn_cast_or_null<VarDecl>(Entity);
+    auto *F = dyn_cast<FunctionDecl>(Entity);
+    auto *Variable = dyn_cast<VarDecl>(Entity);
+    // A later declaration does not inherit this attribute.
+    if (F && F->getFirstDecl()->hasAttr<OverloadableAttr>())
+      F->addAttr(OverloadableAttr::CreateImplicit(S.Context));
+
+    DeclarationName Name = D->getDeclName();
     bool Defines = F ? F->isThisDeclarationADefinition()
                      : Variable && Variable->isThisDeclarationADefinition();
-    // A name with C linkage has no tags, unless it is made to be mangled.
-    if (Defines && F && (F->isExternC() || F->isMain()))
-      for (FunctionDecl *Each : F->redecls())
-        Each->addAttr(OverloadableAttr::CreateImplicit(S.Context));
-    else if (Defines && Variable && Variable->isExternC())
-      for (VarDecl *Each : Variable->redecls()) {
-        Each->dropAttr<AsmLabelAttr>();
-        Each->addAttr(AsmLabelAttr::CreateImplicit(
-            S.Context, llvm::formatv("_Z{}{}B{}{}", Each->getName().size(),
-                                     Each->getName(), Tag.size(), Tag)
-                           .str()));
-      }
-    if (!Defines &&
-        !(isa_and_present<TagDecl>(Entity) && Entity->isCanonicalDecl()))
-      continue;
-    Entity->getCanonicalDecl()->dropAttr<AbiTagAttr>();
-    Entity->getCanonicalDecl()->addAttr(
-        AbiTagAttr::CreateImplicit(S.Context, &Tag, 1));
+    // A first declaration must not find an old definition, but may find a
+    // library's.
+    if (ReusedNames.contains(Name) &&
+        (Defines || (Entity->isCanonicalDecl() &&
+                     (isa<TagDecl>(Entity) || DefinedNames.contains(Name)))))
+      tag(*Entity, "cell" + std::to_string(CellNumber));
+    if (Defines)
+      DefinedNames.insert(Name);
   }
 }
 

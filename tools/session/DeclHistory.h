@@ -14,6 +14,9 @@ class Sema;
 
 namespace ferry::repl {
 
+/// Whether \p Place is in a cell, and not in a header.
+bool isInCell(const clang::SourceManager &Sources, clang::SourceLocation Place);
+
 /// What each cell has added to one side's global scope.
 class DeclHistory {
 public:
@@ -39,6 +42,8 @@ public:
   llvm::ArrayRef<clang::NamedDecl *> replaced() const {
     return Current.Replaced;
   }
+  clang::FileID file() const { return Current.File; }
+  bool hasHidden() const { return !Hidden.empty(); }
   /// The macros that the cell has defined or undefined.
   llvm::SetVector<const clang::IdentifierInfo *> changedMacros() const;
   /// The declarations of the cells before that still have their name.
@@ -69,6 +74,8 @@ private:
   llvm::DenseSet<const clang::Decl *> Hidden;
   /// The names whose plain symbol may be taken by code that is no longer meant.
   llvm::DenseSet<clang::DeclarationName> ReusedNames;
+  /// Those of the functions and variables that a cell has defined.
+  llvm::DenseSet<clang::DeclarationName> DefinedNames;
 };
 
 } // namespace ferry::repl

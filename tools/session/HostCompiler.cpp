@@ -10,6 +10,7 @@
 #include "llvm-passes/support/Diagnostics.h"
 #include "tools/session/IndirectGlobals.h"
 #include "tools/session/Symbols.h"
+#include "tools/session/run/Launches.h"
 #include "clang/Sema/Sema.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -145,6 +146,34 @@ static void assignStableSymbols(GeneratedCode &Code) {
   }
 }
 
+static void separateLibraryErrorChecks(GeneratedCode &Code) {
+  llvm::Function *Check = Code.IR->getFunction("cudaGetLastError");
+  if (!Check)
+    return;
+  Check->replaceUsesWithIf(
+      Code.IR
+          ->getOrInsertFunction(LibraryGetLastError, Check->getFunctionType())
+          .getCallee(),
+      [&](llvm::Use &U) {
+        auto *User = dyn_cast<llvm::Instruction>(U.getUser());
+        const Decl *D =
+            User ? Code.Defined.lookup(User->getFunction()->getName())
+                 : nullptr;
+        return D && D->getASTContext().getSourceManager().isInSystemHeader(
+                        D->getLocation());
+      });
+}
+
+/// The offset in the file \p Cell of \p D, or of the #include that leads to it.
+/// It is 0 for what is older than the cell.
+static unsigned offsetIn(FileID Cell, const Decl &D) {
+  const SourceManager &Sources = D.getASTContext().getSourceManager();
+  FileIDAndOffset Place = Sources.getDecomposedExpansionLoc(D.getLocation());
+  while (Place.first.isValid() && Place.first != Cell)
+    Place = Sources.getDecomposedIncludedLoc(Place.first);
+  return Place.second;
+}
+
 /// Leaves the shadows of device variables to the runner, which protects them.
 void HostCompiler::importShadows(CompiledCell &Cell) {
   llvm::Module &M = *Code.IR;
@@ -182,6 +211,7 @@ HostCompiler::link(CompiledCell Cell, const DeviceImage *Image,
   for (const auto &[Symbol, D] : Code.Defined)
     if (const llvm::GlobalVariable *Global = Code.IR->getNamedGlobal(Symbol))
       Variables[Global] = dyn_cast<VarDecl>(D);
+  separateLibraryErrorChecks(Code);
   importShadows(Cell);
   assignStableSymbols(Code);
   Last = StoredIR(*Code.IR);
@@ -197,7 +227,10 @@ HostCompiler::link(CompiledCell Cell, const DeviceImage *Image,
             Named && (!Own || Sources.isBeforeInTranslationUnit(
                                   Own->getLocation(), Named->getLocation())))
           Own = Named;
-    return {Own ? quoted(*Own) : "a variable", Own && FE->isWrapper(Own)};
+    if (!Own)
+      return {nullptr, "a variable"};
+    return {Own->getCanonicalDecl(), quoted(*Own),
+            offsetIn(FE->history().file(), *Own), FE->isWrapper(Own)};
   };
   if (llvm::Error Failure = compileHostObject(*Code.IR, ++Modules, *BackEnd,
                                               Linked, Describe, Cell))

@@ -87,10 +87,14 @@ static void listSteps(Module &M, StepDescriber Describe, CompiledCell &Cell) {
                        GlobalValue::InternalLinkage, "ferry.register.cell", M);
   Register->setUWTableKind(UWTableKind::Default);
   IRBuilder<> Builder(BasicBlock::Create(Context, "", Register));
-  SmallVector<Constant *> Table = {Register};
+  // Clang puts inline variables first, but a cell runs from top to bottom.
+  std::multimap<unsigned, std::pair<CompiledCell::Step, Function *>> ByOffset;
+  unsigned Offset = 0;
   auto AddStep = [&](Function &F) {
-    Table.push_back(&F);
-    Cell.Steps.push_back(Describe(F));
+    CompiledCell::Step Described = Describe(F);
+    if (Described.Variable)
+      Offset = Described.Offset;
+    ByOffset.insert({Offset, {std::move(Described), &F}});
   };
   for (Function *F : make_second_range(ByPriority)) {
     if (F->getName() == "__cuda_module_ctor" ||
@@ -104,6 +108,11 @@ static void listSteps(Module &M, StepDescriber Describe, CompiledCell &Cell) {
           AddStep(*Call->getCalledFunction());
   }
   Builder.CreateRetVoid();
+  SmallVector<Constant *> Table = {Register};
+  for (auto &[Described, F] : make_second_range(ByOffset)) {
+    Table.push_back(F);
+    Cell.Steps.push_back(std::move(Described));
+  }
   auto *Array = ArrayType::get(Builder.getPtrTy(), Table.size());
   M.getOrInsertGlobal(Cell.Code.Table, Array)
       ->setInitializer(ConstantArray::get(Array, Table));

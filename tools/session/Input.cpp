@@ -91,6 +91,15 @@ static bool takesRest(const Part &Command) {
   return Command.Command == "%time" || Command.Command == "%timeit";
 }
 
+/// Leaves out the options of `%timeit`, which would look like a declaration.
+static bool isWhole(const Part &Code) {
+  StringRef Text = Code.Text;
+  while (Code.Command.ends_with("timeit") &&
+         (Text.consume_front("-n") || Text.consume_front("-r")))
+    Text = Text.ltrim(" \t0123456789");
+  return isWholeCode(Text);
+}
+
 bool Part::isTimed() const {
   return takesRest(*this) || Command == "timeit" ||
          (Command == "time" && !isBlank(Text));
@@ -108,15 +117,15 @@ std::vector<Part> repl::splitCell(StringRef Cell) {
     StringRef Name =
         Rest.consume_front("%") ? Rest.take_until(isWhitespace) : "";
     // After code, a `%` may be the operator.
-    bool IsCommand = !Name.empty() &&
-                     (!Last || isBlank(Last->Text) ||
-                      (Session::isCommand(Name) && isWholeCode(Last->Text)));
+    bool IsCommand =
+        !Name.empty() && (!Last || isBlank(Last->Text) ||
+                          (Session::isCommand(Name) && isWhole(*Last)));
     if (IsCommand) {
       Rest = Rest.drop_front(Name.size()).ltrim(" \t");
       Parts.push_back(
           {Name, Rest, Number, unsigned(Line.size() - Rest.size() + 1)});
-    } else if (Last && (Last->Command.empty() || takesRest(*Last) ||
-                        !isWholeCode(Last->Text))) {
+    } else if (Last &&
+               (Last->Command.empty() || takesRest(*Last) || !isWhole(*Last))) {
       Last->Text = {Last->Text.data(), Last->Text.size() + Line.size()};
     } else {
       Parts.push_back({"", Line, Number, 1});
@@ -137,6 +146,6 @@ bool session::is_complete(std::string_view Text) {
   if (Parts.empty() || !Parts.back().hasCode())
     return true;
   const Part &Last = Parts.back();
-  return isWholeCode(Last.Text) &&
+  return isWhole(Last) &&
          !(takesRest(Last) && isBlank(Last.Text.split('\n').second));
 }

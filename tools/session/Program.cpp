@@ -2,6 +2,7 @@
 
 #include "tools/session/Program.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 
 #include <cstring>
@@ -110,14 +111,20 @@ Error Program::run(bool Statements, std::optional<Repetition> Repeated,
           {unsigned(Index + 1), Each.IsStatement ? Repeated : std::nullopt});
   Reply Answer = ask(Asked);
   Notes += Answer.Text;
-  if (!Answer.EndedIn || Steps[Answer.EndedIn - 1].IsStatement)
+  if (!Answer.StoppedIn)
     return errorsOf(Answer);
-  // It would crash or hang again.
-  CompiledCell::Step &Last = Steps[Answer.EndedIn - 1];
-  Last.Failed = true;
-  Answer.Errors.back() +=
-      "\n  " + Last.Variable +
-      " has no value now; define it again before you use it";
+  // What has ended the process would crash or hang again. A restart then runs
+  // the other initializers.
+  Steps[Answer.StoppedIn - 1].Failed = Ended.has_value();
+  SmallVector<StringRef> Names;
+  for (const CompiledCell::Step &Each : drop_begin(Steps, Answer.StoppedIn - 1))
+    if (!Each.IsStatement && Each.Variable && (!Ended || Each.Failed)) {
+      Unset.insert(Each.Variable);
+      Names.push_back(Each.Name);
+    }
+  if (!Names.empty())
+    Answer.Errors.back() +=
+        "\n  this leaves " + join(Names, ", ") + " without a value";
   return errorsOf(Answer);
 }
 
@@ -137,6 +144,7 @@ Error Program::replay(bool &Again) {
     ask(Abandon{});
     return Failure;
   }
+  Unset.clear();
   for (auto Entry = History.begin(); Entry != History.end(); ++Entry) {
     auto *Cell = std::get_if<CompiledCell>(&*Entry);
     Reply Answer = Cell ? ask(Cell->Code) : ask(std::get<LoadLibrary>(*Entry));
@@ -151,16 +159,20 @@ Error Program::replay(bool &Again) {
     }
     for (unsigned Index = 0; Cell && Index < Cell->Steps.size(); ++Index) {
       CompiledCell::Step &Step = Cell->Steps[Index];
-      if (Step.IsStatement || Step.Failed)
+      if (Step.IsStatement)
         continue;
+      if (Step.Failed) {
+        Unset.insert(Step.Variable);
+        continue;
+      }
       Answer = ask(RunSteps{{{Index + 1, std::nullopt}}});
       if (Answer.Errors.empty())
         continue;
       Again = Step.Failed = true;
       return createStringError(
-          "the initializer of " + Step.Variable + " has failed this time: " +
+          "the initializer of " + Step.Name + " has failed this time: " +
           StringRef(Answer.Errors.front()).split('\n').first +
-          "\n  it has no value now; define it again before you use it");
+          "\n  this leaves it without a value");
     }
   }
   return Error::success();

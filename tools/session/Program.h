@@ -4,8 +4,13 @@
 #define FERRY_TOOLS_SESSION_PROGRAM_H
 
 #include "tools/session/run/Requests.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Error.h"
+
+namespace clang {
+class VarDecl;
+} // namespace clang
 
 namespace ferry::repl {
 
@@ -15,8 +20,12 @@ struct CompiledCell {
   /// The symbols that it adds for later cells.
   std::vector<std::string> Defines;
   struct Step {
-    /// The variable that it initializes, in quotes, if that is known.
-    std::string Variable;
+    /// The variable that it initializes, if that is known, and its name in
+    /// quotes.
+    const clang::VarDecl *Variable;
+    std::string Name;
+    /// Where it stands in the cell.
+    unsigned Offset = 0;
     bool IsStatement = false;
     /// Whether it has failed, so that a restart leaves it out.
     bool Failed = false;
@@ -59,6 +68,8 @@ public:
   /// Runs the cell that was linked last. \p Notes gets the result of %timeit.
   llvm::Error run(bool Statements, std::optional<Repetition> Repeated,
                   std::string &Notes);
+  /// The variables whose initializer has failed, or was not reached.
+  llvm::DenseSet<const clang::VarDecl *> &unsetVariables() { return Unset; }
   /// If only a new process can do it, this leaves that to restart().
   llvm::Error resetDevice();
 
@@ -81,6 +92,7 @@ private:
   std::vector<std::string> LibraryFolders;
   std::vector<std::variant<LoadLibrary, CompiledCell>> History;
   std::optional<int> Ended;
+  llvm::DenseSet<const clang::VarDecl *> Unset;
 };
 
 /// The error for a process that has ended with \p Status.

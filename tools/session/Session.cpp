@@ -15,6 +15,7 @@
 #include "tools/session/HostAccesses.h"
 #include "tools/session/HostCompiler.h"
 #include "tools/session/Pragmas.h"
+#include "tools/session/ReachedCode.h"
 #include "tools/session/StaleNotes.h"
 #include "tools/session/Supervisor.h"
 #include "tools/session/run/Client.h"
@@ -23,6 +24,7 @@
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Support/thread.h"
 
 #include <chrono>
@@ -126,7 +128,9 @@ bool Session::compile(const Part &Code, bool Repeated) {
   Compiled = Compiled && checkHostAccesses(OnHost) && generate(FromPasses);
   if (Compiled)
     FromPasses += noteStaleKernels(OnDevice.history()) +
-                  noteStaleFunctions(OnHost.history()) +
+                  noteStaleDeclarations(OnHost.history()) +
+                  warnOfOldInstances(OnHost) +
+                  warnOfUnset(OnHost, Linked.unsetVariables()) +
                   Macros->noteStale(OnHost.history());
 
   raw_string_ostream Out(Result.diagnostics);
@@ -139,6 +143,12 @@ bool Session::compile(const Part &Code, bool Repeated) {
   constexpr StringLiteral Root = "In file included from <session>:2:\n";
   for (size_t At; (At = Result.diagnostics.find(Root)) != std::string::npos;)
     Result.diagnostics.erase(At, Root.size());
+  // The end of the input is in the main file, whose text is not the user's.
+  static const Regex AtEnd(
+      "<session>:[0-9]+:[0-9]+:([^\n]*\n)[^\n]*\n[^\n]*\n");
+  while (AtEnd.match(Result.diagnostics))
+    Result.diagnostics = AtEnd.sub(
+        formatv("the end of cell {}:\\1", Number).str(), Result.diagnostics);
   Out << FromPasses;
   return Compiled;
 }
@@ -151,7 +161,7 @@ void Session::runCode(const Part &Code, bool ShowTime,
   Clock::time_point Compiled = Clock::now();
   if (Result.ok) {
     Result.kept = true;
-    KeptIn.push_back(Calls);
+    KeptIn.push_back(Undoable || KeptIn.empty() ? Calls : KeptIn.back());
     report(Linked.run(Statements, Repeated, Result.diagnostics));
   }
   using Milliseconds = std::chrono::duration<double, std::milli>;
@@ -180,6 +190,7 @@ session::result Session::execute(const request &Given) {
   Client::current() = {Options.on_image, Given.on_value, Given.on_input};
   scope_exit Forget([] { Client::current() = {}; });
   ++Calls;
+  Undoable = Given.undoable;
   Number = Given.number ? Given.number : Cells += hasCode(Given.cell);
   Statements = Given.statements;
   Result = {};

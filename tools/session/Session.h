@@ -72,7 +72,7 @@ private:
 
   /// Of the current cell.
   unsigned Number = 0;
-  bool Statements = true;
+  bool Statements = true, Undoable = true;
   result Result;
 };
 

@@ -6,6 +6,9 @@
 #include "clang-plugin/support/Diagnostics.h"
 #include "tools/session/Statements.h"
 #include "clang/AST/DeclTemplate.h"
+#include "clang/AST/DynamicRecursiveASTVisitor.h"
+#include "clang/AST/ExprCXX.h"
+#include "clang/AST/TypeLoc.h"
 #include "clang/Lex/Preprocessor.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -18,19 +21,67 @@ using namespace ferry::repl;
 using NameSet = llvm::SetVector<std::string, std::vector<std::string>,
                                 std::set<std::string>>;
 
-/// The functions that \p D stands for: itself, its instances, or its members.
-static void addFunctions(Decl &D, SmallVectorImpl<FunctionDecl *> &Found) {
-  if (auto *F = dyn_cast<FunctionDecl>(&D);
-      F && F->doesThisDeclarationHaveABody())
-    Found.push_back(F);
-  else if (auto *Template = dyn_cast<FunctionTemplateDecl>(&D))
-    llvm::append_range(Found, Template->specializations());
-  else if (auto *Class = dyn_cast<CXXRecordDecl>(&D);
-           Class && !Class->isLambda())
-    for (CXXMethodDecl *Method : Class->methods())
-      if (!Method->isImplicit())
-        addFunctions(*Method, Found);
-}
+namespace {
+/// What the text of a declaration names, and the functions in it.
+class Mentions : public DynamicRecursiveASTVisitor {
+public:
+  explicit Mentions(Decl &D) {
+    ShouldVisitTemplateInstantiations = true;
+    auto *Variable = dyn_cast<VarDecl>(&D);
+    if (!Variable) {
+      TraverseDecl(&D);
+      return;
+    }
+    if (const TypeSourceInfo *Written = Variable->getTypeSourceInfo())
+      TraverseTypeLoc(Written->getTypeLoc());
+    addCodeIn(Variable->getInit());
+  }
+
+  llvm::SetVector<const Decl *> Named;
+  llvm::SetVector<FunctionDecl *> Functions;
+
+private:
+  /// An initializer has run, but the variable may hold code.
+  void addCodeIn(Stmt *Initializer) {
+    for (SmallVector<Stmt *> Work = {Initializer}; !Work.empty();) {
+      Stmt *S = Work.pop_back_val();
+      auto *Name = dyn_cast_or_null<DeclRefExpr>(S);
+      if (isa_and_present<LambdaExpr>(S) ||
+          (Name && isa<FunctionDecl>(Name->getDecl())))
+        TraverseStmt(S);
+      else if (auto *Call = dyn_cast_or_null<CallExpr>(S))
+        Work.append(Call->getArgs(), Call->getArgs() + Call->getNumArgs());
+      else if (S)
+        llvm::append_range(Work, S->children());
+    }
+  }
+
+  bool VisitFunctionDecl(FunctionDecl *F) override {
+    if (F->doesThisDeclarationHaveABody() && !F->isTemplated())
+      Functions.insert(F);
+    return true;
+  }
+  bool VisitLambdaExpr(LambdaExpr *E) override {
+    return VisitFunctionDecl(E->getCallOperator());
+  }
+  bool VisitDeclRefExpr(DeclRefExpr *E) override { return add(E->getDecl()); }
+  bool VisitOverloadExpr(OverloadExpr *E) override {
+    return llvm::all_of(E->decls(), [&](const Decl *D) { return add(D); });
+  }
+  bool VisitTypedefTypeLoc(TypedefTypeLoc T) override {
+    return add(T.getDecl());
+  }
+  bool VisitTagTypeLoc(TagTypeLoc T) override { return add(T.getDecl()); }
+  bool
+  VisitTemplateSpecializationTypeLoc(TemplateSpecializationTypeLoc T) override {
+    return add(T.getTypePtr()->getTemplateName().getAsTemplateDecl());
+  }
+  bool add(const Decl *D) {
+    Named.insert(D);
+    return true;
+  }
+};
+} // namespace
 
 /// A statement has run, and does not run again.
 static bool isStatement(const NamedDecl &D) {
@@ -46,19 +97,28 @@ static std::string noteUsers(const DeclHistory &Names, bool Kernels) {
   if (Replaced.empty())
     return "";
   llvm::MapVector<const NamedDecl *, NameSet> Users;
-  auto Follow = [&](FunctionDecl &Root, const NamedDecl &User) {
+  for (NamedDecl *User : Names.visible()) {
+    if (isKernel(*User) != Kernels || isStatement(*User) ||
+        isa<NamespaceDecl, EnumDecl>(User))
+      continue;
     auto Uses = [&](const Decl *D) {
       for (; D; D = dyn_cast_or_null<TagDecl>(D->getDeclContext()))
         for (const NamedDecl *Old : Replaced)
           if (D->getLocation() == Old->getLocation())
-            Users[Old].insert(quoted(User));
+            Users[Old].insert(quoted(*User));
     };
+    Mentions Own(*User);
+    llvm::for_each(Own.Named, Uses);
     DeviceCallGraph Graph;
-    Graph.add(Root);
+    for (FunctionDecl *F : Own.Functions)
+      Graph.add(*F);
     Graph.run();
     llvm::for_each(Graph.Variables, Uses);
     for (FunctionDecl *F : llvm::make_first_range(Graph.Functions)) {
       Uses(F);
+      if (isInCell(F->getASTContext().getSourceManager(), F->getLocation()))
+        llvm::for_each(Mentions(*F).Named, Uses);
+      // An instance has its template's text, in which its types have no names.
       for (const Decl *Local : F->decls())
         if (const auto *Variable = dyn_cast<VarDecl>(Local))
           Uses(Variable->getType()
@@ -66,28 +126,14 @@ static std::string noteUsers(const DeclHistory &Names, bool Kernels) {
                    ->getPointeeOrArrayElementType()
                    ->getAsTagDecl());
     }
-  };
-  for (NamedDecl *D : Names.visible()) {
-    if (isKernel(*D) != Kernels || isStatement(*D))
-      continue;
-    SmallVector<FunctionDecl *> Roots;
-    const auto *Variable = dyn_cast<VarDecl>(D);
-    const CXXRecordDecl *Class =
-        Variable ? Variable->getType()->getAsCXXRecordDecl() : nullptr;
-    if (!Class || !Class->isLambda())
-      addFunctions(*D, Roots);
-    else if (Class->isGenericLambda())
-      addFunctions(*Class->getDependentLambdaCallOperator(), Roots);
-    else
-      addFunctions(*Class->getLambdaCallOperator(), Roots);
-    for (FunctionDecl *Root : Roots)
-      Follow(*Root, Variable ? *D : *Root);
   }
   std::string Notes;
   for (const auto &[Old, Each] : Users)
-    Notes += "note: the old " + quoted(*Old) + " is still used by the " +
-             (Kernels ? "kernel" : "function") +
-             (Each.size() > 1 ? "s " : " ") + llvm::join(Each, ", ") + "\n";
+    Notes += "note: the old " + quoted(*Old) + " is still used by " +
+             (!Kernels          ? ""
+              : Each.size() > 1 ? "the kernels "
+                                : "the kernel ") +
+             llvm::join(Each, ", ") + "\n";
   return Notes;
 }
 
@@ -95,7 +141,7 @@ std::string repl::noteStaleKernels(const DeclHistory &Names) {
   return noteUsers(Names, /*Kernels=*/true);
 }
 
-std::string repl::noteStaleFunctions(const DeclHistory &Names) {
+std::string repl::noteStaleDeclarations(const DeclHistory &Names) {
   return noteUsers(Names, /*Kernels=*/false);
 }
 
@@ -109,10 +155,7 @@ MacroUses &MacroUses::watch(Preprocessor &PP) {
 void MacroUses::note(const Token &Name, const MacroDefinition &Macro) {
   const SourceManager &Sources = PP.getSourceManager();
   SourceLocation Place = Sources.getExpansionLoc(Name.getLocation());
-  // Only cells are files with their contents given.
-  if (const FileEntry *File =
-          Sources.getFileEntryForID(Sources.getFileID(Place));
-      File && Sources.isFileOverridden(File))
+  if (isInCell(Sources, Place))
     Uses[Name.getIdentifierInfo()].push_back({Place, Macro.getMacroInfo()});
 }
 

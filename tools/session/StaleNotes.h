@@ -11,8 +11,8 @@ namespace ferry::repl {
 /// Says which kernels keep what the current cell has replaced. \p Names is the
 /// device's.
 std::string noteStaleKernels(const DeclHistory &Names);
-/// The same for other functions and for lambdas, from the host's \p Names.
-std::string noteStaleFunctions(const DeclHistory &Names);
+/// The same for all other declarations, from the host's \p Names.
+std::string noteStaleDeclarations(const DeclHistory &Names);
 
 /// Records where cells have expanded or tested each macro.
 class MacroUses : public clang::PPCallbacks {

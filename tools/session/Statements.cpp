@@ -126,6 +126,19 @@ repl::WrappedStatement repl::wrapStatement(Parser &P, StringRef Name,
   while (Repeated && !Parsed.isInvalid() && P.getCurToken().isNot(tok::eof));
   while (Repeated && P.getCurToken().isNot(tok::eof))
     P.ConsumeAnyToken();
+  // The loop's variables are its results too.
+  for (Stmt *Each : llvm::to_vector(Body))
+    if (auto *Declarations = dyn_cast<DeclStmt>(Each))
+      for (Decl *D : Declarations->decls())
+        if (auto *Local = dyn_cast<VarDecl>(D);
+            Local && !Local->isInvalidDecl()) {
+          Expr *Name = S.BuildDeclRefExpr(
+              Local, Local->getType().getNonReferenceType(), VK_LValue, At);
+          if (StmtResult Use =
+                  S.ActOnExprStmt(callHelper(S, "ferry_use_value", Name, At));
+              Use.isUsable())
+            Body.push_back(Use.get());
+        }
   StmtResult Block = S.ActOnCompoundStmt(At, P.getEndOfPreviousToken(), Body,
                                          /*isStmtExpr=*/false);
   S.ActOnFinishOfCompoundStmt();

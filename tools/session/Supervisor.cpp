@@ -32,7 +32,8 @@ struct Cell {
   std::string Text;
   bool Statements;
   unsigned Number;
-  auto fields() { return std::tie(Text, Statements, Number); }
+  bool Undoable;
+  auto fields() { return std::tie(Text, Statements, Number, Undoable); }
 };
 struct Outcome : session::result {
   auto fields() { return std::tie(ok, diagnostics, kept, exit_status); }
@@ -103,8 +104,9 @@ void serveAsCompiler(const session_options &Options, const Channel &Parent) {
     if (Asked.What == Message::Execute) {
       OnInterrupt End(SIG_DFL);
       auto Given = Archive::read<Cell>(Asked.Bytes);
-      Answer.Bytes = Archive::write(Outcome{Compiler.execute(
-          {Given.Text, Given.Statements, Given.Number, nullptr, nullptr})});
+      Answer.Bytes = Archive::write(
+          Outcome{Compiler.execute({Given.Text, Given.Statements, Given.Number,
+                                    nullptr, nullptr, Given.Undoable})});
     } else if (Asked.What == Message::Inspect) {
       auto Given = Archive::read<Words>(Asked.Bytes);
       Answer.Bytes = Compiler.inspect(Given.Texts[0], Given.Number);
@@ -202,7 +204,7 @@ std::string Supervisor::askRunner(const Message &Question,
     Got = RunnerProcess.channel().ask(Answer);
   }
   Failure.Ended = RunnerProcess.stop();
-  Failure.EndedIn = State->Step.exchange(0);
+  Failure.StoppedIn = State->Step.exchange(0);
   return Archive::write(Failure);
 }
 
@@ -256,7 +258,8 @@ std::string Supervisor::restartCompiler() {
 
 session::result Supervisor::execute(const request &Given) {
   Cell Sent = {std::string(Given.cell), Given.statements,
-               Given.number ? Given.number : Cells += hasCode(Given.cell)};
+               Given.number ? Given.number : Cells += hasCode(Given.cell),
+               Given.undoable};
   Message Answer = askCompiler({Message::Execute, Archive::write(Sent)}, Given);
   if (Answer.What == Message::Closed) {
     std::string Why = explainEnd(CompilerProcess.stop());

@@ -20,19 +20,24 @@ Kept + Undone
 
 // An initializer that works only once is left out, and all else stays.
 #include <sys/stat.h>
-int Before = Kept + 1, Fickle = mkdir("mark", 0700) ? (abort(), 0) : 1, After = Kept + 2;
+int Before = Kept + 1, Fickle = mkdir("mark", 0700) ? (abort(), 0) : 1, After = Kept + 2, Next = Fickle + 1;
 int Throws = mkdir("other", 0700) ? throw std::runtime_error("twice") : 1;
 __global__ void names() { printf("names %d %d %d\n", Before, Fickle, After); }
 abort();
 // CHECK: error: the cell was ended by a signal: Aborted
 // CHECK-NEXT: error: the initializer of 'Fickle' has failed this time: {{.*}} Aborted
-// CHECK-NEXT: it has no value now
+// CHECK-NEXT: this leaves it without a value
 // CHECK-NEXT: error: the initializer of 'Throws' has failed this time: {{.*}} twice
+names<<<1, 1>>>();
+// CHECK: names 5 0 6
+// CHECK-NEXT: warning: this cell depends on 'Fickle', whose initializer has not finished
+Next
+// CHECK: warning: this cell depends on 'Fickle'
 Fickle = 9; names<<<1, 1>>>();
 // CHECK: names 5 9 6
 int Never = (abort(), 1);
 // CHECK-NEXT: error: the cell was ended by a signal: Aborted
-// CHECK-NEXT: 'Never' has no value now
+// CHECK-NEXT: this leaves 'Never' without a value
 // CHECK-NEXT: note: the session has started anew
 
 // A restart compiles nothing, so it needs no header.

@@ -46,6 +46,12 @@ show(Now.Gains);
 // CHECK-NEXT: error: the host cannot read or write 'Now'
 std::vector<long> Fetched(Many, Many + 4096);
 // CHECK-NEXT: error: the host cannot read or write 'Many'
+// CHECK-NEXT: this leaves 'Fetched' without a value
+int cached() { static int Once = count(); return Once; }
+cached()
+// CHECK-NEXT: error: the host cannot read or write 'Count'
+cached()
+// CHECK-NEXT: error: the host cannot read or write 'Count'
 Many[5] + 0 * count()
 // CHECK-NEXT: error: ferry: the host cannot read or write 'Many'
 __global__ void report() { printf("device %d\n", count()); }

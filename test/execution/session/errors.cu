@@ -65,3 +65,22 @@ store<<<1, 1>>>(nullptr);
 int *Place; cudaMalloc(&Place, 4);
 store<<<1, 1>>>(Place);
 // CHECK: {{^}}stored 1
+
+// A new prototype does not find the old definition.
+extern "C" int shape() { return 1; }
+extern "C" int shape(int);
+shape(2)
+// CHECK: error: the cell uses 'shape', which has no definition
+
+// What an exception has left without a value is named, also at each use.
+int First = 1, Bad = std::stoi("abc"), Later = First + 41;
+// CHECK: error: the cell threw an exception
+// CHECK-NEXT: this leaves 'Bad', 'Later' without a value
+int later() { return Later; }
+// CHECK-NEXT: warning: this cell depends on 'Later'
+Later = 3;
+later()
+// CHECK-NEXT: {{^}}3{{$}}
+Kept ? 1
+// CHECK-NEXT: {{^}}the end of cell {{[0-9]+}}: error: expected ':'
+// CHECK: error: expected expression

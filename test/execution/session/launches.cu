@@ -26,3 +26,20 @@ plain<<<1, 1, 100000>>>();
 // A cell that takes the error has dealt with it.
 plain<<<1, 2048>>>(); printf("seen %d\n", cudaGetLastError() != cudaSuccess);
 // CHECK-NEXT: seen 1
+
+// Thrust takes the error too, but tells nobody.
+#include <thrust/device_vector.h>
+#include <thrust/host_vector.h>
+thrust::device_vector<int> OnDevice(4, 1);
+plain<<<1, 2048>>>(); thrust::host_vector<int> OnHost = OnDevice;
+// CHECK-NEXT: error: CUDA refused the launch of 'plain'
+
+// Later work is not blamed for an error that was reported.
+plain<<<1, 2048>>>();
+// CHECK-NEXT: error: CUDA refused the launch of 'plain'
+thrust::reduce(OnDevice.begin(), OnDevice.end())
+// CHECK-NEXT: {{^}}4{{$}}
+plain<<<1, 2048>>>();
+// CHECK-NEXT: error: CUDA refused the launch of 'plain'
+plain<<<1, 1>>>(); cudaGetLastError()
+// CHECK-NEXT: cudaSuccess

@@ -35,7 +35,7 @@ template <class T> __global__ void measure(T P) { printf("%d %d\n", int(sizeof P
 measure<<<1, 1>>>(Point{3});
 // CHECK-NEXT: 4 3
 struct Point { int X, Y; int get() { return Y; } };
-// CHECK-NEXT: note: the old 'Point' is still used by the kernel 'measure<Point>'
+// CHECK-NEXT: note: the old 'Point' is still used by the kernel 'measure'
 measure<<<1, 1>>>(Point{3, 4});
 // CHECK-NEXT: 8 4
 template <class T> __global__ void measure(T P) { printf("anew %d\n", P.X); }
@@ -77,3 +77,22 @@ constexpr int N = 4;
 constexpr int N = 8;
 N
 // CHECK-NEXT: 8
+
+// An unnamed struct is known by its typedef.
+#include <vector>
+typedef struct { float X, Y; } Body;
+std::vector<Body>(4).size()
+// CHECK-NEXT: 4
+typedef struct { float X, Y, Z; } Body;
+std::vector<Body>(2, {1.5f, 2, 3})
+// CHECK-NEXT: {{[{][{]}}1.5, 2, 3}, {1.5, 2, 3}}
+typedef struct Node { int A; } Node;
+typedef struct Node { int A, B; } Node;
+sizeof(Node)
+// CHECK-NEXT: 8
+
+extern "C" __global__ void plain() { printf("old\n"); }
+extern "C" __global__ void plain() { printf("new\n"); }
+extern "C" __global__ void plain();
+plain<<<1, 1>>>();
+// CHECK-NEXT: new

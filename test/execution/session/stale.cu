@@ -6,7 +6,7 @@ void run() { k<<<1, 1>>>(); }
 auto Again = [] { run(); };
 struct Solver { void step() { k<<<1, 1>>>(); } };
 extern "C" __global__ void k() { printf("second\n"); }
-// CHECK: note: the old 'k' is still used by the functions 'run', 'Again', 'Solver::step'
+// CHECK: note: the old 'k' is still used by 'run', 'Again', 'Solver'
 k<<<1, 1>>>(); run();
 // CHECK-NEXT: second
 // CHECK-NEXT: first
@@ -51,3 +51,29 @@ int verbose() {
 __global__ void area() { printf("area %d\n", AREA); }
 area<<<1, 1>>>();
 // CHECK-NEXT: area 64
+
+#include <algorithm>
+#include <functional>
+const int Width = 4;
+using Real = float;
+__global__ void shared() { __shared__ Real Tile[Width]; printf("%d\n", int(sizeof Tile)); }
+const int Width = 8;
+// CHECK-NEXT: note: the old 'Width' is still used by the kernel 'shared'
+using Real = double;
+// CHECK-NEXT: note: the old 'Real' is still used by the kernel 'shared'
+
+__global__ void g() {}
+int once() { return 1; }
+int Result = once();
+template <class T> struct Launcher { struct Inner { void go() { g<<<1, 1>>>(); } }; };
+std::function<void()> Stored = [] { g<<<1, 1>>>(); };
+void (*Table[])() = {g};
+__global__ void g() {} int once() { return 2; }
+// CHECK-NEXT: note: the old 'g' is still used by 'Launcher', 'Stored', 'Table'{{$}}
+
+struct Item { int Key; } Items[] = {{2}, {1}};
+bool operator<(Item A, Item B) { return A.Key < B.Key; }
+std::sort(Items, Items + 2);
+bool operator<(Item A, Item B) { return A.Key > B.Key; }
+std::sort(Items, Items + 2);
+// CHECK-NEXT: warning: this cell still reaches the old 'operator<'

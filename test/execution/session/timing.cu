@@ -29,3 +29,7 @@ Local
 // CHECK-NEXT: error: give %timeit the code to repeat
 %timeit count<<<1, 1>>>(nonsense);
 // CHECK-NEXT: :1:25: error: use of undeclared identifier 'nonsense'
+%timeit -n2 -r1 ++Kept
+// CHECK: of 1 run, 2 loops each)
+Kept
+// CHECK-NEXT: {{^}}7{{$}}

@@ -75,6 +75,21 @@ std::ostream &operator<<(std::ostream &Out, Metres M) { return Out << M.Length <
 std::make_pair(Metres{2}, 1)
 // CHECK-NEXT: {2 m, 1}
 
+struct Mod { int V; Mod(int V) : V(V % 7) {} operator int() const { return V; } Mod operator*(int K) const { return V * K; } };
+class Ratio { float V = 1.f / 3; public: operator float() const { return V; } };
+struct Feet { double V; operator double() const { return V; } };
+std::ostream &operator<<(std::ostream &Out, const Feet &F) { return Out << F.V << " ft"; }
+std::make_tuple(Mod(10), Ratio(), Feet{2.5}, [] {}, 1e15f)
+// CHECK-NEXT: {{[{][{]}}3}, 0.33333334, 2.5 ft, <object of 1 bytes>, 1e+15}
+std::vector<bool> Bits = {true};
+Bits[0]
+// CHECK-NEXT: true
+struct Half { char Flags[3] = {0, 1, 1}; const char *begin() const { return Flags; } };
+Half()
+// CHECK-NEXT: {{[{][{]}}0, 1, 1}}
+int Early = 1; Early = 5; struct Late { static inline int V = Early; }; Late::V
+// CHECK-NEXT: 5
+
 // What has no value shows its declaration.
 __global__ void scale(float *X, int N = 4) {}
 scale

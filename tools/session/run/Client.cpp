@@ -82,6 +82,14 @@ static void showText(const char *Text, size_t Size) {
   std::putchar('\n');
 }
 
+/// Without it, std::cin would read from a file descriptor, and OnInput has
+/// none.
+static bool keepSynchronized(bool Wanted) {
+  return Client::current().OnInput || std::ios::sync_with_stdio(Wanted);
+}
+
 Interposers repl::clientFunctions() {
-  return {{"ferry_show_image", showImage}, {"ferry_show_text", showText}};
+  return {{"ferry_show_image", showImage},
+          {"ferry_show_text", showText},
+          {"_ZNSt8ios_base15sync_with_stdioEb", keepSynchronized}};
 }

@@ -12,6 +12,7 @@
 #include "llvm-passes/nvvm/toolkit/SharedLibrary.h"
 #include "llvm-passes/support/PTXNames.h"
 #include "runtime/support/CudaApi.h"
+#include "tools/session/run/Launches.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/Twine.h"
 
@@ -267,6 +268,7 @@ Interposers Device::interposers() {
   static rt::VariantApi ForVariants;
   ForVariants = {FERRY_VARIANT_FUNCTIONS(FERRY_FIND)};
 #undef FERRY_FIND
+  ForVariants.RegisterFunction = registerKernel;
   return {{format::VariantApiSymbol, &ForVariants},
           {"__cudaRegisterFatBinary", Replacements::registerFatbin},
           {"__cudaRegisterFatBinaryEnd", Replacements::ignore},

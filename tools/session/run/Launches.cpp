@@ -8,6 +8,7 @@
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include <atomic>
 #include <mutex>
 
 using namespace ferry;
@@ -28,9 +29,11 @@ struct Launch {
 
 struct {
   std::mutex Lock;
-  DenseMap<const void *, const char *> Symbols;
+  DenseMap<const void *, std::string> Symbols;
   /// The first that was refused since the cell last took an error.
   std::optional<Launch> Refused;
+  /// The error of a launch that an earlier cell has reported.
+  std::atomic<cudaError_t> Reported = cudaSuccess;
 } Seen;
 } // namespace
 
@@ -43,8 +46,9 @@ static cudaError_t note(const Launch &Tried) {
   return Tried.Status;
 }
 
-static void registerFunction(void **Module, const void *Handle, const char *,
-                             const char *Symbol) {
+void repl::registerKernel(void **Module, const void *Handle, const char *,
+                          const char *Symbol, int, void *, void *, void *,
+                          void *, int *) {
   FERRY_CUDA(__cudaRegisterFunction)(Module, Handle, Symbol, Symbol, -1,
                                      nullptr, nullptr, nullptr, nullptr,
                                      nullptr);
@@ -59,10 +63,18 @@ static struct {
   decltype(&cudaGetLastError) TakeError;
 } Original;
 
+/// A launch or a library must not be blamed for an error that was reported.
+static void discardReported() {
+  if (Seen.Reported &&
+      Seen.Reported.exchange(cudaSuccess) == FERRY_CUDA(cudaPeekAtLastError)())
+    Original.TakeError();
+}
+
 template <auto Function>
 static cudaError_t launch(const void *Kernel, dim3 Grid, dim3 Block,
                           void **Arguments, size_t Shared,
                           cudaStream_t Stream) {
+  discardReported();
   return note(
       {Kernel, Grid, Block, Shared,
        (Original.*Function)(Kernel, Grid, Block, Arguments, Shared, Stream)});
@@ -70,13 +82,20 @@ static cudaError_t launch(const void *Kernel, dim3 Grid, dim3 Block,
 
 static cudaError_t launchExtended(const cudaLaunchConfig_t *How,
                                   const void *Kernel, void **Arguments) {
+  discardReported();
   cudaError_t Status = Original.Extended(How, Kernel, Arguments);
   return How ? note({Kernel, How->gridDim, How->blockDim, How->dynamicSmemBytes,
                      Status})
              : Status;
 }
 
+static cudaError_t takeErrorInLibrary() {
+  discardReported();
+  return Original.TakeError();
+}
+
 static cudaError_t takeError() {
+  Seen.Reported = cudaSuccess;
   cudaError_t Status = Original.TakeError();
   if (Status) {
     std::lock_guard Guard(Seen.Lock);
@@ -90,8 +109,9 @@ Interposers repl::launchInterposers() {
   Original = {FERRY_CUDA(cudaLaunchKernel),
               FERRY_CUDA(cudaLaunchCooperativeKernel),
               FERRY_CUDA(cudaLaunchKernelExC), FERRY_CUDA(cudaGetLastError)};
-  Interposers Rows = {{"__cudaRegisterFunction", registerFunction},
+  Interposers Rows = {{"__cudaRegisterFunction", registerKernel},
                       {"cudaGetLastError", takeError},
+                      {LibraryGetLastError, takeErrorInLibrary},
                       {"cudaLaunchKernel", launch<&Table::Plain>},
                       {"cudaLaunchKernelExC", launchExtended}};
   if (Original.Cooperative)
@@ -138,11 +158,13 @@ Error repl::takeRefusedLaunches() {
   // After a fault each launch fails, and Device::finish() reports the fault.
   if (!Tried || FERRY_CUDA(cudaDeviceSynchronize)())
     return Error::success();
-  const char *Symbol = Seen.Symbols.lookup(Tried->Kernel);
+  Seen.Reported = Tried->Status;
+  std::string Symbol = Seen.Symbols.lookup(Tried->Kernel);
   std::string Limit = findExceededLimit(*Tried);
   return createStringError(
       "CUDA refused the launch of " +
-      (Symbol ? "'" + sourceName(withoutCarrier(Symbol)) + "'" : "a kernel") +
+      (!Symbol.empty() ? "'" + sourceName(withoutCarrier(Symbol)) + "'"
+                       : "a kernel") +
       ": " + FERRY_CUDA(cudaGetErrorString)(Tried->Status) +
       (Limit.empty() ? "" : "; " + Limit));
 }

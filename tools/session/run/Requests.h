@@ -106,9 +106,9 @@ struct Reply {
   std::vector<int> Numbers;
   /// If the runner's process has ended, its status as waitpid() gives it.
   std::optional<int> Ended;
-  /// The step that it was in then, or 0.
-  unsigned EndedIn = 0;
-  auto fields() { return std::tie(Errors, Text, Numbers, Ended, EndedIn); }
+  /// The step that did not finish, or 0.
+  unsigned StoppedIn = 0;
+  auto fields() { return std::tie(Errors, Text, Numbers, Ended, StoppedIn); }
 };
 
 /// A runner in this process or in another.

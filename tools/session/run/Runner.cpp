@@ -45,8 +45,8 @@ Error Runner::handle(const OpenDevice &, Reply &Answer) {
   Answer.Text = Target->name();
   Answer.Numbers = {int(Target->architecture())};
   Interposers Functions = Device::interposers();
-  for (const Interposers &More :
-       {clientFunctions(), deviceValueFunctions(), launchInterposers()})
+  for (const Interposers &More : {clientFunctions(), deviceValueFunctions(),
+                                  launchInterposers(), shadowInterposers()})
     append_range(Functions, More);
   return Executor::create(Chosen->Libraries + "/libferry_rt_glue.a", Functions)
       .moveInto(Code);
@@ -98,39 +98,43 @@ Error Runner::runSteps(const RunSteps &Asked, Reply &Answer) {
       return Failure;
   }
   ClientInput Input;
-  std::string Problem;
-  Error Refused = watchShadows([&] {
-    try {
-      for (const RunSteps::Step &Each : Asked.Steps) {
-        if (Progress)
-          *Progress = Each.Index;
+  for (const RunSteps::Step &Each : Asked.Steps) {
+    if (Progress)
+      *Progress = Each.Index;
+    std::string Problem;
+    Error Failure = watchShadows([&] {
+      try {
         if (Each.Repeated)
           Answer.Text = timeRepeatedly(Functions[Each.Index], *Each.Repeated,
                                        Target->isSimulator());
         else
           Functions[Each.Index]();
+      } catch (const UnreadableValue &Caught) {
+        Problem = Caught.Reason;
+      } catch (const std::exception &Caught) {
+        Problem = std::string("the cell threw an exception: ") + Caught.what();
+      } catch (...) {
+        Problem = "the cell threw an exception";
       }
-    } catch (const UnreadableValue &Caught) {
-      Problem = Caught.Reason;
-    } catch (const std::exception &Caught) {
-      Problem = std::string("the cell threw an exception: ") + Caught.what();
-    } catch (...) {
-      Problem = "the cell threw an exception";
+    });
+    if (!Problem.empty())
+      Failure = joinErrors(std::move(Failure), createStringError(Problem));
+    if (Progress)
+      *Progress = 0;
+    if (Failure) {
+      Answer.StoppedIn = Each.Index;
+      return Failure;
     }
-  });
-  return joinErrors(std::move(Refused), Problem.empty()
-                                            ? Error::success()
-                                            : createStringError(Problem));
+  }
+  return Error::success();
 }
 
 Error Runner::handle(const RunSteps &Asked, Reply &Answer) {
   Error Failure = runSteps(Asked, Answer);
   flushOutput();
-  Failure = joinErrors(std::move(Failure), takeRefusedLaunches());
+  Failure = joinErrors(takeRefusedLaunches(), std::move(Failure));
   Failure = joinErrors(std::move(Failure), Device::finish());
   flushOutput();
-  if (Progress)
-    *Progress = 0;
   return Failure;
 }
 

@@ -14,6 +14,7 @@
 #include <atomic>
 #include <csetjmp>
 #include <csignal>
+#include <cxxabi.h>
 #include <dlfcn.h>
 #include <sys/mman.h>
 
@@ -32,6 +33,8 @@ struct Reservation {
 std::atomic<Reservation *> Reserved = nullptr;
 struct sigaction EarlierHandler;
 thread_local std::jmp_buf *Watcher = nullptr;
+/// The static locals that this thread is initializing.
+thread_local std::vector<abi::__guard *> Guards;
 } // namespace
 
 static Reservation *find(const void *Address) {
@@ -48,7 +51,30 @@ const char *repl::shadowAround(const void *Address) {
   return Found ? Found->Start : nullptr;
 }
 
-[[noreturn]] static void leaveCell() { std::longjmp(*Watcher, 1); }
+static int acquireGuard(abi::__guard *Guard) {
+  int Acquired = abi::__cxa_guard_acquire(Guard);
+  if (Acquired && Watcher)
+    Guards.push_back(Guard);
+  return Acquired;
+}
+
+template <auto End> static void endGuard(abi::__guard *Guard) {
+  if (Watcher)
+    Guards.pop_back();
+  End(Guard);
+}
+
+Interposers repl::shadowInterposers() {
+  return {{"__cxa_guard_acquire", acquireGuard},
+          {"__cxa_guard_release", endGuard<abi::__cxa_guard_release>},
+          {"__cxa_guard_abort", endGuard<abi::__cxa_guard_abort>}};
+}
+
+[[noreturn]] static void leaveCell() {
+  while (!Guards.empty())
+    endGuard<abi::__cxa_guard_abort>(Guards.back());
+  std::longjmp(*Watcher, 1);
+}
 
 static void onSegmentationFault(int Signal, siginfo_t *Info, void *Context) {
   const bool IsFault = Info->si_code > 0;

@@ -3,6 +3,7 @@
 #ifndef FERRY_TOOLS_SESSION_RUN_SHADOWS_H
 #define FERRY_TOOLS_SESSION_RUN_SHADOWS_H
 
+#include "tools/session/run/CudaCalls.h"
 #include "tools/session/run/Requests.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/Error.h"
@@ -19,6 +20,9 @@ const char *shadowAround(const void *Address);
 /// Runs \p Work, and fails if it has accessed a shadow. An access by the cell's
 /// own code ends \p Work there, and its destructors do not run.
 llvm::Error watchShadows(llvm::function_ref<void()> Work);
+
+/// The guards of static locals, which such an end must release.
+Interposers shadowInterposers();
 
 /// The error for the host's access to the variable \p Name.
 std::string explainHostAccess(llvm::StringRef Name);

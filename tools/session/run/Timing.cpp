@@ -72,7 +72,9 @@ std::string ferry::repl::timeRepeatedly(void (*Statement)(), Repetition Wanted,
     Squares += Each * Each;
   }
   if (Failed)
-    return "";
+    return hasRefusedLaunch() || Wait() ? ""
+                                        : "note: there is no time to show, "
+                                          "since CUDA's events have failed\n";
   double Mean = Sum / Wanted.Runs,
          Variance = std::max(0., Squares / Wanted.Runs - Mean * Mean);
   return formatv("{} ± {} per loop (mean ± std. dev. of {} run{}, {} loop{} "
