@@ -90,6 +90,8 @@ FERRY_TRAIT(Streams, Out << Value)
 FERRY_TRAIT(LacksOperator, fallback::Chosen(fallback::choose(Out, Value)))
 FERRY_TRAIT(ConvertsToNumber, detail::asNumber(Value))
 FERRY_TRAIT(Iterates, *std::begin(Value), std::begin(Value) != std::end(Value))
+FERRY_TRAIT(IsConstant, std::enable_if_t<std::is_empty_v<T>>(),
+            typename T::value_type(T::value))
 FERRY_TRAIT(IsAtomic, Value.is_lock_free(), Value.load())
 /// An element of a `vector<bool>` or a `bitset`.
 FERRY_TRAIT(IsBit, std::declval<T &>().flip(), Value.operator bool())
@@ -188,7 +190,7 @@ inline bool isText(const char *Array, std::size_t Size) {
     __builtin_memcpy(Start, Array, Size);
   for (std::size_t I = 0; I < Size && (Start[I] || !Start[0]); ++I)
     if (Start[I] && (!Start[0] || (Start[I] > 0 && Start[I] < ' ' &&
-                                   Start[I] != '\n' && Start[I] != '\t')))
+                                   !__builtin_strchr("\n\r\t\033", Start[I]))))
       return false;
   return true;
 }
@@ -240,7 +242,7 @@ template <class T> void printOnHost(std::ostream &Out, const T &Value) {
     Value < ' ' ? Out << +Value : Out << '\'' << Value << '\'';
   } else if constexpr (std::is_same_v<T, bool>) {
     Out << (Value ? "true" : "false");
-  } else if constexpr (IsBit<T>) {
+  } else if constexpr (IsBit<T> && !std::is_aggregate_v<T>) {
     printOnHost(Out, bool(Value));
   } else if constexpr (IsNarrowFloat<T> && !HasOperator<T>) {
     printNarrowFloat(Out, Value);
@@ -267,6 +269,8 @@ template <class T> void printOnHost(std::ostream &Out, const T &Value) {
     detail::print(Out << '(', Value.real());
     detail::print(Out << ',', Value.imag());
     Out << ')';
+  } else if constexpr (IsConstant<T> && !HasOperator<T>) {
+    detail::print(Out, typename T::value_type(T::value));
   } else if constexpr (IsAtomic<T>) {
     detail::print(Out, Value.load());
   } else if constexpr (HasOperator<T> && !IsOptional<T>) {

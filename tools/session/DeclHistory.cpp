@@ -207,6 +207,20 @@ static void tag(NamedDecl &Entity, StringRef Tag) {
       AbiTagAttr::CreateImplicit(Context, &Tag, 1));
 }
 
+/// Whether two declarations of one name may have the same symbol.
+static bool mayCollide(const NamedDecl &A, const NamedDecl &B) {
+  const auto *F = dyn_cast<FunctionDecl>(&A), *G = dyn_cast<FunctionDecl>(&B);
+  if (!F || !G)
+    return true;
+  if (F->isExternC() || G->isExternC())
+    return F->isExternC() && G->isExternC();
+  return llvm::equal(F->parameters(), G->parameters(),
+                     [&](ParmVarDecl *P, ParmVarDecl *Q) {
+                       return A.getASTContext().hasSameUnqualifiedType(
+                           P->getType(), Q->getType());
+                     });
+}
+
 void DeclHistory::tagReplacements(unsigned CellNumber) {
   for (NamedDecl *D : Current.Added) {
     NamedDecl *Entity = D;
@@ -229,11 +243,15 @@ void DeclHistory::tagReplacements(unsigned CellNumber) {
     // A first declaration must not find an old definition, but may find a
     // library's.
     if (ReusedNames.contains(Name) &&
-        (Defines || (Entity->isCanonicalDecl() &&
-                     (isa<TagDecl>(Entity) || DefinedNames.contains(Name)))))
+        (Defines ||
+         (Entity->isCanonicalDecl() &&
+          (isa<TagDecl>(Entity) ||
+           llvm::any_of(Definitions[Name], [&](const NamedDecl *Old) {
+             return mayCollide(*Old, *Entity);
+           })))))
       tag(*Entity, "cell" + std::to_string(CellNumber));
     if (Defines)
-      DefinedNames.insert(Name);
+      Definitions[Name].push_back(Entity);
   }
 }
 

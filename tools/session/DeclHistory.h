@@ -74,8 +74,9 @@ private:
   llvm::DenseSet<const clang::Decl *> Hidden;
   /// The names whose plain symbol may be taken by code that is no longer meant.
   llvm::DenseSet<clang::DeclarationName> ReusedNames;
-  /// Those of the functions and variables that a cell has defined.
-  llvm::DenseSet<clang::DeclarationName> DefinedNames;
+  /// The functions and variables that cells have defined.
+  llvm::DenseMap<clang::DeclarationName, std::vector<const clang::NamedDecl *>>
+      Definitions;
 };
 
 } // namespace ferry::repl

@@ -22,6 +22,20 @@ using namespace clang;
 using namespace ferry;
 using namespace ferry::repl;
 
+SmallVector<VarDecl *> repl::inlineMembersOf(const Decl &D) {
+  SmallVector<VarDecl *> Found;
+  if (const auto *Class = dyn_cast<CXXRecordDecl>(&D);
+      Class && !Class->isTemplated() &&
+      !isa<ClassTemplateSpecializationDecl>(Class))
+    for (Decl *Member : Class->noload_decls()) {
+      if (auto *Variable = dyn_cast<VarDecl>(Member);
+          Variable && Variable->isInlineSpecified() && !Variable->isConstexpr())
+        Found.push_back(Variable);
+      Found.append(inlineMembersOf(*Member));
+    }
+  return Found;
+}
+
 /// Logs the diagnostics, and records the earlier declarations that an error
 /// about a redefinition points to.
 class Frontend::Listener : public DiagnosticConsumer {
@@ -88,6 +102,8 @@ private:
     if (isa<NamespaceDecl, LinkageSpecDecl>(D))
       for (Decl *Inner : cast<DeclContext>(D).noload_decls())
         collect(*Inner);
+    else if (isa<CXXRecordDecl>(D))
+      llvm::append_range(Fresh, inlineMembersOf(D));
     else if (isa<FunctionDecl, VarDecl>(D) && !D.isTemplated())
       Fresh.push_back(&D);
   }

@@ -15,6 +15,10 @@ class Parser;
 
 namespace ferry::repl {
 
+/// If \p D is a class, its `static inline` variables, also those of nested
+/// classes.
+llvm::SmallVector<clang::VarDecl *> inlineMembersOf(const clang::Decl &D);
+
 class Frontend {
 public:
   /// \p Flags are the driver's.

@@ -64,6 +64,8 @@ HostCompiler::start(llvm::LLVMContext &Context) {
         (isa<VarDecl>(D) || D->hasAttr<CUDAGlobalAttr>()) &&
         definitionOf(*D) == D && !D->hasAttr<CUDASharedAttr>())
       Kept.push_back(cast<ValueDecl>(D));
+  for (const NamedDecl *D : FE->history().added())
+    llvm::append_range(Kept, inlineMembersOf(*D));
   SmallVector<Decl *> Roots;
   for (Decl *D : std::vector<Decl *>(FE->fresh()))
     if (definitionOf(*D) == D && !Emitted.contains(D->getCanonicalDecl()) &&
@@ -165,13 +167,15 @@ static void separateLibraryErrorChecks(GeneratedCode &Code) {
 }
 
 /// The offset in the file \p Cell of \p D, or of the #include that leads to it.
-/// It is 0 for what is older than the cell.
-static unsigned offsetIn(FileID Cell, const Decl &D) {
+/// It is 0 for what is older than the cell. The low half orders what one macro
+/// has declared.
+static uint64_t offsetIn(FileID Cell, const Decl &D) {
   const SourceManager &Sources = D.getASTContext().getSourceManager();
   FileIDAndOffset Place = Sources.getDecomposedExpansionLoc(D.getLocation());
   while (Place.first.isValid() && Place.first != Cell)
     Place = Sources.getDecomposedIncludedLoc(Place.first);
-  return Place.second;
+  return uint64_t(Place.second) << 32 |
+         (D.getLocation().isMacroID() ? D.getLocation().getRawEncoding() : 0);
 }
 
 /// Leaves the shadows of device variables to the runner, which protects them.

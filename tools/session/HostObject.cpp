@@ -88,8 +88,8 @@ static void listSteps(Module &M, StepDescriber Describe, CompiledCell &Cell) {
   Register->setUWTableKind(UWTableKind::Default);
   IRBuilder<> Builder(BasicBlock::Create(Context, "", Register));
   // Clang puts inline variables first, but a cell runs from top to bottom.
-  std::multimap<unsigned, std::pair<CompiledCell::Step, Function *>> ByOffset;
-  unsigned Offset = 0;
+  std::multimap<uint64_t, std::pair<CompiledCell::Step, Function *>> ByOffset;
+  uint64_t Offset = 0;
   auto AddStep = [&](Function &F) {
     CompiledCell::Step Described = Describe(F);
     if (Described.Variable)

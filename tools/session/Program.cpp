@@ -67,20 +67,17 @@ Error Program::loadLibrary(StringRef Library) {
   std::string Name = Library.str();
   if (!Library.contains('/') && !Library.contains(".so"))
     Name = "lib" + Name + ".so";
+  auto Locate = [&](const std::string &File) -> std::string {
+    for (StringRef Folder : LibraryFolders)
+      if (std::string Path = (Folder + "/" + File).str();
+          !Library.contains('/') && sys::fs::exists(Path))
+        return Path;
+    return File;
+  };
+  Reply Answer = ask(LoadLibrary{Name = Locate(Name)});
   // Cling takes the file's name without its suffix.
-  for (const std::string &Each : {Name, Library.str() + ".so"}) {
-    auto Folder = find_if(LibraryFolders, [&](const std::string &Folder) {
-      return !Library.contains('/') && sys::fs::exists(Folder + "/" + Each);
-    });
-    if (Folder != LibraryFolders.end()) {
-      Name = *Folder + "/" + Each;
-      break;
-    }
-  }
-  Reply Answer = ask(LoadLibrary{Name});
-  if (!Answer.Errors.empty() && !Ended && Library.starts_with("lib") &&
-      !Library.contains(".so") &&
-      ask(LoadLibrary{Name = Library.str() + ".so"}).Errors.empty())
+  if (!Answer.Errors.empty() &&
+      ask(LoadLibrary{Name = Locate(Library.str() + ".so")}).Errors.empty())
     Answer.Errors.clear();
   if (Answer.Errors.empty())
     History.emplace_back(LoadLibrary{Name});
@@ -113,9 +110,8 @@ Error Program::run(bool Statements, std::optional<Repetition> Repeated,
   Notes += Answer.Text;
   if (!Answer.StoppedIn)
     return errorsOf(Answer);
-  // What has ended the process would crash or hang again. A restart then runs
-  // the other initializers.
-  Steps[Answer.StoppedIn - 1].Failed = Ended.has_value();
+  // It would fail or hang again. A restart runs the later initializers.
+  Steps[Answer.StoppedIn - 1].Failed = true;
   SmallVector<StringRef> Names;
   for (const CompiledCell::Step &Each : drop_begin(Steps, Answer.StoppedIn - 1))
     if (!Each.IsStatement && Each.Variable && (!Ended || Each.Failed)) {

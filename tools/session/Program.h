@@ -25,7 +25,7 @@ struct CompiledCell {
     const clang::VarDecl *Variable;
     std::string Name;
     /// Where it stands in the cell.
-    unsigned Offset = 0;
+    uint64_t Offset = 0;
     bool IsStatement = false;
     /// Whether it has failed, so that a restart leaves it out.
     bool Failed = false;

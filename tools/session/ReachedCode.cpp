@@ -12,51 +12,68 @@ using namespace clang;
 using namespace ferry;
 using namespace ferry::repl;
 
-static void followCell(const DeclHistory &Names, DeviceCallGraph &Graph) {
-  for (NamedDecl *D : Names.added())
-    if (!D->isTemplated() && definitionOf(*D) == D)
-      Graph.add(*D);
+/// Adds to \p Graph what \p Code names.
+static void followNames(Stmt *Code, DeviceCallGraph &Graph) {
+  forEachEvaluatedStmt(Code, [&](Stmt *&S) {
+    if (auto *Name = dyn_cast<DeclRefExpr>(S))
+      if (Decl *Definition = definitionOf(*Name->getDecl()))
+        Graph.add(*Definition);
+    return true;
+  });
   Graph.run();
 }
 
-/// The variable that the statement in \p Wrapper gives a value, or null.
-static const VarDecl *assignedBy(const Decl &Wrapper) {
-  const auto *Body = dyn_cast_or_null<CompoundStmt>(Wrapper.getBody());
-  const auto *Assignment =
-      Body ? dyn_cast_or_null<BinaryOperator>(Body->body_front()) : nullptr;
-  const auto *Target = Assignment && Assignment->getOpcode() == BO_Assign
-                           ? dyn_cast<DeclRefExpr>(Assignment->getLHS())
-                           : nullptr;
-  return Target ? dyn_cast<VarDecl>(Target->getDecl()->getCanonicalDecl())
-                : nullptr;
+/// If the statement in \p Wrapper is `variable = value`, those two.
+static std::pair<const VarDecl *, Expr *> findAssignment(const Decl &Wrapper) {
+  auto *Body = dyn_cast_or_null<CompoundStmt>(Wrapper.getBody());
+  auto *Whole = Body ? dyn_cast_or_null<Expr>(Body->body_front()) : nullptr;
+  if (!Whole)
+    return {};
+  Expr *Left = nullptr, *Right = nullptr;
+  if (auto *Plain = dyn_cast<BinaryOperator>(Whole->IgnoreImplicit());
+      Plain && Plain->getOpcode() == BO_Assign)
+    std::tie(Left, Right) = std::pair(Plain->getLHS(), Plain->getRHS());
+  else if (auto *Call = dyn_cast<CXXOperatorCallExpr>(Whole->IgnoreImplicit());
+           Call && Call->getOperator() == OO_Equal)
+    std::tie(Left, Right) = std::pair(Call->getArg(0), Call->getArg(1));
+  auto *Target = dyn_cast_or_null<DeclRefExpr>(Left);
+  return {Target ? dyn_cast<VarDecl>(Target->getDecl()->getCanonicalDecl())
+                 : nullptr,
+          Right};
 }
 
 std::string repl::warnOfUnset(Frontend &Host,
                               llvm::DenseSet<const VarDecl *> &Unset) {
-  if (Unset.empty())
-    return "";
-  for (const NamedDecl *D : Host.history().added())
-    if (Host.isWrapper(D))
-      Unset.erase(assignedBy(*D));
-  DeviceCallGraph Graph;
-  followCell(Host.history(), Graph);
-  // A variable may have got its value from one that had none.
-  for (size_t Next = 0; Next < Graph.Variables.size(); ++Next) {
-    forEachEvaluatedStmt(
-        const_cast<Expr *>(Graph.Variables[Next]->getAnyInitializer()),
-        [&](Stmt *&S) {
-          if (auto *Name = dyn_cast<DeclRefExpr>(S))
-            if (Decl *Definition = definitionOf(*Name->getDecl()))
-              Graph.add(*Definition);
-          return true;
-        });
+  llvm::SetVector<const VarDecl *> Used;
+  for (NamedDecl *D : Host.history().added()) {
+    if (Unset.empty() || D->isTemplated() || definitionOf(*D) != D)
+      continue;
+    DeviceCallGraph Graph;
+    auto [Assigned, Value] = Host.isWrapper(D)
+                                 ? findAssignment(*D)
+                                 : std::pair<const VarDecl *, Expr *>();
+    if (Assigned)
+      followNames(Value, Graph);
+    else
+      Graph.add(*D);
     Graph.run();
+    // A variable may have got its value from one that had none.
+    for (size_t Next = 0; Next < Graph.Variables.size(); ++Next) {
+      const VarDecl *Variable = Graph.Variables[Next]->getCanonicalDecl();
+      if (Unset.contains(Variable))
+        Used.insert(Variable);
+      followNames(const_cast<Expr *>(Variable->getAnyInitializer()), Graph);
+    }
+    if (llvm::none_of(Graph.Variables,
+                      [&, Assigned = Assigned](const VarDecl *Each) {
+                        return Each->getCanonicalDecl() == Assigned;
+                      }))
+      Unset.erase(Assigned);
   }
   std::string Warnings;
-  for (const VarDecl *Variable : Graph.Variables)
-    if (Unset.contains(Variable->getCanonicalDecl()))
-      Warnings += "warning: this cell depends on " + quoted(*Variable) +
-                  ", whose initializer has not finished; define it again\n";
+  for (const VarDecl *Variable : Used)
+    Warnings += "warning: this cell depends on " + quoted(*Variable) +
+                ", whose initializer has not finished; define it again\n";
   return Warnings;
 }
 
@@ -79,7 +96,10 @@ std::string repl::warnOfOldInstances(Frontend &Host) {
       Old.insert(F);
     return FileOf(*F) == Names.file() || !isInCell(Sources, F->getLocation());
   });
-  followCell(Names, Graph);
+  for (NamedDecl *D : Names.added())
+    if (!D->isTemplated() && definitionOf(*D) == D)
+      Graph.add(*D);
+  Graph.run();
   std::string Warnings;
   for (const FunctionDecl *F : Old)
     Warnings += "warning: this cell still reaches the old " + quoted(*F) +

@@ -145,7 +145,7 @@ bool Session::compile(const Part &Code, bool Repeated) {
     Result.diagnostics.erase(At, Root.size());
   // The end of the input is in the main file, whose text is not the user's.
   static const Regex AtEnd(
-      "<session>:[0-9]+:[0-9]+:([^\n]*\n)[^\n]*\n[^\n]*\n");
+      "<session>:[0-9]+:[0-9]+:([^\n]*\n)([ 0-9]+[|][^\n]*\n)*");
   while (AtEnd.match(Result.diagnostics))
     Result.diagnostics = AtEnd.sub(
         formatv("the end of cell {}:\\1", Number).str(), Result.diagnostics);

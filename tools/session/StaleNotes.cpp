@@ -34,19 +34,24 @@ public:
     }
     if (const TypeSourceInfo *Written = Variable->getTypeSourceInfo())
       TraverseTypeLoc(Written->getTypeLoc());
-    addCodeIn(Variable->getInit());
+    if (Variable->getType()->isReferenceType())
+      TraverseStmt(Variable->getInit());
+    else
+      addCodeIn(Variable->getInit());
   }
 
   llvm::SetVector<const Decl *> Named;
   llvm::SetVector<FunctionDecl *> Functions;
 
 private:
-  /// An initializer has run, but the variable may hold code.
+  /// An initializer has run, but the variable may hold code or an address.
   void addCodeIn(Stmt *Initializer) {
     for (SmallVector<Stmt *> Work = {Initializer}; !Work.empty();) {
       Stmt *S = Work.pop_back_val();
       auto *Name = dyn_cast_or_null<DeclRefExpr>(S);
+      auto *Unary = dyn_cast_or_null<UnaryOperator>(S);
       if (isa_and_present<LambdaExpr>(S) ||
+          (Unary && Unary->getOpcode() == UO_AddrOf) ||
           (Name && isa<FunctionDecl>(Name->getDecl())))
         TraverseStmt(S);
       else if (auto *Call = dyn_cast_or_null<CallExpr>(S))
@@ -105,7 +110,8 @@ static std::string noteUsers(const DeclHistory &Names, bool Kernels) {
       for (; D; D = dyn_cast_or_null<TagDecl>(D->getDeclContext()))
         for (const NamedDecl *Old : Replaced)
           if (D->getLocation() == Old->getLocation())
-            Users[Old].insert(quoted(*User));
+            Users[cast<NamedDecl>(Old->getCanonicalDecl())].insert(
+                quoted(*User));
     };
     Mentions Own(*User);
     llvm::for_each(Own.Named, Uses);

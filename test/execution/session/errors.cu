@@ -78,7 +78,11 @@ int First = 1, Bad = std::stoi("abc"), Later = First + 41;
 // CHECK-NEXT: this leaves 'Bad', 'Later' without a value
 int later() { return Later; }
 // CHECK-NEXT: warning: this cell depends on 'Later'
-Later = 3;
+Later = Later + 1;
+// CHECK-NEXT: warning: this cell depends on 'Later'
+printf("%d\n", Later); Later = 3;
+// CHECK-NEXT: {{^}}1{{$}}
+// CHECK-NEXT: warning: this cell depends on 'Later'
 later()
 // CHECK-NEXT: {{^}}3{{$}}
 Kept ? 1

@@ -96,3 +96,10 @@ extern "C" __global__ void plain() { printf("new\n"); }
 extern "C" __global__ void plain();
 plain<<<1, 1>>>();
 // CHECK-NEXT: new
+
+// An overload's redefinition does not keep a prototype from the library.
+int getppid(int) { return 1; }
+int getppid(int) { return 2; }
+extern "C" int getppid() noexcept;
+getppid() >= 0
+// CHECK-NEXT: true

@@ -77,3 +77,7 @@ std::sort(Items, Items + 2);
 bool operator<(Item A, Item B) { return A.Key > B.Key; }
 std::sort(Items, Items + 2);
 // CHECK-NEXT: warning: this cell still reaches the old 'operator<'
+
+int Target = 1, &Alias = Target, *Pointer = &Target, Copy = Target;
+int Target = 2;
+// CHECK-NEXT: note: the old 'Target' is still used by 'Alias', 'Pointer'{{$}}

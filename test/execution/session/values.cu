@@ -89,6 +89,12 @@ Half()
 // CHECK-NEXT: {{[{][{]}}0, 1, 1}}
 int Early = 1; Early = 5; struct Late { static inline int V = Early; }; Late::V
 // CHECK-NEXT: 5
+struct Outer { struct Inner { static inline int V = Early; }; };
+#define TWO int One = Early; inline int Two = One + 1;
+TWO;
+Early = 9;
+std::make_tuple(Outer::Inner::V, Two, std::integral_constant<int, 3>())
+// CHECK-NEXT: {5, 6, 3}
 
 // What has no value shows its declaration.
 __global__ void scale(float *X, int N = 4) {}

@@ -90,11 +90,11 @@ static void onSegmentationFault(int Signal, siginfo_t *Info, void *Context) {
   }
   Hit->Accessed = true;
   greg_t *Registers = static_cast<ucontext_t *>(Context)->uc_mcontext.gregs;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  auto *Instruction = reinterpret_cast<void *>(Registers[REG_RIP]);
   Dl_info Library;
   // A library may hold a lock, so it must be let finish.
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  if (!Watcher ||
-      dladdr(reinterpret_cast<void *>(Registers[REG_RIP]), &Library)) {
+  if (!Watcher || dladdr(Instruction, &Library)) {
     mprotect(Hit->Start, Hit->Variable.Size, PROT_READ | PROT_WRITE);
     return;
   }
