@@ -6,6 +6,7 @@
 #include "runtime/memory/ParallelCopy.h"
 
 #include <algorithm>
+#include <atomic>
 
 using namespace ferry;
 using namespace ferry::rt;
@@ -42,30 +43,41 @@ void BufferPacker::storePointer(RegionId In, const char *Field,
 
 /// Patches the pointer that leads to a region, or each pointer of the container
 /// that does, in the copy of its parent.
-void BufferPacker::relocatePointersTo(RegionId Id, const PointerSite &From) {
+/// \returns whether one of them was a guess, which \p MayGuess can forbid. A
+/// guess points outside the region, from what may be no container at all.
+bool BufferPacker::relocatePointersTo(RegionId Id, const PointerSite &From,
+                                      bool MayGuess) {
   const CaptureGraph &Graph = Layout->graph();
   const HostRegion &R = Graph.Regions[Id];
   if (Graph.Regions[From.Parent].storage() == Storage::Resident)
-    return;
+    return false;
   // The carrier itself redirects a pointer to what is in the frame.
   if (R.storage() == Storage::Param) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     const auto *Marker = reinterpret_cast<const char *>(format::TargetInFrame);
     if (!From.Link->HostLocal)
       storePointer(From.Parent, From.Address, Marker);
-    return;
+    return false;
   }
+  bool Guessed = false;
   Graph.forEachPointer(From, [&](const char *Field) {
-    if (const auto *Pointer = readAs<const char *>(Field))
+    const auto *Pointer = readAs<const char *>(Field);
+    if (!Pointer)
+      return;
+    const bool IsGuess = From.Is != Certainty::Certain && Pointer != R.Base &&
+                         (Pointer < R.Begin || Pointer > R.End);
+    Guessed |= IsGuess;
+    if (MayGuess || !IsGuess)
       storePointer(From.Parent, Field, deviceAddress(Id, Pointer));
   });
+  return Guessed;
 }
 
 void BufferPacker::relocate() {
   const CaptureGraph &Graph = Layout->graph();
   assert(Graph.Batches.empty() && "a batch is relocated as it is copied");
   Graph.forEachEdge([&](const PointerSite &From, RegionId Id) {
-    relocatePointersTo(Id, From);
+    relocatePointersTo(Id, From, /*MayGuess=*/true);
   });
 }
 
@@ -130,6 +142,25 @@ void BufferPacker::visitCopies(const CopyVisitor &Copied) {
       Copied(Graph.Regions[Id], stagedBegin(Id), Id);
 }
 
+/// As relocatePointersTo(), for all regions.
+bool BufferPacker::relocateAll(bool InParallel, bool MayGuess) {
+  const CaptureGraph &Graph = Layout->graph();
+  std::atomic<bool> Guessed = false;
+  auto Relocate = [&](RegionId Id, const PointerSite &From) {
+    if (relocatePointersTo(Id, From, MayGuess) &&
+        !Guessed.load(std::memory_order_relaxed))
+      Guessed = true;
+  };
+  forEachIndex(Graph.Regions, InParallel, [&](RegionId Id) {
+    if (const HostRegion &R = Graph.Regions[Id]; !R.isRoot() && !R.isView())
+      Relocate(Id, R.From);
+  });
+  forEachIndex(Graph.Aliases, InParallel, [&](size_t I) {
+    Relocate(Graph.Aliases[I].Target, Graph.Aliases[I].Site);
+  });
+  return Guessed;
+}
+
 void BufferPacker::pack(const Placement &For, char *Allocation,
                         const CopyVisitor &Copied) {
   assert(!Allocation == !For.allocationSize() && "the buffer does not match");
@@ -159,13 +190,10 @@ void BufferPacker::pack(const Placement &For, char *Allocation,
   });
   if (Copied)
     visitCopies(Copied);
-  forEachIndex(Graph.Regions, InParallel, [&](RegionId Id) {
-    if (const HostRegion &R = Graph.Regions[Id]; !R.isRoot() && !R.isView())
-      relocatePointersTo(Id, R.From);
-  });
-  forEachIndex(Graph.Aliases, InParallel, [&](size_t I) {
-    relocatePointersTo(Graph.Aliases[I].Target, Graph.Aliases[I].Site);
-  });
+  // A stale pointer can make any words look like a container, also pointers
+  // that the kernel follows. So what is known replaces each guess.
+  if (relocateAll(InParallel, /*MayGuess=*/true))
+    relocateAll(InParallel, /*MayGuess=*/false);
   for (const auto &[Site, Index] : Graph.CodeSites)
     storePointer(Site.Parent, Site.Address, (*Graph.DeviceCode)[Index]);
   for (size_t I = 0; I < Graph.PlainCopies.size(); ++I) {

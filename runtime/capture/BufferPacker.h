@@ -54,7 +54,8 @@ public:
 private:
   char *stagedBegin(RegionId Id);
   void storePointer(RegionId In, const char *Field, const char *Value);
-  void relocatePointersTo(RegionId Id, const PointerSite &From);
+  bool relocatePointersTo(RegionId Id, const PointerSite &From, bool MayGuess);
+  bool relocateAll(bool InParallel, bool MayGuess);
   void packBatch(const ContainerBatch &Batch, size_t Offset,
                  const CopyVisitor &Copied);
   void visitCopies(const CopyVisitor &Copied);
