@@ -36,8 +36,7 @@ static void spell(const NamedDecl &Given, raw_ostream &Out, bool WithMembers) {
   ASTContext &Context = Given.getASTContext();
   PrintingPolicy Policy = Context.getPrintingPolicy();
   Policy.TerseOutput = Policy.PolishForDeclaration = true;
-  Policy.SuppressInitializers =
-      !isa<EnumConstantDecl, FunctionDecl, FunctionTemplateDecl>(Given);
+  Policy.SuppressInitializers = !isa<FunctionDecl, FunctionTemplateDecl>(Given);
   Policy.AnonymousTagLocations = false;
   const NamedDecl *D = &Given;
   if (const auto *Template = dyn_cast<TemplateDecl>(D);

@@ -4,6 +4,7 @@
 
 #include "llvm-passes/Passes.h"
 #include "llvm-passes/support/Diagnostics.h"
+#include "llvm-passes/support/IRUtils.h"
 #include "tools/session/Symbols.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ExecutionEngine/Orc/CompileUtils.h"
@@ -81,12 +82,9 @@ static void listSteps(Module &M, StepDescriber Describe, CompiledCell &Cell) {
   for (const orc::CtorDtorIterator::Element &Each : orc::getConstructors(M))
     if (Each.Func)
       ByPriority.emplace(Each.Priority, Each.Func);
-  LLVMContext &Context = M.getContext();
-  Function *Register =
-      Function::Create(FunctionType::get(Type::getVoidTy(Context), false),
-                       GlobalValue::InternalLinkage, "ferry.register.cell", M);
+  Function *Register = defineEmptyFunction(M, "ferry.register.cell");
   Register->setUWTableKind(UWTableKind::Default);
-  IRBuilder<> Builder(BasicBlock::Create(Context, "", Register));
+  IRBuilder<> Builder(Register->getEntryBlock().getTerminator());
   // Clang puts inline variables first, but a cell runs from top to bottom.
   std::multimap<uint64_t, std::pair<CompiledCell::Step, Function *>> ByOffset;
   uint64_t Offset = 0;
@@ -107,7 +105,6 @@ static void listSteps(Module &M, StepDescriber Describe, CompiledCell &Cell) {
         if (auto *Call = dyn_cast<CallBase>(&I))
           AddStep(*Call->getCalledFunction());
   }
-  Builder.CreateRetVoid();
   SmallVector<Constant *> Table = {Register};
   for (auto &[Described, F] : make_second_range(ByOffset)) {
     Table.push_back(F);

@@ -57,17 +57,16 @@ std::string repl::warnOfUnset(Frontend &Host,
     else
       Graph.add(*D);
     Graph.run();
+    bool ReadsAssigned = false;
     // A variable may have got its value from one that had none.
     for (size_t Next = 0; Next < Graph.Variables.size(); ++Next) {
       const VarDecl *Variable = Graph.Variables[Next]->getCanonicalDecl();
+      ReadsAssigned |= Variable == Assigned;
       if (Unset.contains(Variable))
         Used.insert(Variable);
       followNames(const_cast<Expr *>(Variable->getAnyInitializer()), Graph);
     }
-    if (llvm::none_of(Graph.Variables,
-                      [&, Assigned = Assigned](const VarDecl *Each) {
-                        return Each->getCanonicalDecl() == Assigned;
-                      }))
+    if (!ReadsAssigned)
       Unset.erase(Assigned);
   }
   std::string Warnings;
